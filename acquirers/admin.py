@@ -6,9 +6,10 @@ from django.http import HttpRequest
 from acquirers.models import Acquirer, Route
 from core.admin import Editable, Section
 
-SECRETS = ("secret", "webhook_secret", "tls_identity")
+SECRETS = ("secret", "webhook_secret", "webhook_password", "report_secret", "tls_identity")
 SECTIONS = {
-    "Connection": ("id", "name", "connector", "url", "options", "secret", "webhook_secret"),
+    "Connection": ("id", "name", "connector", "url", "options", "secret"),
+    "Events and reports": ("webhook_secret", "webhook_password", "report_secret"),
     "Limits": ("overcapture_basis_points", "longest_hold_life", "max_calls_in_flight"),
     "Certificates": ("tls_trusted", "tls_identity"),
     "When a call gets no answer": (

@@ -1,10 +1,11 @@
-"""Disputes as an acquirer tells of them, and the HTTP desk at which they are handled."""
+"""Disputes as an acquirer tells of them, and the HTTP desk of those that have no other."""
 
 import re
 from base64 import b64encode
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, Protocol
 from urllib.parse import quote
 
 from acquirers.http import request
@@ -24,12 +25,45 @@ class Notice:
     case: str
     sequence: int
     payment_id: str
+    """From a connector, the acquirer's own reference for the hold."""
     kind: str
     status: str
     amount: int
     currency: str
     reason_code: str
-    respond_by: datetime
+    respond_by: datetime | None
+    """None leaves the case's deadline as it was."""
+
+
+class Appeal(Notice):
+    """The case was lost, and the acquirer asks for a second answer."""
+
+
+class AnswerRefused(Exception):
+    """The acquirer will never take this answer as it is. The message tells the store why."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvidenceLimits:
+    total_bytes: int
+    most_files: int
+    extensions: tuple[str, ...]
+    """In lower case, with no dot."""
+
+
+class Disputes(Protocol):
+    """Each method forbids a transaction, and raises TryLater if the acquirer does not answer."""
+
+    evidence_limits: EvidenceLimits
+
+    def cases(self, *, since: datetime) -> Iterable[str]:
+        """Those opened since then. None, if the acquirer cannot be asked."""
+
+    def notice(self, case: str, *, sequence: int) -> Notice | None:
+        """The case as it stands now, under this sequence. None, if it cannot be asked."""
+
+    def answer(self, case: str, *, accepts: bool, text: str, files: dict[str, bytes]) -> None:
+        """It is safe to repeat. It may raise AnswerRefused."""
 
 
 class HttpDesk:
@@ -71,6 +105,7 @@ def _read(document: Any) -> Notice | None:
             and 0 < notice.sequence < 2**31
             and notice.kind in ("chargeback", "retrieval")
             and notice.status in ("open", "won", "lost")
+            and notice.respond_by
             and notice.respond_by.tzinfo
         )
     except (KeyError, TypeError, ValueError):

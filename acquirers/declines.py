@@ -25,4 +25,9 @@ ADVICE = {
     "stolen_card": Advice.NEVER_RETRY,
     "not_permitted": Advice.NEVER_RETRY,
     "hold_released": Advice.NEVER_RETRY,
+    # These end a checkout, and say nothing of the card.
+    "customer_cancelled": Advice.TRY_LATER,
+    "reader_busy": Advice.TRY_LATER,
+    "reader_offline": Advice.TRY_LATER,
+    "reader_failed": Advice.TRY_LATER,
 }

@@ -12,7 +12,7 @@ from core.encryption import EncryptedField
 from core.ids import IdField
 from core.money import BASIS_POINTS
 from core.tenancy import TenantAccess
-from merchants.models import Merchant
+from merchants.models import Merchant, Terminal
 
 
 class Acquirer(models.Model):
@@ -27,6 +27,12 @@ class Acquirer(models.Model):
     options = models.JSONField(default=dict, blank=True, help_text="The connector's. No secrets.")
     secret = EncryptedField(blank=True)
     webhook_secret = EncryptedField(blank=True, help_text="With which it signs what it tells Till.")
+    webhook_password = EncryptedField(
+        blank=True, help_text="For events that it does not sign, but sends with a password."
+    )
+    report_secret = EncryptedField(
+        blank=True, help_text="With which Till fetches its reports, if the secret cannot."
+    )
     tls_trusted = models.TextField(
         "trusted certificates", blank=True, help_text="PEM. If empty, the system's are trusted."
     )
@@ -142,6 +148,28 @@ class Route(models.Model):
         """In the order in which to try them."""
         acquirers = filter(None, (self.primary, self.backup))
         return [each for each in acquirers if not each.skipped_until or each.skipped_until <= now]
+
+
+class Reader(models.Model):
+    """One of an acquirer's card readers, paired with the terminal whose checkouts it collects."""
+
+    terminal = models.OneToOneField(Terminal, models.PROTECT, primary_key=True)
+    merchant = models.ForeignKey(Merchant, models.PROTECT, verbose_name="store")
+    acquirer = models.ForeignKey(Acquirer, models.PROTECT, db_index=False)
+    reference = models.CharField(help_text="The acquirer's id for it.")
+    label = models.CharField(blank=True)
+    paired_by = models.CharField()
+    paired_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [
+            # Across stores, which may share one account at the acquirer.
+            models.UniqueConstraint("acquirer", "reference", name="reader_paired_once"),
+            TenantAccess(name="reader_tenant", privileges="SELECT"),
+        ]
+
+    def __str__(self) -> str:
+        return self.label or self.reference
 
 
 class Tally(models.Model):

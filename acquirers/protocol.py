@@ -1,15 +1,21 @@
-"""What Till asks of a bank, and the four things that a connector may answer."""
+"""What Till asks of a bank, and the five things that a connector may answer."""
 
 import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from django.db import models
 
 from acquirers.models import Acquirer
 from core.cards import holds_card_number
+
+if TYPE_CHECKING:  # These are written in this module's terms.
+    from acquirers.cases import Disputes
+    from acquirers.events import Events
+    from acquirers.payouts import PayoutListing, ReportFiles
+    from acquirers.readers import Readers
 
 # What a bank sends goes into our tables and files, so it must be plain.
 WORD = r"[A-Za-z0-9][A-Za-z0-9_.:-]{0,63}"
@@ -75,6 +81,18 @@ class Call:
     """For a connector that `is_traced`: this message's."""
     original: Trace | None = None
     """Likewise: that of the hold, or of the message that a cancel takes back."""
+    reader: str | None = None
+    """For a checkout's calls: the acquirer's id of the reader. Its authorization has no token,
+    and asks that reader to collect a card."""
+    ask_for_tip: bool = False
+    pending_ref: str | None = None
+    """The `provider_ref` of an earlier `Pending` answer to this call."""
+    is_abort: bool = False
+    """For a checkout's authorization: stop waiting for the card, and say how it ended. `Declined`
+    promises that it can never be approved, and `Approved` means that the customer was quicker."""
+    is_reversal: bool = False
+    """For a cancel: the register was never told of this approval, or has been told that it is
+    gone. If the acquirer has captured it by itself, the money must be given back."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,6 +101,11 @@ class Card:
     last4: str | None = None
     chip_data: str | None = field(default=None, repr=False)
     """The issuer's reply to the chip. It goes to the reader, and nowhere else."""
+    fingerprint: str | None = field(default=None, repr=False)
+    """The acquirer's own name for a card that a reader collected. Till stores only a digest."""
+    entry_mode: str | None = None
+    """As a reader saw it: chip, contactless, swipe or keyed."""
+    application_id: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,6 +118,10 @@ class Approved:
     card: Card = Card()
     most_capturable: int | None = None
     """With no increment, where the bank says so for each hold. It overrides the tolerance."""
+    tip: int = 0
+    """What the customer added on the reader. It is part of `amount`."""
+    currency: str | None = None
+    """Of `amount`, where the acquirer says."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,6 +130,25 @@ class Declined:
     """One of `declines.ADVICE`."""
     raw_code: str
     card: Card = Card()
+
+
+class NextAction(models.TextChoices):
+    PRESENT_CARD = "present_card"
+    WAIT = "wait"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pending:
+    """The acquirer has the request, and the outcome comes later: by an event, or when Till asks.
+
+    It answers a checkout, or an increment that the issuer has yet to decide. A capture, cancel or
+    refund that the acquirer has acknowledged is `Approved`, although it may fail afterwards.
+    """
+
+    next_action: NextAction = NextAction.WAIT
+    provider_ref: str | None = None
+    expires_at: datetime | None = None
+    """When the acquirer stops waiting, if it ever does. Till may stop sooner."""
 
 
 @dataclass(frozen=True)
@@ -114,15 +160,23 @@ class NotSent:
 
 @dataclass(frozen=True)
 class Unknown:
-    """Whatever is not clearly one of the other three. It is never final."""
+    """Whatever is not clearly one of the others. It is never final."""
 
     reason: str
 
 
 NEVER_SEEN = Unknown("never_seen")
 """The request may still be on its way."""
+READER_BUSY = NotSent("reader_busy")
+READER_OFFLINE = NotSent("reader_offline")
+READER_SILENT = Unknown("reader_silent")
+"""The acquirer answers, but cannot say what has happened on its reader."""
 
-Answer = Approved | Declined | NotSent | Unknown
+Answer = Approved | Declined | Pending | NotSent | Unknown
+
+
+class TryLater(OSError):
+    """The acquirer did not answer, or Till is not yet ready for what it said."""
 
 
 class Connector(ABC):
@@ -132,10 +186,29 @@ class Connector(ABC):
     """Fields of an acquirer that the protocol fixes, whatever an operator enters."""
     is_traced: ClassVar[bool] = False
     """The bank knows a message by a trace, and cannot be trusted to act on a repeated one once."""
+    settles_within: ClassVar[timedelta | None] = None
+    """Set if it takes no file, and names each sale in a payout by this long after its capture."""
+
+    # What it offers besides money calls.
+    readers: "Readers | None" = None
+    events: "Events | None" = None
+    disputes: "Disputes | None" = None
+    payout_listing: "PayoutListing | None" = None
+    report_files: "ReportFiles | None" = None
 
     def __init__(self, acquirer: Acquirer) -> None:
         """Raises ValidationError if the acquirer's settings are wrong. It contacts nobody."""
         self.acquirer = acquirer
+
+    @classmethod
+    def is_hold(cls, token: str) -> bool:
+        """Whether the token names a hold that a reader has placed by itself, and not a card."""
+        return False
+
+    @property
+    def is_live(self) -> bool:
+        """False only if these credentials cannot move real money."""
+        return True
 
     @abstractmethod
     def send(self, call: Call, *, deadline: timedelta) -> Answer: ...

@@ -52,9 +52,10 @@ def take_notice(notice: Notice, payment: Payment, *, now: datetime) -> bool:
         if notice.sequence <= dispute.notice_sequence:
             return False
         before = (dispute.kind, dispute.state, dispute.amount, dispute.respond_by)
-        is_new_appeal = isinstance(notice, Appeal) and notice.respond_by != dispute.respond_by
+        respond_by = notice.respond_by or dispute.respond_by or now
+        is_new_appeal = isinstance(notice, Appeal) and respond_by != dispute.respond_by
         may_answer_anew = dispute.answer == Answer.MISSED or is_new_appeal
-        has_more_time = may_answer_anew and notice.respond_by > now
+        has_more_time = may_answer_anew and respond_by > now
         is_new_round = (dispute.kind, dispute.bank_status) != (
             notice.kind,
             State.OPEN,
@@ -62,7 +63,7 @@ def take_notice(notice: Notice, payment: Payment, *, now: datetime) -> bool:
         dispute.bank_status = notice.status
         dispute.notice_sequence, dispute.kind = notice.sequence, notice.kind
         dispute.amount, dispute.reason_code = notice.amount, notice.reason_code
-        dispute.respond_by = notice.respond_by
+        dispute.respond_by = respond_by
         if notice.status != State.OPEN:
             dispute.state = _ending(dispute, State(notice.status))
         elif is_new_round:
