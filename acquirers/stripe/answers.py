@@ -55,10 +55,19 @@ def declined(error: Document, *, otherwise: str = declines.GENERIC) -> Declined:
     return Declined(code=CODES.get(raw_code, otherwise), raw_code=raw_code, card=card)
 
 
+def key_of(created: Document) -> str | None:
+    """The key of the call that created this intent or refund, if Till did."""
+    return (created.get("metadata") or {}).get(KEY_FIELD)
+
+
+def of_failed_refund(refund: Document) -> Declined:
+    return declined({"code": refund.get("failure_reason") or "declined"})
+
+
 def of_refund(call: Call, refund: Document) -> Answer:
     """A pending refund is one that Stripe has taken on. Like any other, it may yet fail."""
     if refund["status"] in FAILED_REFUND:
-        return declined({"code": refund.get("failure_reason") or "declined"})
+        return of_failed_refund(refund)
     if refund["status"] in ("succeeded", "pending"):
         amount = from_stripe(refund["amount"], call.currency)
         return Approved(provider_ref=refund["id"], amount=amount)
@@ -91,7 +100,7 @@ def of_readers_intent(call: Call, intent: Document) -> Answer:
         return Unknown("intent_processing")
     if intent["status"] != "requires_capture":
         fault = "intent_not_on_hold"
-    elif KEY_FIELD in (intent.get("metadata") or {}) or not _details(intent).get("card_present"):
+    elif key_of(intent) or not _details(intent).get("card_present"):
         fault = "intent_not_from_reader"
     elif intent["currency"].upper() != call.currency:
         fault = "intent_currency_differs"

@@ -1,10 +1,12 @@
 """Stripe's SDK, with the acquirer's certificates, a deadline, and no retries or telemetry."""
 
 import logging
+import re
 import ssl
 import time
-from collections.abc import Mapping
-from datetime import timedelta
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
 from functools import lru_cache
 from typing import Any
 
@@ -13,6 +15,10 @@ import urllib3
 from urllib3.exceptions import ConnectTimeoutError, HTTPError
 
 from acquirers.models import Acquirer
+from acquirers.protocol import TryLater
+from core.db import release_connection
+
+PAGE = 100  # The most that Stripe lists at once.
 
 stripe.enable_telemetry = False
 # Below this level it logs Stripe's replies, which may quote the key or a client secret.
@@ -36,6 +42,28 @@ def client_for(acquirer: Acquirer, *, deadline: timedelta) -> stripe.StripeClien
         max_network_retries=0,
         http_client=_Wire(acquirer.tls_context(), deadline),
     )
+
+
+@contextmanager
+def asking(
+    acquirer: Acquirer, *, deadline: timedelta = timedelta(minutes=1)
+) -> Iterator[stripe.V1Services]:
+    """For whatever is not a money call. Forbids a transaction, and turns errors into TryLater."""
+    release_connection()
+    try:
+        yield client_for(acquirer, deadline=deadline).v1
+    except stripe.StripeError as error:
+        raise TryLater(describe(error)) from None
+
+
+def moment(seconds: int) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC)
+
+
+def reason_for(refusal: stripe.InvalidRequestError) -> str:
+    """Stripe's own words, less any key, for a person who has to put the request right."""
+    words = re.sub(r"\b[sr]k_[\w*]+", "the key", refusal.user_message or "no reason")
+    return f"Stripe says: {words:.300}"
 
 
 def describe(error: stripe.StripeError) -> str:

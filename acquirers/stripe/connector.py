@@ -22,7 +22,10 @@ from acquirers.stripe import INTENT_PREFIX, answers
 from acquirers.stripe.amounts import can_be_charged, to_stripe
 from acquirers.stripe.answers import KEY_FIELD, Document
 from acquirers.stripe.client import NoAnswer, Unreachable, client_for, describe
+from acquirers.stripe.disputes import StripeDisputes
 from acquirers.stripe.office import Office
+from acquirers.stripe.payouts import StripePayouts
+from acquirers.stripe.webhooks import StripeEvents
 
 FLEXIBLE = "flexible_payments"
 TURNED_AWAY = (stripe.AuthenticationError, stripe.PermissionError, stripe.RateLimitError)
@@ -37,6 +40,8 @@ class StripeConnector(Connector):
         "longest_hold_life": timedelta(days=2),  # A reader's, which is the shortest.
         "overcapture_basis_points": 0,  # Each charge states its own.
     }
+    # Stripe names a sale only when it pays it out, which may be once a week.
+    settles_within = timedelta(days=14)
 
     def __init__(self, acquirer: Acquirer) -> None:
         super().__init__(acquirer)
@@ -45,10 +50,21 @@ class StripeConnector(Connector):
         if acquirer.options not in ({}, {FLEXIBLE: True}, {FLEXIBLE: False}):
             raise ValidationError(f"The stripe connector's one option is {FLEXIBLE}, a boolean.")
         self.office = Office(acquirer)
+        self.events = StripeEvents(acquirer)
+        self.disputes = StripeDisputes(acquirer)
+        self.payout_listing = StripePayouts(acquirer)
+
+    @classmethod
+    def is_hold(cls, token: str) -> bool:
+        return token.startswith(INTENT_PREFIX)
+
+    @property
+    def is_live(self) -> bool:
+        return not self.acquirer.secret.startswith(("sk_test_", "rk_test_"))
 
     def send(self, call: Call, *, deadline: timedelta) -> Answer:
         exchange = _Exchange(self.acquirer, call, deadline)
-        if call.type == CallType.AUTHORIZE and call.token.startswith(INTENT_PREFIX):
+        if call.type == CallType.AUTHORIZE and self.is_hold(call.token):
             return exchange.adopt()
         if call.type != CallType.AUTHORIZE and not call.hold_ref:
             return NEVER_SEEN  # Stripe cannot act on a key alone.
@@ -112,7 +128,7 @@ class _Exchange:
             if call.type == CallType.REFUND:
                 refunds = self.refunds.list({"payment_intent": self.intent_id, "limit": 100})
                 for refund in (each.to_dict() for each in refunds.auto_paging_iter()):
-                    if (refund.get("metadata") or {}).get(KEY_FIELD) == call.key:
+                    if answers.key_of(refund) == call.key:
                         return answers.of_refund(call, refund)
                 return NEVER_SEEN
             if call.type != CallType.AUTHORIZE:

@@ -4,15 +4,10 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from enum import StrEnum, auto
 
-from acquirers.cases import Notice
+from acquirers.cases import Appeal
+from acquirers.protocol import TryLater
 
-
-class TryLater(OSError):
-    """Stripe did not answer, or Till is not yet ready for what it said."""
-
-
-class Appeal(Notice):
-    """The case was lost, and Stripe asks for a second answer."""
+__all__ = ["Appeal", "FailedRefund", "Movement", "Payout", "TryLater"]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,5 +1,6 @@
 import pytest
 
+from acquirers.connectors import connector_for
 from funding.models import StatementAccount
 from funding.models.bank import account_digest
 from tests.support import stripe
@@ -12,6 +13,11 @@ from tests.support.statements import OPERATOR
 def fake(clock):
     with stripe.running() as running:
         yield running
+
+
+@pytest.fixture
+def connector(fake):
+    return connector_for(fake.acquirer)
 
 
 @pytest.fixture

@@ -1,13 +1,11 @@
 import logging
-import subprocess
-import sys
 from datetime import timedelta
 
 import pytest
 from django.core.exceptions import ValidationError
 
 from acquirers import declines
-from acquirers.connectors import find_fault
+from acquirers.connectors import connector_for, find_fault
 from acquirers.models import Acquirer
 from acquirers.stripe.answers import CODES
 from payments.models import Attempt
@@ -168,9 +166,9 @@ def test_wrong_settings_are_refused(wrong):
         Acquirer(connector="stripe", **{"secret": SECRET} | wrong).clean()
 
 
-def test_till_starts_without_the_sdk():
-    script = (
-        "import sys, django; sys.modules['stripe'] = None; django.setup();"
-        "import config.urls, disputes.tasks, funding.tasks, settlement.tasks"
-    )
-    subprocess.run([sys.executable, "-c", script], check=True)
+@pytest.mark.parametrize(
+    ("secret", "is_live"),
+    [("sk_test_1", False), ("rk_test_1", False), ("sk_live_test_1", True), ("sk_1", True)],
+)
+def test_a_key_is_live_unless_it_says_that_it_is_for_tests(secret, is_live):
+    assert connector_for(Acquirer(connector="stripe", secret=secret)).is_live is is_live

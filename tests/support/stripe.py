@@ -156,12 +156,17 @@ class FakeStripe:
         self.disputes[dispute["id"]] = dispute
         return dispute
 
-    def tell(self, subject, *, secret=WEBHOOK_SECRET, signed_at=None):
-        """Post an event about it to Till, and give the status."""
-        body = json.dumps({"object": "event", "data": {"object": subject}})
+    def event(self, subject, happened="updated", *, secret=WEBHOOK_SECRET, signed_at=None):
+        """The body and headers of a new event about it."""
+        event_type = f"{subject['object']}.{happened}".replace("dispute.", "charge.dispute.")
+        body = json.dumps(self._new("event", "evt", type=event_type, data={"object": subject}))
         signature = stripe.WebhookSignature.generate_signature_header(body, secret, signed_at)
-        path, headers = f"/stripe/{self.acquirer.id}/events", {"Stripe-Signature": signature}
-        client = Client(enforce_csrf_checks=True)
+        return body.encode(), {"Stripe-Signature": signature}
+
+    def tell(self, subject, happened="updated", **signing):
+        """Post an event about it to Till, and give the status."""
+        body, headers = self.event(subject, happened, **signing)
+        client, path = Client(enforce_csrf_checks=True), f"/stripe/{self.acquirer.id}/events"
         return client.post(path, body, "application/json", headers=headers).status_code
 
     # The server.
@@ -233,6 +238,11 @@ class FakeStripe:
                 file = self._new("file", "file")
                 self.files[file["id"]] = (data["purpose"], data["file"].file.read())
                 return file
+            case "GET", "disputes":
+                since = int(data["created"]["gte"])
+                return _page(
+                    line, [e for e in self.disputes.values() if e["created"] >= since], data
+                )
             case "GET", "disputes", case:
                 return self.disputes[case]
             case "POST", "disputes", case, *closes:

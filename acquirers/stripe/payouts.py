@@ -1,0 +1,95 @@
+"""Stripe's payouts, and the balance transactions of which each is made."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from acquirers.models import Acquirer
+from acquirers.payouts import Movement, Payout
+from acquirers.stripe.amounts import from_stripe
+from acquirers.stripe.answers import Document
+from acquirers.stripe.client import PAGE, asking, moment
+
+Kind = Movement.Kind
+
+DEADLINE = timedelta(hours=1)  # For all the pages of one listing.
+FEE_TYPES = ("stripe_fee", "stripe_fx_fee", "tax_fee")
+# Some fees have the type `adjustment`, and only their reporting category tells them apart.
+FEE_CATEGORIES = ("fee", "network_cost")
+RESERVE_TYPES = (
+    *("payment_network_reserve_hold", "payment_network_reserve_release"),
+    *("payout_minimum_balance_hold", "payout_minimum_balance_release"),
+    *("reserve_hold", "reserve_release", "reserve_transaction", "reserved_funds"),
+)
+
+
+class StripePayouts:
+    def __init__(self, acquirer: Acquirer) -> None:
+        self.acquirer = acquirer
+
+    def payouts(self) -> Iterator[Payout]:
+        """The automatic ones, newest first. Stripe does not say what is in the others."""
+        with asking(self.acquirer, deadline=DEADLINE) as api:
+            for each in api.payouts.list({"limit": PAGE}).auto_paging_iter():
+                if each.automatic and each.reconciliation_status != "not_applicable":
+                    yield Payout(
+                        id=each.id,
+                        currency=each.currency.upper(),
+                        amount=from_stripe(each.amount, each.currency),
+                        created_at=moment(each.created),
+                        paid_on=moment(each.arrival_date).date(),
+                        is_itemized=each.reconciliation_status == "completed",
+                    )
+
+    def movements(self, payout: Payout) -> Iterator[Movement]:
+        """Stripe lists the payout's own transaction among them, and that one is left out."""
+        with asking(self.acquirer, deadline=DEADLINE) as api:
+            page = api.balance_transactions.list(
+                {"payout": payout.id, "limit": PAGE, "expand": ["data.source"]}
+            )
+            for each in (each.to_dict() for each in page.auto_paging_iter()):
+                source = each["source"] if isinstance(each["source"], dict) else {}
+                if source.get("id") != payout.id:
+                    yield _movement(each, source)
+
+
+def _movement(transaction: Document, source: Document) -> Movement:
+    kind = _kind(transaction, source)
+    amount, fee = transaction["amount"], transaction["fee"]
+    match kind:
+        case Kind.SALE | Kind.CAPTURE_FAILURE | Kind.CHARGEBACK:
+            reference = source.get("payment_intent") or source["id"]
+        case Kind.REFUND | Kind.REFUND_FAILURE:
+            reference = source["id"]
+        case _:
+            reference = transaction["id"]
+    if kind == Kind.FEE:
+        amount, fee = 0, fee - amount
+    return Movement(
+        kind=kind,
+        reference=reference,
+        amount=from_stripe(amount, transaction["currency"]),
+        fee=from_stripe(fee, transaction["currency"]),
+        created_at=moment(transaction["created"]),
+        description=transaction["type"],
+    )
+
+
+def _kind(transaction: Document, source: Document) -> Kind:
+    """A fee or a reserve may have a charge or a dispute as its source, so those come first."""
+    amount, category = transaction["amount"], transaction.get("reporting_category")
+    if transaction["type"] in FEE_TYPES or category in FEE_CATEGORIES or not amount:
+        return Kind.FEE
+    if transaction["type"] in RESERVE_TYPES:
+        return Kind.RESERVE
+    match source.get("object"), transaction["type"]:
+        case "charge", "charge" | "payment" if amount > 0:
+            return Kind.SALE
+        case "charge" | "refund", "payment_failure_refund" | "payment_reversal" if amount < 0:
+            return Kind.CAPTURE_FAILURE
+        case "refund", "refund" | "payment_refund" if amount < 0:
+            return Kind.REFUND
+        case "refund", "refund_failure" | "adjustment" if amount > 0:
+            return Kind.REFUND_FAILURE
+        case "dispute", _:
+            return Kind.CHARGEBACK
+    return Kind.OTHER

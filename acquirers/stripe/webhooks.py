@@ -1,0 +1,89 @@
+"""Stripe's webhooks. Till keeps only the id of an event's subject, and asks how that stands now.
+
+Replays and the order of events therefore do not matter, and neither does the API version that the
+webhook was set up with.
+"""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import stripe
+from django.utils.datastructures import CaseInsensitiveMapping
+
+from acquirers.events import (
+    CallEnded,
+    DisputeChanged,
+    Event,
+    Message,
+    ReaderChanged,
+    ReportReady,
+    Unverified,
+)
+from acquirers.models import Acquirer
+from acquirers.protocol import WORD, CallType
+from acquirers.stripe import answers
+from acquirers.stripe.client import asking
+
+
+class StripeEvents:
+    acknowledgement = ""
+
+    def __init__(self, acquirer: Acquirer) -> None:
+        self.acquirer = acquirer
+
+    def receive(self, body: bytes, headers: Mapping[str, str]) -> list[Message]:
+        signature = CaseInsensitiveMapping(headers).get("Stripe-Signature")
+        try:
+            stripe.WebhookSignature.verify_header(
+                body, signature, self.acquirer.webhook_secret, stripe.Webhook.DEFAULT_TOLERANCE
+            )
+            event = json.loads(body)
+        except (stripe.SignatureVerificationError, ValueError):
+            # The SDK's error holds the whole body, and with it the card's details.
+            raise Unverified("The signature is wrong or too old.") from None
+        match event:
+            case {
+                "id": str(event_id),
+                "type": str(event_type),
+                "data": {"object": {"object": str(kind), "id": str(name)} as subject},
+            } if _is_of_use(event_type, subject) and re.fullmatch(WORD, name):
+                document = {"object": kind, "id": name}
+                return [Message(id=event_id, type=event_type, document=document)]
+        return []
+
+    def read(self, document: dict[str, Any]) -> Event | None:
+        name = document["id"]
+        match document["object"]:
+            case "terminal.reader":
+                return ReaderChanged(reader=name)
+            case "dispute":
+                return DisputeChanged(case=name)
+            case "payout":
+                return ReportReady(name=name, location=name)
+        return self._late_failure(name)
+
+    def _late_failure(self, refund_id: str) -> CallEnded | None:
+        with asking(self.acquirer) as api:
+            refund = api.refunds.retrieve(refund_id).to_dict()
+        if refund["status"] not in answers.FAILED_REFUND or not refund["payment_intent"]:
+            return None
+        return CallEnded(
+            type=CallType.REFUND,
+            answer=answers.of_failed_refund(refund),
+            key=answers.key_of(refund),
+            hold_ref=refund["payment_intent"],
+            provider_ref=refund["id"],
+        )
+
+
+def _is_of_use(event_type: str, subject: answers.Document) -> bool:
+    match subject["object"]:
+        case "terminal.reader" | "dispute":
+            return True
+        case "refund":
+            return subject.get("status") in answers.FAILED_REFUND
+        case "payout":
+            return event_type == "payout.reconciliation_completed"
+    return False
