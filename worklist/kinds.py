@@ -1,0 +1,58 @@
+from enum import StrEnum, auto
+
+
+class ExceptionKind(StrEnum):
+    """Why something waits for a person. The docs say what to do about each."""
+
+    # A call to an acquirer, or its webhook.
+    UNKNOWN_OUTCOME = auto()
+    CHECKOUT_UNANSWERED = auto()
+    """The acquirer cannot say how a checkout or a call ended."""
+    STRAY_APPROVAL = auto()
+    """An approval is not what Till ordered, or matches no payment."""
+    EVENT_UNHANDLED = auto()
+    """A stored webhook keeps failing."""
+    RISK_REVIEW = auto()
+
+    # What an acquirer had acknowledged, and failed afterwards.
+    CAPTURE_FAILED = auto()
+    CANCEL_FAILED = auto()
+    REFUND_FAILED = auto()
+
+    # A file to a bank.
+    OUT_OF_BALANCE = auto()
+    COUNT_MISMATCH = auto()
+    FILE_REFUSED = auto()
+    RECEIPT_MISMATCH = auto()
+    FILE_CHANGED = auto()
+    UNKNOWN_FILE = auto()
+    TRANSPORT_CHANGED = auto()
+    LOST_IN_RESTORE = auto()
+
+    # A result or a payout report.
+    RESULT_REFUSED = auto()
+    REJECTED = auto()
+    AMOUNT_MISMATCH = auto()
+    MISSING_THEIRS = auto()
+    EXTRA_THEIRS = auto()
+    REFUND_WITHOUT_SALE = auto()
+    PAYOUT_UNEXPLAINED = auto()
+    """A row of a payout report is nothing that the books know of."""
+    ADJUSTMENT_MISSING = auto()
+    """Payouts have not carried a payment's chargebacks or late failures as the books have them."""
+    MIXED_FUNDING = auto()
+    """One payout holds the money of stores with direct funding and with platform funding."""
+
+    # Disputes.
+    UNKNOWN_DISPUTE = auto()
+    CHARGEBACK_EXCESSIVE = auto()
+
+    # Deposits, payouts and bank statements.
+    DEPOSIT_OUT_OF_BALANCE = auto()
+    DEPOSIT_MISSING = auto()
+    DEPOSIT_MISMATCH = auto()
+    DEPOSIT_DOUBLED = auto()
+    DEPOSIT_UNEXPECTED = auto()
+    PAYOUT_NOTICE = auto()
+    PAYOUT_RETURNED = auto()
+    RETURNS_REFUSED = auto()
