@@ -37,11 +37,12 @@ SALES = """
 
     INSERT INTO payments_attempt (
         id, merchant_id, payment_id, acquirer_id, number, type, status, amount, tip, bank_key,
-        is_precaution, leads_to_capture, sends, sends_in_doubt, sent_at, created_at, processed_at
+        purpose, sends, sends_in_doubt, sent_at, created_at, processed_at
     )
     SELECT 'att_' || n || number, store, 'pay_' || n, 'harbor', number, type, 'success', amount, 0,
-        n || number, false, false, 1, 1, now(), now(), now()
-    FROM sale, (VALUES (1, 'authorize'), (2, 'capture')) AS call (number, type);
+        n || number, purpose, 1, 1, now(), now(), now()
+    FROM sale, (VALUES (1, 'authorize', 'hold'), (2, 'capture', 'capture'))
+        AS call (number, type, purpose);
 
     -- Their index is the one that a tap enters at a random place.
     INSERT INTO payments_keyedrequest

@@ -17,7 +17,7 @@ from core.storage import fetched
 from disputes import cases
 from disputes.models import Dispute, NoticeBoard
 from merchants.people import addresses_of
-from payments import intents
+from payments import references
 from payments.models import Payment
 from worklist.exceptions import Finding, raise_exceptions
 from worklist.models import WorkException
@@ -43,7 +43,7 @@ def check_with_stripe(acquirer: Acquirer, case: str, *, now: datetime) -> None:
     known = Dispute.objects.filter(acquirer=acquirer, case=case)
     sequence = known.values_list("notice_sequence", flat=True).first() or 0
     notice = office_of(acquirer).notice(case, sequence=sequence + 1)
-    payment = intents.payments_of(acquirer, notice.payment_id).first()
+    payment = references.payments_of(acquirer, notice.payment_id).first()
     if payment is None or payment.currency != notice.currency:
         _raise_unknown(acquirer, case, notice, now)
     elif not payment.captured_at:

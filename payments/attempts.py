@@ -20,6 +20,19 @@ from payments.steps import Step
 LEASE_MARGIN = timedelta(seconds=3)
 NO_ANSWER = "The bank has not answered. Repeat the request with the same key."
 
+Purpose = Attempt.Purpose
+CALL_TYPES = {
+    Purpose.HOLD: CallType.AUTHORIZE,
+    Purpose.CHECKOUT: CallType.AUTHORIZE,
+    Purpose.RAISE: CallType.INCREMENT,
+    Purpose.TIP: CallType.INCREMENT,
+    Purpose.CAPTURE: CallType.CAPTURE,
+    Purpose.REFUND: CallType.REFUND,
+    Purpose.UNDO: CallType.CANCEL,
+    Purpose.PRECAUTION: CallType.CANCEL,
+    Purpose.INQUIRY: CallType.INQUIRE,
+}
+
 Verdict = Approved | Declined | NotSent
 """An answer that resolves an attempt. Here, NotSent is true of every one of its sends."""
 
@@ -43,8 +56,9 @@ Finish = Callable[[Step, Attempt, Verdict], Outcome]
 
 
 def new(
-    step: Step, call_type: CallType, *, amount: int, acquirer: Acquirer | None = None, **fields: Any
+    step: Step, purpose: Purpose, *, amount: int, acquirer: Acquirer | None = None, **fields: Any
 ) -> Attempt:
+    call_type = CALL_TYPES[purpose]
     step.remember_request()
     attempt = Attempt(
         merchant_id=step.merchant.id,
@@ -54,6 +68,7 @@ def new(
         request=None if call_type == CallType.CANCEL else step.request,
         acquirer=acquirer or step.hold.acquirer,
         type=call_type,
+        purpose=purpose,
         amount=amount,
         created_at=step.now,
         sent_at=step.now,
@@ -213,7 +228,7 @@ def _after_reversal(step: Step, attempt: Attempt, reversal: Send, answer: Answer
         return _leave_unresolved(step, attempt)
     # This row keeps the old trace.
     old = {name: getattr(attempt, name) for name in ("stan", "rrn", "traced_at", "amount")}
-    record = new(step, CallType.CANCEL, undoes=attempt, is_precaution=True, sends=1, **old)
+    record = new(step, Purpose.PRECAUTION, undoes=attempt, sends=1, **old)
     record.resolve(Attempt.Status.SUCCESS, now=step.now)
     attempt.sends_in_doubt = 0
     return send(step, attempt, reversal.finish, insists=reversal.insists)
@@ -223,7 +238,7 @@ def _record_inquiry(step: Step, attempt: Attempt, answer: Answer) -> Answer:
     """Only one that is answered gets a row, since recovery may ask in vain for days."""
     if isinstance(answer, NotSent | Unknown):
         return Unknown(answer.reason)
-    inquiry = new(step, CallType.INQUIRE, amount=attempt.amount, acquirer=attempt.acquirer)
+    inquiry = new(step, Purpose.INQUIRY, amount=attempt.amount, acquirer=attempt.acquirer)
     inquiry.sends, inquiry.bank_key = 1, attempt.bank_key
     inquiry.resolve(Attempt.Status.SUCCESS, now=step.now)
     return answer

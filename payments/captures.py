@@ -11,7 +11,7 @@ from merchants.business_days import business_date
 from merchants.fees import PLANS, fee_on
 from merchants.models import FeePlan, Merchant
 from payments import attempts, calls, postings, risk
-from payments.attempts import Outcome, Verdict
+from payments.attempts import Outcome, Purpose, Verdict
 from payments.models import Attempt, Payment, PaymentState
 from payments.steps import Step
 from webhooks.models import EventType
@@ -53,15 +53,13 @@ def _begin_raise(step: Step, payment_id: str, total: int) -> Outcome:
         raise step.problem(problems.AmountTooLarge, "A partial approval cannot be raised.")
     if block := risk.screen_raise(step, total):
         return risk.refuse(step, block)
-    return send(step, attempts.new(step, CallType.INCREMENT, amount=total))
+    return send(step, attempts.new(step, Purpose.RAISE, amount=total))
 
 
 def begin(step: Step, *, total: int, tip: int) -> Outcome:
     if _needs_no_increment(step, total):
-        return send(step, attempts.new(step, CallType.CAPTURE, amount=total, tip=tip))
-    return send(
-        step, attempts.new(step, CallType.INCREMENT, amount=total, tip=tip, leads_to_capture=True)
-    )
+        return send(step, attempts.new(step, Purpose.CAPTURE, amount=total, tip=tip))
+    return send(step, attempts.new(step, Purpose.TIP, amount=total, tip=tip))
 
 
 def _needs_no_increment(step: Step, total: int) -> bool:

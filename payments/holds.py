@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from acquirers.models import Acquirer, Route
-from acquirers.protocol import Approved, CallType, Declined, NotSent
+from acquirers.protocol import Approved, Declined, NotSent
 from core import problems
 from core.problems import Reply
 from core.rows import Read
 from merchants.models import Merchant
 from payments import adoption, attempts, calls, captures, postings, reversals, risk
-from payments.attempts import Outcome, Verdict
+from payments.attempts import Outcome, Purpose, Verdict
 from payments.models import Attempt, Payment
 from payments.steps import NOTHING_SENT, Step
 from webhooks.models import EventType
@@ -84,9 +84,7 @@ def _authorize(step: Step, acquirers: list[Acquirer], tip: int) -> Outcome:
     payment = step.payment
     payment.acquirer = acquirers[0]
     step.write(payment)
-    hold = attempts.new(
-        step, CallType.AUTHORIZE, amount=payment.amount, acquirer=acquirers[0], tip=tip
-    )
+    hold = attempts.new(step, Purpose.HOLD, amount=payment.amount, acquirer=acquirers[0], tip=tip)
     return attempts.send(step, hold, _finish)
 
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 from django.db.models import Sum
 
-from acquirers.protocol import Approved, CallType, Declined
+from acquirers.protocol import Approved, Declined
 from core import problems, restores
 from core.problems import Reply
 from merchants.business_days import business_date
 from payments import attempts, calls, postings, risk
-from payments.attempts import Outcome, Verdict
+from payments.attempts import Outcome, Purpose, Verdict
 from payments.documents import refund_document
 from payments.models import Attempt, Refund, RefundState
 from payments.steps import Step
@@ -51,7 +51,7 @@ def _begin(step: Step, payment_id: str, order: RefundOrder) -> Outcome:
     if block := risk.screen_refund(step, refund.amount):
         return risk.refuse(step, block)
     step.write(refund)
-    return send(step, attempts.new(step, CallType.REFUND, amount=refund.amount, refund=refund))
+    return send(step, attempts.new(step, Purpose.REFUND, amount=refund.amount, refund=refund))
 
 
 def send(step: Step, attempt: Attempt, *, only_ask: bool = False) -> Outcome:

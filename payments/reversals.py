@@ -2,8 +2,8 @@
 
 from datetime import timedelta
 
-from acquirers.protocol import CallType
 from payments import attempts
+from payments.attempts import Purpose
 from payments.models import Attempt
 from payments.steps import Step
 
@@ -14,7 +14,7 @@ def cancel_of_hold(step: Step) -> Attempt:
     step.take_over(hold)
     under_way = next((each for each in step.unresolved if each.undoes_id == hold.id), None)
     amount = step.payment.amount_authorized or hold.amount
-    return under_way or attempts.new(step, CallType.CANCEL, amount=amount, undoes=hold)
+    return under_way or attempts.new(step, Purpose.UNDO, amount=amount, undoes=hold)
 
 
 def confirm(step: Step, cancel: Attempt) -> None:
@@ -33,11 +33,10 @@ def take_precaution(step: Step, hold: Attempt) -> None:
     acquirer = hold.acquirer
     cancel = attempts.new(
         step,
-        CallType.CANCEL,
+        Purpose.PRECAUTION,
         amount=hold.amount,
         acquirer=acquirer,
         undoes=hold,
-        is_precaution=True,
     )
     wait = timedelta(0) if acquirer.bars_cancelled_keys else acquirer.longest_delay
     cancel.lease_ends_at = step.now + wait

@@ -9,7 +9,7 @@ from acquirers.stripe import office_of
 from acquirers.stripe.records import FailedRefund, TryLater
 from core.db import lock_name
 from core.money import Money
-from payments import corrections, intents
+from payments import corrections, references
 from payments.models import Refund, RefundState
 from payments.steps import Caller, Step
 from settlement import postings
@@ -28,7 +28,9 @@ def take_back(acquirer: Acquirer, failed: FailedRefund, *, now: datetime) -> boo
     """Opens a transaction, and is safe to repeat. Says whether the refund had settled."""
     with transaction.atomic(durable=True):
         lock_name(f"answers to {acquirer.id}")
-        refunds = Refund.objects.filter(payment__in=intents.payments_of(acquirer, failed.intent_id))
+        refunds = Refund.objects.filter(
+            payment__in=references.payments_of(acquirer, failed.intent_id)
+        )
         # In this order, a refund that gets its answer meanwhile is seen by one or the other.
         has_unanswered = refunds.filter(state=RefundState.PENDING).exists()
         refund = refunds.filter(provider_ref=failed.id).first()

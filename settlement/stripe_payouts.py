@@ -12,7 +12,7 @@ from acquirers.models import Acquirer
 from acquirers.stripe import office_of
 from acquirers.stripe.records import Movement, Payout
 from core.money import Money
-from payments import intents
+from payments import references
 from payments.models import Payment
 from settlement import failed_refunds
 from settlement.formats.delimited import NEEDED_COLUMNS
@@ -68,7 +68,7 @@ def _rows(acquirer: Acquirer, payout: Payout, now: datetime) -> Iterator[dict[st
             # Till has no line for it. What one payout withholds, the same or a later one returns.
             kind = Kind.FEE
         if kind == Kind.CHARGEBACK:
-            sale = intents.payments_of(acquirer, each.reference)
+            sale = references.payments_of(acquirer, each.reference)
             if not sale.filter(amount_disputed__gt=0).exists():
                 kind = Kind.OTHER
         explained += each.amount * (kind != Kind.OTHER) - each.fee

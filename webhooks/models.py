@@ -11,11 +11,14 @@ MAX_URL_LENGTH = 2000
 
 
 class EventType(models.TextChoices):
+    PENDING = "payment.pending"
     AUTHORIZED = "payment.authorized"
     FAILED = "payment.failed"
     CANCELLED = "payment.cancelled"
     EXPIRED = "payment.expired"
     CAPTURED = "payment.captured"
+    CAPTURE_FAILED = "payment.capture_failed"
+    CANCEL_FAILED = "payment.cancel_failed"
     REFUNDED = "payment.refunded"
     REFUND_FAILED = "payment.refund_failed"
     SETTLED = "payment.settled"

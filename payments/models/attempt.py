@@ -13,7 +13,8 @@ from merchants.models import Merchant
 from payments.models.payment import Payment
 from payments.models.refund import Refund
 
-CHANGES = ["increment", "capture", "cancel"]
+CHANGES = ["raise", "tip", "capture", "undo"]
+ONE_CHECKOUT_PER_READER = "one_checkout_per_reader"
 
 
 class KeyedRequest(models.Model):
@@ -55,8 +56,22 @@ class Attempt(models.Model):
     class Status(models.TextChoices):
         INITIATED = "initiated"
         RETRYING = "retrying"
+        PENDING = "pending"
         SUCCESS = "success"
         FAILED = "failed"
+
+    class Purpose(models.TextChoices):
+        """Why the call was made, which decides what follows its answer, whoever brings that."""
+
+        HOLD = "hold", "Hold an amount on a card"
+        CHECKOUT = "checkout", "Collect a card on a reader"
+        RAISE = "raise", "Hold more for a tab"
+        TIP = "tip", "Hold more for a tip, and then capture"
+        CAPTURE = "capture", "Take the held money"
+        REFUND = "refund", "Give money back"
+        UNDO = "undo", "Take back the latest authorization"
+        PRECAUTION = "precaution", "Take back what Till does not count as held"
+        INQUIRY = "inquiry", "Ask what became of another call"
 
     id = IdField(prefix="att", primary_key=True)
     merchant = models.ForeignKey(Merchant, models.PROTECT, db_index=False, verbose_name="store")
@@ -68,6 +83,7 @@ class Attempt(models.Model):
     acquirer = models.ForeignKey(Acquirer, models.PROTECT, db_index=False)
     number = models.PositiveIntegerField(help_text="Its place among the payment's attempts.")
     type = models.CharField(choices=CallType)
+    purpose = models.CharField(choices=Purpose)
     status = models.CharField(choices=Status, default=Status.INITIATED)
     amount = models.PositiveBigIntegerField(help_text="As asked; once approved, as approved.")
     tip = models.PositiveBigIntegerField(default=0)
@@ -75,10 +91,10 @@ class Attempt(models.Model):
     undoes = models.ForeignKey(
         "self", models.PROTECT, null=True, db_index=False, help_text="A cancel's authorization."
     )
-    is_precaution = models.BooleanField(
-        default=False, help_text="A cancel aimed at a send that may yet arrive."
+    undoes_ref = models.CharField(
+        null=True, help_text="The approval that a precaution cancels, if the acquirer has named it."
     )
-    leads_to_capture = models.BooleanField(default=False, help_text="An increment for a tip.")
+    reader = models.CharField(null=True, help_text="A checkout's: the acquirer's id of the reader.")
 
     sends = models.PositiveIntegerField(default=0)
     sends_in_doubt = models.PositiveIntegerField(
@@ -101,11 +117,19 @@ class Attempt(models.Model):
     processed_at = models.DateTimeField(null=True)
 
     class Meta:
-        indexes = [models.Index(fields=["id"], name="unanswered", condition=Q(processed_at=None))]
+        indexes = [
+            models.Index(fields=["id"], name="unanswered", condition=Q(processed_at=None)),
+            models.Index(
+                fields=["bank_key"], name="checkouts_by_key", condition=Q(reader__isnull=False)
+            ),
+            models.Index(
+                fields=["undoes_ref"], name="named_cancels", condition=Q(undoes_ref__isnull=False)
+            ),
+        ]
         constraints = [
             models.CheckConstraint(
                 name="processed_exactly_when_resolved",
-                condition=Q(status__in=["initiated", "retrying"], processed_at=None)
+                condition=Q(status__in=["initiated", "retrying", "pending"], processed_at=None)
                 | Q(status__in=["success", "failed"], processed_at__isnull=False),
             ),
             models.UniqueConstraint(
@@ -116,7 +140,13 @@ class Attempt(models.Model):
             models.UniqueConstraint(
                 fields=["merchant", "payment"],
                 name="one_unresolved_change_to_a_hold",
-                condition=Q(processed_at=None, type__in=CHANGES, is_precaution=False),
+                condition=Q(processed_at=None, purpose__in=CHANGES),
+            ),
+            # Across stores, since a reader may be paired anew while it waits for a card.
+            models.UniqueConstraint(
+                fields=["acquirer", "reader"],
+                name=ONE_CHECKOUT_PER_READER,
+                condition=Q(processed_at=None, reader__isnull=False),
             ),
             models.UniqueConstraint(
                 fields=["merchant", "payment"],
@@ -127,7 +157,9 @@ class Attempt(models.Model):
         ]
         triggers = [
             triggers.never_deleted(),
-            triggers.frozen("call_is_final", "payment_id", "acquirer_id", "type", "bank_key"),
+            triggers.frozen(
+                "call_is_final", "payment_id", "acquirer_id", "type", "purpose", "bank_key"
+            ),
             triggers.frozen(
                 "outcome_is_final",
                 "status",
@@ -146,7 +178,15 @@ class Attempt(models.Model):
 
     @property
     def changes_the_hold(self) -> bool:
-        return self.type in CHANGES and not self.is_precaution
+        return self.purpose in CHANGES
+
+    @property
+    def is_precaution(self) -> bool:
+        return self.purpose == self.Purpose.PRECAUTION
+
+    @property
+    def leads_to_capture(self) -> bool:
+        return self.purpose in (self.Purpose.TIP, self.Purpose.CAPTURE)
 
     def is_running(self, now: datetime) -> bool:
         return self.lease_ends_at is not None and now < self.lease_ends_at

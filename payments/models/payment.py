@@ -6,7 +6,7 @@ from django.db.models.functions import Coalesce, NullIf
 from django_fsm import FSMField, FSMModelMixin, transition
 
 from acquirers.models import Acquirer
-from acquirers.stripe import INTENT_PREFIX
+from acquirers.protocol import NextAction
 from core import triggers
 from core.ids import IdField
 from core.tenancy import TenantAccess
@@ -15,6 +15,7 @@ from merchants.models import Merchant, Terminal
 
 class PaymentState(models.TextChoices):
     CREATED = "created", "Waiting for the bank"
+    PENDING = "pending", "Waiting for the customer"
     AUTHORIZED = "authorized", "On hold"
     FAILED = "failed", "Declined"
     CANCELLED = "cancelled"
@@ -28,6 +29,7 @@ class PaymentState(models.TextChoices):
 
 S = PaymentState
 ADOPTED_ONCE = "hold_adopted_once"
+UNDECIDED = (S.CREATED, S.PENDING)
 REFUNDABLE = (S.CAPTURED, S.SETTLING, S.SETTLED)
 SOLD = (*REFUNDABLE, S.REFUNDED, S.WRITTEN_OFF)
 UNUSUAL = [each.value for each in S if each not in REFUNDABLE]
@@ -67,6 +69,7 @@ class Payment(FSMModelMixin, models.Model):
         ABANDONED = "abandoned", "No reader came back for it"
         EXPIRED = "expired"
         RISK = "risk"
+        NOT_AS_ORDERED = "not_as_ordered", "The reader took another amount or currency"
 
     id = IdField(prefix="pay", primary_key=True)
     kind = models.CharField(choices=Kind, default=Kind.HOLD)
@@ -89,6 +92,15 @@ class Payment(FSMModelMixin, models.Model):
     tip = models.PositiveBigIntegerField(default=0)
     fee = models.PositiveBigIntegerField(default=0)
     fee_tax = models.PositiveBigIntegerField(default=0)
+
+    is_checkout = models.BooleanField(
+        default=False, db_default=False, help_text="Till asked a reader to collect the card."
+    )
+    asks_for_tip = models.BooleanField(default=False, db_default=False)
+    tip_on_reader = models.PositiveBigIntegerField(
+        default=0, db_default=0, help_text="A capture takes it unless it is told otherwise."
+    )
+    next_action = models.CharField(choices=NextAction, null=True)
 
     token = models.CharField()
     adopts_token = models.BooleanField(
@@ -146,15 +158,16 @@ class Payment(FSMModelMixin, models.Model):
                 settled_at=None,
                 written_off_at=None,
             ),
-            _index("payments_by_intent", "provider_ref", provider_ref__startswith=INTENT_PREFIX),
+            _index("payments_by_provider_ref", "provider_ref", provider_ref__isnull=False),
             _index("sales_by_part", "batch_part_id", batch_part_id__isnull=False),
         ]
         constraints = [
             _rule("base_within_hold", Q(amount__gt=0, amount_base__lte=F("amount_authorized"))),
             _rule(
                 "authorized_holds_money",
-                Q(state__in=[S.CREATED, S.FAILED], amount_authorized=0)
+                Q(state__in=[*UNDECIDED, S.FAILED], amount_authorized=0)
                 | Q(state=S.CANCELLED)
+                | Q(state=S.EXPIRED, is_checkout=True)
                 | Q(state__in=[S.AUTHORIZED, S.EXPIRED, *SOLD], amount_base__gt=0),
             ),
             _rule(
@@ -172,6 +185,11 @@ class Payment(FSMModelMixin, models.Model):
             _rule(
                 "capture_is_base_and_tip",
                 Q(tip__lte=F("amount_captured"), amount_captured__lte=F("amount_base") + F("tip")),
+            ),
+            _rule(
+                "next_action_exactly_when_pending",
+                Q(state=S.PENDING, next_action__isnull=False)
+                | ~Q(state=S.PENDING) & Q(next_action=None),
             ),
             _rule("refunds_within_capture", Q(amount_refunded__lte=F("amount_captured"))),
             _rule(
@@ -192,7 +210,9 @@ class Payment(FSMModelMixin, models.Model):
         triggers = [
             *triggers.legal_moves(),
             triggers.never_deleted(),
-            triggers.frozen("order_is_final", "id", "merchant_id", "currency", "amount", "token"),
+            triggers.frozen("order_is_final", "id", "merchant_id", "currency", "amount"),
+            # A checkout learns its card as it stops being pending.
+            triggers.frozen("card_is_final", "token", once="OLD.state <> 'pending'"),
             triggers.frozen(
                 "stays_with_its_acquirer", "acquirer_id", once="OLD.state <> 'created'"
             ),
@@ -222,18 +242,21 @@ class Payment(FSMModelMixin, models.Model):
     @property
     def is_open(self) -> bool:
         """The bank may be holding money for it."""
-        return self.state in (S.CREATED, S.AUTHORIZED)
+        return self.state in (*UNDECIDED, S.AUTHORIZED)
 
-    @transition(state, S.CREATED, S.AUTHORIZED, conditions=[_is_not_released])
+    @transition(state, S.CREATED, S.PENDING)
+    def wait_for_customer(self) -> None: ...
+
+    @transition(state, UNDECIDED, S.AUTHORIZED, conditions=[_is_not_released])
     def authorize(self) -> None: ...
 
-    @transition(state, S.CREATED, S.FAILED)
+    @transition(state, UNDECIDED, S.FAILED)
     def fail(self) -> None: ...
 
-    @transition(state, (S.CREATED, S.AUTHORIZED), S.CANCELLED)
+    @transition(state, (*UNDECIDED, S.AUTHORIZED), S.CANCELLED)
     def cancel(self) -> None: ...
 
-    @transition(state, S.AUTHORIZED, S.EXPIRED)
+    @transition(state, (S.PENDING, S.AUTHORIZED), S.EXPIRED)
     def expire(self) -> None: ...
 
     @transition(state, S.AUTHORIZED, S.CAPTURED)
@@ -249,8 +272,9 @@ class Payment(FSMModelMixin, models.Model):
     @transition(state, S.SETTLING, S.CAPTURED)
     def send_again(self) -> None: ...
 
-    @transition(state, S.SETTLING, S.WRITTEN_OFF)
-    def write_off(self) -> None: ...
+    @transition(state, REFUNDABLE, S.WRITTEN_OFF)
+    def write_off(self) -> None:
+        """From `captured` or `settled` where a capture fails after it has succeeded."""
 
     @transition(state, REFUNDABLE, S.REFUNDED)
     def refund_in_full(self) -> None: ...

@@ -12,11 +12,12 @@ from tests.support.books import assert_refused
 from tests.support.faults import together
 
 LEGAL = {
-    "created": {"authorized", "failed", "cancelled"},
+    "created": {"pending", "authorized", "failed", "cancelled"},
+    "pending": {"authorized", "failed", "cancelled", "expired"},
     "authorized": {"captured", "cancelled", "expired"},
-    "captured": {"settling", "settled", "refunded"},
+    "captured": {"settling", "settled", "written_off", "refunded"},
     "settling": {"settled", "captured", "written_off", "refunded"},
-    "settled": {"refunded"},
+    "settled": {"written_off", "refunded"},
     "refunded": {"captured", "settling", "settled"},
 }
 ADD_REFUND = """
