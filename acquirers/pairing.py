@@ -30,6 +30,8 @@ from merchants.models import Merchant, Terminal
 
 logger = logging.getLogger(__name__)
 
+NOT_ON_ROUTE = "The store's route has no such acquirer that drives readers."
+
 
 class AlreadyPaired(Problem):
     """The terminal has another reader, or the reader has another terminal."""
@@ -324,7 +326,7 @@ def _acquirers_by_store(stores: Sequence[Merchant]) -> dict[str, list[Acquirer]]
 
 def _require_on_route(terminal: Terminal, acquirer: Acquirer) -> None:
     if acquirer not in acquirers_for(terminal.merchant):
-        raise PairingRefused("The store's route has no such acquirer that drives readers.")
+        raise PairingRefused(NOT_ON_ROUTE)
 
 
 def _has_a_reader(terminal: Terminal) -> AlreadyPaired:

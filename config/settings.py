@@ -261,6 +261,7 @@ LOGGING = {
     # Django logs the path of each 4xx, and a mistyped path may hold a card number.
     "loggers": {
         "till.requests": {"level": "INFO"},
+        "acquirers.pairing": {"level": "INFO"},
         "django": {"handlers": []},
         "django.request": {"level": "ERROR"},
         "psycopg.pool": {"level": "ERROR"},

@@ -12,6 +12,7 @@ STRIPE_CHECKS = {"dispute": check_with_stripe, "refund": check_refund}
 
 urlpatterns = [
     path("v1/", include("merchants.api")),
+    path("v1/", include("acquirers.api")),
     path("v1/", include("payments.api.urls")),
     path("v1/", include("webhooks.api")),
     path("v1/", include("disputes.api")),

@@ -19,6 +19,7 @@ TAGS = {
     **dict.fromkeys(("webhook_endpoints", "events"), "Webhooks"),
     "disputes": "Disputes",
     **dict.fromkeys(("deposits", "reports"), "Deposits and reports"),
+    **dict.fromkeys(("readers", "reader"), "Readers"),
     "me": "Keys",
 }
 

@@ -31,7 +31,7 @@ def test_no_query_on_a_stores_records_runs_outside_its_scope(reader, night):
     for _ in range(4):
         night.passes(), night.funds()
     browser.force_login(member(reader.store))
-    ids = sold | hook | {"name": "fdr"}
+    ids = sold | hook | {"name": "fdr", "terminal_id": reader.terminal.id}
     for kind in ("deposit", "dispute"):
         ids |= ok(api.get(f"/v1/merchants/{reader.store.id}/{kind}s"))["results"][0]
     schema = ok(api.get("/v1/openapi.json"))["paths"]

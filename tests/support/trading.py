@@ -29,6 +29,7 @@ class Trading:
             night.funds()
         self.ids = {
             "merchant_id": store.id,
+            "terminal_id": reader.terminal.id,
             "payment_id": sold["payment_id"],
             "hold_id": reader.held()["hold_id"],
             "endpoint_id": ok(hook, 201)["endpoint_id"],
