@@ -1,6 +1,9 @@
 """What Stripe's intents, refunds and errors prove about a call."""
 
+from dataclasses import replace
 from typing import Any
+
+import stripe
 
 from acquirers import declines
 from acquirers.protocol import (
@@ -23,6 +26,15 @@ KEY_FIELD = "till_key"
 FAILED_REFUND = ("failed", "canceled")
 # On a reader, a capture may exceed its hold by half, or by this many US cents if that is more.
 READER_LEEWAY = 5000
+ABORTED = "aborted"
+"""Till's own raw code for a checkout that it has called off."""
+ENTRY_MODES = {
+    "contact_emv": "chip",
+    "contactless_emv": "contactless",
+    "contactless_magstripe_mode": "contactless",
+    "magnetic_stripe_fallback": "swipe",
+    "magnetic_stripe_track2": "swipe",
+}
 
 _THEIRS_BY_OURS = {
     "authentication_required": "authentication_required offline_pin_required "
@@ -51,8 +63,28 @@ def declined(error: Document, *, otherwise: str = declines.GENERIC) -> Declined:
     raw_code = plain(error.get("decline_code")) or plain(error.get("code")) or "none"
     if error.get("advice_code") == "do_not_try_again":
         otherwise = "not_permitted"
-    card = _card((error.get("payment_method") or {}).get("card") or {})
+    card = _card(_card_in(error.get("payment_method") or {}))
     return Declined(code=CODES.get(raw_code, otherwise), raw_code=raw_code, card=card)
+
+
+def body_of(error: stripe.StripeError) -> Document:
+    return error.error.to_dict() if error.error else {}
+
+
+def unknown(error: stripe.StripeError) -> Unknown:
+    return Unknown(f"http_{error.http_status}" if error.http_status else "no_answer")
+
+
+def refused(error: stripe.StripeError) -> Declined | Unknown:
+    """A 400 or 404 is a decline, unless it lacks Stripe's own body and so may be a proxy's."""
+    if isinstance(error, stripe.InvalidRequestError) and body_of(error).get("type"):
+        return declined(body_of(error), otherwise="not_permitted")
+    return unknown(error)
+
+
+def is_replay(error: stripe.StripeError) -> bool:
+    """Stripe has kept this error under the request's key, and gives it to every repeat."""
+    return (error.headers or {}).get("Idempotent-Replayed") == "true"
 
 
 def key_of(created: Document) -> str | None:
@@ -111,13 +143,61 @@ def of_readers_intent(call: Call, intent: Document) -> Answer:
     return Declined(code="invalid_token", raw_code=fault)
 
 
+def of_checkout(call: Call, intent: Document) -> Approved:
+    """The approval of an intent that its reader has had authorized, or even captured."""
+    approval, card = _held(call, intent), _card_in(_details(intent))
+    tip = ((intent.get("amount_details") or {}).get("tip") or {}).get("amount") or 0
+    is_captured = intent["status"] == "succeeded"
+    amount = (
+        from_stripe(intent["amount_received"], call.currency) if is_captured else approval.amount
+    )
+    # Stripe allows no overcapture, which is its tip on the receipt, after a tip on the reader.
+    may_overcapture = not (is_captured or call.ask_for_tip or tip)
+    return replace(
+        approval,
+        amount=amount,
+        most_capturable=approval.most_capturable if may_overcapture else amount,
+        tip=from_stripe(tip, call.currency),
+        currency=intent["currency"].upper(),
+        card=replace(
+            approval.card,
+            fingerprint=plain(card.get("fingerprint")),
+            entry_mode=ENTRY_MODES.get(card.get("read_method", "")),
+            application_id=plain(
+                (card.get("receipt") or {}).get("dedicated_file_name"), "[0-9A-Fa-f]{10,32}"
+            ),
+        ),
+    )
+
+
+def of_failed_checkout(intent: Document, cause: str) -> Declined:
+    """`cause` is the reader's failure code, or else what ended the checkout."""
+    if cause in ("customer_canceled", ABORTED):
+        return Declined(code="customer_cancelled", raw_code=cause)
+    if error := intent.get("last_payment_error"):
+        return declined(error)
+    charge = intent.get("latest_charge") or {}
+    if charge.get("failure_code"):  # Cancelling an intent clears its error, but not its charge's.
+        outcome = charge.get("outcome") or {}
+        return declined(
+            {
+                "code": charge["failure_code"],
+                "decline_code": outcome.get("reason"),
+                "advice_code": outcome.get("advice_code"),
+                "payment_method": _details(intent),
+            }
+        )
+    if cause == "card_declined":
+        return declined({"code": cause})
+    return Declined(code="reader_failed", raw_code=cause)
+
+
 def _holds_the_amount(call: Call, intent: Document) -> bool:
     return bool(intent["amount_capturable"] == to_stripe(call.amount, call.currency))
 
 
 def _held(call: Call, intent: Document) -> Approved:
-    details = _details(intent)
-    card = details.get("card_present") or details.get("card") or {}
+    card = _card_in(_details(intent))
     most = amount = intent["amount_capturable"]
     match card:
         case {"overcapture": {"status": "available", "maximum_amount_capturable": int(most)}}:
@@ -134,7 +214,11 @@ def _held(call: Call, intent: Document) -> Approved:
 
 
 def _details(intent: Document) -> Document:
-    return intent["latest_charge"].get("payment_method_details") or {}
+    return (intent.get("latest_charge") or {}).get("payment_method_details") or {}
+
+
+def _card_in(method: Document) -> Document:
+    return method.get("card_present") or method.get("interac_present") or method.get("card") or {}
 
 
 def _card(card: Document) -> Card:

@@ -19,6 +19,8 @@ from acquirers.protocol import TryLater
 from core.db import release_connection
 
 PAGE = 100  # The most that Stripe lists at once.
+# Stripe answers with these before it does anything.
+TURNED_AWAY = (stripe.AuthenticationError, stripe.PermissionError, stripe.RateLimitError)
 
 stripe.enable_telemetry = False
 # Below this level it logs Stripe's replies, which may quote the key or a client secret.
