@@ -138,11 +138,12 @@ class Checkout:
             # The first send may be on its way yet. Under the same key, this is the intent that it
             # would get, and no reader can process that once it is cancelled.
             try:
-                intent = self._intent(self._create())
+                intent_id = self._create()
             except stripe.StripeError as error:
                 if not _spoils_the_key(error):
                     raise
                 return Declined(code="reader_failed", raw_code="no_intent")
+            intent = self._intent(intent_id)
         if intent["status"] in PAID:
             return answers.of_checkout(self.call, intent)
         action = self._action()

@@ -7,11 +7,12 @@ from tests.support import stripe
 from tests.support.factories import StoreFactory
 from tests.support.night import Night
 from tests.support.statements import OPERATOR
+from tests.support.stripe_terminal import FakeTerminal
 
 
 @pytest.fixture
 def fake(clock):
-    with stripe.running() as running:
+    with stripe.running(fake=FakeTerminal()) as running:
         yield running
 
 

@@ -160,7 +160,14 @@ def test_a_check_moves_no_money_and_never_shows_the_key(fake, caplog):
     assert (posts(fake), SECRET in caplog.text) == ([], False)
 
 
-@pytest.mark.parametrize("wrong", [{"secret": "pk_1"}, {"secret": "sk_1\n"}, {"options": {"a": 1}}])
+@pytest.mark.parametrize(
+    "wrong",
+    [
+        {"secret": "pk_1"},
+        {"secret": "sk_1\n"},
+        *({"options": each} for each in ({"a": 1}, {"flexible_payments": "yes"}, {"location": 1})),
+    ],
+)
 def test_wrong_settings_are_refused(wrong):
     with pytest.raises(ValidationError, match="stripe connector"):
         Acquirer(connector="stripe", **{"secret": SECRET} | wrong).clean()

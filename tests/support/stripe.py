@@ -34,9 +34,9 @@ class Refused(Exception):
 
 
 @contextmanager
-def running(acquirer_id="stripe"):
+def running(acquirer_id="stripe", *, fake=None):
     """Yields a FakeStripe, which Till knows as the saved `.acquirer`."""
-    fake, loop = FakeStripe(), asyncio.new_event_loop()
+    fake, loop = fake or FakeStripe(), asyncio.new_event_loop()
     app = web.Application()
     app.router.add_route("*", "/v1/{path:.*}", fake.serve)
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.01)
@@ -212,7 +212,7 @@ class FakeStripe:
             case "POST", "payment_intents", intent_id, action:
                 return self._change(self.intent(intent_id), action, data)
             case "GET", "payment_intents":
-                return _page(line, self.all("payment_intent"), data)
+                return page(line, self.all("payment_intent"), data)
             case "GET", "payment_intents", "search":
                 found = [
                     each
@@ -227,20 +227,20 @@ class FakeStripe:
                 return self._refund(data)
             case "GET", "refunds":
                 own = [e for e in self.all("refund") if e.payment_intent == data["payment_intent"]]
-                return _page(line, own, data)
+                return page(line, own, data)
             case "GET", "refunds", refund_id:
                 return resources.Refund._api_retrieve(refund_id)
             case "GET", "payouts":
-                return _page(line, self.payouts, data)
+                return page(line, self.payouts, data)
             case "GET", "balance_transactions":
-                return _page(line, self.paid[data["payout"]], data)
+                return page(line, self.paid[data["payout"]], data)
             case "POST", "files":
                 file = self._new("file", "file")
                 self.files[file["id"]] = (data["purpose"], data["file"].file.read())
                 return file
             case "GET", "disputes":
                 since = int(data["created"]["gte"])
-                return _page(
+                return page(
                     line, [e for e in self.disputes.values() if e["created"] >= since], data
                 )
             case "GET", "disputes", case:
@@ -293,13 +293,15 @@ class FakeStripe:
         if amount > max(intent._most, intent.amount):
             raise Refused(400, "amount_too_large")
         charge.amount = intent.amount_received = amount
+        intent.metadata |= data.get("metadata", {})
         intent.amount_capturable = 0
         self.move("charge", amount, charge, fee=fee_on(amount), currency=intent.currency)
         return intent._api_capture(intent.id, amount)
 
     def _refund(self, data):
         intent = self.intent(data["payment_intent"])
-        if int(data["amount"]) > intent.amount_received - self.books(intent.id).get("refunded", 0):
+        left = intent.amount_received - self.books(intent.id).get("refunded", 0)
+        if int(data.setdefault("amount", left)) > left:
             raise Refused(400, "amount_too_large")
         refund = resources.Refund._api_create(**data)
         refund.status = self.refund_status
@@ -320,7 +322,7 @@ def _export(each):
     return each._export()
 
 
-def _page(line, oldest_first, data):
+def page(line, oldest_first, data):
     rows = [each if isinstance(each, dict) else each._export() for each in reversed(oldest_first)]
     if after := data.get("starting_after"):
         rows = rows[[each["id"] for each in rows].index(after) + 1 :]
