@@ -1,4 +1,4 @@
-"""Till's API as a reader or a script calls it."""
+"""Till's API as a reader or a script calls it, and the sandbox's controls."""
 
 import time
 import uuid
@@ -39,6 +39,61 @@ class Client:
         assert response
         if response.status != expect:
             raise StartupError(f"{path} answered {response.status}: {response.data.decode()}")
+        return response.json()
+
+
+class Controls:
+    """The controls of the pretend Stripe and Adyen, as `sandbox.bank.processors.controls` describes
+    them. An answer that a method does not mention raises StartupError."""
+
+    def __init__(self, sandbox_url: str) -> None:
+        self.sandbox_url = sandbox_url
+
+    def set_up_reader(self, merchant_id: str, **settings: str) -> Any:
+        return self._ask("PUT", f"readers/{merchant_id}", settings)
+
+    def screen(self, merchant_id: str) -> Any:
+        return self._ask("GET", f"readers/{merchant_id}")
+
+    def tap(self, merchant_id: str, token: str = "tok_visa", *, tip: int = 0) -> bool:
+        """False if the reader is not waiting for a card."""
+        body = {"token": token, "tip": tip}
+        return bool(self._ask("POST", f"readers/{merchant_id}", body, may_conflict=True))
+
+    def press_cancel(self, merchant_id: str) -> bool:
+        """False if the reader shows no cancel button."""
+        body = {"presses_cancel": True}
+        return bool(self._ask("PATCH", f"readers/{merchant_id}", body, may_conflict=True))
+
+    def change_reader(self, merchant_id: str, **conditions: bool) -> Any:
+        """The conditions are `is_offline`, `is_busy` and `is_silent`."""
+        return self._ask("PATCH", f"readers/{merchant_id}", conditions)
+
+    def close_batches(self) -> Any:
+        """Gives the names of the new payouts and reports, by protocol."""
+        return self._ask("POST", "batches")
+
+    def dispute(self, token: str) -> Any:
+        """Gives the names of the cases."""
+        return self._ask("POST", "disputes", {"token": token})["cases"]
+
+    def fail_captures(self, token: str) -> Any:
+        return self._ask("POST", "late_failures", {"token": token, "type": "capture"})["references"]
+
+    def fail_refunds(self, token: str) -> Any:
+        return self._ask("POST", "late_failures", {"token": token, "type": "refund"})["references"]
+
+    def collect_webhooks(self, protocol: str) -> Any:
+        """Those that wait, each with its `headers` and `body`. The sandbox then forgets them."""
+        return self._ask("DELETE", f"webhooks/{protocol}")["webhooks"]
+
+    def _ask(self, method: str, path: str, body: Any = None, *, may_conflict: bool = False) -> Any:
+        url = f"{self.sandbox_url}/{path}"
+        response = urllib3.request(method, url, json=body, retries=False, timeout=30)
+        if may_conflict and response.status == 409:
+            return None
+        if response.status != 200:
+            raise StartupError(f"/{path} answered {response.status}: {response.data.decode()}")
         return response.json()
 
 

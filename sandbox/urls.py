@@ -6,10 +6,15 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import include, path
+from rest_framework.request import Request
+from urllib3.exceptions import HTTPError
 
+from core.problems import ServiceUnavailable
 from sandbox.bank.cards import BEHAVIOURS
+from sandbox.client import Controls
 from sandbox.demo.history import MENU
 from sandbox.demo.seed import STORES
+from settlement.api import Runs
 
 CARDS = {
     "tok_visa": "Visa, approved",
@@ -39,4 +44,22 @@ def register(request: HttpRequest) -> HttpResponse:
     return render(request, "sandbox/register.html", {"key": key, "menu": MENU, "cards": cards})
 
 
-urlpatterns = [path("register/", register), path("", include("config.urls"))]
+class SandboxRuns(Runs):
+    """Real processors pay out on their own schedule. The sandbox's do so at each settlement run."""
+
+    schema = None  # The API's reference describes Till's own view.
+
+    def post(self, request: Request) -> HttpResponse:
+        if settings.SANDBOX_URL:
+            try:
+                Controls(settings.SANDBOX_URL).close_batches()
+            except HTTPError:
+                raise ServiceUnavailable("The sandbox banks do not answer.") from None
+        return super().post(request)
+
+
+urlpatterns = [
+    path("register/", register),
+    path("internal/settlement/run", SandboxRuns.as_view()),
+    path("", include("config.urls")),
+]

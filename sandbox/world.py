@@ -32,14 +32,15 @@ def prepared(server: Server) -> Iterator[World]:
     """The services and the banks are up, and this process can use Django. Till is not serving."""
     secret, port = server.home.secrets["sandbox_secret"], free_port()
     folder, sftp_port, iso_port = server.home.path / "banks", free_port(), free_port()
-    server.environment["SANDBOX_SECRET"] = secret
+    url = f"http://{LOOPBACK}:{port}"
+    server.environment.update(SANDBOX_SECRET=secret, SANDBOX_URL=url)
     with server.prepared():
         bank = python("sandbox.bank", str(folder), str(port), str(sftp_port), str(iso_port))
         server.services.start("banks", bank)
         os.environ.update(server.environment)
         django.setup()
         server.services.wait_until("banks", lambda: is_listening(port))
-        yield World(server, f"http://{LOOPBACK}:{port}", secret, sftp_port, iso_port, folder)
+        yield World(server, url, secret, sftp_port, iso_port, folder)
 
 
 @contextmanager

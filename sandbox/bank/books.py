@@ -16,6 +16,10 @@ CREATE UNIQUE INDEX IF NOT EXISTS holds_by_key ON holds (bank, key);
 CREATE INDEX IF NOT EXISTS holds_by_token ON holds (token);
 CREATE TABLE IF NOT EXISTS refunds (reference PRIMARY KEY, hold, amount) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS changes (bank, key, reference, rise, refund, PRIMARY KEY (bank, key));
+CREATE TABLE IF NOT EXISTS records (processor, kind, name, body, UNIQUE (processor, kind, name));
+CREATE TABLE IF NOT EXISTS webhooks (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, processor, due_at, retries, body
+);
 
 -- The night has a file of its own, so that a long write never holds up a tap.
 PRAGMA night.journal_mode = WAL;

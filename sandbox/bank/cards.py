@@ -1,5 +1,6 @@
 """The token picks the behaviour. Anything after `__` makes it another card."""
 
+import hashlib
 import zlib
 from dataclasses import dataclass
 
@@ -36,13 +37,51 @@ BEHAVIOURS = {
     "tok_chargeback": Behaviour(settles="charged_back"),
 }
 UNKNOWN = Behaviour(decline_code="invalid_token")
+INTERAC = Behaviour(brand="interac")
+"""`tok_interac`, a debit card that is charged at once and cannot be held. It is for readers."""
+# A brand's first six digits, and the id of its application on a chip.
+BRANDS = {
+    "visa": ("411111", "A0000000031010"),
+    "mastercard": ("541333", "A0000000041010"),
+    "interac": ("450644", "A0000002771010"),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Face:
+    """What a reader learns from a card."""
+
+    brand: str
+    first6: str
+    last4: str
+    application_id: str
+    fingerprint: str
+    expiry_month: int = 12
+    expiry_year: int = 2039
+    holder: str = "SANDBOX/CARDHOLDER"
 
 
 def behaviour(token: str) -> Behaviour:
-    return BEHAVIOURS.get(token.partition("__")[0], UNKNOWN)
+    kind = token.partition("__")[0]
+    return INTERAC if kind == "tok_interac" else BEHAVIOURS.get(kind, UNKNOWN)
+
+
+def face(token: str) -> Face:
+    brand = behaviour(token).brand
+    return Face(
+        brand=brand,
+        first6=BRANDS[brand][0],
+        last4=_last4(token),
+        application_id=BRANDS[brand][1],
+        fingerprint=hashlib.sha256(token.encode()).hexdigest()[:16],
+    )
 
 
 def describe(token: str) -> dict[str, str]:
     if behaviour(token) is UNKNOWN:
         return {}
-    return {"brand": behaviour(token).brand, "last4": f"{zlib.crc32(token.encode()) % 10_000:04}"}
+    return {"brand": behaviour(token).brand, "last4": _last4(token)}
+
+
+def _last4(token: str) -> str:
+    return f"{zlib.crc32(token.encode()) % 10_000:04}"

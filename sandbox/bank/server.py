@@ -1,8 +1,9 @@
-"""The banks' HTTP side: the API of docs/acquirers.md, and the controls that a test may use."""
+"""The banks' HTTP side: the API of docs/acquirers.md, and the controls that a test may use.
 
-import asyncio
+The pretend Stripe and Adyen are served beside them; `processors.controls` has their controls.
+"""
+
 import secrets
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -11,16 +12,19 @@ from aiohttp import web
 
 from sandbox.bank import cases
 from sandbox.bank.acquirers import Bank, all_banks
+from sandbox.bank.adyen.api import Adyen
 from sandbox.bank.books import open_books, totals
 from sandbox.bank.clearing import Clearing
 from sandbox.bank.counter import Counter
 from sandbox.bank.iso import IsoSide
 from sandbox.bank.network import Network, hang_up
+from sandbox.bank.processors.controls import Controls
+from sandbox.bank.processors.processor import Processor
 from sandbox.bank.quirks import Quirks
 from sandbox.bank.sftp import SftpSide
+from sandbox.bank.stripe.api import Stripe
 from sandbox.bank.treasury import Treasury
 
-LONGEST_HANG_SECONDS = 60
 MAX_FILE_BYTES = 2**28
 
 
@@ -32,6 +36,10 @@ def make_app(folder: Path, *, secret: str, sftp_port: int, iso_port: int) -> web
     app.cleanup_ctx.append(lambda _: sftp.serve(sftp_port))
     iso = IsoSide(folder, banks.banks["summit"], banks.books, network)
     app.cleanup_ctx.append(lambda _: iso.serve(iso_port))
+    for processor in banks.processors.values():
+        app.cleanup_ctx.append(processor.run)
+        app.add_routes(processor.routes())
+    app.add_routes(Controls(banks.books, banks.processors).routes())
     app.add_routes(
         [
             web.get("/books", banks.read_books),
@@ -62,6 +70,10 @@ class Banks:
         self.clearing, self.treasury = clearing, Treasury(folder)
         self.books = open_books(folder)
         self.banks = all_banks()
+        self.processors: dict[str, Processor] = {
+            "stripe": Stripe(self.books, clearing.network),
+            "adyen": Adyen(self.books, clearing.network),
+        }
         self.authorization = f"Bearer {secret}".encode()
         self.quirks = Quirks()
 
@@ -69,7 +81,8 @@ class Banks:
         return web.json_response(totals(self.books, request.query.get("token", "")))
 
     async def set_health(self, request: web.Request) -> web.Response:
-        bank = self._bank(request)
+        processor = self.processors.get(request.match_info["bank"])
+        bank = processor.health if processor else self._bank(request)
         try:
             health = {"mode": "up", "latency_ms": 0, **await request.json()}
         except (ValueError, TypeError):
@@ -158,14 +171,6 @@ class Banks:
         presented = request.headers.get("Authorization", "").encode(errors="replace")
         if not secrets.compare_digest(presented, self.authorization):
             raise web.HTTPUnauthorized(**refusal)  # type: ignore[arg-type]
-        if bank.mode == "down":
+        if not await bank.admits(request):
             raise web.HTTPServiceUnavailable(**refusal)  # type: ignore[arg-type]
-        if bank.mode == "hang":
-            ends_at = time.monotonic() + LONGEST_HANG_SECONDS
-            while bank.mode == "hang" and time.monotonic() < ends_at:
-                await asyncio.sleep(0.1)
-            hang_up(request)
-            raise web.HTTPGatewayTimeout
-        if bank.latency_ms:
-            await asyncio.sleep(bank.latency_ms / 1000)
         return bank

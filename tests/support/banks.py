@@ -5,18 +5,41 @@ from unittest.mock import patch
 
 import urllib3
 from aiohttp import web
+from django.test import Client
 
 from acquirers.models import Acquirer
 from sandbox.bank import clearing
 from sandbox.bank.server import make_app
+from sandbox.client import Controls
 from sandbox.demo.seed import seed_acquirers
 from stack.ports import free_port
 
 NOTHING = {"open_holds": 0, "captured": 0, "refunded": 0, "filed_sales": 0, "filed_refunds": 0}
+# The sandbox's accounts at Stripe and Adyen, each with the reader that a test gets unless it asks.
+ACCOUNTS = {
+    "stripe": {
+        "reader": "tmr_Sandbox1",
+        "currency": "USD",
+        "api_key": "sk_test_sandbox",
+        "webhook_secret": "whsec_sandbox",
+    },
+    "adyen": {
+        "reader": "V400m-324688179",
+        "currency": "EUR",
+        "api_key": "adyen-api-key",
+        "webhook_secret": "5A" * 32,
+        "webhook_password": "adyen-password",
+        "report_key": "adyen-report-key",
+        "merchant_account": "LatteLanePOS",
+    },
+}
 
 
-class Sandbox:
-    """The sandbox banks, served on loopback from a thread, and known to Till as acquirers."""
+class Sandbox(Controls):
+    """The sandbox banks, served on loopback from a thread, and known to Till as acquirers.
+
+    For Stripe or Adyen, call `add_reader` and `add_acquirer`. Their webhooks wait until `deliver`.
+    """
 
     sandbox_secret = "sandbox-secret"
 
@@ -48,6 +71,41 @@ class Sandbox:
                 task.cancel()
                 loop.run_until_complete(asyncio.wait([task]))
             loop.close()
+
+    def add_reader(self, merchant_id, protocol, **settings):
+        """Give the store a pretend reader, and return the reader's id. Till is not told."""
+        settings = ACCOUNTS[protocol] | settings
+        return self.set_up_reader(merchant_id, protocol=protocol, **settings)["reader"]
+
+    def add_acquirer(self, protocol, **fields):
+        """Tell Till of the sandbox's account. The acquirer's id is the protocol's name."""
+        account = ACCOUNTS[protocol]
+        known = {
+            "id": protocol,
+            "name": protocol.title(),
+            "connector": protocol,
+            "url": f"{self.sandbox_url}/{protocol}",
+            "secret": account["api_key"],
+            "webhook_secret": account["webhook_secret"],
+        }
+        if protocol == "adyen":
+            known["webhook_password"] = account["webhook_password"]
+            known["report_secret"] = account["report_key"]
+            known["options"] = {"merchant_account": account["merchant_account"]}
+        return Acquirer.objects.create(**known | fields)
+
+    def deliver(self, acquirer, webhooks=None):
+        """Post these webhooks to Till, or else all that wait, and return the statuses."""
+        path, client = (
+            f"/{acquirer.connector}/{acquirer.id}/events",
+            Client(enforce_csrf_checks=True),
+        )
+        return [
+            client.post(path, each["body"], "application/json", headers=each["headers"]).status_code
+            for each in (
+                self.collect_webhooks(acquirer.connector) if webhooks is None else webhooks
+            )
+        ]
 
     def books(self, token="tok_visa"):
         """The card's totals that are not zero."""
