@@ -10,10 +10,11 @@ from acquirers import health, registry
 from acquirers.models import Acquirer
 from acquirers.protocol import (
     NEVER_SEEN,
+    READER_BUSY,
+    READER_OFFLINE,
+    READER_SILENT,
     Answer,
-    Approved,
     Call,
-    CallType,
     Connector,
     NotSent,
     Unknown,
@@ -26,6 +27,8 @@ logger = logging.getLogger(__name__)
 # A bank that is slower than this is not yet fit for a customer to wait on.
 PROBE_DEADLINE = timedelta(seconds=2)
 PROBES_IN_A_ROW = 3
+# These settle nothing, but show that the acquirer itself is working.
+HEALTHY_ANSWERS = (NEVER_SEEN, READER_BUSY, READER_OFFLINE, READER_SILENT)
 
 
 def connector_for(acquirer: Acquirer) -> Connector:
@@ -40,7 +43,7 @@ def call_bank(acquirer: Acquirer, call: Call, *, for_reader: bool, now: datetime
         if not has_room:
             return NotSent("busy")
         answer = _send(acquirer, call)
-    has_failed = isinstance(answer, NotSent | Unknown) and answer != NEVER_SEEN
+    has_failed = isinstance(answer, NotSent | Unknown) and answer not in HEALTHY_ANSWERS
     health.record(acquirer.id, has_failed=has_failed, now=now)
     return answer
 
@@ -66,16 +69,7 @@ def find_fault(acquirer: Acquirer, *, deadline: timedelta) -> str | None:
 
 def _send(acquirer: Acquirer, call: Call) -> Answer:
     try:
-        answer = connector_for(acquirer).send(call, deadline=settings.BANK_DEADLINE)
+        return connector_for(acquirer).send(call, deadline=settings.BANK_DEADLINE)
     except Exception:
         logger.exception("The connector for %s failed during a %s.", acquirer.id, call.type)
         return Unknown("connector_error")
-    if isinstance(answer, Approved) and not _is_what_was_asked(call, answer.amount):
-        return Unknown("other_amount_approved")
-    return answer
-
-
-def _is_what_was_asked(call: Call, amount: int) -> bool:
-    if call.type == CallType.AUTHORIZE and call.allow_partial:
-        return 0 < amount <= call.amount
-    return call.type == CallType.CANCEL or amount == call.amount

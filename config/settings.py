@@ -56,6 +56,8 @@ CONTENT_SECURITY_POLICY = {
 BANK_DEADLINE = timedelta(seconds=float(environ.get("TILL_BANK_DEADLINE", 10)))
 # A reader that has not come back for its unanswered hold by now has lost its customer.
 ABANDON_AFTER = timedelta(minutes=2)
+# How long a reader waits for a customer's card before Till stops the checkout.
+CHECKOUT_LIFE = timedelta(minutes=3)
 # Recovery's first wait, which leaves the reader time to repeat its own request.
 RECOVERY_DELAY = timedelta(seconds=5)
 # How soon a part that waits for its receipt is looked at again, and the base of its back-off.

@@ -100,6 +100,14 @@ class InvalidState(Problem):
     status, code = 409, "invalid_state"
 
 
+class ReaderBusy(Problem):
+    status, code = 409, "reader_busy"
+
+
+class ReaderNotPaired(Problem):
+    status, code = 409, "reader_not_paired"
+
+
 class TooLarge(Problem):
     status, code = 413, "too_large"
 
@@ -120,6 +128,10 @@ class RateLimited(Problem):
 class AcquirerUnavailable(Problem):
     status, code = 503, "acquirer_unavailable"
     is_worth_repeating = True
+
+
+class ReaderOffline(Problem):
+    status, code = 503, "reader_offline"
 
 
 class ServiceUnavailable(Problem):

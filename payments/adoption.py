@@ -2,8 +2,8 @@
 
 from django.db import IntegrityError
 
+from acquirers import registry
 from acquirers.models import Route
-from acquirers.stripe import INTENT_PREFIX, is_stripe
 from core import problems
 from payments.models.payment import ADOPTED_ONCE
 from payments.steps import Step
@@ -12,13 +12,12 @@ from payments.steps import Step
 def claim(step: Step, route: Route) -> None:
     """Before any call, so that a second payment never exists to capture or cancel that hold."""
     payment = step.payment
-    if payment.token.startswith(INTENT_PREFIX) and any(
-        map(is_stripe, (route.primary, route.backup))
-    ):
+    names = (each.connector for each in (route.primary, route.backup) if each)
+    if any(registry.connector_class(name).is_hold(payment.token) for name in names):
         payment.adopts_token = True
         try:
             step.flush()
         except IntegrityError as error:
             if ADOPTED_ONCE not in str(error):
                 raise
-            raise problems.InvalidState("Another payment has adopted this PaymentIntent.") from None
+            raise problems.InvalidState("Another payment has adopted this hold.") from None

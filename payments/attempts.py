@@ -1,6 +1,5 @@
-"""An attempt's life: its key, each send and its lease, and what each answer proves."""
+"""An attempt's life: its key, and each send with its lease."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
@@ -8,7 +7,7 @@ from typing import Any
 from django.conf import settings
 
 from acquirers.models import Acquirer
-from acquirers.protocol import Answer, Approved, Call, CallType, Declined, NotSent, Unknown
+from acquirers.protocol import Approved, Call, CallType, Declined, NotSent
 from core import problems
 from core.encryption import digest
 from core.problems import Reply, to_json
@@ -18,7 +17,8 @@ from payments.steps import Step
 
 # A lease outlasts the bank's deadline by this much, which is its owner's time to finish.
 LEASE_MARGIN = timedelta(seconds=3)
-NO_ANSWER = "The bank has not answered. Repeat the request with the same key."
+NOTHING_TO_SAY = Reply(204, "")
+"""The outcome of a step for which no request is waiting."""
 
 Purpose = Attempt.Purpose
 CALL_TYPES = {
@@ -47,12 +47,20 @@ class Send:
     acquirer: Acquirer
     call: Call
     request: KeyedRequest | None
-    finish: "Finish"
-    insists: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Interim(Reply):
+    """What to tell a request if its outcome, which is coming by another way, does not come soon."""
+
+    payment_id: str
+
+    @classmethod
+    def of(cls, problem: problems.Problem) -> "Interim":
+        return cls(**vars(problem.reply()), payment_id=problem.members["payment_id"])
 
 
 Outcome = Send | Reply
-Finish = Callable[[Step, Attempt, Verdict], Outcome]
 
 
 def new(
@@ -89,36 +97,56 @@ def _bank_key(step: Step, attempt: Attempt) -> str:
         origin = [step.merchant.id, request.key_digest, request.fingerprint]
     else:
         origin = [(attempt.undoes or step.hold).bank_key]
+    if attempt.undoes_ref:
+        origin.append(attempt.undoes_ref)
 
     def line(each: Attempt) -> tuple[Any, ...]:
-        return each.request_id, each.undoes_id, each.type, each.acquirer_id
+        return each.request_id, each.undoes_id, each.undoes_ref, each.type, each.acquirer_id
 
     earlier = sum(line(each) == line(attempt) and each.sends_in_doubt > 0 for each in step.attempts)
     return digest(to_json([*origin, attempt.type, attempt.acquirer_id, earlier + 1]))[:32]
 
 
-def send(
-    step: Step, attempt: Attempt, finish: Finish, *, insists: bool = False, only_ask: bool = False
-) -> Send:
-    """Take the attempt's lease and count the send, before anything is sent.
-
-    A send that insists leaves the attempt to recovery, where another would give up with a 503.
-    """
+def send(step: Step, attempt: Attempt, *, only_ask: bool = False) -> Send:
+    """Take the attempt's lease and count the send, before anything is sent."""
     step.take_over(attempt)
     step.remember_request()
-    is_inquiry = only_ask or is_past_retention(step, attempt)
-    if attempt.sends:
+    # A checkout that may have reached its reader is never sent again.
+    follows_checkout = attempt.reader is not None and attempt.sends_in_doubt > 0
+    is_abort = follows_checkout and step.payment.release_began_at is not None
+    is_inquiry = not is_abort and (only_ask or follows_checkout or is_past_retention(step, attempt))
+    if attempt.sends and attempt.status == Attempt.Status.INITIATED:
         attempt.status = Attempt.Status.RETRYING
     attempt.sends += 1
-    attempt.sends_in_doubt += not is_inquiry
+    attempt.sends_in_doubt += not (is_inquiry or is_abort)
     attempt.sent_at = step.now
     attempt.lease_ends_at = step.now + settings.BANK_DEADLINE + LEASE_MARGIN
+    is_repeat = follows_checkout or attempt.sends_in_doubt > 1
+    call = _call(step, attempt, is_inquiry=is_inquiry, is_abort=is_abort, is_repeat=is_repeat)
+    if attempt.acquirer.is_traced and not is_inquiry:
+        call = tracing.traced(step, attempt, call)
+    return Send(
+        payment_id=step.payment.id,
+        attempt_id=attempt.id,
+        number=attempt.sends,
+        acquirer=attempt.acquirer,
+        call=call,
+        request=step.request,
+    )
+
+
+def _call(
+    step: Step, attempt: Attempt, *, is_inquiry: bool, is_abort: bool, is_repeat: bool
+) -> Call:
     payment = step.payment
-    call = Call(
+    hold_ref = attempt.undoes_ref if attempt.is_precaution else payment.provider_ref
+    undoes_unannounced_approval = attempt.purpose == Purpose.UNDO and not payment.amount_authorized
+    return Call(
         type=CallType(attempt.type),
         key=attempt.bank_key,
         is_inquiry=is_inquiry,
-        is_repeat=attempt.sends_in_doubt > 1,
+        is_abort=is_abort,
+        is_repeat=is_repeat,
         payment_id=payment.id,
         merchant_id=payment.merchant_id,
         terminal_id=payment.terminal_id,
@@ -130,22 +158,14 @@ def send(
         entry_mode=payment.entry_mode,
         chip_data=None,
         is_offline=payment.kind == Payment.Kind.OFFLINE,
-        hold_ref=None if attempt.is_precaution else payment.provider_ref,
+        hold_ref=hold_ref,
         hold_key=step.attempt(attempt.undoes_id).bank_key if attempt.undoes_id else None,
         approval_code=payment.approval_code,
         at=attempt.created_at.astimezone(step.merchant.time_zone),
-    )
-    if attempt.acquirer.is_traced and not is_inquiry:
-        call = tracing.traced(step, attempt, call)
-    return Send(
-        payment_id=payment.id,
-        attempt_id=attempt.id,
-        number=attempt.sends,
-        acquirer=attempt.acquirer,
-        call=call,
-        request=step.request,
-        finish=finish,
-        insists=insists or attempt.type == CallType.CANCEL,
+        reader=step.hold.reader,
+        ask_for_tip=payment.asks_for_tip,
+        pending_ref=attempt.provider_ref,
+        is_reversal=payment.is_checkout and bool(attempt.undoes_ref or undoes_unannounced_approval),
     )
 
 
@@ -159,93 +179,6 @@ def is_past_retention(step: Step, attempt: Attempt) -> bool:
     )
 
 
-def take_answer(step: Step, send: Send, answer: Answer) -> Outcome:
-    """Record what the answer proves. If that resolves the attempt, finish it."""
-    attempt = step.attempt(send.attempt_id)
-    if attempt.sends != send.number or not attempt.lease_ends_at:
-        # We were too slow and lost the lease. Whoever took it finishes; we change nothing.
-        running = step.problem(problems.RequestInProgress, "A later try has taken over.")
-        request = step.request and KeyedRequest.objects.get(pk=step.request.pk)
-        return (request and request.saved_reply) or running.reply()
-    attempt.lease_ends_at = None
-    step.write(attempt)
-    if send.call.is_inquiry:
-        answer = _record_inquiry(step, attempt, answer)
-    if tracing.is_reversal(attempt, send.call):
-        return _after_reversal(step, attempt, send, answer)
-
-    match answer:
-        case Approved():
-            attempt.provider_ref, attempt.raw_code = answer.provider_ref, answer.raw_code
-            attempt.most_capturable = answer.most_capturable
-            if attempt.type == CallType.AUTHORIZE:
-                attempt.amount = answer.amount
-            attempt.resolve(Attempt.Status.SUCCESS, now=step.now)
-            return send.finish(step, attempt, answer)
-        case Declined():
-            attempt.raw_code = answer.raw_code
-            is_final = _decline_is_final(step, attempt)
-        case NotSent():
-            attempt.raw_code = answer.reason
-            attempt.sends_in_doubt -= 1
-            # With no reader here to be told, a change that it asked for must go through.
-            may_give_up = step.caller.is_reader or attempt.type == CallType.AUTHORIZE
-            is_final = may_give_up and not attempt.sends_in_doubt and not send.insists
-        case Unknown():
-            attempt.raw_code = answer.reason
-            return _leave_unresolved(step, attempt)
-    if not is_final:
-        return _leave_unresolved(step, attempt)
-    attempt.resolve(Attempt.Status.FAILED, now=step.now)
-    return send.finish(step, attempt, answer)
-
-
 def may_yet_be_approved(attempt: Attempt) -> bool:
     """After a decline: at this bank, an earlier send that arrives late would be judged afresh."""
     return attempt.sends_in_doubt > 1 and not attempt.acquirer.remembers_declines
-
-
-def _decline_is_final(step: Step, attempt: Attempt) -> bool:
-    if attempt.type == CallType.CANCEL:
-        return False
-    if attempt.type == CallType.AUTHORIZE or not may_yet_be_approved(attempt):
-        return True
-    # Only an authorization's key can be barred. So let every send arrive, and then ask once more.
-    if attempt.waited_after_send == attempt.sends - 1:
-        return True
-    attempt.waited_after_send = attempt.sends
-    attempt.lease_ends_at = step.now + attempt.acquirer.longest_delay
-    return False
-
-
-def _after_reversal(step: Step, attempt: Attempt, reversal: Send, answer: Answer) -> Outcome:
-    if not isinstance(answer, Approved):
-        attempt.sends_in_doubt -= isinstance(answer, NotSent)
-        attempt.raw_code = answer.raw_code if isinstance(answer, Declined) else answer.reason
-        return _leave_unresolved(step, attempt)
-    if attempt.sent_at < (sure_from := tracing.reversal_is_sure_from(attempt)):
-        attempt.sends_in_doubt, attempt.lease_ends_at = 1, sure_from
-        return _leave_unresolved(step, attempt)
-    # This row keeps the old trace.
-    old = {name: getattr(attempt, name) for name in ("stan", "rrn", "traced_at", "amount")}
-    record = new(step, Purpose.PRECAUTION, undoes=attempt, sends=1, **old)
-    record.resolve(Attempt.Status.SUCCESS, now=step.now)
-    attempt.sends_in_doubt = 0
-    return send(step, attempt, reversal.finish, insists=reversal.insists)
-
-
-def _record_inquiry(step: Step, attempt: Attempt, answer: Answer) -> Answer:
-    """Only one that is answered gets a row, since recovery may ask in vain for days."""
-    if isinstance(answer, NotSent | Unknown):
-        return Unknown(answer.reason)
-    inquiry = new(step, Purpose.INQUIRY, amount=attempt.amount, acquirer=attempt.acquirer)
-    inquiry.sends, inquiry.bank_key = 1, attempt.bank_key
-    inquiry.resolve(Attempt.Status.SUCCESS, now=step.now)
-    return answer
-
-
-def _leave_unresolved(step: Step, attempt: Attempt) -> Reply:
-    attempt.status = Attempt.Status.RETRYING
-    if step.payment.release_began_at and not attempt.sends_in_doubt:
-        return step.unavailable()
-    return step.problem(problems.OutcomeUnknown, NO_ANSWER).reply()

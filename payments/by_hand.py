@@ -17,8 +17,8 @@ from core.problems import (
     Reply,
     ServiceUnavailable,
 )
-from payments import refunds, releases
-from payments.calls import Ask
+from payments import refunds, services
+from payments.idempotency import Ask
 from payments.models import Payment
 from payments.steps import Caller
 
@@ -44,7 +44,7 @@ def refund(
         )
     order = refunds.RefundOrder(amount=amount, reason=reason[:255], employee=by)
     try:
-        reply = refunds.refund(_ask(payment, by, token, now), payment_id=payment.id, order=order)
+        reply = services.refund(_ask(payment, by, token, now), payment_id=payment.id, order=order)
     except OutcomeUnknown:
         raise OutcomeUnknown(UNANSWERED) from None
     except ServiceUnavailable as pause:
@@ -62,7 +62,7 @@ def refund(
 def cancel(payment: Payment, *, by: str, token: str, now: datetime) -> None:
     """Opens transactions. A release that has begun goes on, even if the bank is down."""
     try:
-        reply = releases.cancel(_ask(payment, by, token, now), payment_id=payment.id)
+        reply = services.cancel(_ask(payment, by, token, now), payment_id=payment.id)
     except OutcomeUnknown:
         raise OutcomeUnknown(UNANSWERED) from None
     _require_success(reply)

@@ -1,47 +1,32 @@
 """The register is done: take the held money, with the tip. Or, for a tab, hold more."""
 
-from collections.abc import Callable
-from functools import partial
-
 from acquirers.protocol import CallType, Declined, NotSent
 from core import problems
 from core.money import MAX_AMOUNT, share
-from core.problems import Reply
 from merchants.business_days import business_date
-from merchants.fees import PLANS, fee_on
-from merchants.models import FeePlan, Merchant
-from payments import attempts, calls, postings, risk
-from payments.attempts import Outcome, Purpose, Verdict
+from merchants.fees import fee_on
+from merchants.models import Merchant
+from payments import attempts, postings, risk
+from payments.attempts import Outcome, Purpose, Send, Verdict
 from payments.models import Attempt, Payment, PaymentState
 from payments.steps import Step
 from webhooks.models import EventType
 
 
-def capture(
-    ask: calls.Ask, *, payment_id: str, amount: int | None = None, tip: int | None = None
-) -> Reply:
-    return calls.run(
-        ask, lambda step: _begin_capture(step, payment_id, amount, tip), payment_id=payment_id
-    )
-
-
-def raise_hold(ask: calls.Ask, *, payment_id: str, amount: int) -> Reply:
-    """The tab has grown to this amount, which becomes the base that tips count from."""
-    return calls.run(ask, lambda step: _begin_raise(step, payment_id, amount))
-
-
-def _begin_capture(step: Step, payment_id: str, total: int | None, tip: int | None) -> Outcome:
+def begin(step: Step, payment_id: str, total: int | None, tip: int | None) -> Outcome:
     payment = step.lock(payment_id)
     if step.own_unresolved():
         return resume(step)
     _require_live_hold(step)
+    if total is None and tip is None:
+        return take_as_held(step)
     total = payment.amount_base + (tip or 0) if total is None else total
     tip = max(0, total - payment.amount_base) if tip is None else tip
     _check_amounts(step, total, tip)
-    return begin(step, total=total, tip=tip)
+    return take(step, total=total, tip=tip)
 
 
-def _begin_raise(step: Step, payment_id: str, total: int) -> Outcome:
+def begin_raise(step: Step, payment_id: str, total: int) -> Outcome:
     payment = step.lock(payment_id)
     if step.own_unresolved():
         return resume(step)
@@ -53,13 +38,19 @@ def _begin_raise(step: Step, payment_id: str, total: int) -> Outcome:
         raise step.problem(problems.AmountTooLarge, "A partial approval cannot be raised.")
     if block := risk.screen_raise(step, total):
         return risk.refuse(step, block)
-    return send(step, attempts.new(step, Purpose.RAISE, amount=total))
+    return attempts.send(step, attempts.new(step, Purpose.RAISE, amount=total))
 
 
-def begin(step: Step, *, total: int, tip: int) -> Outcome:
+def take_as_held(step: Step) -> Outcome:
+    """The base, and whatever tip the customer chose on the reader."""
+    base, tip = step.payment.amount_base, step.payment.tip_on_reader
+    return take(step, total=base + tip, tip=tip)
+
+
+def take(step: Step, *, total: int, tip: int) -> Send:
     if _needs_no_increment(step, total):
-        return send(step, attempts.new(step, Purpose.CAPTURE, amount=total, tip=tip))
-    return send(step, attempts.new(step, Purpose.TIP, amount=total, tip=tip))
+        return attempts.send(step, attempts.new(step, Purpose.CAPTURE, amount=total, tip=tip))
+    return attempts.send(step, attempts.new(step, Purpose.TIP, amount=total, tip=tip))
 
 
 def _needs_no_increment(step: Step, total: int) -> bool:
@@ -72,19 +63,10 @@ def _needs_no_increment(step: Step, total: int) -> bool:
 def resume(step: Step) -> Outcome:
     attempt = step.own_unresolved()
     assert attempt
-    return send(step, attempt)
+    return attempts.send(step, attempt)
 
 
-def send(step: Step, attempt: Attempt, *, only_ask: bool = False) -> Outcome:
-    # A sale's reader is never shown the hold, so it cannot be left to deal with one.
-    is_sale = step.payment.kind != Payment.Kind.HOLD
-    finish = partial(_finish, PLANS(step.merchant.id))  # They come with this step's commit.
-    return attempts.send(step, attempt, finish, insists=is_sale, only_ask=only_ask)
-
-
-def _finish(
-    plans: Callable[[], list[FeePlan]], step: Step, attempt: Attempt, verdict: Verdict
-) -> Outcome:
+def finish(step: Step, attempt: Attempt, verdict: Verdict) -> Outcome:
     payment, is_sale = step.payment, step.payment.kind != Payment.Kind.HOLD
     if isinstance(verdict, NotSent):
         return step.unavailable()
@@ -99,7 +81,7 @@ def _finish(
     payment.amount_captured, payment.tip = attempt.amount, attempt.tip
     payment.captured_at = step.now
     payment.business_date = day = business_date(step.merchant, step.now)
-    fee = fee_on(attempt.amount, plans=plans(), business_date=day)
+    fee = fee_on(attempt.amount, plans=step.fee_plans, business_date=day)
     payment.fee, payment.fee_tax = fee.amount, fee.tax
     step.move(payment.capture)
     step.write(*postings.capture(payment, funding=step.merchant.funding, now=step.now))
@@ -111,8 +93,8 @@ def _finish_increment(step: Step, attempt: Attempt) -> Outcome:
     payment = step.payment
     rise, payment.amount_authorized = attempt.amount - payment.amount_authorized, attempt.amount
     step.write(payment, *postings.increment(payment, by=rise, now=step.now))
-    if attempt.leads_to_capture:
-        return begin(step, total=attempt.amount, tip=attempt.tip)
+    if attempt.purpose == Purpose.TIP:
+        return take(step, total=attempt.amount, tip=attempt.tip)
     payment.amount_base, payment.needs_review = attempt.amount, True
     step.announce(EventType.AUTHORIZED)
     return step.answer(200)
@@ -145,7 +127,7 @@ def _check_amounts(step: Step, total: int, tip: int) -> None:
         detail = f"No amount may exceed {MAX_AMOUNT}."
     elif tip and base < payment.amount:
         detail = "A partial approval takes no tip."
-    elif tip > (limit := tip_limit(step.merchant, base)):
+    elif tip > (limit := max(tip_limit(step.merchant, base), payment.tip_on_reader)):
         detail = f"The tip may be at most {limit}."
     else:
         return

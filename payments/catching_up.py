@@ -2,10 +2,10 @@
 
 from datetime import datetime
 
-from acquirers.protocol import Approved, CallType
-from payments import attempts, captures, recovery
-from payments.attempts import Outcome, Send
-from payments.models import Payment, PaymentState, Refund
+from acquirers.protocol import Approved
+from payments import answers, captures
+from payments.attempts import Send
+from payments.models import Attempt, Payment, PaymentState, Refund
 from payments.steps import Caller, Step
 
 
@@ -17,11 +17,11 @@ def record_capture(payment: Payment, *, total: int, tip: int, now: datetime) -> 
             return
         running = next((each for each in step.unresolved if each.changes_the_hold), None)
         if running and (running.amount, running.tip) == (total, tip):
-            if running.type == CallType.CAPTURE or running.leads_to_capture:
-                running.lease_ends_at = None
-                _approve(step, recovery.resend(step, running, only_ask=True), held.provider_ref)
+            if running.leads_to_capture:
+                _approve(step, running, held.provider_ref)
         elif not running and total - tip <= held.amount_base:
-            _approve(step, captures.begin(step, total=total, tip=tip), held.provider_ref)
+            send = captures.take(step, total=total, tip=tip)
+            _approve(step, step.attempt(send.attempt_id), held.provider_ref)
 
 
 def record_refund(refund: Refund, *, provider_ref: str, now: datetime) -> None:
@@ -29,11 +29,10 @@ def record_refund(refund: Refund, *, provider_ref: str, now: datetime) -> None:
     with Step.within(Caller(merchant=refund.merchant, name="restore"), now) as step:
         step.lock(refund.payment_id)
         for attempt in [each for each in step.unresolved if each.refund_id == refund.id]:
-            attempt.lease_ends_at = None
-            _approve(step, recovery.resend(step, attempt, only_ask=True), provider_ref)
+            _approve(step, attempt, provider_ref)
 
 
-def _approve(step: Step, outcome: Outcome, provider_ref: str | None) -> None:
-    while isinstance(outcome, Send):
-        approved = Approved(provider_ref=str(provider_ref), amount=outcome.call.amount)
-        outcome = attempts.take_answer(step, outcome, approved)
+def _approve(step: Step, attempt: Attempt, provider_ref: str | None) -> None:
+    approved = Approved(provider_ref=str(provider_ref), amount=attempt.amount)
+    if isinstance(capture := answers.apply(step, attempt, approved), Send):  # After an increment.
+        _approve(step, step.attempt(capture.attempt_id), provider_ref)

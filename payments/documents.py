@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from drf_spectacular.utils import extend_schema_serializer
+from drf_spectacular.utils import extend_schema_field, extend_schema_serializer
 from rest_framework import serializers as s
 
-from acquirers.protocol import CallType
+from acquirers.protocol import CallType, NextAction
 from core.documents import writer_for
 from payments.models import Attempt, Payment, PaymentState, RefundState
 
@@ -30,6 +30,10 @@ class ReceiptSerializer(s.Serializer[Any]):
     application_id = s.CharField(allow_null=True)
 
 
+class NextActionSerializer(s.Serializer[Any]):
+    type = s.ChoiceField(NextAction.values)
+
+
 class PaymentSerializer(s.Serializer[Any]):
     payment_id = s.CharField(source="id")
     hold_id = s.SerializerMethodField()
@@ -37,13 +41,14 @@ class PaymentSerializer(s.Serializer[Any]):
     terminal_id = s.CharField(allow_null=True)
     kind = s.ChoiceField(Payment.Kind.values)
     state = s.ChoiceField(PaymentState.values)
+    next_action = s.SerializerMethodField(help_text="While it is pending.")
     currency = s.CharField()
     amount = s.IntegerField(help_text="As asked.")
     amount_authorized = s.IntegerField(help_text="Increments included.")
     amount_captured = s.IntegerField()
     amount_refunded = s.IntegerField()
     amount_disputed = s.IntegerField(help_text="Charged back, and not won back.")
-    tip = s.IntegerField()
+    tip = s.SerializerMethodField(help_text="As captured or, until then, as chosen on the reader.")
     fee = s.IntegerField(help_text="Before tax.")
     fee_tax = s.IntegerField()
     acquirer_id = s.CharField()
@@ -62,6 +67,14 @@ class PaymentSerializer(s.Serializer[Any]):
 
     def get_hold_id(self, payment: Any) -> str:
         return hold_id_of(payment.id)
+
+    @extend_schema_field(NextActionSerializer(allow_null=True))
+    def get_next_action(self, payment: Any) -> dict[str, str] | None:
+        return {"type": payment.next_action} if payment.next_action else None
+
+    def get_tip(self, payment: Any) -> int:
+        is_held = payment.state == PaymentState.AUTHORIZED
+        return int(payment.tip_on_reader if is_held else payment.tip)
 
 
 class AttemptSerializer(s.Serializer[Any]):

@@ -9,7 +9,7 @@ from core import problems
 from core.problems import Reply
 from core.rows import Read
 from merchants.models import Merchant
-from payments import adoption, attempts, calls, captures, postings, reversals, risk
+from payments import adoption, attempts, captures, postings, reversals, risk
 from payments.attempts import Outcome, Purpose, Verdict
 from payments.models import Attempt, Payment
 from payments.steps import NOTHING_SENT, Step
@@ -32,12 +32,7 @@ class Order:
     taken_at: datetime | None = None
 
 
-def place_hold(ask: calls.Ask, order: Order, *, tip: int = 0) -> Reply:
-    """`tip` is a sale's: the tip's share of the amount."""
-    return calls.run(ask, lambda step: _begin(step, order, tip))
-
-
-def _begin(step: Step, order: Order, tip: int) -> Outcome:
+def begin(step: Step, order: Order, tip: int) -> Outcome:
     assert step.request
     if step.request.payment_id:
         return resume(step)
@@ -56,9 +51,7 @@ def _begin(step: Step, order: Order, tip: int) -> Outcome:
     step.write(step.payment)
     adoption.claim(step, route)
     if block:
-        step.flush()  # Every payment enters the table as `created`.
-        _fail(step, block.rule)
-        return risk.refuse(step, block)
+        return refuse(step, block)
     if not (acquirers := route.available(step.now)):
         raise problems.AcquirerUnavailable(NOTHING_SENT)
     return _authorize(step, acquirers, tip)
@@ -66,16 +59,15 @@ def _begin(step: Step, order: Order, tip: int) -> Outcome:
 
 def resume(step: Step) -> Outcome:
     """Carry on from wherever an earlier try stopped."""
-    if step.payment.release_began_at:
-        raise step.problem(problems.InvalidState, "This hold has been released.")
+    require_not_released(step)
     hold = step.hold
     if hold.status == Attempt.Status.SUCCESS:
         return captures.resume(step)
     if hold.processed_at:
-        return _authorize_anew(step)
+        return authorize_anew(step)
     if hold.acquirer.reverses:
-        return attempts.send(step, reversals.cancel_of_hold(step), _after_reversal)
-    return attempts.send(step, hold, _finish)
+        return attempts.send(step, reversals.cancel_of_hold(step))
+    return attempts.send(step, hold)
 
 
 def _authorize(step: Step, acquirers: list[Acquirer], tip: int) -> Outcome:
@@ -85,10 +77,10 @@ def _authorize(step: Step, acquirers: list[Acquirer], tip: int) -> Outcome:
     payment.acquirer = acquirers[0]
     step.write(payment)
     hold = attempts.new(step, Purpose.HOLD, amount=payment.amount, acquirer=acquirers[0], tip=tip)
-    return attempts.send(step, hold, _finish)
+    return attempts.send(step, hold)
 
 
-def _authorize_anew(step: Step, *, after: Acquirer | None = None) -> Outcome:
+def authorize_anew(step: Step, *, after: Acquirer | None = None) -> Outcome:
     """No earlier attempt holds anything. With `after`, only the next in the route may be tried."""
     route = ROUTE.first(step.merchant.id)
     acquirers = route.available(step.now) if route else []
@@ -97,30 +89,24 @@ def _authorize_anew(step: Step, *, after: Acquirer | None = None) -> Outcome:
     return _authorize(step, acquirers, step.hold.tip)
 
 
-def _after_reversal(step: Step, cancel: Attempt, verdict: Verdict) -> Outcome:
-    reversals.confirm(step, cancel)
-    return _authorize_anew(step)
-
-
-def _finish(step: Step, hold: Attempt, verdict: Verdict) -> Outcome:
+def finish(step: Step, hold: Attempt, verdict: Verdict) -> Outcome:
     payment = step.payment
     if isinstance(verdict, NotSent):
-        return _authorize_anew(step, after=hold.acquirer)
+        return authorize_anew(step, after=hold.acquirer)
     payment.card_brand, payment.card_last4 = verdict.card.brand, verdict.card.last4
     if isinstance(verdict, Declined):
         if attempts.may_yet_be_approved(hold):
             reversals.take_precaution(step, hold)
-        _fail(step, verdict.code)
-        return step.decline(verdict, "The card was declined.")
+        return decline(step, verdict)
 
     tip = hold.tip if verdict.amount == payment.amount else 0  # A partial approval takes no tip.
-    _approve(step, verdict, tip)
+    approve(step, verdict, tip)
     if payment.kind == Payment.Kind.HOLD:
         return step.answer(201)
-    return captures.begin(step, total=verdict.amount, tip=tip)
+    return captures.take(step, total=verdict.amount, tip=tip)
 
 
-def _approve(step: Step, approved: Approved, tip: int) -> None:
+def approve(step: Step, approved: Approved, tip: int) -> None:
     payment = step.payment
     payment.provider_ref = approved.provider_ref
     payment.approval_code = approved.approval_code
@@ -135,22 +121,46 @@ def _approve(step: Step, approved: Approved, tip: int) -> None:
     step.announce(EventType.AUTHORIZED)
 
 
+def decline(step: Step, declined: Declined) -> Reply:
+    _fail(step, declined.code)
+    return step.decline(declined, "The card was declined.")
+
+
+def refuse(step: Step, block: risk.Block) -> Reply:
+    step.flush()  # Every payment enters the table as `created`.
+    _fail(step, block.rule)
+    return risk.refuse(step, block)
+
+
 def _fail(step: Step, decline_code: str) -> None:
     step.payment.decline_code = decline_code
     step.move(step.payment.fail)
     step.announce(EventType.FAILED)
 
 
-def _check_order(merchant: Merchant, order: Order, tip: int) -> None:
-    if order.currency != merchant.currency:
+def require_not_released(step: Step) -> None:
+    if step.payment.release_began_at:
+        raise step.problem(problems.InvalidState, "This hold has been released.")
+
+
+def require_currency(merchant: Merchant, currency: str) -> None:
+    if currency != merchant.currency:
         raise problems.InvalidRequest({"/currency": f"This store takes {merchant.currency}."})
+
+
+def require_active(merchant: Merchant) -> None:
+    if merchant.status != Merchant.Status.ACTIVE:
+        raise problems.Forbidden("This store is suspended, and takes no new holds.")
+
+
+def _check_order(merchant: Merchant, order: Order, tip: int) -> None:
+    require_currency(merchant, order.currency)
     if tip >= order.amount:
         raise problems.InvalidRequest(
             {"/tip": "The amount is the total, so it must exceed the tip."}
         )
     if order.taken_at:
         return  # Its customer has left. Whatever refuses it must leave a record for the owner.
-    if merchant.status != Merchant.Status.ACTIVE:
-        raise problems.Forbidden("This store is suspended, and takes no new holds.")
+    require_active(merchant)
     if tip > (limit := captures.tip_limit(merchant, order.amount - tip)):
         raise problems.AmountTooLarge(f"The tip may be at most {limit}.")

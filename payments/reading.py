@@ -8,7 +8,7 @@ from django.db.models import Prefetch, Q, QuerySet, Subquery, Sum
 
 from core.encryption import digest
 from core.problems import NotFound
-from payments.calls import find_request
+from payments.idempotency import find_request
 from payments.models import Attempt, KeyedRequest, Payment, PaymentState, Refund
 
 

@@ -9,10 +9,9 @@ from django.conf import settings
 from acquirers.protocol import CallType
 from core import problems, restores
 from core.db import execute
-from core.problems import Reply
 from merchants.models import Merchant
-from payments import attempts, calls, captures, holds, refunds, releases, reversals, schedule
-from payments.attempts import Outcome, Verdict
+from payments import attempts, calls, captures, holds, releases, reversals, schedule
+from payments.attempts import NOTHING_TO_SAY, Outcome
 from payments.models import Attempt, Payment
 from payments.schedule import Duty
 from payments.steps import RECOVERY, Caller, Step
@@ -21,7 +20,6 @@ logger = logging.getLogger(__name__)
 
 # A payment whose recovery crashes is left alone for this many of recovery's first waits.
 CLAIM_WAITS = 12
-NOTHING_TO_SAY = Reply(204, "")
 
 
 def recover_next(*, now: datetime) -> bool:
@@ -54,7 +52,7 @@ def _do_duty(step: Step, payment_id: str) -> Outcome:
     if due is None or due.at > step.now:
         return NOTHING_TO_SAY
     match due.duty:
-        case Duty.RESEND:
+        case Duty.RESEND | Duty.POLL:
             return resend(step, due.attempt)
         case Duty.FORWARD:
             return forward(step)
@@ -63,40 +61,26 @@ def _do_duty(step: Step, payment_id: str) -> Outcome:
         case Duty.ABANDON:
             releases.commit(step, Payment.ReleaseReason.ABANDONED)
         case Duty.EXPIRE if _is_captured_on_expiry(step):
-            return captures.begin(step, total=step.payment.amount_base, tip=0)
-        case Duty.EXPIRE:
+            return captures.take_as_held(step)
+        case Duty.EXPIRE | Duty.TIME_OUT:
             releases.commit(step, Payment.ReleaseReason.EXPIRED)
     return releases.proceed(step)
 
 
 def forward(step: Step) -> Outcome:
     """An offline sale's goods have gone, so it is seen through, where a hold would be released."""
-    if step.payment.kind != Payment.Kind.OFFLINE:
-        return NOTHING_TO_SAY
     step.request = step.hold.request
     return holds.resume(step)
 
 
 def resend(step: Step, attempt: Attempt, *, only_ask: bool = False) -> Outcome:
-    step.request = attempt.request
-    if attempt.type == CallType.REFUND:
-        return refunds.send(step, attempt, only_ask=only_ask)
-    if attempt.type != CallType.CANCEL:
-        return captures.send(step, attempt, only_ask=only_ask)
-    if step.payment.release_began_at and not attempt.is_precaution:
-        return releases.proceed(step)
-    return attempts.send(step, attempt, _after_reversal)
-
-
-def _after_reversal(step: Step, cancel: Attempt, verdict: Verdict) -> Outcome:
-    reversals.confirm(step, cancel)
-    return NOTHING_TO_SAY
+    step.serve(attempt)
+    # A cancel is safe to repeat, and only its own acknowledgement ends it.
+    return attempts.send(step, attempt, only_ask=only_ask and attempt.type != CallType.CANCEL)
 
 
 def _is_captured_on_expiry(step: Step) -> bool:
     """Not after a declined capture or tip: the customer may have paid with another card."""
-    tries = (
-        each for each in step.attempts if each.type == CallType.CAPTURE or each.leads_to_capture
-    )
+    tries = (each for each in step.attempts if each.leads_to_capture)
     declined = any(each.status == Attempt.Status.FAILED and each.sends_in_doubt for each in tries)
     return step.merchant.on_expiry == Merchant.OnExpiry.CAPTURE and not declined

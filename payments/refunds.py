@@ -6,9 +6,8 @@ from django.db.models import Sum
 
 from acquirers.protocol import Approved, Declined
 from core import problems, restores
-from core.problems import Reply
 from merchants.business_days import business_date
-from payments import attempts, calls, postings, risk
+from payments import attempts, postings, risk
 from payments.attempts import Outcome, Purpose, Verdict
 from payments.documents import refund_document
 from payments.models import Attempt, Refund, RefundState
@@ -24,16 +23,12 @@ class RefundOrder:
     reason: str | None = None
 
 
-def refund(ask: calls.Ask, *, payment_id: str, order: RefundOrder) -> Reply:
-    return calls.run(ask, lambda step: _begin(step, payment_id, order))
-
-
-def _begin(step: Step, payment_id: str, order: RefundOrder) -> Outcome:
+def begin(step: Step, payment_id: str, order: RefundOrder) -> Outcome:
     payment = step.lock(payment_id)
     if restores.is_paused():
         raise problems.ServiceUnavailable("Refunds are paused until a restore is reconciled.")
     if attempt := step.own_unresolved():
-        return send(step, attempt)
+        return attempts.send(step, attempt)
     if not payment.captured_at or payment.written_off_at:
         raise step.problem(problems.InvalidState, f"It is {payment.state}, and cannot be refunded.")
 
@@ -51,14 +46,11 @@ def _begin(step: Step, payment_id: str, order: RefundOrder) -> Outcome:
     if block := risk.screen_refund(step, refund.amount):
         return risk.refuse(step, block)
     step.write(refund)
-    return send(step, attempts.new(step, Purpose.REFUND, amount=refund.amount, refund=refund))
+    attempt = attempts.new(step, Purpose.REFUND, amount=refund.amount, refund=refund)
+    return attempts.send(step, attempt)
 
 
-def send(step: Step, attempt: Attempt, *, only_ask: bool = False) -> Outcome:
-    return attempts.send(step, attempt, _finish, only_ask=only_ask)
-
-
-def _finish(step: Step, attempt: Attempt, verdict: Verdict) -> Outcome:
+def finish(step: Step, attempt: Attempt, verdict: Verdict) -> Outcome:
     payment, refund = step.payment, attempt.refund
     assert refund
     step.write(refund)

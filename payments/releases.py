@@ -1,10 +1,9 @@
 """Give a hold back. A release is committed before the bank is called, and is never undone."""
 
-from acquirers.protocol import CallType, Declined
+from acquirers.protocol import Approved, NextAction
 from core import problems
-from core.encryption import digest
 from core.problems import Reply
-from payments import attempts, calls, postings, reversals
+from payments import attempts, idempotency, postings, reversals
 from payments.attempts import Outcome, Verdict
 from payments.documents import payment_document
 from payments.models import Attempt, KeyedRequest, Payment, PaymentState
@@ -14,20 +13,8 @@ from webhooks.models import EventType
 Reason = Payment.ReleaseReason
 
 
-def cancel(ask: calls.Ask, *, payment_id: str) -> Reply:
-    return calls.run(ask, lambda step: _begin(step, payment_id))
-
-
-def cancel_by_key(ask: calls.Ask, *, hold_key: str) -> Reply:
-    """For a reader that got no answer: make sure that this key holds nothing, now or later."""
-    key_digest = digest(hold_key)
-    if key_digest == ask.key.digest:
-        raise problems.InvalidRequest({"/hold_key": "A cancel needs a key of its own."})
-    return calls.run(ask, lambda step: _begin_by_key(step, key_digest), other_key=key_digest)
-
-
-def _begin_by_key(step: Step, key_digest: str) -> Outcome:
-    hold = calls.find_request(step.merchant.id, key_digest)
+def begin_by_key(step: Step, key_digest: str) -> Outcome:
+    hold = idempotency.find_request(step.merchant.id, key_digest)
     if hold is None:
         hold = KeyedRequest(
             merchant=step.merchant, key_digest=key_digest, is_hold=True, created_at=step.now
@@ -40,10 +27,10 @@ def _begin_by_key(step: Step, key_digest: str) -> Outcome:
     payment = step.lock(hold.payment_id)
     if not payment.is_open and not payment.captured_at:
         return _answer(step)
-    return _begin(step, payment.id)
+    return begin(step, payment.id)
 
 
-def _begin(step: Step, payment_id: str) -> Outcome:
+def begin(step: Step, payment_id: str) -> Outcome:
     assert step.request
     payment = step.lock(payment_id)
     if not payment.is_open:
@@ -52,6 +39,8 @@ def _begin(step: Step, payment_id: str) -> Outcome:
         raise step.problem(
             problems.InvalidState, f"It is {payment.state}, and cannot be cancelled."
         )
+    if payment.state == PaymentState.PENDING and not step.hold.processed_at:
+        step.overtake(step.hold)  # At most, Till is asking how the checkout stands.
     commit(step, Reason.REQUESTED)
     return proceed(step)
 
@@ -67,30 +56,32 @@ def commit(step: Step, reason: Reason) -> None:
         if not attempt.is_precaution:
             step.take_over(attempt)
     payment.release_began_at, payment.release_reason = step.now, reason
+    if payment.next_action:
+        payment.next_action = NextAction.WAIT
     step.write(payment)
 
 
 def proceed(step: Step) -> Outcome:
     hold = step.hold
     if hold.status == Attempt.Status.FAILED:  # It never reached the bank, or has been reversed.
-        return _close(step)
-    if not hold.processed_at and not (hold.acquirer.bars_cancelled_keys or hold.acquirer.reverses):
-        # A cancel could overtake the authorization. Repeat that, and cancel what it approves.
-        return attempts.send(step, hold, _finish, insists=True)
-    return attempts.send(step, reversals.cancel_of_hold(step), _finish)
+        return close(step)
+    can_cancel_by_key = hold.acquirer.bars_cancelled_keys or hold.acquirer.reverses
+    if not hold.processed_at and (hold.reader or not can_cancel_by_key):
+        # A cancel could overtake the authorization. So abort a checkout, or repeat any other
+        # authorization, and then cancel whatever turns out to be approved.
+        return attempts.send(step, hold)
+    return attempts.send(step, reversals.cancel_of_hold(step))
 
 
-def _finish(step: Step, attempt: Attempt, verdict: Verdict) -> Outcome:
-    if attempt.type == CallType.CANCEL:
-        reversals.confirm(step, attempt)
-        return _close(step)
-    if not isinstance(verdict, Declined):
-        step.payment.provider_ref = attempt.provider_ref
+def finish_authorization(step: Step, hold: Attempt, verdict: Verdict) -> Outcome:
+    """The authorization has its answer, too late to authorize the payment."""
+    if isinstance(verdict, Approved):
+        step.payment.provider_ref = hold.provider_ref
         step.write(step.payment)
     return proceed(step)
 
 
-def _close(step: Step) -> Reply:
+def close(step: Step) -> Reply:
     payment = step.payment
     has_expired = payment.release_reason == Reason.EXPIRED
     step.move(payment.expire if has_expired else payment.cancel)

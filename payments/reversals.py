@@ -3,7 +3,7 @@
 from datetime import timedelta
 
 from payments import attempts
-from payments.attempts import Purpose
+from payments.attempts import NOTHING_TO_SAY, Outcome, Purpose
 from payments.models import Attempt
 from payments.steps import Step
 
@@ -12,7 +12,7 @@ def cancel_of_hold(step: Step) -> Attempt:
     """The cancel of the latest authorization: the one under way, or else a new one."""
     hold = step.hold
     step.take_over(hold)
-    under_way = next((each for each in step.unresolved if each.undoes_id == hold.id), None)
+    under_way = next((each for each in step.unresolved if each.purpose == Purpose.UNDO), None)
     amount = step.payment.amount_authorized or hold.amount
     return under_way or attempts.new(step, Purpose.UNDO, amount=amount, undoes=hold)
 
@@ -25,6 +25,21 @@ def confirm(step: Step, cancel: Attempt) -> None:
         step.write(hold)
         if not hold.acquirer.bars_cancelled_keys:
             take_precaution(step, hold)
+
+
+def cancel_approval(step: Step, hold: Attempt, *, reference: str, amount: int) -> Outcome:
+    """The acquirer holds money under this reference, and Till does not count it as held."""
+    if any(each.undoes_ref == reference for each in step.attempts):
+        return NOTHING_TO_SAY
+    cancel = attempts.new(
+        step,
+        Purpose.PRECAUTION,
+        amount=amount,
+        acquirer=hold.acquirer,
+        undoes=hold,
+        undoes_ref=reference,
+    )
+    return attempts.send(step, cancel)
 
 
 def take_precaution(step: Step, hold: Attempt) -> None:

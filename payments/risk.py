@@ -48,10 +48,18 @@ def screen_tap(step: Step) -> Block | None:
 
 
 def screen_raise(step: Step, amount: int) -> Block | None:
+    return screen_amount(step, amount) or screen_card(step)
+
+
+def screen_amount(step: Step, amount: int) -> Block | None:
     if amount > (ceiling := step.merchant.limit("max_amount")):
         return Block(
             "amount_ceiling", f"This store takes at most {_money(step, ceiling)}.", Advice.TRY_LESS
         )
+    return None
+
+
+def screen_card(step: Step) -> Block | None:
     if queue(BLOCKS, step.payment.token)():
         return Block("blocked_token", "This card is blocked.")
     return None

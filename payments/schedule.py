@@ -16,6 +16,8 @@ LONGEST_WAIT = 60
 
 class Duty(Enum):
     RESEND = auto()
+    POLL = auto()
+    TIME_OUT = auto()
     FORWARD = auto()
     REVERSE = auto()
     ABANDON = auto()
@@ -39,20 +41,27 @@ def _duties(payment: Payment, attempts: list[Attempt]) -> Iterator[Due]:
         return
     hold, unresolved = holds[-1], [each for each in attempts if not each.processed_at]
     # Cancelling the latest authorization of an open payment is part of a longer story, below.
-    undoing = next((each for each in unresolved if each.undoes_id == hold.id), None)
+    undoing = next((each for each in unresolved if each.purpose == Attempt.Purpose.UNDO), None)
     for attempt in unresolved:
         if attempt is not hold and (attempt is not undoing or not payment.is_open):
             yield Due(_again_at(payment, attempt), Duty.RESEND, attempt)
 
+    if payment.is_open:
+        yield from _duties_while_open(payment, hold, undoing, unresolved)
+
+
+def _duties_while_open(
+    payment: Payment, hold: Attempt, undoing: Attempt | None, unresolved: list[Attempt]
+) -> Iterator[Due]:
     again_at = _again_at(payment, undoing or hold)
-    if not payment.is_open:
-        return
     if payment.release_began_at:
         is_trying = undoing or not hold.processed_at
         yield Due(again_at if is_trying else payment.release_began_at, Duty.RELEASE, hold)
     elif payment.state == PaymentState.AUTHORIZED:
         if payment.expires_at and not any(each.changes_the_hold for each in unresolved):
             yield Due(payment.expires_at, Duty.EXPIRE, hold)
+    elif hold.reader and not hold.processed_at:
+        yield _checkout_duty(payment, hold)
     elif payment.kind == Payment.Kind.OFFLINE:
         yield Due(again_at, Duty.FORWARD, hold)
     else:
@@ -61,12 +70,24 @@ def _duties(payment: Payment, attempts: list[Attempt]) -> Iterator[Due]:
             yield Due(again_at, Duty.REVERSE, hold)
 
 
+def _checkout_duty(payment: Payment, hold: Attempt) -> Due:
+    """Till asks once more after the time is up, so that a customer who paid while Till was down
+    keeps the sale."""
+    assert payment.expires_at
+    if hold.sent_at < payment.expires_at:
+        at = hold.lease_ends_at or min(_again_at(payment, hold), payment.expires_at)
+        return Due(at, Duty.POLL, hold)
+    duty = Duty.TIME_OUT if payment.state == PaymentState.PENDING else Duty.ABANDON
+    return Due(hold.lease_ends_at or hold.sent_at, duty, hold)
+
+
 def _again_at(payment: Payment, attempt: Attempt) -> datetime:
     """Each wait is half as long as the trouble has lasted, however often a reader has tried."""
     if attempt.lease_ends_at:
         return attempt.lease_ends_at
-    first = settings.RECOVERY_DELAY
-    lasted = (
-        attempt.sent_at - (payment if attempt.type == CallType.AUTHORIZE else attempt).created_at
-    )
+    if attempt.reader:
+        since = payment.release_began_at or attempt.created_at
+    else:
+        since = (payment if attempt.type == CallType.AUTHORIZE else attempt).created_at
+    first, lasted = settings.RECOVERY_DELAY, attempt.sent_at - since
     return attempt.sent_at + min(max(first, lasted / 2), first * LONGEST_WAIT)

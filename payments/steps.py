@@ -15,14 +15,15 @@ from core import problems, tenancy
 from core.db import queue, send_batch
 from core.problems import Reply, to_json
 from core.rows import Read, persist
-from merchants.models import Merchant
+from merchants.fees import PLANS
+from merchants.models import FeePlan, Merchant
 from payments import events, schedule
 from payments.documents import payment_document
-from payments.models import Attempt, KeyedRequest, Move, Payment
+from payments.models import Attempt, KeyedRequest, Move, Payment, PaymentState
 from webhooks.models import EventType
 from webhooks.outbox import event_row
 
-RECOVERY = "recovery"
+RECOVERY, WEBHOOK = "recovery", "webhook"
 NOTHING_SENT = "The bank is down or busy, and this call did not reach it. Try the same key again."
 
 LOCKED_PAYMENT = Read(Payment, "id = %s FOR NO KEY UPDATE")
@@ -31,12 +32,16 @@ ATTEMPTS = Read(Attempt, "it.payment_id = %s ORDER BY number", related=["acquire
 
 @dataclass(frozen=True, kw_only=True)
 class Caller:
-    """Whoever sets a call going: a reader, recovery, or one of the staff."""
+    """Whoever sets a call going: a reader, recovery, an acquirer's webhook, or a person."""
 
     merchant: Merchant
     name: str
     is_reader: bool = False
     terminal_id: str | None = None
+
+    @property
+    def keeps_a_customer_waiting(self) -> bool:
+        return self.is_reader or self.name == WEBHOOK
 
 
 class Step:
@@ -52,6 +57,7 @@ class Step:
         """The payment's, oldest first."""
         self._rows: dict[int, Model] = {}
         self._locking: tuple[Callable[[], list[Any]], ...] = ()
+        self._fee_plans: Callable[[], list[FeePlan]] | None = None
 
     @classmethod
     @contextmanager
@@ -86,6 +92,15 @@ class Step:
             self.payment.merchant = self.merchant
         return self.payment
 
+    def begin_to_read_fee_plans(self) -> Callable[[], list[FeePlan]]:
+        """Queue the read, so that a capture's finish gets them in the round trip of its lock."""
+        self._fee_plans = self._fee_plans or PLANS(self.merchant.id)
+        return self._fee_plans
+
+    @property
+    def fee_plans(self) -> list[FeePlan]:
+        return self.begin_to_read_fee_plans()()
+
     def attempt(self, attempt_id: str | None) -> Attempt:
         return next(each for each in self.attempts if each.id == attempt_id)
 
@@ -103,6 +118,12 @@ class Step:
         assert self.request
         return next((each for each in self.unresolved if each.request_id == self.request.pk), None)
 
+    def serve(self, attempt: Attempt) -> None:
+        """Save the answer for the request that began this attempt, if the step has none of its
+        own. Once a release has begun, the hold's request is never answered."""
+        if not self.request and not self.payment.release_began_at:
+            self.request = attempt.request
+
     def require_no_change_under_way(self) -> None:
         if any(each.changes_the_hold for each in self.unresolved):
             raise self.problem(problems.RequestInProgress, "Another call on this hold is running.")
@@ -111,6 +132,10 @@ class Step:
         """From now on, an owner whose lease has run out can no longer finish this attempt."""
         if attempt.is_running(self.now):
             raise self.problem(problems.RequestInProgress, "A call to the bank is still running.")
+        self.overtake(attempt)
+
+    def overtake(self, attempt: Attempt) -> None:
+        """The same, even if that owner is still waiting for the bank."""
         attempt.lease_ends_at = None
         self.write(attempt)
 
@@ -120,7 +145,7 @@ class Step:
     def flush(self) -> None:
         """Write what has been gathered so far, where PostgreSQL must see each move by itself."""
         persist(self._rows.values())
-        self._rows.clear()
+        self._rows = {id(self.payment): self.payment}  # Its recovery is still to be scheduled.
         send_batch()
 
     def remember_request(self) -> None:
@@ -131,6 +156,8 @@ class Step:
     def move(self, transition: Callable[[], None]) -> None:
         payment, source = self.payment, self.payment.state
         transition()
+        if payment.state != PaymentState.PENDING:
+            payment.next_action = None
         move = Move(
             merchant_id=payment.merchant_id,
             payment=payment,
@@ -170,6 +197,8 @@ class Step:
         return kind(detail, payment_id=self.payment.id, **members)
 
     def _saved(self, reply: Reply) -> Reply:
+        if self.request and self.request.status:  # A checkout's 202 stands, whatever follows it.
+            return Reply(self.request.status, self.request.body or "")
         if self.request:
             self.request.status, self.request.body = reply.status, reply.body
             self.request.payment = getattr(self, "payment", None)

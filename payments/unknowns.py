@@ -7,10 +7,10 @@ from functools import partial
 from django.db.models import Q, QuerySet
 
 from acquirers.declines import GENERIC
-from acquirers.protocol import Approved, CallType, Declined
+from acquirers.protocol import Answer, Approved, CallType, Declined
 from core import problems
-from payments import calls, recovery, releases
-from payments.attempts import Outcome, Send
+from payments import answers, calls, recovery
+from payments.attempts import NOTHING_TO_SAY, Outcome
 from payments.models import Attempt, Payment, PaymentState
 from payments.steps import RECOVERY, Caller, Step
 from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
@@ -46,9 +46,9 @@ def tell_people(*, now: datetime) -> None:
 
 def check_with_bank(payment: Payment, *, actor: str, now: datetime) -> None:
     """Opens transactions. Ask what became of each unanswered call, and finish those that the
-    bank knows. An authorization is left out: only its reader may finish that."""
+    bank knows. A hold's authorization is left out: only its reader may finish that."""
     caller = Caller(merchant=payment.merchant, name=actor)
-    for attempt in payment.attempts.filter(processed_at=None).exclude(type=CallType.AUTHORIZE):
+    for attempt in payment.attempts.filter(processed_at=None).exclude(purpose=Attempt.Purpose.HOLD):
         with suppress(problems.RequestInProgress):
             calls.drive(caller, partial(_ask_about, attempt), now=now)
 
@@ -62,32 +62,29 @@ def confirm_nothing_happened(payment: Payment, *, actor: str, now: datetime) -> 
     try:
         for seen in stuck:
             with Step.opened(Caller(merchant=payment.merchant, name=actor), now) as step:
-                if isinstance(send := _ask_about(seen, step), Send):
-                    _end_by_hand(step, send)
+                _end_by_hand(seen, step)
     except problems.RequestInProgress:
         raise problems.Refusal(
             "Till is asking the bank right now. Try again in a moment."
         ) from None
 
 
-def _end_by_hand(step: Step, send: Send) -> None:
-    attempt = step.attempt(send.attempt_id)
-    attempt.raw_code = f"confirmed by {step.caller.name}"
-    if attempt.type == CallType.CANCEL:
-        attempt.resolve(Attempt.Status.SUCCESS, now=step.now)
-        send.finish(step, attempt, Approved(provider_ref="", amount=0))
-    else:
-        attempt.resolve(Attempt.Status.FAILED, now=step.now)
-        send.finish(step, attempt, Declined(code=GENERIC, raw_code=attempt.raw_code))
+def _end_by_hand(seen: Attempt, step: Step) -> None:
+    step.lock(seen.payment_id)
+    attempt, raw_code = step.attempt(seen.id), f"confirmed by {step.caller.name}"
+    if attempt.processed_at:
+        return
+    step.take_over(attempt)
+    answer: Answer = Declined(code=GENERIC, raw_code=raw_code)
+    if attempt.type == CallType.CANCEL:  # Nothing is held, which is all that a cancel asks for.
+        answer = Approved(provider_ref="", amount=0, raw_code=raw_code)
+    answers.apply(step, attempt, answer, is_certain=True)
 
 
 def _ask_about(seen: Attempt, step: Step) -> Outcome:
-    payment, attempt = step.lock(seen.payment_id), step.attempt(seen.id)
-    if attempt.processed_at:
-        return recovery.NOTHING_TO_SAY
-    if attempt.type != CallType.AUTHORIZE:
-        return recovery.resend(step, attempt, only_ask=True)
-    return releases.proceed(step) if payment.release_began_at else recovery.forward(step)
+    step.lock(seen.payment_id)
+    attempt = step.attempt(seen.id)
+    return NOTHING_TO_SAY if attempt.processed_at else recovery.resend(step, attempt, only_ask=True)
 
 
 def _stuck(now: datetime) -> QuerySet[Attempt]:

@@ -15,8 +15,8 @@ CONNECTIONS = {"web": 6, "worker-payments": 4, "worker-night": 4, "worker-webhoo
 NAMES = tuple(CONNECTIONS)
 # A customer is waiting for the web server, and nobody for these.
 NICENESS = {"worker-payments": 10, "worker-webhooks": 10, "beat": 10, "worker-night": 19}
-# A call to a slow bank keeps its thread, though not its database connection.
-WEB_THREADS = 512
+# A request that waits for a bank or a customer keeps its thread, but no database connection.
+WEB_THREADS = 1024
 # Time for a hold and its capture at the default deadline, and their commits.
 DRAIN_SECONDS = 25
 

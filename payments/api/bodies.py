@@ -15,14 +15,27 @@ def _note(help_text: str) -> Text:
     return Text(required=False, allow_null=True, allow_blank=True, help_text=help_text)
 
 
-class HoldRequest(KeyedInput):
+class OrderRequest(KeyedInput):
     amount = Amount()
     currency = Text(min_length=3, max_length=3, help_text="The store's ISO 4217 code.")
-    payment_method = Text(source="token", help_text="The token from the terminal's software.")
     merchant_id = Text(required=False, help_text="If given, it must be the key's store.")
     reference = _note("The register's own name for the sale.")
     employee = _note("Who took it.")
     allow_partial = Flag(required=False, help_text="Let the bank approve less than the amount.")
+
+
+class CheckoutRequest(OrderRequest):
+    terminal_id = Text(required=False, help_text="Whose reader to use. Default: the key's.")
+    capture = serializers.ChoiceField(
+        ["manual", "automatic"],
+        required=False,
+        help_text="With `automatic`, Till captures it once it is approved. Default: `manual`.",
+    )
+    ask_for_tip = Flag(source="asks_for_tip", required=False, help_text="On the reader's screen.")
+
+
+class HoldRequest(OrderRequest):
+    payment_method = Text(source="token", help_text="The token from the terminal's software.")
     entry_mode = serializers.ChoiceField(Payment.EntryMode.values, required=False)
     application_id = Text(
         required=False,
@@ -52,7 +65,11 @@ class RaiseRequest(KeyedInput):
 
 class CaptureRequest(KeyedInput):
     amount = Amount(required=False, help_text="The total. Default: the base plus the tip.")
-    tip = Amount(min_value=0, required=False, help_text="Default: what exceeds the base.")
+    tip = Amount(
+        min_value=0,
+        required=False,
+        help_text="Default: what exceeds the base or, with no amount, the tip from the reader.",
+    )
 
 
 class CancelRequest(KeyedInput):
@@ -85,6 +102,16 @@ class PaymentQuery(PageQuery):
     def get_fields(self) -> dict[str, Any]:
         start = serializers.DateTimeField(source="start", required=False, help_text="Inclusive.")
         return {**super().get_fields(), "from": start}  # A keyword in Python.
+
+
+class WaitQuery(Input):
+    wait = serializers.DecimalField(
+        max_digits=None,
+        decimal_places=None,
+        min_value=0,
+        required=False,
+        help_text="Answer once it is not pending, or after this many seconds, and at most 25.",
+    )
 
 
 class KeyQuery(Input):

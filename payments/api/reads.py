@@ -12,17 +12,24 @@ from core.api import send_json
 from core.openapi import problems
 from merchants.authentication import StoreView
 from merchants.listing import next_url
-from payments import documents, reading
+from payments import documents, reading, waiting
 from payments.api import bodies
 
 
 class OnePayment(StoreView):
     @extend_schema(
         "read_payment",
-        responses={200: documents.PaymentInFullSerializer, **problems(p.Forbidden, p.NotFound)},
+        parameters=[bodies.WaitQuery],
+        responses={
+            200: documents.PaymentInFullSerializer,
+            **problems(p.InvalidRequest, p.CardDataRefused, p.Forbidden, p.NotFound),
+        },
     )
     def get(self, request: Request, payment_id: str) -> HttpResponse:
         """A payment, with its attempts and refunds."""
+        wait = request.query_params.get("wait")
+        if wait and (seconds := bodies.WaitQuery.read({"wait": wait})["wait"]):
+            waiting.wait_for_outcome(self.key.merchant_id, payment_id, seconds=float(seconds))
         with tenancy.scope(self.key.merchant_id):
             payment = reading.payment_in_full(payment_id)
         return send_json(documents.payment_in_full_document(payment))

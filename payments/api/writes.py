@@ -14,9 +14,10 @@ from core.api import send
 from core.inputs import KeyedInput, read_keyed
 from core.openapi import problems
 from merchants.authentication import StoreView
-from payments import captures, documents, holds, refunds, releases
+from payments import documents, holds, refunds, services
 from payments.api import bodies
-from payments.calls import Ask
+from payments.checkouts import CheckoutOrder
+from payments.idempotency import Ask
 from payments.models import Payment
 from payments.steps import Caller
 
@@ -24,7 +25,7 @@ Handler = TypeVar("Handler", bound=Callable[..., HttpResponse])
 
 
 def money_call(
-    operation_id: str, body: type[KeyedInput], status: int, answer: Any
+    operation_id: str, body: type[KeyedInput], status: int, answer: Any, *more: type[p.Problem]
 ) -> Callable[[Handler], Handler]:
     failures = problems(
         p.InvalidRequest,
@@ -40,6 +41,7 @@ def money_call(
         p.AmountTooLarge,
         p.AcquirerUnavailable,
         p.OutcomeUnknown,
+        *more,
     )
     return extend_schema(operation_id, request=body, responses={status: answer, **failures})
 
@@ -61,7 +63,7 @@ class TillView(StoreView):
         ask, values = self.read(body)
         self.require_own_store(values.pop("merchant_id", None))
         tip = values.pop("tip", 0)
-        return send(holds.place_hold(ask, holds.Order(kind=kind, **values), tip=tip))
+        return send(services.place_hold(ask, holds.Order(kind=kind, **values), tip=tip))
 
 
 class Holds(TillView):
@@ -85,12 +87,30 @@ class OfflineSales(TillView):
         return self.tap(bodies.OfflineSaleRequest, Payment.Kind.OFFLINE)
 
 
+class Checkouts(TillView):
+    @money_call(
+        "checkout",
+        bodies.CheckoutRequest,
+        202,
+        documents.PaymentSerializer,
+        *(p.ReaderBusy, p.ReaderNotPaired, p.ReaderOffline),
+    )
+    def post(self, request: Request) -> HttpResponse:
+        """Ask a terminal's reader to collect a card. Read the payment for the outcome."""
+        ask, values = self.read(bodies.CheckoutRequest)
+        self.require_own_store(values.pop("merchant_id", None))
+        values.setdefault("terminal_id", self.key.terminal_id)
+        is_sale = values.pop("capture", None) == "automatic"
+        order = CheckoutOrder(kind=Payment.Kind.SALE if is_sale else Payment.Kind.HOLD, **values)
+        return send(services.start_checkout(ask, order))
+
+
 class Raise(TillView):
     @money_call("raise_hold", bodies.RaiseRequest, 200, documents.PaymentSerializer)
     def post(self, request: Request, hold_id: str) -> HttpResponse:
         """Hold more, as a tab grows."""
         ask, values = self.read(bodies.RaiseRequest)
-        return send(captures.raise_hold(ask, payment_id=documents.payment_id_of(hold_id), **values))
+        return send(services.raise_hold(ask, payment_id=documents.payment_id_of(hold_id), **values))
 
 
 class Capture(TillView):
@@ -98,15 +118,15 @@ class Capture(TillView):
     def post(self, request: Request, hold_id: str) -> HttpResponse:
         """Take the held money, with the tip."""
         ask, values = self.read(bodies.CaptureRequest)
-        return send(captures.capture(ask, payment_id=documents.payment_id_of(hold_id), **values))
+        return send(services.capture(ask, payment_id=documents.payment_id_of(hold_id), **values))
 
 
 class Cancel(TillView):
     @money_call("cancel", bodies.CancelRequest, 200, documents.PaymentSerializer)
     def post(self, request: Request, hold_id: str) -> HttpResponse:
-        """Release a hold."""
+        """Release a hold, or stop a checkout that is pending."""
         ask, _ = self.read(bodies.CancelRequest)
-        return send(releases.cancel(ask, payment_id=documents.payment_id_of(hold_id)))
+        return send(services.cancel(ask, payment_id=documents.payment_id_of(hold_id)))
 
 
 class CancelByKey(TillView):
@@ -122,7 +142,7 @@ class CancelByKey(TillView):
     def post(self, request: Request) -> HttpResponse:
         """Release a hold that got no answer, whether or not it has arrived."""
         ask, values = self.read(bodies.CancelByKeyRequest)
-        return send(releases.cancel_by_key(ask, **values))
+        return send(services.cancel_by_key(ask, **values))
 
 
 class Refunds(TillView):
@@ -130,4 +150,6 @@ class Refunds(TillView):
     def post(self, request: Request, payment_id: str) -> HttpResponse:
         """Give back some or all of a sale."""
         ask, values = self.read(bodies.RefundRequest)
-        return send(refunds.refund(ask, payment_id=payment_id, order=refunds.RefundOrder(**values)))
+        return send(
+            services.refund(ask, payment_id=payment_id, order=refunds.RefundOrder(**values))
+        )

@@ -18,8 +18,8 @@ from funding.importing import import_statement
 from funding.models import Deposit
 from merchants.business_days import business_date, closes_at
 from merchants.models import Merchant
-from payments import captures, holds, refunds
-from payments.calls import Ask
+from payments import holds, refunds, services
+from payments.idempotency import Ask
 from payments.steps import Caller
 from sandbox.client import wait_for
 from sandbox.demo.seed import OPERATOR_ACCOUNTS
@@ -83,11 +83,11 @@ def _sell(store: Merchant, token: str, item: str, at: datetime, random: Random) 
         employee=random.choice(["barista 1", "barista 2"]),
         entry_mode="contactless",
     )
-    payment_id = json.loads(holds.place_hold(ask(0), order).body)["payment_id"]
-    captures.capture(ask(20), payment_id=payment_id, tip=amount * random.choice([0, 10, 20]) // 100)
+    payment_id = json.loads(services.place_hold(ask(0), order).body)["payment_id"]
+    services.capture(ask(20), payment_id=payment_id, tip=amount * random.choice([0, 10, 20]) // 100)
     if token == "tok_visa" and random.random() < 0.05:
         back = refunds.RefundOrder(amount=amount, reason="Wrong order.")
-        refunds.refund(ask(300), payment_id=payment_id, order=back)
+        services.refund(ask(300), payment_id=payment_id, order=back)
 
 
 def _pass_the_night(now: datetime, steps: tuple[Step, ...]) -> None:

@@ -1,0 +1,214 @@
+"""What an acquirer's answer proves, and what follows from it.
+
+`apply` is the one function that applies an answer to an attempt, whoever brings it: the request
+that sent the call, recovery, the acquirer's webhook, one of the staff or a restore. It needs
+nothing from whoever began the call, since the attempt stores its purpose.
+"""
+
+from django.conf import settings
+
+from acquirers.protocol import (
+    NEVER_SEEN,
+    Answer,
+    Approved,
+    CallType,
+    Declined,
+    NotSent,
+    Pending,
+    Unknown,
+)
+from core import problems
+from core.problems import Reply
+from payments import attempts, captures, checkouts, holds, refunds, releases, reversals, tracing
+from payments.attempts import NOTHING_TO_SAY, Interim, Outcome, Purpose, Send, Verdict
+from payments.models import Attempt, KeyedRequest, Payment
+from payments.steps import Step
+
+NO_ANSWER = "The bank has not answered. Repeat the request with the same key."
+
+
+def apply(step: Step, attempt: Attempt, answer: Answer, *, is_certain: bool = False) -> Outcome:
+    """Record what the answer proves about this unresolved attempt, and carry on if that ends it.
+
+    Any send that is still running can no longer finish the attempt. `is_certain` means that no
+    send can yet arrive and change the answer, because the bank has told a person so.
+    """
+    assert not attempt.processed_at
+    step.serve(attempt)
+    attempt.lease_ends_at = None
+    step.write(attempt)
+    match answer:
+        case Approved() if not _is_what_was_asked(step.payment, attempt, answer):
+            attempt.raw_code = "other_amount_approved"
+        case Approved():
+            _record_approval(step, attempt, answer)
+            return _carry_on(step, attempt, answer)
+        case Declined():
+            attempt.raw_code = answer.raw_code
+            if is_certain or _decline_is_final(step, attempt):
+                return _fail(step, attempt, answer)
+        case Pending():
+            return _leave_pending(step, attempt, answer)
+        case NotSent():
+            attempt.raw_code = answer.reason
+            attempt.sends_in_doubt -= 1
+            if not attempt.sends_in_doubt and _may_give_up(step, attempt):
+                return _fail(step, attempt, answer)
+        case Unknown():
+            attempt.raw_code = answer.reason
+            if answer == NEVER_SEEN and _never_reached_its_reader(attempt):
+                reversals.take_precaution(step, attempt)
+                return _fail(step, attempt, Declined(code="reader_failed", raw_code=answer.reason))
+    return _leave_unresolved(step, attempt)
+
+
+def take_reply(step: Step, send: Send, answer: Answer) -> Outcome:
+    """Apply the reply to one send, unless something later has overtaken that send."""
+    attempt = step.attempt(send.attempt_id)
+    if attempt.sends != send.number or not attempt.lease_ends_at:
+        return _give_way(step)
+    if tracing.is_reversal(attempt, send.call):
+        return _take_reply_to_reversal(step, attempt, answer)
+    if send.call.is_inquiry or send.call.is_abort:
+        if isinstance(answer, NotSent):  # That is true of the question, and not of the call.
+            answer = Unknown(answer.reason)
+        elif isinstance(answer, Approved | Declined) and not attempt.reader:
+            _record_inquiry(step, attempt)
+    return apply(step, attempt, answer)
+
+
+def _carry_on(step: Step, attempt: Attempt, verdict: Verdict) -> Outcome:
+    """The attempt has just been resolved, and its purpose says what comes next."""
+    is_released = step.payment.release_began_at is not None
+    match attempt.purpose:
+        case Purpose.HOLD | Purpose.CHECKOUT if is_released:
+            return releases.finish_authorization(step, attempt, verdict)
+        case Purpose.HOLD:
+            return holds.finish(step, attempt, verdict)
+        case Purpose.CHECKOUT:
+            return checkouts.finish(step, verdict)
+        case Purpose.RAISE | Purpose.TIP | Purpose.CAPTURE:
+            return captures.finish(step, attempt, verdict)
+        case Purpose.REFUND:
+            return refunds.finish(step, attempt, verdict)
+        case Purpose.UNDO:
+            reversals.confirm(step, attempt)
+            if is_released:
+                return releases.close(step)
+            if step.request:  # The reversal made way for a tap that still wants its answer.
+                return holds.authorize_anew(step)
+    return NOTHING_TO_SAY
+
+
+def _is_what_was_asked(payment: Payment, attempt: Attempt, approved: Approved) -> bool:
+    if attempt.type == CallType.CANCEL:
+        return True
+    if attempt.reader:  # The customer may have added a tip, so `checkouts` judges the amount.
+        return approved.amount > 0
+    if attempt.type == CallType.AUTHORIZE and payment.allow_partial:
+        return 0 < approved.amount <= attempt.amount
+    return approved.amount == attempt.amount
+
+
+def _record_approval(step: Step, attempt: Attempt, approved: Approved) -> None:
+    attempt.provider_ref, attempt.raw_code = approved.provider_ref, approved.raw_code
+    attempt.most_capturable = approved.most_capturable
+    if attempt.type == CallType.AUTHORIZE:
+        attempt.amount = approved.amount
+    attempt.resolve(Attempt.Status.SUCCESS, now=step.now)
+
+
+def _fail(step: Step, attempt: Attempt, verdict: Declined | NotSent) -> Outcome:
+    attempt.resolve(Attempt.Status.FAILED, now=step.now)
+    return _carry_on(step, attempt, verdict)
+
+
+def _decline_is_final(step: Step, attempt: Attempt) -> bool:
+    if attempt.type == CallType.CANCEL:
+        return False
+    if attempt.type == CallType.AUTHORIZE or not attempts.may_yet_be_approved(attempt):
+        return True
+    # Only an authorization's key can be barred. So let every send arrive, and then ask once more.
+    if attempt.waited_after_send == attempt.sends - 1:
+        return True
+    attempt.waited_after_send = attempt.sends
+    attempt.lease_ends_at = step.now + attempt.acquirer.longest_delay
+    return False
+
+
+def _may_give_up(step: Step, attempt: Attempt) -> bool:
+    """Whether a call that never left may fail with a 503, rather than wait for recovery."""
+    if attempt.type == CallType.CANCEL or step.payment.release_began_at:
+        return False
+    if attempt.type == CallType.AUTHORIZE:
+        return True
+    # A sale's reader is never shown the hold, so it cannot be left to deal with one.
+    if attempt.leads_to_capture and step.payment.kind != Payment.Kind.HOLD:
+        return False
+    # With no reader here to be told, a change that it asked for must go through.
+    return step.caller.is_reader
+
+
+def _never_reached_its_reader(attempt: Attempt) -> bool:
+    """A checkout is sent once, so an acquirer that has not seen it by now never will."""
+    last_arrival = attempt.created_at + settings.BANK_DEADLINE + attempt.acquirer.longest_delay
+    return attempt.reader is not None and attempt.sent_at >= last_arrival
+
+
+def _leave_pending(step: Step, attempt: Attempt, pending: Pending) -> Reply:
+    attempt.status, attempt.raw_code = Attempt.Status.PENDING, None
+    attempt.provider_ref = pending.provider_ref or attempt.provider_ref
+    if attempt.reader and not step.payment.release_began_at:
+        return checkouts.wait_for_customer(step, pending)
+    return Interim.of(step.problem(problems.OutcomeUnknown, NO_ANSWER))
+
+
+def _leave_unresolved(step: Step, attempt: Attempt) -> Reply:
+    attempt.status = Attempt.Status.RETRYING
+    if step.payment.release_began_at and not attempt.sends_in_doubt:
+        return step.unavailable()
+    return step.problem(problems.OutcomeUnknown, NO_ANSWER).reply()
+
+
+def _give_way(step: Step) -> Reply:
+    """This send has lost its lease. Whoever took it finishes, so nothing changes here."""
+    request = step.request and KeyedRequest.objects.get(pk=step.request.pk)
+    if request and request.saved_reply:
+        return request.saved_reply
+    running = step.problem(problems.RequestInProgress, "A later try has taken over.")
+    # A webhook often overtakes the reply to a call on a checkout, and will soon have ended it.
+    return Interim.of(running) if step.payment.is_checkout else running.reply()
+
+
+def _record_inquiry(step: Step, attempt: Attempt) -> None:
+    """Only one that is answered gets a row, since recovery may ask in vain for days."""
+    inquiry = attempts.new(step, Purpose.INQUIRY, amount=attempt.amount, acquirer=attempt.acquirer)
+    inquiry.sends, inquiry.bank_key = 1, attempt.bank_key
+    inquiry.resolve(Attempt.Status.SUCCESS, now=step.now)
+
+
+def _take_reply_to_reversal(step: Step, attempt: Attempt, answer: Answer) -> Outcome:
+    """The send reversed an increment or a refund, so the answer is not about the call itself."""
+    attempt.lease_ends_at = None
+    step.write(attempt)
+    match answer:
+        case Approved() if attempt.sent_at >= tracing.reversal_is_sure_from(attempt):
+            return _repeat_under_new_trace(step, attempt)
+        case Approved():
+            attempt.sends_in_doubt = 1
+            attempt.lease_ends_at = tracing.reversal_is_sure_from(attempt)
+        case Declined():
+            attempt.raw_code = answer.raw_code
+        case NotSent() | Unknown():
+            attempt.sends_in_doubt -= isinstance(answer, NotSent)
+            attempt.raw_code = answer.reason
+    return _leave_unresolved(step, attempt)
+
+
+def _repeat_under_new_trace(step: Step, attempt: Attempt) -> Send:
+    """The record of the reversal keeps the old trace."""
+    old = {name: getattr(attempt, name) for name in ("stan", "rrn", "traced_at", "amount")}
+    record = attempts.new(step, Purpose.PRECAUTION, undoes=attempt, sends=1, **old)
+    record.resolve(Attempt.Status.SUCCESS, now=step.now)
+    attempt.sends_in_doubt = 0
+    return attempts.send(step, attempt)

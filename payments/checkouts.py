@@ -1,0 +1,199 @@
+"""Ring up a sale on a reader that the acquirer drives, and wait for the customer's card.
+
+A checkout is sent once. From then on Till only asks how it stands, or asks to abort it, so a lost
+reply can never put a second prompt on the reader. An approval makes it an ordinary hold.
+"""
+
+from dataclasses import dataclass
+
+from django.conf import settings
+from django.db import IntegrityError
+
+from acquirers.models import Reader
+from acquirers.protocol import (
+    READER_BUSY,
+    READER_OFFLINE,
+    Approved,
+    Card,
+    Declined,
+    NotSent,
+    Pending,
+)
+from core import problems
+from core.encryption import digest
+from core.money import Money
+from core.problems import Reply
+from core.rows import Read
+from merchants.models import Terminal
+from payments import attempts, captures, holds, releases, risk
+from payments.attempts import Outcome, Purpose, Verdict
+from payments.models import Attempt, Payment, PaymentState, RiskDecision
+from payments.models.attempt import ONE_CHECKOUT_PER_READER
+from payments.steps import NOTHING_SENT, Step
+from webhooks.models import EventType
+
+TERMINAL = Read(Terminal, "id = %s")
+READER = Read(Reader, "terminal_id = %s", related=["acquirer"])
+UNDER_WAY = Read(Attempt, "acquirer_id = %s AND reader = %s AND processed_at IS NULL")
+
+BUSY = "The reader is busy with another sale. Nothing was charged."
+OFFLINE = "The reader is offline. Nothing was charged."
+NOT_PAIRED = "This terminal is not paired with a reader of one of the store's acquirers."
+
+
+@dataclass(frozen=True, kw_only=True)
+class CheckoutOrder:
+    kind: Payment.Kind = Payment.Kind.HOLD
+    """A sale is captured as soon as it is approved."""
+    amount: int
+    currency: str
+    terminal_id: str | None
+    asks_for_tip: bool = False
+    allow_partial: bool = False
+    reference: str | None = None
+    employee: str | None = None
+
+
+def begin(step: Step, order: CheckoutOrder) -> Outcome:
+    assert step.request
+    if step.request.payment_id:
+        return _resume(step)
+    holds.require_currency(step.merchant, order.currency)
+    holds.require_active(step.merchant)
+    reader = _paired_reader(step, order.terminal_id)
+    step.request.is_hold = True
+    payment = step.payment = Payment(
+        **vars(order),
+        is_checkout=True,
+        merchant=step.merchant,
+        acquirer=reader.acquirer,
+        created_at=step.now,
+    )
+    payment.token = payment.id  # Until the reader has seen a card.
+    step.write(payment)
+    if block := risk.screen_amount(step, payment.amount):
+        return holds.refuse(step, block)
+    return _start(step, reader)
+
+
+def _resume(step: Step) -> Outcome:
+    """An earlier try with this key got no 202."""
+    holds.require_not_released(step)
+    if step.hold.processed_at:  # It never left Till, or the reader turned it away.
+        return _start(step, _paired_reader(step, step.payment.terminal_id))
+    return attempts.send(step, step.hold)
+
+
+def _paired_reader(step: Step, terminal_id: str | None) -> Reader:
+    if terminal_id is None:
+        raise problems.InvalidRequest({"/terminal_id": "A store's key must name a terminal."})
+    terminals, readers = TERMINAL(terminal_id), READER(terminal_id)
+    route = holds.ROUTE.first(step.merchant.id)
+    if not terminals():
+        raise problems.InvalidRequest({"/terminal_id": "This store has no such terminal."})
+    reader = next(iter(readers()), None)
+    if not reader or not route or reader.acquirer_id not in (route.primary_id, route.backup_id):
+        raise problems.ReaderNotPaired(NOT_PAIRED)
+    if reader.acquirer not in route.available(step.now):
+        raise problems.AcquirerUnavailable(NOTHING_SENT)
+    return reader
+
+
+def _start(step: Step, reader: Reader) -> Outcome:
+    if other := UNDER_WAY.first(reader.acquirer_id, reader.reference):
+        raise problems.ReaderBusy(BUSY, busy_with=other.payment_id)
+    payment = step.payment
+    payment.acquirer, payment.expires_at = reader.acquirer, step.now + settings.CHECKOUT_LIFE
+    step.write(payment)
+    hold = attempts.new(
+        step,
+        Purpose.CHECKOUT,
+        amount=payment.amount,
+        acquirer=reader.acquirer,
+        reader=reader.reference,
+    )
+    send = attempts.send(step, hold)
+    try:
+        step.flush()
+    except IntegrityError as error:  # Another checkout began at the same moment.
+        if ONE_CHECKOUT_PER_READER not in str(error):
+            raise
+        raise problems.ReaderBusy(BUSY) from None
+    return send
+
+
+def wait_for_customer(step: Step, pending: Pending) -> Reply:
+    """The reader has the checkout. The 202 that this saves is the request's only answer."""
+    payment = step.payment
+    payment.next_action = pending.next_action
+    if pending.expires_at and payment.expires_at:
+        payment.expires_at = min(payment.expires_at, pending.expires_at)
+    step.write(payment)
+    if payment.state == PaymentState.CREATED:
+        step.move(payment.wait_for_customer)
+        step.announce(EventType.PENDING)
+    return step.answer(202)
+
+
+def finish(step: Step, verdict: Verdict) -> Outcome:
+    if isinstance(verdict, NotSent):
+        return _turn_away(step, verdict)
+    if step.payment.state == PaymentState.CREATED:
+        # The outcome has overtaken the first answer. Every checkout still tells the same story.
+        wait_for_customer(step, Pending())
+        step.flush()
+    _record_card(step.payment, verdict.card)
+    if isinstance(verdict, Declined):
+        return holds.decline(step, verdict)
+    return _accept(step, verdict)
+
+
+def _turn_away(step: Step, verdict: NotSent) -> Reply:
+    """Nothing is saved, so the same key may try again."""
+    if verdict == READER_BUSY:
+        return step.problem(problems.ReaderBusy, BUSY).reply()
+    if verdict == READER_OFFLINE:
+        return step.problem(problems.ReaderOffline, OFFLINE).reply()
+    return step.unavailable()
+
+
+def _record_card(payment: Payment, card: Card) -> None:
+    payment.card_brand, payment.card_last4 = card.brand, card.last4
+    payment.entry_mode, payment.application_id = card.entry_mode, card.application_id
+    if card.fingerprint:  # The risk rules, and a block, know a card by its token.
+        payment.token = "card_" + digest(f"{payment.acquirer_id} {card.fingerprint}")[:32]
+
+
+def _accept(step: Step, approved: Approved) -> Outcome:
+    payment = step.payment
+    # Of a partial approval, the sale is paid before the tip.
+    tip = max(0, min(approved.tip, approved.amount - payment.amount))
+    if difference := _difference_from_order(payment, approved, tip):
+        return _give_back(step, approved, Payment.ReleaseReason.NOT_AS_ORDERED, difference)
+    if block := risk.screen_card(step):
+        return _give_back(step, approved, Payment.ReleaseReason.RISK, block)
+    payment.tip_on_reader = tip
+    holds.approve(step, approved, tip)
+    if payment.kind == Payment.Kind.HOLD:
+        return step.answer(202)
+    return captures.take(step, total=approved.amount, tip=tip)
+
+
+def _difference_from_order(payment: Payment, approved: Approved, tip: int) -> risk.Block | None:
+    """A reader can be set to add a surcharge or to convert, and Till has no books for either."""
+    base, currency = approved.amount - tip, approved.currency or payment.currency
+    is_covered = base == payment.amount or (payment.allow_partial and base < payment.amount)
+    if is_covered and currency == payment.currency:
+        return None
+    asked = Money(payment.amount, payment.currency)
+    detail = f"Till asked for {asked}, and the reader took {base} minor units of {currency}."
+    return risk.Block("not_as_ordered", detail)
+
+
+def _give_back(
+    step: Step, approved: Approved, reason: Payment.ReleaseReason, block: risk.Block
+) -> Outcome:
+    """The register is never told of this approval. The payment is pending until it is undone."""
+    risk.record(step, block.rule, RiskDecision.Action.RELEASED, block.detail)
+    releases.commit(step, reason)
+    return releases.finish_authorization(step, step.hold, approved)

@@ -1,0 +1,171 @@
+"""What an acquirer's webhook does to a payment.
+
+Each function opens transactions and is safe to repeat. It raises TryLater where the event has come
+before Till is ready for it.
+"""
+
+from collections.abc import Callable
+from datetime import datetime
+
+from django.db.models import QuerySet
+
+from acquirers.events import CallEnded, IssuerApproved
+from acquirers.models import Acquirer
+from acquirers.protocol import Approved, CallType, Declined, TryLater
+from core import problems
+from core.money import Money
+from payments import answers, calls, recovery, references, reversals
+from payments.attempts import NOTHING_TO_SAY, Outcome, Purpose
+from payments.models import Attempt, PaymentState
+from payments.steps import WEBHOOK, Caller, Step
+from webhooks.models import EventType
+from worklist.exceptions import Finding, raise_exceptions
+from worklist.kinds import ExceptionKind
+from worklist.models import WorkException
+
+
+def ask_reader(acquirer: Acquirer, reader: str, *, now: datetime) -> None:
+    """Something has happened on this reader, so ask how its checkout stands."""
+
+    def ask(step: Step, checkout: Attempt) -> Outcome:
+        if checkout.processed_at:
+            return NOTHING_TO_SAY
+        if step.payment.state == PaymentState.PENDING and not step.payment.release_began_at:
+            step.overtake(checkout)  # A question that is already out may have come too early.
+        return recovery.resend(step, checkout)
+
+    if under_way := _checkouts(acquirer).filter(reader=reader, processed_at=None).first():
+        _drive(under_way, ask, now)
+
+
+def hear_issuer(acquirer: Acquirer, event: IssuerApproved, *, now: datetime) -> None:
+    """Make sure that this approval ends as its checkout's hold, or else is cancelled."""
+    checkout = _checkouts(acquirer).filter(bank_key=event.key).last()
+    if checkout is None:
+        _report_unknown_approval(acquirer, event.key, event.approval, now)
+        return
+    if checkout.reader and not checkout.processed_at:
+        ask_reader(acquirer, checkout.reader, now=now)
+    _drive(checkout, lambda step, each: _cancel_if_stray(step, each, event.approval), now)
+
+
+def end_call(acquirer: Acquirer, event: CallEnded, *, now: datetime) -> Attempt | None:
+    """Gives the capture or refund, if one that had succeeded has now failed. By then the money
+    may be in a payout, so the caller has `settlement` take it back."""
+    attempt = _find_call(acquirer, event)
+    if attempt is None:
+        if event.type == CallType.AUTHORIZE and isinstance(event.answer, Approved):
+            _report_unknown_approval(acquirer, event.key, event.answer, now)
+        return None
+    _drive(attempt, lambda step, each: _take_last_word(step, each, event.answer), now)
+    attempt.refresh_from_db()
+    has_failed_late = attempt.status == Attempt.Status.SUCCESS and isinstance(
+        event.answer, Declined
+    )
+    moved_money = attempt.type in (CallType.CAPTURE, CallType.REFUND)
+    return attempt if has_failed_late and moved_money else None
+
+
+def _checkouts(acquirer: Acquirer) -> QuerySet[Attempt]:
+    """One that never left Till shares its key with the try that follows, so order matters."""
+    return Attempt.objects.filter(acquirer=acquirer, reader__isnull=False).order_by("created_at")
+
+
+def _find_call(acquirer: Acquirer, event: CallEnded) -> Attempt | None:
+    if event.type == CallType.AUTHORIZE:
+        return _checkouts(acquirer).filter(bank_key=event.key).last() if event.key else None
+    if event.hold_ref is None:
+        return None
+    of_type = Attempt.objects.filter(acquirer=acquirer, type=event.type).order_by("number")
+    on_hold = [
+        *of_type.filter(payment__in=references.payments_of(acquirer, event.hold_ref)),
+        *of_type.filter(undoes_ref=event.hold_ref),
+    ]
+    for attempt in reversed(on_hold):
+        is_named = event.provider_ref is not None and attempt.provider_ref == event.provider_ref
+        if is_named or attempt.bank_key == event.key:
+            return attempt
+    if any(not attempt.processed_at for attempt in on_hold):
+        raise TryLater(f"A {event.type} on this hold has no answer yet.")
+    return None  # It was made on the acquirer's own site, and its payout report will show it.
+
+
+def _drive(seen: Attempt, begin: Callable[[Step, Attempt], Outcome], now: datetime) -> None:
+    def lock_and_begin(step: Step) -> Outcome:
+        step.lock(seen.payment_id)
+        return begin(step, step.attempt(seen.id))
+
+    try:
+        calls.drive(Caller(merchant=seen.merchant, name=WEBHOOK), lock_and_begin, now=now)
+    except problems.RequestInProgress as error:
+        raise TryLater(error.detail) from None
+
+
+def _take_last_word(step: Step, attempt: Attempt, answer: Approved | Declined) -> Outcome:
+    if not attempt.processed_at:
+        return answers.apply(step, attempt, answer)
+    has_succeeded = attempt.status == Attempt.Status.SUCCESS
+    match answer:
+        case Approved() if attempt.type == CallType.AUTHORIZE:
+            return _cancel_if_stray(step, attempt, answer)
+        case Approved() if not has_succeeded:
+            detail = (
+                f"Till took the {attempt.type} of {Money(attempt.amount, step.payment.currency)} "
+                f"for failed, but {attempt.acquirer_id} has made it as {answer.provider_ref}."
+            )
+            _tell_people(step, ExceptionKind.STRAY_APPROVAL, attempt, detail)
+        case Declined() if has_succeeded and attempt.type == CallType.CANCEL:
+            return _cancel_again(step, attempt, answer)
+    return NOTHING_TO_SAY
+
+
+def _cancel_if_stray(step: Step, checkout: Attempt, approval: Approved) -> Outcome:
+    if not checkout.processed_at:
+        raise TryLater("The reader has not yet said how this checkout ended.")
+    if checkout.status == Attempt.Status.SUCCESS and checkout.provider_ref == approval.provider_ref:
+        return NOTHING_TO_SAY
+    return reversals.cancel_approval(
+        step, checkout, reference=approval.provider_ref, amount=approval.amount
+    )
+
+
+def _cancel_again(step: Step, cancel: Attempt, declined: Declined) -> Outcome:
+    """The release stands, and so does its journal, since Till will never capture this hold. But
+    the customer's money may still be held, so Till tries once more and tells the store."""
+    reference = cancel.undoes_ref or step.payment.provider_ref
+    detail = (
+        f"{cancel.acquirer_id} acknowledged the cancel of {reference}, and then failed it "
+        f"({declined.raw_code}). See on its site that the customer is not charged."
+    )
+    _tell_people(step, ExceptionKind.CANCEL_FAILED, cancel, detail)
+    is_first_news = not any(each.undoes_ref == reference for each in step.attempts)
+    if cancel.purpose != Purpose.UNDO or reference is None or not is_first_news:
+        return NOTHING_TO_SAY
+    step.announce(EventType.CANCEL_FAILED)
+    return reversals.cancel_approval(step, step.hold, reference=reference, amount=cancel.amount)
+
+
+def _tell_people(step: Step, kind: ExceptionKind, attempt: Attempt, detail: str) -> None:
+    finding = Finding(
+        kind=kind,
+        merchant_id=step.merchant.id,
+        subject_id=step.payment.id,
+        occasion=attempt.id,
+        detail=detail,
+        severity=WorkException.Severity.HIGH,
+    )
+    raise_exceptions([finding], now=step.now)
+
+
+def _report_unknown_approval(
+    acquirer: Acquirer, key: str | None, approval: Approved, now: datetime
+) -> None:
+    """Till leaves it alone: it may be a sale that a restore forgot, or another program's."""
+    finding = Finding(
+        kind=ExceptionKind.STRAY_APPROVAL,
+        subject_id=acquirer.id,
+        occasion=approval.provider_ref,
+        detail=f"{acquirer.id} approved {approval.provider_ref} for {key}, an unknown checkout.",
+        severity=WorkException.Severity.HIGH,
+    )
+    raise_exceptions([finding], now=now)

@@ -1,0 +1,50 @@
+"""What a register can ask for. Each function opens transactions, and may call the bank."""
+
+from core import problems
+from core.encryption import digest
+from core.problems import Reply
+from payments import calls, captures, checkouts, holds, refunds, releases
+from payments.checkouts import CheckoutOrder
+from payments.holds import Order
+from payments.idempotency import Ask
+from payments.refunds import RefundOrder
+
+
+def place_hold(ask: Ask, order: Order, *, tip: int = 0) -> Reply:
+    """`tip` is a sale's: the tip's share of the amount."""
+    return calls.run(ask, lambda step: holds.begin(step, order, tip))
+
+
+def start_checkout(ask: Ask, order: CheckoutOrder) -> Reply:
+    return calls.run(ask, lambda step: checkouts.begin(step, order))
+
+
+def raise_hold(ask: Ask, *, payment_id: str, amount: int) -> Reply:
+    """The tab has grown to this amount, which becomes the base that tips count from."""
+    return calls.run(ask, lambda step: captures.begin_raise(step, payment_id, amount))
+
+
+def capture(
+    ask: Ask, *, payment_id: str, amount: int | None = None, tip: int | None = None
+) -> Reply:
+    return calls.run(
+        ask, lambda step: captures.begin(step, payment_id, amount, tip), payment_id=payment_id
+    )
+
+
+def cancel(ask: Ask, *, payment_id: str) -> Reply:
+    return calls.run(ask, lambda step: releases.begin(step, payment_id))
+
+
+def cancel_by_key(ask: Ask, *, hold_key: str) -> Reply:
+    """For a reader that got no answer: make sure that this key holds nothing, now or later."""
+    key_digest = digest(hold_key)
+    if key_digest == ask.key.digest:
+        raise problems.InvalidRequest({"/hold_key": "A cancel needs a key of its own."})
+    return calls.run(
+        ask, lambda step: releases.begin_by_key(step, key_digest), other_key=key_digest
+    )
+
+
+def refund(ask: Ask, *, payment_id: str, order: RefundOrder) -> Reply:
+    return calls.run(ask, lambda step: refunds.begin(step, payment_id, order))
