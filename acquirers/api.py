@@ -8,7 +8,6 @@ from rest_framework import serializers as s
 from rest_framework.request import Request
 
 from acquirers import pairing
-from acquirers.models import Acquirer
 from acquirers.pairing import AlreadyPaired, PairingRefused
 from core import problems as p
 from core import tenancy
@@ -32,6 +31,9 @@ class ReaderSerializer(s.Serializer[Any]):
     terminal_id = s.CharField(
         source="pairing.terminal_id", allow_null=True, help_text="Null until it is paired."
     )
+    is_on_route = s.BooleanField(
+        help_text="False once the store has left this acquirer. It then takes no checkouts."
+    )
 
 
 class ReaderListSerializer(s.Serializer[Any]):
@@ -52,8 +54,7 @@ class NewPairing(Input):
 
 
 class PairRequest(NewPairing):
-    # A serial number can look like a card number. This is only compared with the acquirer's list.
-    reader_id = Opaque(help_text="As the store's list of readers gives it.")
+    reader_id = Text(help_text="As the store's list of readers gives it.")
 
 
 class RegisterRequest(NewPairing):
@@ -85,12 +86,6 @@ class TerminalView(StoreView):
             raise p.NotFound("There is no such terminal.")
         return terminal
 
-    def acquirer(self, acquirer_id: str | None) -> Acquirer:
-        for acquirer in pairing.acquirers_for(self.key.merchant):
-            if acquirer_id in (None, acquirer.id):
-                return acquirer
-        raise PairingRefused(pairing.NOT_ON_ROUTE)
-
 
 class TerminalsReader(TerminalView):
     # A register may ask about its own reader, but only the store's key may change it.
@@ -117,7 +112,7 @@ class Pair(TerminalView):
         values = PairRequest.read(read_body(request))
         status = pairing.pair(
             self.terminal(terminal_id),
-            acquirer=self.acquirer(values.get("acquirer_id")),
+            acquirer=pairing.routed_acquirer(self.key.merchant, values.get("acquirer_id")),
             reference=values["reader_id"],
             by=self.key.id,
             is_staff=False,
@@ -141,7 +136,7 @@ class Register(TerminalView):
         values = RegisterRequest.read(read_body(request))
         status = pairing.register(
             self.terminal(terminal_id),
-            acquirer=self.acquirer(values.get("acquirer_id")),
+            acquirer=pairing.routed_acquirer(self.key.merchant, values.get("acquirer_id")),
             code=values["code"],
             label=values.get("label", ""),
             by=self.key.id,

@@ -30,8 +30,6 @@ from merchants.models import Merchant, Terminal
 
 logger = logging.getLogger(__name__)
 
-NOT_ON_ROUTE = "The store's route has no such acquirer that drives readers."
-
 
 class AlreadyPaired(Problem):
     """The terminal has another reader, or the reader has another terminal."""
@@ -59,6 +57,14 @@ class ReaderStatus:
     def __str__(self) -> str:
         return self.label or self.reference
 
+    @property
+    def is_on_route(self) -> bool:
+        """A pairing outlasts a change of route, but takes no checkouts until that is undone."""
+        if self.pairing is None:
+            return True
+        route = getattr(self.pairing.merchant, "route", None)
+        return route is not None and self.acquirer.id in (route.primary_id, route.backup_id)
+
 
 @dataclass(frozen=True)
 class Inventory:
@@ -80,7 +86,29 @@ def registers_by_code(acquirer: Acquirer) -> bool:
 
 def acquirers_for(store: Merchant) -> list[Acquirer]:
     """Those on the store's route that drive readers, the primary first. Opens a transaction."""
-    return _acquirers_by_store([store]).get(store.id, [])
+    return acquirers_by_store([store]).get(store.id, [])
+
+
+def routed_acquirer(store: Merchant, acquirer_id: str | None = None) -> Acquirer:
+    """The one of `acquirers_for` the store that has this id, or with no id, the first."""
+    for acquirer in acquirers_for(store):
+        if acquirer_id in (None, acquirer.id):
+            return acquirer
+    raise PairingRefused("The store's route has no such acquirer that drives readers.")
+
+
+def acquirers_by_store(stores: Sequence[Merchant]) -> dict[str, list[Acquirer]]:
+    """`acquirers_for` many stores at once, by their ids. Opens a transaction."""
+    with tenancy.scope(*(store.id for store in stores)):
+        routes = list(Route.objects.filter(merchant__in=stores).select_related("primary", "backup"))
+    routed = {each for route in routes for each in (route.primary, route.backup) if each}
+    driving = set(filter(drives_readers, routed))
+    return {
+        route.merchant_id: [
+            each for each in (route.primary, route.backup) if each and each in driving
+        ]
+        for route in routes
+    }
 
 
 def serves_others(acquirer: Acquirer, *, organisation_id: str) -> bool:
@@ -113,7 +141,7 @@ def store_inventory(stores: Sequence[Merchant], *, is_live: bool = True) -> Inve
     """
     with tenancy.scope(*(store.id for store in stores)):
         paired = list(_pairings().filter(merchant__in=stores))
-    routed = _acquirers_by_store(stores)
+    routed = acquirers_by_store(stores)
     accounts = {
         (acquirer, store.organisation_id)
         for store in stores
@@ -311,22 +339,8 @@ def _readers_of(acquirer: Acquirer) -> Readers | None:
         return None
 
 
-def _acquirers_by_store(stores: Sequence[Merchant]) -> dict[str, list[Acquirer]]:
-    with tenancy.scope(*(store.id for store in stores)):
-        routes = list(Route.objects.filter(merchant__in=stores).select_related("primary", "backup"))
-    routed = {each for route in routes for each in (route.primary, route.backup) if each}
-    driving = set(filter(drives_readers, routed))
-    return {
-        route.merchant_id: [
-            each for each in (route.primary, route.backup) if each and each in driving
-        ]
-        for route in routes
-    }
-
-
 def _require_on_route(terminal: Terminal, acquirer: Acquirer) -> None:
-    if acquirer not in acquirers_for(terminal.merchant):
-        raise PairingRefused(NOT_ON_ROUTE)
+    routed_acquirer(terminal.merchant, acquirer.id)
 
 
 def _has_a_reader(terminal: Terminal) -> AlreadyPaired:
@@ -338,4 +352,4 @@ def _routes_to(acquirer: Acquirer) -> QuerySet[Route]:
 
 
 def _pairings() -> QuerySet[Reader]:
-    return Reader.objects.select_related("acquirer", "terminal", "merchant")
+    return Reader.objects.select_related("acquirer", "terminal", "merchant__route")

@@ -31,6 +31,7 @@ SECTIONS = {
         ("Organisations", "domain", "merchants.organisation"),
         ("Stores", "storefront", "merchants.merchant"),
         ("Terminals", "point_of_sale", "merchants.terminal"),
+        ("Readers", "contactless", "acquirers.reader"),
         ("Bank accounts", "wallet", "funding.bankaccount"),
         ("Payout banks", "assured_workload", "funding.payoutbank"),
         ("Users", "group", "merchants.user"),

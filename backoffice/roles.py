@@ -21,6 +21,7 @@ SET_UP = (
 ADMINISTRATOR = (
     *(f"{verb}_{model}" for verb in ("add", "change") for model in SET_UP),
     *("delete_membership", "delete_blockedtoken", "revoke_terminal", "replay_delivery"),
+    *("add_reader", "delete_reader"),
 )
 ROLES = {"Support": SUPPORT, "Finance": FINANCE, "Administrator": ADMINISTRATOR}
 

@@ -222,7 +222,7 @@ UNFOLD = {
     "SITE_URL": None,
     "DASHBOARD_CALLBACK": "backoffice.board.add_to",
     "STYLES": ["/static/core/shared.css", "/static/backoffice/backoffice.css"],
-    "SCRIPTS": ["/static/core/once.js"],
+    "SCRIPTS": ["/static/core/once.js", "/static/core/live.js"],
     "SIDEBAR": {"show_all_applications": True, "navigation": "backoffice.navigation.sidebar"},
 }
 

@@ -115,14 +115,10 @@ def fees_in_words(store: Merchant) -> str:
     return "\n".join(map(describe, store.fee_plans.order_by("-start_date"))) or "None"
 
 
-@admin.register(Terminal)
 class TerminalAdmin(Editable, Revocable):
-    list_display = ("name", "store", "working_keys", "id")
     when_empty = "Add one for each card reader. Its key is shown as you save it."
-    list_select_related = ("merchant",)
     autocomplete_fields = ("merchant",)
     search_fields = ("name", "id", "merchant__name")
-    actions = (issue_key, revoke)
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> tuple[str, ...]:
         return ("store", "working_keys") if obj else ()

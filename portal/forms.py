@@ -50,6 +50,19 @@ class TerminalForm(AtStore):
     name = forms.CharField(max_length=255)
 
 
+class PairingForm(Form):
+    terminal = forms.SlugField(max_length=64)
+    acquirer = forms.SlugField(max_length=64)
+
+
+class ListedReaderForm(PairingForm):
+    reader = forms.CharField(max_length=255)
+
+
+class NewReaderForm(PairingForm):
+    code = forms.CharField(max_length=255)
+
+
 class InvitationForm(AtStore):
     email = forms.EmailField(max_length=150)
     role = forms.TypedChoiceField(choices=Membership.Role, coerce=int)

@@ -1,7 +1,7 @@
 from django.contrib.auth import views as auth
 from django.urls import path, reverse_lazy
 
-from portal.views import logins, money, page, payments, setup
+from portal.views import logins, money, page, payments, setup, terminals
 
 app_name = "portal"
 choose_password = auth.PasswordResetConfirmView.as_view(
@@ -24,7 +24,7 @@ urlpatterns = [
     path("disputes/", money.Disputes.as_view(), name="disputes"),
     path("disputes/<slug:dispute_id>/", money.OneDispute.as_view(), name="dispute"),
     path("reports/", money.Reports.as_view(), name="reports"),
-    path("terminals/", setup.Terminals.as_view(), name="terminals"),
+    path("terminals/", terminals.Terminals.as_view(), name="terminals"),
     path("people/", setup.People.as_view(), name="people"),
     path("webhooks/", setup.Webhooks.as_view(), name="webhooks"),
     path("webhooks/<slug:endpoint_id>/", setup.OneWebhook.as_view(), name="webhook"),

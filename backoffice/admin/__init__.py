@@ -1,3 +1,3 @@
-from backoffice.admin import exceptions, payments, periods, setup
+from backoffice.admin import exceptions, payments, periods, readers, setup
 
-__all__ = ["exceptions", "payments", "periods", "setup"]
+__all__ = ["exceptions", "payments", "periods", "readers", "setup"]

@@ -4,6 +4,7 @@ from django import forms
 from django.contrib import admin
 from django.http import HttpRequest
 
+from acquirers import pairing
 from acquirers.admin import AcquirerAdmin, RouteInline
 from acquirers.models import Acquirer
 from backoffice import store_list
@@ -70,4 +71,10 @@ class MerchantAdmin(Uploads, Editable):
 @admin.register(Acquirer)
 class AcquirerAndChannelAdmin(AcquirerAdmin):
     inlines = (ChannelInline,)
+    change_form_outer_before_template = "admin/acquirer_readers.html"
     when_empty = "An acquirer is the bank that authorises and settles a store's card sales."
+
+    def render_change_form(self, request: HttpRequest, context: Any, *args: Any, **kw: Any) -> Any:
+        if (acquirer := context.get("original")) and request.user.has_perm("acquirers.view_reader"):
+            context["drives_readers"] = pairing.drives_readers(acquirer)
+        return super().render_change_form(request, context, *args, **kw)

@@ -117,6 +117,24 @@ class Page(LoginRequiredMixin, View):
         return filled.cleaned_data
 
 
+class OwnersPage(Page):
+    needs = Role.OWNER
+
+    @property
+    def chosen(self) -> str:
+        """The id that the pressed button's form names."""
+        sent = self.request.POST.get("id", "")
+        if not (sent.isascii() and sent.replace("_", "").isalnum() and len(sent) <= 64):
+            raise Http404
+        return sent
+
+    @property
+    def chosen_number(self) -> int:
+        if not self.chosen.isdecimal():
+            raise Http404
+        return int(self.chosen)
+
+
 class ChooseStore(Page):
     def post(self, request: HttpRequest, **path: Any) -> HttpResponse:
         chosen = request.POST.get("store")

@@ -1,76 +1,20 @@
-"""An owner's pages: terminals and keys, people, and webhooks."""
+"""An owner's pages: people and webhooks."""
 
 from typing import Any
 
 from django.db.models import Prefetch
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
 
 from core.api import site_url
 from core.problems import Refusal
-from merchants import keys, people
-from merchants.models import ApiKey, Membership, Terminal
+from merchants import people
+from merchants.models import Membership
 from portal import forms
-from portal.views.page import PAGE_SIZE, Page, Role
+from portal.views.page import PAGE_SIZE, OwnersPage, Role
 from webhooks import endpoints
 from webhooks.models import DeliveryAttempt, Endpoint
-
-
-class OwnersPage(Page):
-    needs = Role.OWNER
-
-    @property
-    def chosen(self) -> str:
-        """The id that the pressed button's form names."""
-        sent = self.request.POST.get("id", "")
-        if not (sent.isascii() and sent.replace("_", "").isalnum() and len(sent) <= 64):
-            raise Http404
-        return sent
-
-    @property
-    def chosen_number(self) -> int:
-        if not self.chosen.isdecimal():
-            raise Http404
-        return int(self.chosen)
-
-
-class Terminals(OwnersPage):
-    section = "terminals"
-
-    def get(self, request: HttpRequest, secret: str = "") -> HttpResponse:
-        # Keys are closed to the stores' database role, so they are filtered here.
-        live = ApiKey.objects.filter(merchant__in=self.stores, revoked_at=None).select_related(
-            "merchant"
-        )
-        terminals = Terminal.objects.filter(merchant__in=self.stores).select_related("merchant")
-        return self.show(
-            "terminals",
-            terminals=terminals.order_by("pk").prefetch_related(Prefetch("keys", live)),
-            api_keys=live.filter(terminal=None),
-            secret=secret,
-        )
-
-    def do_add(self) -> HttpResponse:
-        answers = self.answers(forms.TerminalForm)
-        return self.get(
-            self.request, keys.add_terminal(self.store_named(answers["store"]), answers["name"])
-        )
-
-    def do_terminal_key(self) -> HttpResponse:
-        return self.get(
-            self.request, keys.issue_key(self.find(Terminal.objects.all(), self.chosen))
-        )
-
-    def do_api_key(self) -> HttpResponse:
-        return self.get(
-            self.request, keys.issue_key(self.store_named(self.answers(forms.AtStore)["store"]))
-        )
-
-    def do_revoke(self) -> str:
-        for key in ApiKey.objects.filter(merchant__in=self.allowed, pk=self.chosen):
-            keys.revoke_key(key, now=timezone.now())
-        return "Revoked."
 
 
 class People(OwnersPage):

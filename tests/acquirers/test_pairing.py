@@ -180,5 +180,6 @@ def test_a_reader_is_unpaired_although_its_acquirer_is_down_and_off_the_route(ac
     Route.objects.update(primary="harbor")
     account.fault = TryLater("timeout")
 
+    assert not pairing.terminal_status(terminal).is_on_route
     assert pairing.unpair(terminal, by="ana").reference == "rdr_1"
     assert pairing.unpair(terminal, by="ana") is None

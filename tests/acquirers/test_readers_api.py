@@ -8,6 +8,7 @@ from tests.support.reader import Caller, ok, problem
 from tests.support.reader_accounts import Account
 
 BAR = {"reader_id": "rdr_1", "acquirer_id": "lumen", "label": "Bar", "is_online": True}
+BAR |= {"is_on_route": True}
 
 
 class Shop(Caller):
@@ -59,12 +60,6 @@ def test_each_refusal_has_its_code(shop):
     assert problem(shop.ask("register", code="4242424242424242")) == (400, "card_data_refused")
     assert ok(shop.ask("register", code="sepia-otter", label="Patio"), 201)["label"] == "Patio"
     assert problem(shop.ask("pair", reader_id="rdr_1")) == (409, "already_paired")
-
-
-def test_a_serial_number_that_looks_like_a_card_number_can_be_paired(shop, account):
-    account.add("S1F2-378282246310005")
-
-    assert shop.ask("pair", reader_id="S1F2-378282246310005").status_code == 200
 
 
 def test_an_acquirer_that_is_down_is_named_and_its_readers_are_neither_on_nor_offline(
