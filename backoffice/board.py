@@ -64,7 +64,11 @@ def figure(title: str, model: type[Model], **where: Any) -> Figure:
 
 
 def _unanswered(**where: str) -> Figure:
-    return figure("Unanswered calls", Attempt, processed_at__isnull=True, **where)
+    """A pending call is left out: the acquirer has said that it has it, and waits for someone."""
+    silent = [Attempt.Status.INITIATED.value, Attempt.Status.RETRYING.value]
+    return figure(
+        "Unanswered calls", Attempt, processed_at__isnull=True, status__in=silent, **where
+    )
 
 
 def _waiting(now: datetime) -> list[Figure]:

@@ -9,6 +9,7 @@ from django.utils import timezone
 from core.admin import acts_on
 from core.admin_columns import column, page_of
 from core.filters import money, words
+from payments.models import PaymentState
 from reports.story import Story
 
 
@@ -36,7 +37,11 @@ def _at_the_counter(story: Story) -> Iterator[Moment]:
     payment = story.payment
     for move in payment.moves.order_by("pk"):
         by = payment.terminal if move.actor == payment.terminal_id else move.actor
-        yield Moment(move.moved_at, move.get_target_display(), by)
+        what = move.get_target_display()
+        if move.target == PaymentState.AUTHORIZED and payment.tip_on_reader:
+            tip = money(payment.tip_on_reader, payment.currency)
+            what += f", with a tip of {tip} chosen on the reader"
+        yield Moment(move.moved_at, what, by)
     for risk in payment.risk_decisions.all():
         yield Moment(risk.decided_at, f"{words(risk.action)}: {risk.detail}", words(risk.rule))
     for act in acts_on(payment):

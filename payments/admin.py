@@ -26,7 +26,12 @@ class AttemptAdmin(RecordAdmin):
         "acquirer_id",
         "payment_id",
     )
-    list_filter = (whether("processed_at", "answer", empty="Unanswered", filled="Answered"), "type")
+    list_filter = (
+        whether("processed_at", "outcome", empty="Not yet known", filled="Known"),
+        "status",
+        "purpose",
+        "type",
+    )
     money_fields = ("amount", "tip")
 
 

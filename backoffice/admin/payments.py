@@ -13,9 +13,11 @@ from core import once
 from core.admin import RecordAdmin, money
 from core.admin_actions import ReasonForm, asks_first
 from core.money import Money
+from core.problems import Refusal
 from merchants.models import Merchant
 from payments import by_hand, review, search, unknowns
-from payments.models import BlockedToken, Payment
+from payments.models import BlockedToken, Payment, PaymentState
+from payments.models.payment import UNDECIDED
 from reports import charts
 from reports.story import story_of
 
@@ -28,6 +30,11 @@ def _who(request: HttpRequest) -> dict[str, Any]:
         "token": once.token_of(request),
         "now": timezone.now(),
     }
+
+
+def _has_known_card(payment: Payment) -> bool:
+    """A checkout's token is its own id until a reader names the card."""
+    return payment.token != payment.id
 
 
 class RefundForm(ReasonForm):
@@ -49,6 +56,14 @@ def cancel(request: HttpRequest, payment: Payment, answers: Answers) -> None:
     by_hand.cancel(payment, **_who(request))
 
 
+@asks_first("Cancel the checkout", permission="act")
+def cancel_checkout(request: HttpRequest, payment: Payment, answers: Answers) -> None:
+    """The reader stops asking for a card. If the customer has just paid, that is undone."""
+    if not payment.is_checkout:
+        raise Refusal("It is not a checkout.")
+    by_hand.cancel(payment, **_who(request))
+
+
 @asks_first("Check with the bank", permission="act")
 def check_with_bank(request: HttpRequest, payment: Payment, answers: Answers) -> None:
     """Ask now what became of its unanswered calls."""
@@ -66,6 +81,8 @@ def confirm_nothing_happened(request: HttpRequest, payment: Payment, answers: An
 @asks_first("Block the card", permission="block")
 def block_card(request: HttpRequest, payment: Payment, answers: Answers) -> None:
     """This store takes the card no more, and its open holds there are released."""
+    if not _has_known_card(payment):
+        raise Refusal("The reader has not said which card it was.")
     reason = answers["reason"][:255]
     review.block_token(BlockedToken(merchant=payment.merchant, token=payment.token, reason=reason))
 
@@ -87,7 +104,14 @@ class PaymentAdmin(RecordAdmin):
     when_empty = "Each tap shows here at once."
     search_fields = ("id",)
     search_help_text = search.HINT
-    actions = (refund, cancel, check_with_bank, confirm_nothing_happened, block_card)
+    actions = (
+        refund,
+        cancel,
+        cancel_checkout,
+        check_with_bank,
+        confirm_nothing_happened,
+        block_card,
+    )
 
     def card(self, payment: Payment) -> str:
         return f"{payment.card_brand or ''} {payment.card_last4 or ''}".strip().capitalize()
@@ -105,11 +129,15 @@ class PaymentAdmin(RecordAdmin):
 
     def applies(self, record: Payment) -> dict[str, Any]:
         is_unanswered = record.attempts.filter(processed_at=None).exists()
+        is_on_reader = record.is_checkout and record.state in UNDECIDED
+        is_customers_turn = record.state == PaymentState.PENDING and not record.release_began_at
         return {
             "refund": by_hand.refundable(record),
-            "cancel": record.is_open,
+            "cancel": record.is_open and not is_on_reader,
+            "cancel_checkout": is_on_reader,
             "check_with_bank": is_unanswered,
-            "confirm_nothing_happened": is_unanswered,
+            "confirm_nothing_happened": is_unanswered and not is_customers_turn,
+            "block_card": _has_known_card(record),
         }
 
     def page_context(self, request: HttpRequest, record: Payment) -> dict[str, Any]:
