@@ -14,10 +14,12 @@ from acquirers.protocol import (
     CallType,
     Card,
     Declined,
+    NotSent,
     Unknown,
     plain,
 )
 from acquirers.stripe.amounts import from_stripe, to_stripe
+from acquirers.stripe.client import Unreachable
 
 Document = dict[str, Any]
 
@@ -73,6 +75,11 @@ def body_of(error: stripe.StripeError) -> Document:
 
 def unknown(error: stripe.StripeError) -> Unknown:
     return Unknown(f"http_{error.http_status}" if error.http_status else "no_answer")
+
+
+def not_sent(error: stripe.StripeError) -> NotSent:
+    """For an error that came before anything that can move money was asked for."""
+    return NotSent("unreachable" if isinstance(error, Unreachable) else unknown(error).reason)
 
 
 def refused(error: stripe.StripeError) -> Declined | Unknown:

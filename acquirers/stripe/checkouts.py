@@ -21,7 +21,6 @@ from acquirers.protocol import (
     Call,
     Declined,
     NextAction,
-    NotSent,
     Pending,
     plain,
 )
@@ -80,7 +79,7 @@ class Checkout:
             if self._is_anothers_turn(action):
                 return READER_BUSY
         except stripe.StripeError as error:
-            return NotSent(answers.unknown(error).reason)
+            return answers.not_sent(error)
         return self._process(intent_id)
 
     def _process(self, intent_id: str) -> Answer:
@@ -97,7 +96,7 @@ class Checkout:
                 },
             )
         except (Unreachable, *TURNED_AWAY) as error:
-            return NotSent(answers.unknown(error).reason)
+            return answers.not_sent(error)
         except stripe.InvalidRequestError as error:
             return self._after_refusal(intent_id, error)
         return _pending(intent_id)

@@ -13,7 +13,6 @@ from acquirers.protocol import (
     Approved,
     Call,
     CallType,
-    NotSent,
     Unknown,
 )
 from acquirers.stripe import answers, intents
@@ -61,10 +60,8 @@ class Exchange:
     def _act(self, options: stripe.RequestOptions) -> Answer:
         try:
             return self._post(options)
-        except Unreachable:
-            return NotSent("unreachable")
-        except TURNED_AWAY as error:
-            return NotSent(f"http_{error.http_status}")
+        except (Unreachable, *TURNED_AWAY) as error:
+            return answers.not_sent(error)
         except NoAnswer as error:
             return answers.unknown(error)
         except stripe.CardError as error:

@@ -3,7 +3,7 @@
 import stripe
 
 from acquirers.protocol import Call
-from acquirers.stripe.answers import KEY_FIELD, Document
+from acquirers.stripe.answers import KEY_FIELD, Document, key_of
 
 
 def metadata_for(call: Call) -> dict[str, str]:
@@ -16,6 +16,7 @@ def retrieve(api: stripe.V1Services, intent_id: str) -> Document:
 
 
 def search(api: stripe.V1Services, key: str) -> Document | None:
-    """Search lags, so it is trusted for the id alone, and finding nothing proves nothing."""
+    """Search lags, so it is trusted for ids alone, and finding nothing proves nothing."""
     found = api.payment_intents.search({"query": f"metadata['{KEY_FIELD}']:'{key}'"}).data
-    return retrieve(api, found[0].id) if found else None
+    intents = (retrieve(api, each.id) for each in found)
+    return next((each for each in intents if key_of(each) == key), None)

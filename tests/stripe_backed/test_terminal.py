@@ -277,6 +277,14 @@ def test_a_paid_checkout_that_has_left_its_reader_is_found_by_its_key(fake, sale
     assert isinstance(sale.abort(), Approved)
 
 
+def test_another_sale_that_a_search_turns_up_is_not_taken_for_this_one(fake, sale, new_sale):
+    new_sale("other").send()
+    found = {"object": "search_result", "data": [{"id": fake.tap().id}], "has_more": False}
+    fake.faults.append(("search", (200, found), False))
+
+    assert (sale.ask(), fake.faults) == (NEVER_SEEN, [])
+
+
 def test_an_inquiry_never_starts_a_checkout(fake, sale):
     assert (sale.ask(), posts(fake)) == (NEVER_SEEN, [])
 
