@@ -28,6 +28,7 @@ class Notice:
     """From a connector, the acquirer's own reference for the hold."""
     kind: str
     status: str
+    """open, won or lost; from a connector also under_review, once the acquirer has an answer."""
     amount: int
     currency: str
     reason_code: str

@@ -2,9 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from enum import StrEnum, auto
 from typing import IO, Protocol
+
+from acquirers import registry
+from acquirers.models import Acquirer
+
+
+def settles_within(acquirer: Acquirer) -> timedelta | None:
+    """Set if its connector reports each payout, with all that moves money in it."""
+    within: timedelta | None = registry.connector_class(acquirer.connector).settles_within
+    return within
 
 
 @dataclass(frozen=True, kw_only=True)

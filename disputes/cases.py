@@ -9,22 +9,25 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import IO, TypeAlias
 
-from acquirers.cases import Notice
-from acquirers.stripe.records import Appeal
+from acquirers.cases import Appeal, Notice
+from acquirers.payouts import settles_within
 from core import problems
 from core.storage import sha256, store_once
+from disputes import desks
 from disputes.documents import dispute_document
 from disputes.models import Attachment, Dispute
 from ledger.journals import Leg, fee_earned, journal_rows, transfer
 from ledger.models import Account
 from merchants.business_days import business_date
 from merchants.fees import Fee, chargeback_fee
+from merchants.models import Merchant
 from payments import corrections
 from payments.models import Payment
 from payments.steps import Caller, Step
 from webhooks.models import EventType
 from webhooks.outbox import News, event_row
 from worklist.exceptions import Finding, raise_exceptions
+from worklist.kinds import ExceptionKind
 
 State: TypeAlias = Dispute.State
 Answer: TypeAlias = Dispute.Answer
@@ -64,10 +67,16 @@ def take_notice(notice: Notice, payment: Payment, *, now: datetime) -> bool:
         dispute.notice_sequence, dispute.kind = notice.sequence, notice.kind
         dispute.amount, dispute.reason_code = notice.amount, notice.reason_code
         dispute.respond_by = respond_by
-        if notice.status != State.OPEN:
+        if notice.status == State.UNDER_REVIEW:  # The store may have answered at the acquirer.
+            if dispute.answer == Answer.MISSED:
+                dispute.answer = None
+            if dispute.answer != Answer.ACCEPTED:
+                dispute.state = State.UNDER_REVIEW
+        elif notice.status != State.OPEN:
             dispute.state = _ending(dispute, State(notice.status))
         elif is_new_round:
             dispute.state, dispute.answer, dispute.answer_sent_at = State.OPEN, None, None
+            dispute.answer_refusal = ""
         step.write(dispute)
         if before != (dispute.kind, dispute.state, dispute.amount, dispute.respond_by):
             _record(step, dispute)
@@ -85,16 +94,38 @@ def contest(
     caller: Caller, dispute_id: str, text: str, files: Mapping[str, IO[bytes]], *, now: datetime
 ) -> Dispute:
     """The same evidence sent twice counts once."""
+    if files and (seen := Dispute.objects.filter(merchant=caller.merchant, pk=dispute_id).first()):
+        desks.check_evidence(seen.acquirer, files)
     paths = {name: f"evidence/{caller.merchant.id}/{sha256(file)}" for name, file in files.items()}
     for name, file in files.items():
         store_once(paths[name], file)
     with _locked(caller, dispute_id, now) as (step, dispute):
         if (dispute.answer, dispute.evidence) != (Answer.CONTESTED, text):
-            dispute.evidence = text
+            dispute.evidence, dispute.answer_number = text, dispute.answer_number + 1
             _answer(step, dispute, Answer.CONTESTED, State.UNDER_REVIEW)
-            owner = {"merchant": caller.merchant, "dispute": dispute}
+            owner = {
+                "merchant": caller.merchant,
+                "dispute": dispute,
+                "answer_number": dispute.answer_number,
+            }
             step.write(*(Attachment(**owner, name=name, path=path) for name, path in paths.items()))
         return dispute
+
+
+def reopen(seen: Dispute, refusal: str, *, now: datetime) -> None:
+    """The acquirer would not take the store's answer, so the store must give another."""
+    with _locked(Caller(merchant=seen.merchant, name=seen.acquirer_id), seen.id, now) as (
+        step,
+        dispute,
+    ):
+        if dispute.last_sequence != seen.last_sequence:
+            return
+        if dispute.bank_status == State.OPEN:
+            dispute.state, dispute.answer, dispute.answer_refusal = State.OPEN, None, refusal
+            _record(step, dispute)
+        else:  # It has moved on without this answer, which must not be sent again.
+            dispute.answer_sent_at, dispute.answer_refusal = now, refusal
+            step.write(dispute)
 
 
 def close_if_overdue(seen: Dispute, *, now: datetime) -> Dispute:
@@ -119,6 +150,7 @@ def _answer(step: Step, dispute: Dispute, answer: Answer, state: State) -> None:
     if dispute.state != State.OPEN or step.now >= dispute.respond_by:
         raise step.problem(problems.InvalidState, "This dispute no longer takes an answer.")
     dispute.answer, dispute.answered_by, dispute.state = answer, step.caller.name, state
+    dispute.answer_refusal = ""
     _record(step, dispute)
 
 
@@ -150,15 +182,18 @@ def _post_chargeback(step: Step, dispute: Dispute) -> None:
     if change := dispute.amount * is_debited - dispute.amount_debited:
         dispute.amount_debited += change
         corrections.add_to_disputed(step, change)
-        legs = transfer(change, debit=Account.MERCHANT_PAYABLE, credit=Account.ACQUIRER_RECEIVABLE)
-        _post(step, dispute, "chargeback", legs)
+        # Where a payout report will carry it, that row moves the money and joins a deposit.
+        awaits_report = bool(settles_within(dispute.acquirer))
+        account = Account.ACQUIRER_CLEARING if awaits_report else Account.ACQUIRER_RECEIVABLE
+        legs = transfer(change, debit=Account.MERCHANT_PAYABLE, credit=account)
+        _post(step, dispute, "chargeback", legs, counts_in_deposit=not awaits_report)
         payment = step.payment
         if (
             change > 0
             and payment.amount_disputed + payment.amount_refunded > payment.amount_captured
         ):
             finding = Finding(
-                kind="chargeback_excessive",
+                kind=ExceptionKind.CHARGEBACK_EXCESSIVE,
                 merchant_id=dispute.merchant_id,
                 subject_id=dispute.id,
                 detail=f"More has now gone back than {payment.id} was for. Contest it.",
@@ -167,9 +202,16 @@ def _post_chargeback(step: Step, dispute: Dispute) -> None:
 
 
 def _post_fee(step: Step, dispute: Dispute) -> None:
-    """It is charged while the case stands lost, by the plan in force when it was charged back."""
+    """It is charged while the case stands lost, by the plan in force when it was charged back.
+
+    For a direct store the plan only estimates the acquirer's fee, so it is not needed where a
+    payout report gives the real one.
+    """
     due = Fee(0, 0)
-    if dispute.state == State.LOST and dispute.charged_back_on:
+    is_reported = step.merchant.funding == Merchant.Funding.DIRECT and settles_within(
+        dispute.acquirer
+    )
+    if dispute.state == State.LOST and dispute.charged_back_on and not is_reported:
         due = chargeback_fee(merchant_id=dispute.merchant_id, business_date=dispute.charged_back_on)
     fee, tax = due.amount - dispute.fee, due.tax - dispute.fee_tax
     if fee or tax:
@@ -178,7 +220,9 @@ def _post_fee(step: Step, dispute: Dispute) -> None:
         _post(step, dispute, "chargeback_fee", [(Account.MERCHANT_PAYABLE, fee + tax), *earned])
 
 
-def _post(step: Step, dispute: Dispute, kind: str, legs: list[Leg]) -> None:
+def _post(
+    step: Step, dispute: Dispute, kind: str, legs: list[Leg], *, counts_in_deposit: bool = True
+) -> None:
     step.write(
         *journal_rows(
             kind=kind,
@@ -189,6 +233,6 @@ def _post(step: Step, dispute: Dispute, kind: str, legs: list[Leg]) -> None:
             currency=dispute.currency,
             legs=legs,
             occurred_at=step.now,
-            counts_in_deposit=True,
+            counts_in_deposit=counts_in_deposit,
         )
     )

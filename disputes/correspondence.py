@@ -1,29 +1,35 @@
 """Fetches the banks' notices, emails the store, sends its answer, and watches the deadline."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.core.mail import send_mail
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, Min, OuterRef
 from django.template.loader import render_to_string
 
-from acquirers.cases import HttpDesk, Notice
+from acquirers.cases import AnswerRefused, Disputes, HttpDesk, Notice
+from acquirers.events import DisputeChanged
 from acquirers.models import Acquirer
-from acquirers.stripe import is_stripe, office_of
-from acquirers.stripe.records import TryLater
+from acquirers.protocol import CallType, TryLater
+from core.cards import masked
 from core.encryption import digest
 from core.money import Money
 from core.storage import fetched
-from disputes import cases
+from disputes import cases, desks
 from disputes.models import Dispute, NoticeBoard
 from merchants.people import addresses_of
 from payments import references
 from payments.models import Payment
-from worklist.exceptions import Finding, raise_exceptions
+from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
+from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
 
 # Notices are less urgent than the night's files.
 POLLS_BETWEEN_VISITS = 4
+# Where webhooks bring the news, asking only catches those that were lost.
+POLLS_BETWEEN_LISTINGS = 20
+# A case may be listed some time after the moment that it gives as its beginning.
+LISTING_OVERLAP = timedelta(days=3)
 
 
 def collect_next_notices(*, now: datetime) -> bool:
@@ -35,22 +41,13 @@ def collect_next_notices(*, now: datetime) -> bool:
     return NoticeBoard.work_on_next(_collect, now)
 
 
-def check_with_stripe(acquirer: Acquirer, case: str, *, now: datetime) -> None:
-    """Opens transactions. Takes the case as it stands now, so the order of events is no matter.
-
-    The sequence is read before Stripe is asked. Of two readings that overlap, one is then refused.
-    """
-    known = Dispute.objects.filter(acquirer=acquirer, case=case)
-    sequence = known.values_list("notice_sequence", flat=True).first() or 0
-    notice = office_of(acquirer).notice(case, sequence=sequence + 1)
-    payment = references.payments_of(acquirer, notice.payment_id).first()
-    if payment is None or payment.currency != notice.currency:
-        _raise_unknown(acquirer, case, notice, now)
-    elif not payment.captured_at:
-        _raise_unknown(acquirer, case, notice, now)
-        raise TryLater(f"The capture of {payment.id} has no answer yet.")
-    elif not cases.take_notice(notice, payment, now=now):
-        raise TryLater(f"Another event about {case} got there first.")
+def hear(acquirer: Acquirer, event: DisputeChanged, *, now: datetime) -> None:
+    """Opens transactions, and may raise TryLater. Events may repeat, and come in any order."""
+    if event.notice:
+        if sale := _sale_of(event.notice, acquirer, now):
+            cases.take_notice(event.notice, sale, now=now)
+    elif desk := desks.own_desk(acquirer):
+        _ask(acquirer, desk, event.case, now)
 
 
 def follow_up_next(*, now: datetime) -> bool:
@@ -58,21 +55,75 @@ def follow_up_next(*, now: datetime) -> bool:
 
 
 def _collect(board: NoticeBoard, now: datetime) -> None:
-    desk = HttpDesk(board.acquirer)
-    has_desk = board.acquirer.url and not is_stripe(board.acquirer)
-    for name, notice in desk.waiting_notices().items() if has_desk else ():
-        if notice and (payment := _payment_of(notice, board.acquirer)):
+    if desk := desks.own_desk(board.acquirer):
+        _ask_for_cases(board, desk, now)
+    elif board.acquirer.url:
+        _collect_notices(board.acquirer, now)
+    polls = POLLS_BETWEEN_LISTINGS if desk else POLLS_BETWEEN_VISITS
+    board.look_again(now + settings.NIGHT_POLL * polls)
+
+
+def _collect_notices(acquirer: Acquirer, now: datetime) -> None:
+    desk = HttpDesk(acquirer)
+    for name, notice in desk.waiting_notices().items():
+        if notice and (payment := _payment_of(notice, acquirer)):
             cases.take_notice(notice, payment, now=now)
             desk.forget_notice(name)
         else:  # It stays at the bank, and is taken as soon as it makes sense.
-            _raise_unknown(board.acquirer, name, notice, now)
-    board.look_again(now + settings.NIGHT_POLL * POLLS_BETWEEN_VISITS)
+            _raise_unknown(acquirer, name, notice, now)
+
+
+def _ask_for_cases(board: NoticeBoard, desk: Disputes, now: datetime) -> None:
+    """A webhook may never come, so ask for the new cases, and how each undecided one stands."""
+    acquirer = board.acquirer
+    if board.listed_at:
+        since = board.listed_at - LISTING_OVERLAP
+    else:  # The account may have a past from before Till, which is left alone.
+        sales = Payment.objects.filter(acquirer=acquirer)
+        since = sales.aggregate(first=Min("created_at", default=now))["first"]
+    new = set(desk.cases(since=since) or ())
+    known = Dispute.objects.filter(acquirer=acquirer)
+    new -= set(known.filter(case__in=new).values_list("case", flat=True))
+    undecided = known.filter(bank_status__in=[Dispute.State.OPEN, Dispute.State.UNDER_REVIEW])
+    postponed = []
+    for case in [*sorted(new), *undecided.order_by("pk").values_list("case", flat=True)]:
+        try:
+            _ask(acquirer, desk, case, now)
+        except TryLater as error:  # One case must not hold up the others.
+            postponed.append(error)
+    if postponed:
+        raise postponed[0]
+    NoticeBoard.objects.filter(pk=board.pk).update(listed_at=now)
+
+
+def _ask(acquirer: Acquirer, desk: Disputes, case: str, now: datetime) -> None:
+    """The sequence is read before the acquirer is asked. Of two readings that overlap, one is
+    then refused, and so an older one can never replace a newer."""
+    known = Dispute.objects.filter(acquirer=acquirer, case=case)
+    sequence = known.values_list("notice_sequence", flat=True).first() or 0
+    notice = desk.notice(case, sequence=sequence + 1)
+    sale = notice and _sale_of(notice, acquirer, now)
+    if notice and sale and not cases.take_notice(notice, sale, now=now):
+        raise TryLater(f"Another reading of {case} got there first.")
+
+
+def _sale_of(notice: Notice, acquirer: Acquirer, now: datetime) -> Payment | None:
+    """For a connector's notice. While it is about no sale of ours, it has an exception."""
+    payments = references.payments_of(acquirer, notice.payment_id).filter(currency=notice.currency)
+    if sale := payments.filter(captured_at__isnull=False).first():
+        decision = Decision(by="disputes", reason=f"It is about {sale.id}.", now=now)
+        resolve_exceptions(decision, subject_id=acquirer.id, occasion=digest(ascii(notice.case)))
+        return sale
+    _raise_unknown(acquirer, notice.case, notice, now)
+    if payments.filter(attempts__type=CallType.CAPTURE, attempts__processed_at=None).exists():
+        raise TryLater(f"The capture of {notice.payment_id} has no answer yet.")
+    return None
 
 
 def _raise_unknown(acquirer: Acquirer, name: str, notice: Notice | None, now: datetime) -> None:
     what = f"is about no sale of ours: {notice}" if notice else "cannot be read."
     finding = Finding(
-        kind="unknown_dispute",
+        kind=ExceptionKind.UNKNOWN_DISPUTE,
         severity=WorkException.Severity.HIGH,
         subject_id=acquirer.id,
         occasion=digest(ascii(name)),
@@ -98,7 +149,12 @@ def _follow_up(claimed: Dispute, now: datetime) -> None:
     claimed.due_at = dispute.due_at
     unchanged = Dispute.objects.filter(pk=dispute.pk, last_sequence=dispute.last_sequence)
     if dispute.answer not in (None, Dispute.Answer.MISSED) and not dispute.answer_sent_at:
-        _send_answer(dispute)
+        try:
+            _send_answer(dispute)
+        except AnswerRefused as refusal:
+            cases.reopen(dispute, masked(str(refusal))[:500], now=now)
+            claimed.look_again(now)
+            return
         unchanged.update(answer_sent_at=now)
     if dispute.emailed_sequence < dispute.last_sequence:
         _email_store(dispute)
@@ -108,14 +164,16 @@ def _follow_up(claimed: Dispute, now: datetime) -> None:
 
 def _send_answer(dispute: Dispute) -> None:
     files: dict[str, bytes] = {}
-    for attachment in dispute.attachments.order_by("pk"):
+    desk, attachments = desks.own_desk(dispute.acquirer), dispute.attachments.order_by("pk")
+    if desk:  # Only this answer's files are within its limits. `HttpDesk` replaces the whole case.
+        attachments = attachments.filter(answer_number=dispute.answer_number)
+    for attachment in attachments:
         files.pop(attachment.name, None)  # The latest round's files must come last.
         with fetched(attachment.path) as file:
             files[attachment.name] = file.read()
     accepts = dispute.answer == Dispute.Answer.ACCEPTED
-    acquirer = dispute.acquirer
-    desk = office_of(acquirer) if is_stripe(acquirer) else HttpDesk(acquirer)
-    desk.answer(dispute.case, accepts=accepts, text=dispute.evidence, files=files)
+    answer = (desk or HttpDesk(dispute.acquirer)).answer
+    answer(dispute.case, accepts=accepts, text=dispute.evidence, files=files)
 
 
 def _email_store(dispute: Dispute) -> None:

@@ -13,6 +13,9 @@ class DisputeSerializer(s.Serializer[Any]):
     kind = s.ChoiceField(Dispute.Kind.values)
     state = s.ChoiceField(Dispute.State.values)
     answer = s.ChoiceField(Dispute.Answer.values, allow_null=True)
+    answer_refusal = s.CharField(
+        allow_blank=True, help_text="Why the bank would not take the last answer, if it would not."
+    )
     reason_code = s.CharField(help_text="The card network's.")
     currency = s.CharField()
     amount = s.IntegerField()

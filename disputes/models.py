@@ -48,11 +48,20 @@ class Dispute(Job):
     evidence = models.TextField(blank=True)
     answered_by = models.CharField(null=True)
     answer_sent_at = models.DateTimeField(null=True)
+    answer_number = models.PositiveIntegerField(
+        default=0, db_default=0, help_text="Counts the times that it has been contested."
+    )
+    answer_refusal = models.CharField(
+        blank=True,
+        default="",
+        db_default="",
+        help_text="Why the acquirer would not take the last answer.",
+    )
 
     created_at = models.DateTimeField()
     charged_back_on = models.DateField(null=True, db_index=True)
     bank_status = models.CharField(help_text="In its latest notice.")
-    notice_sequence = models.PositiveIntegerField(default=0)
+    notice_sequence = models.PositiveBigIntegerField(default=0)
     last_sequence = models.PositiveIntegerField(default=0, help_text="Of its webhook events.")
     emailed_sequence = models.PositiveIntegerField(default=0)
 
@@ -74,6 +83,7 @@ class Dispute(Job):
 class Attachment(models.Model):
     merchant = models.ForeignKey(Merchant, models.PROTECT, db_index=False)
     dispute = models.ForeignKey(Dispute, models.PROTECT, related_name="attachments")
+    answer_number = models.PositiveIntegerField(default=0, db_default=0)
     name = models.CharField()
     path = models.CharField()
 
@@ -88,6 +98,7 @@ class NoticeBoard(Job):
     """The chore of asking one acquirer for its notices."""
 
     acquirer = models.OneToOneField(Acquirer, models.CASCADE, primary_key=True)
+    listed_at = models.DateTimeField(null=True, help_text="When it last listed its new cases.")
 
     def __str__(self) -> str:
         return self.acquirer_id

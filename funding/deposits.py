@@ -7,9 +7,9 @@ from django.db.models import Min, Sum
 
 from core.money import share
 from core.problems import Refusal
-from funding import detail, expecting
+from funding import acquirer_payouts, detail, expecting
 from funding.calendars import funding_day
-from funding.models import Deposit, DepositItem, Reserve, Terms
+from funding.models import Deposit, DepositItem, Expectation, Reserve, Terms
 from funding.models.deposit import COMPONENTS
 from funding.records import lock_funding, owe, post, save_and_announce
 from ledger.models import Account
@@ -84,10 +84,25 @@ def mark_paid_by_acquirer(deposit: Deposit, amount: int, *, now: datetime) -> No
     post("deposit_paid", deposit, deposit.amount, debit=PAYABLE, credit=RECEIVABLE, now=now)
     _post_fees_withheld(deposit, now)
     decision = Decision(by="funding", reason="It has been paid.", now=now)
-    resolve_exceptions(decision, subject_id__in=deposit.expectations.values("pk"))
+    for expected in (deposit.expectations, acquirer_payouts.payouts_in(deposit)):
+        resolve_exceptions(decision, subject_id__in=expected.values("pk"))
     deposit.amount_received = amount
     deposit.confirm()
     save_and_announce(deposit, EventType.DEPOSIT_PAID, now=now)
+
+
+def meet_payout(payout: Expectation, *, difference: int, now: datetime) -> None:
+    """Requires funding's lock. The stores' bank statement shows an acquirer's payout."""
+    holding = Deposit.objects.filter(pk__in=payout.deposititem_set.values("deposit"))
+    for deposit in holding.filter(state=Deposit.State.DUE).order_by("pk"):
+        if _has_arrived(deposit):
+            mark_paid_by_acquirer(deposit, deposit.amount + difference, now=now)
+            difference = 0
+
+
+def _has_arrived(deposit: Deposit) -> bool:
+    """A payout of nothing shows on no statement."""
+    return not acquirer_payouts.payouts_in(deposit).filter(entry=None).exclude(amount=0).exists()
 
 
 def _make_deposit(terms: Terms, acquirer_id: str | None, day: date, now: datetime) -> None:
@@ -95,6 +110,10 @@ def _make_deposit(terms: Terms, acquirer_id: str | None, day: date, now: datetim
     payer = {"merchant": store, "acquirer_id": acquirer_id}
     earlier = Deposit.objects.filter(**payer)
     items = DepositItem.objects.filter(**payer, deposit=None, due_date__lte=day)
+    # What a report has given so far waits for the rest of it.
+    items = items.exclude(
+        remittance__in=Expectation.objects.filter(report__isnull=False, report__applied_at=None)
+    )
     if earlier.filter(funding_date__gte=day).exists() or not items.exists():
         return
     if acquirer_id is None:  # Whatever could not be paid out must still meet later debts.
@@ -105,7 +124,13 @@ def _make_deposit(terms: Terms, acquirer_id: str | None, day: date, now: datetim
     deposit = Deposit(**payer, currency=store.currency, funding_date=day, created_at=now)
     for name in COMPONENTS:
         setattr(deposit, name, sums[f"{name}__sum"])
-    held = min(share(deposit.sales, terms.reserve_basis_points), max(0, deposit.net))
+    # An acquirer that states its payouts has held back, carried or debited what it saw fit.
+    is_stated = bool(acquirer_id) and items.filter(remittance__isnull=False).exists()
+    held = (
+        0
+        if is_stated
+        else min(share(deposit.sales, terms.reserve_basis_points), max(0, deposit.net))
+    )
     deposit.reserve_held = -held
     deposit.amount = deposit.net
     save_and_announce(deposit, EventType.DEPOSIT_CREATED, now=now)
@@ -113,19 +138,30 @@ def _make_deposit(terms: Terms, acquirer_id: str | None, day: date, now: datetim
     if (lines := detail.total_of(deposit.id)) != deposit.amount:
         raise OutOfBalance(f"it comes to {deposit.amount}, but its detail to {lines}.")
     if held:
-        release_date = funding_day(terms, day + timedelta(days=terms.reserve_days))
-        Reserve.objects.create(
-            merchant=store,
-            deposit=deposit,
-            currency=store.currency,
-            amount=held,
-            release_date=release_date,
-        )
-        post("reserve_held", deposit, held, debit=PAYABLE, credit=RESERVE, now=now)
+        _hold_reserve(deposit, terms, now)
+    if not is_stated:
+        _carry_or_expect(deposit, now)
+    elif _has_arrived(deposit):
+        mark_paid_by_acquirer(deposit, deposit.amount, now=now)
+
+
+def _carry_or_expect(deposit: Deposit, now: datetime) -> None:
     if deposit.amount <= 0:
         carry_forward(deposit, now)
-    elif acquirer_id:
+    elif deposit.acquirer_id:
         expecting.direct_deposit(deposit)
+
+
+def _hold_reserve(deposit: Deposit, terms: Terms, now: datetime) -> None:
+    held = -deposit.reserve_held
+    Reserve.objects.create(
+        merchant=deposit.merchant,
+        deposit=deposit,
+        currency=deposit.currency,
+        amount=held,
+        release_date=funding_day(terms, deposit.funding_date + timedelta(days=terms.reserve_days)),
+    )
+    post("reserve_held", deposit, held, debit=PAYABLE, credit=RESERVE, now=now)
 
 
 def carry_forward(deposit: Deposit, now: datetime) -> None:

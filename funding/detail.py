@@ -18,7 +18,11 @@ UNION ALL
     LATERAL (VALUES
         ('chargeback', chargebacks, 0, 0),
         ('chargeback_fee', 0, fees, tax),
-        ('adjustment', adjustments, 0, 0),
+        (
+            CASE WHEN journal.kind IN ('acquirer_fee', 'acquirer_reserve') THEN journal.kind
+            ELSE 'adjustment' END,
+            adjustments, 0, 0
+        ),
         ('reserve_released', reserve_released, 0, 0),
         ('brought_forward', brought_forward, 0, 0)
     ) AS part (kind, gross, fee, tax)

@@ -10,7 +10,7 @@ from disputes.models import Dispute
 from funding.calendars import bank_day
 from funding.models import Deposit, DepositItem, Expectation, Payout
 from ledger.models import Journal
-from payments.models import Refund
+from payments.models import Payment, Refund
 from settlement.models import Channel, Line, ResultFile
 
 Kind = Expectation.Kind
@@ -22,6 +22,8 @@ def acquirers_reference(journal: Journal) -> tuple[str, date]:
         return Dispute.objects.get(pk=journal.source_id).case, journal.book_date
     if journal.kind == "refund_returned":
         return str(Refund.objects.get(pk=journal.source_id).provider_ref), journal.book_date
+    if journal.kind == "capture_returned":
+        return str(Payment.objects.get(pk=journal.source_id).provider_ref), journal.book_date
     line = Line.objects.filter(journal_id=journal.id).select_related("part__batch")[0]
     batch = line.part.batch
     if line.part.path is None:  # It settles by itself, so the batch has the bank's own name.

@@ -6,17 +6,22 @@ from datetime import datetime, timedelta
 from django.db import transaction
 
 from core.db import execute
-from funding import expecting
+from funding import acquirer_payouts, expecting
 from funding.calendars import funding_day
 from funding.models import DepositItem, Terms
 from funding.records import lock_funding
 from ledger.models import Account, Journal
 from merchants.business_days import business_date
 from merchants.models import Merchant
+from settlement.models import Adjustment, ResultFile
 
 JOURNALS_PER_ROUND = 100
 # Journals commit out of order, but none this much later than it was written.
 OVERLAP = timedelta(hours=1)
+
+# These follow a payout report's rows. Each is worth what the acquirer pays or takes for it.
+ADJUSTMENTS = ("adjustment_cleared", "adjustment_booked", "acquirer_fee", "acquirer_reserve")
+LATE_FAILURES = ("refund_failed", "refund_returned", "capture_failed", "capture_returned")
 
 LINES = """
     SELECT max(line.business_date),
@@ -41,6 +46,7 @@ def gather(*, now: datetime) -> bool:
             .prefetch_related("entries")
         )
         items = DepositItem.objects.bulk_create(map(_item, new[:JOURNALS_PER_ROUND]))
+        acquirer_payouts.expect_all(now=now)
     return len(items) == JOURNALS_PER_ROUND
 
 
@@ -59,7 +65,8 @@ def _item(journal: Journal) -> DepositItem:
         due_date=funding_day(terms, business_date(store, journal.occurred_at)),
     )
     posted = -credited[Account.ACQUIRER_RECEIVABLE]
-    if journal.kind != "fee_correction" and (posted or expecting.real_fees(journal)):
+    report = acquirer_payouts.report_behind(journal)
+    if not report and journal.kind != "fee_correction" and (posted or expecting.real_fees(journal)):
         item.reference, day = expecting.acquirers_reference(journal)
         if not is_direct:
             item.remittance = expecting.remittance(journal, item, posted, day)
@@ -68,7 +75,11 @@ def _item(journal: Journal) -> DepositItem:
     elif journal.kind == "chargeback_fee":
         item.tax = -credited[Account.TAX_PAYABLE]
         item.fees = credited[Account.MERCHANT_PAYABLE] - item.tax
-    elif journal.kind in ("refund_failed", "refund_returned"):
+    elif journal.kind in ADJUSTMENTS:
+        rows = Adjustment.objects.filter(pk=journal.source_id, kind=Adjustment.Kind.CHARGEBACK)
+        is_chargeback = journal.kind == "adjustment_cleared" and rows.exists()
+        item.chargebacks, item.adjustments = (posted, 0) if is_chargeback else (0, posted)
+    elif journal.kind in LATE_FAILURES:
         item.adjustments = credited[Account.MERCHANT_PAYABLE]
     elif journal.kind == "fee_correction":  # It is paid with the lines that it corrects.
         [(traded_on, *_)] = execute(LINES, [journal.source_id])
@@ -82,4 +93,15 @@ def _item(journal: Journal) -> DepositItem:
         item.adjustments = (
             posted - item.sales - item.refunds if is_direct else credited[Account.MERCHANT_PAYABLE]
         )
+    if report:
+        _tie_to_payout(item, report, is_direct=is_direct)
     return item
+
+
+def _tie_to_payout(item: DepositItem, report: ResultFile, *, is_direct: bool) -> None:
+    """A direct store is paid when the payout arrives, and the operator pays no sooner."""
+    assert report.paid_on
+    item.reference = str(report.file_id)
+    item.due_date = report.paid_on if is_direct else max(item.due_date, report.paid_on)
+    if is_direct == bool(report.paid_store_id):  # Otherwise `mixed_funding` has been raised.
+        item.remittance = acquirer_payouts.expectation_of(report)

@@ -110,6 +110,9 @@ def _post(expected: Expectation, entry: BankEntry, received: int, now: datetime)
         if deposit.state == Deposit.State.DUE:
             deposits.mark_paid_by_acquirer(deposit, received, now=now)
         return
+    if expected.kind == Kind.ACQUIRER_PAYOUT and expected.store_id:
+        deposits.meet_payout(expected, difference=received - expected.amount, now=now)
+        return
     if deposit:
         legs = transfer(received, debit=Account.BANK, credit=Account.PAYOUT_IN_TRANSIT)
         if deposit.state == Deposit.State.SENT:
@@ -165,6 +168,7 @@ def _raise_missing(account: StatementAccount, through: date, now: datetime) -> N
         _expected_on(account)
         .filter(entry=None, expected_on__range=(account.covered_from, through))
         .exclude(kind=Kind.DEPOSIT, deposit__state=Deposit.State.PAID)
+        .exclude(store__isnull=False, deposititem__deposit__state=Deposit.State.PAID)
     )
     unmatched = account.bankentry_set.filter(matched_by=None) if unmet else []
     pairings = (pairing.pair(entry, unmet) for entry in unmatched)
@@ -177,7 +181,8 @@ def _raise_missing(account: StatementAccount, through: date, now: datetime) -> N
         (
             Finding(
                 kind="deposit_missing",
-                merchant_id=each.store_id,
+                # An acquirer's payout may hold money that is not that store's to see.
+                merchant_id=None if each.report_id else each.store_id,
                 subject_id=each.id,
                 detail=(
                     f"{account} does not show {Money(each.amount, each.currency)} for {each}, "

@@ -23,6 +23,8 @@ class Account(models.TextChoices):
     PAYOUT_IN_TRANSIT = "payout_in_transit"
     BANK = "bank"
     ACQUIRER_FEES = "acquirer_fees"
+    ACQUIRER_RESERVE = "acquirer_reserve"
+    UNALLOCATED = "unallocated"
 
 
 class Journal(models.Model):

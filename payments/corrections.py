@@ -4,7 +4,6 @@ Each function is part of the caller's step, which has locked the payment.
 """
 
 from core import problems
-from ledger.models import Journal
 from payments import postings
 from payments.models import PaymentState, Refund, RefundState
 from payments.steps import Step
@@ -32,26 +31,43 @@ def send_refund_again(step: Step, refund: Refund) -> None:
 
 
 def write_off_sale(step: Step) -> int:
+    """A person gives up a sale that the bank did not post. Gives the refunds that fail with it."""
+    payment, refunded = step.payment, fail_unfiled_refunds(step)
+    payment.written_off_at = step.now
+    if payment.state == PaymentState.SETTLING:
+        step.move(payment.write_off)
+    step.announce(EventType.WRITTEN_OFF)
+    return refunded
+
+
+def fail_capture(step: Step, *, counts_in_deposit: bool) -> None:
+    """The acquirer has failed the capture. A payment that is refunded in full keeps that state."""
+    payment = step.payment
+    payment.written_off_at = step.now
+    if not payment.settled_at:
+        payment.batch_part_id = None
+    if payment.state != PaymentState.REFUNDED:
+        step.move(payment.write_off)
+    step.write(*postings.capture_failed(payment, counts_in_deposit=counts_in_deposit, now=step.now))
+    step.announce(EventType.CAPTURE_FAILED)
+
+
+def fail_unfiled_refunds(step: Step) -> int:
     """The customer was never charged, so the refunds that waited for this sale must never go out.
     Gives their total."""
-    payment = step.payment
-    refunds = list(payment.refunds.select_for_update(no_key=True).order_by("pk"))
+    refunds = list(step.payment.refunds.select_for_update(no_key=True).order_by("pk"))
     if any(refund.state == RefundState.PENDING for refund in refunds):
         raise step.problem(problems.RequestInProgress, "One of its refunds has no answer yet.")
     waiting = [refund for refund in refunds if refund.state == RefundState.SUCCEEDED]
     for refund in waiting:
         fail_refund(step, refund)
-    payment.written_off_at = step.now
-    if payment.state == PaymentState.SETTLING:
-        step.move(payment.write_off)
-    step.announce(EventType.WRITTEN_OFF)
     return sum(refund.amount for refund in waiting)
 
 
-def fail_refund(step: Step, refund: Refund) -> None:
+def fail_refund(step: Step, refund: Refund, *, counts_in_deposit: bool = False) -> None:
     """The customer did not get it after all, so the store has the money back."""
-    payment, had_settled = step.payment, refund.state == RefundState.SETTLED
-    if not had_settled:
+    payment = step.payment
+    if refund.state != RefundState.SETTLED:
         refund.batch_part_id = None
     refund.fail_late()
     payment.amount_refunded -= refund.amount
@@ -65,8 +81,8 @@ def fail_refund(step: Step, refund: Refund) -> None:
         step.flush()  # PostgreSQL, too, must see this move before any other.
         if payment.written_off_at:
             step.move(payment.write_off)
-    journal, *entries = postings.refund_failed(payment, refund, now=step.now)
-    assert isinstance(journal, Journal)
-    journal.counts_in_deposit = had_settled  # Only then has it been taken from a deposit.
-    step.write(refund, journal, *entries)
+    rows = postings.refund_failed(
+        payment, refund, counts_in_deposit=counts_in_deposit, now=step.now
+    )
+    step.write(refund, *rows)
     step.announce(EventType.REFUND_FAILED, refund_id=refund.id)

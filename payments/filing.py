@@ -19,7 +19,9 @@ EVENTS_PER_INSERT = 2000
 
 def unfiled_sales() -> QuerySet[Payment]:
     """In the order of their index, so that no part has to sort what is left of the night."""
-    sales = Payment.objects.filter(business_date__isnull=False, batch_part_id=None)
+    sales = Payment.objects.filter(
+        business_date__isnull=False, batch_part_id=None, written_off_at=None
+    )
     return sales.order_by("merchant_id", "acquirer_id", "business_date", "pk")
 
 

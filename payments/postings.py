@@ -23,14 +23,20 @@ def release(payment: Payment, *, now: datetime) -> list[Model]:
 
 
 def capture(payment: Payment, *, funding: str, now: datetime) -> list[Model]:
-    total, fee, tax = payment.amount_captured, payment.fee, payment.fee_tax
-    legs = [
-        *_held(-payment.amount_authorized),
-        (Account.ACQUIRER_CLEARING, total),
-        (Account.MERCHANT_PAYABLE, -(total - fee - tax)),
-        *fee_earned(fee, tax, funding=funding),
-    ]
+    legs = [*_held(-payment.amount_authorized), *_sold(payment, funding)]
     return _journal("capture", payment, legs, now)
+
+
+def capture_failed(payment: Payment, *, counts_in_deposit: bool, now: datetime) -> list[Model]:
+    """The capture is reversed. Once the sale has settled, its fee has been paid, and is kept."""
+    legs = [(account, -amount) for account, amount in _sold(payment, payment.merchant.funding)]
+    if payment.settled_at:
+        legs = transfer(
+            payment.amount_captured,
+            debit=Account.MERCHANT_PAYABLE,
+            credit=Account.ACQUIRER_CLEARING,
+        )
+    return _journal("capture_failed", payment, legs, now, counts_in_deposit=counts_in_deposit)
 
 
 def refund(payment: Payment, refund: Refund, *, now: datetime) -> list[Model]:
@@ -38,9 +44,27 @@ def refund(payment: Payment, refund: Refund, *, now: datetime) -> list[Model]:
     return _journal("refund", payment, legs, now, source_id=refund.id)
 
 
-def refund_failed(payment: Payment, refund: Refund, *, now: datetime) -> list[Model]:
+def refund_failed(
+    payment: Payment, refund: Refund, *, counts_in_deposit: bool, now: datetime
+) -> list[Model]:
     legs = transfer(refund.amount, debit=Account.ACQUIRER_CLEARING, credit=Account.MERCHANT_PAYABLE)
-    return _journal("refund_failed", payment, legs, now, source_id=refund.id)
+    return _journal(
+        "refund_failed",
+        payment,
+        legs,
+        now,
+        source_id=refund.id,
+        counts_in_deposit=counts_in_deposit,
+    )
+
+
+def _sold(payment: Payment, funding: str) -> list[Leg]:
+    total, fee, tax = payment.amount_captured, payment.fee, payment.fee_tax
+    return [
+        (Account.ACQUIRER_CLEARING, total),
+        (Account.MERCHANT_PAYABLE, -(total - fee - tax)),
+        *fee_earned(fee, tax, funding=funding),
+    ]
 
 
 def _held(amount: int) -> list[Leg]:
@@ -55,6 +79,7 @@ def _journal(
     *,
     source_id: str | None = None,
     once_per: int | None = None,
+    counts_in_deposit: bool = False,
 ) -> list[Model]:
     source_id = source_id or payment.id
     return journal_rows(
@@ -66,4 +91,5 @@ def _journal(
         currency=payment.currency,
         legs=legs,
         occurred_at=now,
+        counts_in_deposit=counts_in_deposit,
     )

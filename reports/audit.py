@@ -6,9 +6,15 @@ from itertools import islice
 from django.db import transaction
 
 from core.db import execute
-from reports.checks import MOST_NAMED, Check, bank, funding, payments, settlement
+from reports.checks import MOST_NAMED, Check, bank, funding, payments, payout_reports, settlement
 
-CHECKS = [*payments.CHECKS, *settlement.CHECKS, *funding.CHECKS, *bank.CHECKS]
+CHECKS = [
+    *payments.CHECKS,
+    *settlement.CHECKS,
+    *payout_reports.CHECKS,
+    *funding.CHECKS,
+    *bank.CHECKS,
+]
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,9 @@ from typing import NamedTuple
 from django.db import transaction
 from django.db.models import Count, Max, Sum
 
+from acquirers.connectors import connector_for
 from acquirers.models import Acquirer
-from acquirers.stripe import is_stripe
+from acquirers.payouts import settles_within
 from core.db import execute, lock_name
 from core.storage import all_under, fetched, store_once, stored_sha256
 from payments import catching_up, corrections
@@ -85,10 +86,11 @@ def adopt(acquirer: Acquirer, *, now: datetime) -> list[str]:
         take_as_sent(row, now=now)
     answers = ResultFile.objects.filter(acquirer=acquirer)
     stored -= set(answers.exclude(file_id__in=part_ids).values_list("path", flat=True))
-    # A bank has let go of the results that Till fetched. Stripe has not, and its payouts tell of
-    # failed refunds, which the stored reports leave out.
+    # A bank has let go of the results that Till fetched. One that lists its payouts is asked
+    # for them again instead, which takes them in their order.
+    is_listed = settles_within(acquirer) and connector_for(acquirer).payout_listing
     folder = f"{acquirer.id}/results/"
-    results = [] if is_stripe(acquirer) else sorted(p for p in stored if p.startswith(folder))
+    results = [] if is_listed else sorted(p for p in stored if p.startswith(folder))
     for path in results:
         with fetched(path) as content:
             receiving.receive_result(acquirer, PurePosixPath(path).name, content, now=now)

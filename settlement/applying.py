@@ -9,12 +9,12 @@ from typing import IO
 from django.conf import settings
 from django.db import transaction
 
+from acquirers.payouts import settles_within
 from core.db import lock_name
 from core.storage import fetched
 from payments import filing as payments
-from settlement import closing, matching, self_settling
-from settlement.formats import read_result
-from settlement.formats.records import ResultLine
+from settlement import adjustments, clearing, closing, matching, payees, receiving, self_settling
+from settlement.formats.records import ResultLine, ResultRow
 from settlement.models import Line, ResultFile
 
 
@@ -51,10 +51,10 @@ def rehearse(result: ResultFile, file: IO[bytes], *, now: datetime) -> Counter[s
     return outcomes
 
 
-def _chunks(result: ResultFile, file: IO[bytes]) -> Iterator[list[ResultLine]]:
-    records = (record for _, record in read_result(file, result.format))
-    lines = (record for record in records if isinstance(record, ResultLine))
-    rest = islice(lines, result.lines_applied, None)
+def _chunks(result: ResultFile, file: IO[bytes]) -> Iterator[list[ResultRow]]:
+    records = (record for _, record in receiving.records_of(result, file))
+    rows = (record for record in records if isinstance(record, ResultRow))
+    rest = islice(rows, result.lines_applied, None)
     while chunk := list(islice(rest, settings.RESULT_CHUNK_LINES)):
         yield chunk
 
@@ -64,7 +64,16 @@ def _lock(result: ResultFile) -> str:
     return f"answers to {result.part_id or result.acquirer_id}"
 
 
-def _post(result: ResultFile, chunk: list[ResultLine], now: datetime) -> Counter[str]:
+def _post(result: ResultFile, rows: list[ResultRow], now: datetime) -> Counter[str]:
+    if result.payout is None:
+        return _post_lines(result, [row for row in rows if isinstance(row, ResultLine)], now)
+    lines = adjustments.set_aside(result, rows)
+    outcomes = _post_lines(result, lines, now)
+    payees.follow_first_line(result)
+    return outcomes + Counter(adjustments=len(rows) - len(lines))
+
+
+def _post_lines(result: ResultFile, chunk: list[ResultLine], now: datetime) -> Counter[str]:
     if result.part_id:
         lines = Line.objects.filter(part_id=result.part_id)
         _revive(result.part_id, [line.source_id for line in chunk if line.posted])
@@ -89,12 +98,19 @@ def _close_some(result: ResultFile, now: datetime) -> bool:
     with transaction.atomic(durable=True):
         lock_name(_lock(result))
         this = ResultFile.objects.filter(pk=result.pk)
+        if result.payout is not None:
+            result.refresh_from_db(fields=["paid_store"])
+            if adjustments.post_some(result, now=now):
+                return True
         this.filter(applied_at=None).update(applied_at=now)
         is_whole = _has_all_results(result)
         if not result.part_id and self_settling.close_some(result, is_whole=is_whole, now=now):
             return True
         if result.part_id:
             closing.close_part(result.part_id, is_whole=is_whole, now=now)
+        if result.payout is not None and (within := settles_within(result.acquirer)):
+            clearing.raise_overdue(result, within, now=now)
+            payees.raise_if_mixed(result, now=now)
         this.update(due_at=None, failures=0, last_error="")
         return False
 

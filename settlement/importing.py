@@ -5,9 +5,10 @@ from datetime import datetime
 from typing import IO
 
 from acquirers.models import Acquirer
+from core.money import Money
 from core.problems import Refusal
 from settlement import applying, receiving
-from settlement.models import Line, ResultFile
+from settlement.models import Adjustment, Line, ResultFile
 
 
 def import_result(
@@ -24,6 +25,8 @@ def import_result(
     what = (
         f"{'Final' if result.is_final else 'Partial'} result {result.sequence} for {result.file_id}"
     )
+    if result.payout is not None:
+        what = f"Payout {result.file_id} of {Money(result.payout, str(result.currency))}"
     if result.applied_at or (dry_run and not result._state.adding):
         return f"{what} has been imported before, as {result.name}. Nothing changes."
     if dry_run:
@@ -51,6 +54,8 @@ def _outcomes(result: ResultFile) -> Counter[str]:
         amount_mismatch=bad.exclude(amount_posted=None).count(),
         unanswered=lines.filter(result_id=None, retired_at=None).count() * result.is_final,
         extra_theirs=result.strays.count(),
+        adjustments=result.adjustments.filter(status=Adjustment.Status.POSTED).count(),
+        payout_unexplained=result.adjustments.filter(status=Adjustment.Status.UNMATCHED).count(),
     )
 
 

@@ -114,9 +114,11 @@ def settle(
         amounts = ((line.kind, line.amount, line.amount_posted or 0) for line in own)
         journal, *entries = postings.result_posted(result, key, store, amounts, difference_to)
         persist([journal, *entries])
+        fees = {line.source_id: line.fee_posted for line in own if line.fee_posted is not None}
         if store.funding == Merchant.Funding.DIRECT:
-            fees = {line.source_id: line.fee_posted for line in own if line.fee_posted is not None}
             persist(postings.fees_corrected(result, journal.pk, store, fees))
+        elif result.payout is not None:
+            persist(postings.operators_fees(result, journal.pk, sum(fees.values())))
         answers += [
             (line.id, Line.Status.SETTLED, line.amount_posted, journal.pk, line.fee_posted)
             for line in own

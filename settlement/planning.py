@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from datetime import date, datetime
 from itertools import product
 
+from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Exists, OuterRef
 
-from acquirers import stripe
 from acquirers.models import Acquirer
 from core import restores
 from core.db import lock_name
 from merchants.business_days import DAY, business_date
 from merchants.models import Merchant
 from settlement import batches, claiming
-from settlement.models import Batch, Filing, Inbox, Run
+from settlement.models import Batch, Channel, Filing, Inbox, Run
 
 
 def plan(*, now: datetime) -> None:
@@ -45,9 +45,7 @@ def unfiled(
     through: dict[Merchant, date], captured_by: datetime | None = None
 ) -> Iterator[tuple[Acquirer, Merchant]]:
     """Each store that has lines for an acquirer's file, up to that store's date."""
-    take_files = Acquirer.objects.exclude(channel__settles_itself=True).exclude(
-        connector=stripe.CONNECTOR
-    )
+    take_files = filter(_takes_files, Acquirer.objects.all())
     for day, acquirer in product(set(through.values()), take_files):
         stores = Merchant.objects.filter(
             pk__any=[each.id for each in through if through[each] == day]
@@ -58,6 +56,14 @@ def unfiled(
             for store in stores.filter(Exists(lines.filter(merchant=OuterRef("pk"))))
         }
         yield from ((acquirer, store) for store in found)
+
+
+def _takes_files(acquirer: Acquirer) -> bool:
+    """One whose connector is not installed must not stop the others. Its inbox raises the alert."""
+    try:
+        return not Channel.of(acquirer).settles_itself
+    except ValidationError:
+        return False
 
 
 def _covered_by(run: Run, stores: list[Merchant]) -> Iterator[tuple[Merchant, date]]:

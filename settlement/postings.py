@@ -6,11 +6,15 @@ from datetime import datetime
 
 from django.db.models import F, Model, Sum
 
-from ledger.journals import journal_rows, transfer
+from ledger.journals import Leg, journal_rows, transfer
 from ledger.models import Account, Journal
 from merchants.models import Merchant
 from payments.models import Payment, Refund
-from settlement.models import Line, ResultFile, WriteOff
+from settlement.models import Adjustment, Line, ResultFile, WriteOff
+from worklist.models import WorkException
+
+CLEARING, RECEIVABLE = Account.ACQUIRER_CLEARING, Account.ACQUIRER_RECEIVABLE
+PAYABLE = Account.MERCHANT_PAYABLE
 
 
 def result_posted(
@@ -28,9 +32,9 @@ def result_posted(
     legs = []
     for kind, sign in ((Line.Kind.SALE, 1), (Line.Kind.REFUND, -1)):
         legs += [
-            (Account.ACQUIRER_RECEIVABLE, sign * posted[kind]),
+            (RECEIVABLE, sign * posted[kind]),
             (difference_to, sign * (sent[kind] - posted[kind])),
-            (Account.ACQUIRER_CLEARING, -sign * sent[kind]),
+            (CLEARING, -sign * sent[kind]),
         ]
     return journal_rows(
         kind="result",
@@ -66,24 +70,102 @@ def fees_corrected(
         store=store,
         acquirer_id=result.acquirer_id,
         currency=str(result.currency),
-        legs=transfer(excess, debit=Account.MERCHANT_PAYABLE, credit=Account.ACQUIRER_RECEIVABLE),
+        legs=transfer(excess, debit=PAYABLE, credit=RECEIVABLE),
         occurred_at=result.received_at,
         counts_in_deposit=True,
     )
 
 
-def refund_returned(payment: Payment, refund: Refund, *, now: datetime) -> list[Model]:
-    """The bank had taken the money for this refund, and owes it again."""
+def operators_fees(report: ResultFile, journal_id: str, fees: int) -> list[Model]:
+    """For a store that the operator pays: what the acquirer withheld on that journal's lines."""
+    legs = transfer(fees, debit=Account.ACQUIRER_FEES, credit=RECEIVABLE)
+    return _in_payout("acquirer_fee", report, journal_id, None, legs)
+
+
+def adjustment_cleared(row: Adjustment, store: Merchant) -> list[Model]:
+    """The payout has carried a chargeback, or a sale or refund that failed."""
+    legs = transfer(row.amount, debit=RECEIVABLE, credit=CLEARING)
+    return _in_payout("adjustment_cleared", row.result, row.id, store, legs)
+
+
+def fee_withheld(row: Adjustment, store: Merchant | None, fee: int) -> list[Model]:
+    """A direct store's share of the row's fee or, with no store, the operator's."""
+    legs = transfer(fee, debit=PAYABLE if store else Account.ACQUIRER_FEES, credit=RECEIVABLE)
+    return _in_payout("acquirer_fee", row.result, row.id, store, legs)
+
+
+def reserve_moved(row: Adjustment, store: Merchant | None, released: int) -> list[Model]:
+    """Likewise for a reserve. A direct store's statement shows its share as its own reserve."""
+    legs = transfer(released, debit=RECEIVABLE, credit=Account.ACQUIRER_RESERVE)
+    if store:
+        legs += transfer(released, debit=Account.MERCHANT_RESERVE, credit=PAYABLE)
+    return _in_payout("acquirer_reserve", row.result, row.id, store, legs)
+
+
+def adjustment_booked(row: Adjustment, store: Merchant | None, *, now: datetime) -> list[Model]:
+    legs = transfer(row.net, debit=RECEIVABLE, credit=PAYABLE if store else Account.UNALLOCATED)
+    return _in_payout("adjustment_booked", row.result, row.id, store, legs, at=now)
+
+
+def adjustment_waived(
+    payment: Payment, uncleared: int, exception: WorkException, *, now: datetime
+) -> list[Model]:
+    """The store's deposits have followed the payouts already, so only its balance changes."""
     return journal_rows(
-        kind="refund_returned",
-        posting_key=f"refund_returned:{refund.id}",
-        source_id=refund.id,
+        kind="adjustment_waived",
+        posting_key=f"adjustment_waived:{exception.id}",
+        source_id=payment.id,
         store=payment.merchant,
         acquirer_id=payment.acquirer_id,
-        currency=refund.currency,
-        legs=transfer(
-            refund.amount, debit=Account.ACQUIRER_RECEIVABLE, credit=Account.ACQUIRER_CLEARING
-        ),
+        currency=payment.currency,
+        legs=transfer(uncleared, debit=PAYABLE, credit=CLEARING),
+        occurred_at=now,
+    )
+
+
+def _in_payout(
+    kind: str,
+    report: ResultFile,
+    source_id: str,
+    store: Merchant | None,
+    legs: list[Leg],
+    *,
+    at: datetime | None = None,
+) -> list[Model]:
+    if not any(amount for _, amount in legs):
+        return []
+    return journal_rows(
+        kind=kind,
+        posting_key=f"{kind}:{source_id}",
+        source_id=source_id,
+        store=store,
+        acquirer_id=report.acquirer_id,
+        currency=str(report.currency),
+        legs=legs,
+        occurred_at=at or report.received_at,
+        counts_in_deposit=store is not None,
+    )
+
+
+def refund_returned(payment: Payment, refund: Refund, *, now: datetime) -> list[Model]:
+    """The bank had taken the money for this refund, and owes it again."""
+    return _returned("refund_returned", payment, refund.id, refund.amount, now)
+
+
+def capture_returned(payment: Payment, *, now: datetime) -> list[Model]:
+    """The bank had paid for this sale, and takes the money back."""
+    return _returned("capture_returned", payment, payment.id, -payment.amount_captured, now)
+
+
+def _returned(kind: str, payment: Payment, source_id: str, owed: int, now: datetime) -> list[Model]:
+    return journal_rows(
+        kind=kind,
+        posting_key=f"{kind}:{source_id}",
+        source_id=source_id,
+        store=payment.merchant,
+        acquirer_id=payment.acquirer_id,
+        currency=payment.currency,
+        legs=transfer(owed, debit=RECEIVABLE, credit=CLEARING),
         occurred_at=now,
         counts_in_deposit=True,
     )
@@ -95,13 +177,13 @@ def sale_written_off(
     """What the store had already given back is no loss to anyone, and is not paid to it."""
     legs = [
         (Account(write_off.account), line.amount - refunded),
-        (Account.MERCHANT_PAYABLE, refunded),
-        (Account.ACQUIRER_CLEARING, -line.amount),
+        (PAYABLE, refunded),
+        (CLEARING, -line.amount),
     ]
     is_direct = line.merchant.funding == Merchant.Funding.DIRECT
     if is_direct:  # The acquirer neither pays for this sale nor withholds a fee on it.
         fee = payment.fee + payment.fee_tax
-        legs += transfer(fee, debit=Account.FEES_WITHHELD, credit=Account.MERCHANT_PAYABLE)
+        legs += transfer(fee, debit=Account.FEES_WITHHELD, credit=PAYABLE)
     return journal_rows(
         kind="write_off",
         posting_key=f"write_off:{line.source_id}",

@@ -2,49 +2,65 @@
 
 import hashlib
 import os
+from collections.abc import Iterator
+from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import partial
 from typing import IO
 
 from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 
+from acquirers.connectors import connector_for
 from acquirers.models import Acquirer
-from acquirers.stripe import is_stripe
+from acquirers.payouts import ReportFiles, settles_within
 from core.cards import masked
 from core.db import lock_name
-from core.money import currency_choices
+from core.money import Money, currency_choices
 from core.problems import Refusal
 from core.storage import sha256, store_once
 from core.tables import UnreadableFile
-from settlement import interventions, stripe_payouts, transports
-from settlement.formats import read_result
-from settlement.formats.records import ResultHeader, ResultLine, ResultTrailer
-from settlement.models import Channel, FileState, Inbox, Part, ResultFile
+from settlement import interventions, payees
+from settlement.formats import movements, read_result
+from settlement.formats.records import (
+    ResultAdjustment,
+    ResultHeader,
+    ResultLine,
+    ResultRecord,
+    ResultRow,
+    ResultTrailer,
+)
+from settlement.models import Channel, FileState, Part, ResultFile
 from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
+from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
 
-# A bank that owes no result is asked this many times less often.
-IDLE_POLLS = 20
 CLOCK_SKEW = timedelta(minutes=10)
 
 
-def collect_next_inbox(*, now: datetime) -> bool:
-    """Opens transactions. Says whether an acquirer was due to be asked."""
-    return Inbox.work_on_next(_collect, now)
+@dataclass
+class Sums:
+    """What a file's rows come to. A sum of digests is the same in any order and any layout."""
 
+    rows: int = 0
+    total: int = 0
+    net: int = 0
+    meaning: int = 0
+    meaning_with_fees: int = 0
+    has_adjustments: bool = False
+    has_unposted: bool = False
 
-def _collect(inbox: Inbox, now: datetime) -> None:
-    acquirer, channel = inbox.acquirer, Channel.of(inbox.acquirer)
-    receive = partial(receive_result, acquirer, now=now)
-    owed = Part.objects.filter(batch__acquirer=acquirer, answered_at=None).exists()
-    if is_stripe(acquirer):
-        owed = stripe_payouts.collect_next(acquirer, receive, now=now)
-    elif acquirer.url or channel.uses_sftp:
-        with transports.connect(channel) as transport:
-            transports.collect_results(transport, receive)
-    inbox.look_again(now + settings.NIGHT_POLL * (1 if owed else IDLE_POLLS))
+    def add(self, row: ResultRow) -> None:
+        self.rows += 1
+        self.total += abs(row.amount)
+        if isinstance(row, ResultLine):
+            self.meaning += _digest(row[:4])
+            self.has_unposted |= not row.posted
+            row = row.as_adjustment()
+        else:
+            self.has_adjustments = True
+        self.net += row.amount - row.fee
+        self.meaning_with_fees += _digest(row[:4])
 
 
 def receive_result(acquirer: Acquirer, name: str, file: IO[bytes], *, now: datetime) -> ResultFile:
@@ -75,11 +91,12 @@ def examine(acquirer: Acquirer, name: str, file: IO[bytes], *, now: datetime) ->
     if file.seek(0, os.SEEK_END) > settings.MAX_FILE_BYTES:
         raise Refusal(f"A result file may have at most {settings.MAX_FILE_BYTES} bytes.")
     channel, digest = Channel.of(acquirer), sha256(file)
+    layout = Channel.Format.CSV if name.lower().endswith(".csv") else channel.format
     result = ResultFile(
         acquirer=acquirer,
         name=masked("".join(filter(str.isprintable, name)))[:255],
         path=f"{acquirer.id}/results/{digest}",
-        format=Channel.Format.CSV if name.lower().endswith(".csv") else channel.format,
+        format=ResultFile.OWN_FORMAT if _own_files(acquirer) else layout,
         sha256=digest,
         received_at=now,
     )
@@ -91,6 +108,19 @@ def examine(acquirer: Acquirer, name: str, file: IO[bytes], *, now: datetime) ->
         result.file_id = result.file_id and masked(result.file_id)
     file.seek(0)
     return result
+
+
+def records_of(result: ResultFile, file: IO[bytes]) -> Iterator[tuple[int, ResultRecord]]:
+    """Each with the number of its line. Raises UnreadableFile."""
+    if result.format != ResultFile.OWN_FORMAT:
+        return read_result(file, result.format)
+    if not (own_files := _own_files(result.acquirer)):
+        raise UnreadableFile(f"The connector of {result.acquirer_id} no longer reads its reports.")
+    return movements.records(own_files.read(file))
+
+
+def _own_files(acquirer: Acquirer) -> ReportFiles | None:
+    return connector_for(acquirer).report_files if settles_within(acquirer) else None
 
 
 def find_earlier(result: ResultFile) -> ResultFile | None:
@@ -112,12 +142,11 @@ def _same_place(result: ResultFile) -> QuerySet[ResultFile]:
 
 def _read_whole(result: ResultFile, file: IO[bytes]) -> ResultHeader:
     """The rows may be in any order, since a spreadsheet may have sorted them."""
-    header, trailer, trailer_at, lines, total, meaning = None, None, 0, 0, 0, 0
-    for number, record in read_result(file, result.format):
+    header, trailer, trailer_at, sums = None, None, 0, Sums()
+    for number, record in records_of(result, file):
         match record:
-            case ResultLine():
-                lines, total = lines + 1, total + record.amount
-                meaning += int.from_bytes(hashlib.sha256(repr(record[:4]).encode()).digest())
+            case ResultLine() | ResultAdjustment():
+                sums.add(record)
             case ResultHeader() if header is None:
                 header, result.file_id, result.sequence = record, record.file_id, record.sequence
             case ResultTrailer() if trailer is None:
@@ -126,13 +155,37 @@ def _read_whole(result: ResultFile, file: IO[bytes]) -> ResultHeader:
                 raise UnreadableFile(f"Line {number}: a file has only one header and one trailer.")
     if header is None or trailer is None:
         raise UnreadableFile(f"It has no {'trailer' if header else 'header'} record.")
-    if (trailer.lines, trailer.total) != (lines, total):
+    if (trailer.lines, trailer.total) != (sums.rows, sums.total):
         raise UnreadableFile(
             f"Line {trailer_at}: the trailer says {trailer.lines} lines that add up to "
-            f"{trailer.total}, but the file has {lines} that add up to {total}."
+            f"{trailer.total}, but the file has {sums.rows} that add up to {sums.total}."
         )
+    meaning = sums.meaning
+    if header.payout is not None:
+        _check_payout(result, header, sums)
+        meaning = sums.meaning_with_fees + _digest((header.currency, header.payout))
+    elif sums.has_adjustments:
+        raise UnreadableFile("Only a report that states its payout may have rows of other kinds.")
     result.is_final, result.meaning = header.is_final, f"{meaning + header.is_final:x}"
     return header
+
+
+def _check_payout(result: ResultFile, header: ResultHeader, sums: Sums) -> None:
+    if not settles_within(result.acquirer):
+        raise UnreadableFile(f"It states a payout, but {result.acquirer_id} reports none.")
+    if (header.sequence, header.is_final) != (1, True) or not header.paid_on:
+        raise UnreadableFile("A payout's report is one final file, with paid_on in its header.")
+    if sums.has_unposted or header.other_fees:
+        raise UnreadableFile("A payout's report has no rejected rows, and gives each fee a row.")
+    if sums.net != header.payout:
+        payout, net = (
+            Money(each or 0, header.currency or "XXX") for each in (header.payout, sums.net)
+        )
+        raise UnreadableFile(f"Its payout is {payout}, but its rows come to {net}.")
+
+
+def _digest(values: tuple[object, ...]) -> int:
+    return int.from_bytes(hashlib.sha256(repr(values).encode()).digest())
 
 
 def _place_result(result: ResultFile, header: ResultHeader) -> None:
@@ -150,15 +203,20 @@ def _place_result(result: ResultFile, header: ResultHeader) -> None:
 def _place_report(result: ResultFile, header: ResultHeader) -> None:
     if header.currency not in dict(currency_choices()) or not header.closed_at:
         raise UnreadableFile("A report's header needs a known currency, and closed_at.")
-    if header.closed_at > result.received_at + CLOCK_SKEW:
+    if header.closed_at > result.received_at + CLOCK_SKEW and header.payout is None:
         raise UnreadableFile("Its closed_at is in the future.")
     result.currency, result.closed_at = header.currency, header.closed_at
     result.paid_on, result.other_fees = header.paid_on, header.other_fees
+    if header.payout is not None:
+        # The money is on its way whatever the acquirer's clock says, so the report must count.
+        result.closed_at = min(header.closed_at, result.received_at)
+        result.payout, result.bank_reference = header.payout, header.bank_reference
+        result.paid_store = payees.likely_store(result)
 
 
 def _raise_refusal(result: ResultFile, now: datetime) -> None:
     finding = Finding(
-        kind="result_refused",
+        kind=ExceptionKind.RESULT_REFUSED,
         severity=WorkException.Severity.HIGH,
         subject_id=result.id,
         detail=f"{result.name} posts nothing. {result.refusal}",

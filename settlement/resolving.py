@@ -17,12 +17,13 @@ from merchants.models import Merchant, User
 from payments import corrections
 from payments.models import Refund, RefundState
 from payments.steps import Caller, Step
-from settlement import matching, postings
+from settlement import bookings, matching, postings
 from settlement.formats.records import ResultLine
 from settlement.interventions import STOPS
 from settlement.matching import LINE_KINDS, OurLine
 from settlement.models import Line, ResultFile, StrayLine, WriteOff
 from worklist.exceptions import Decision, raise_exceptions, resolve_exceptions
+from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
 
 
@@ -41,6 +42,9 @@ def send_again(exception: WorkException, decision: Decision) -> None:
 
 def accept_amount(exception: WorkException, decision: Decision) -> None:
     """The line settles at the bank's amount. The difference is the store's."""
+    if exception.kind == ExceptionKind.ADJUSTMENT_MISSING:
+        bookings.waive(exception, decision)
+        return
     with _resolving(exception, decision) as line:
         if line.amount_posted is None:
             raise Refusal("The bank posted nothing for this line. Send it again or write it off.")
@@ -113,7 +117,7 @@ def approve_write_off(write_off: WriteOff, *, by: User, now: datetime) -> None:
             return
         with _step(line, decision) as (step, refund):
             if refund:
-                if not step.payment.settled_at:
+                if not (step.payment.settled_at or step.payment.written_off_at):
                     raise Refusal("Its sale has not settled. Deal with the sale first.")
                 corrections.fail_refund(step, refund)
                 _retire(line, now)
@@ -131,6 +135,10 @@ def close(exception: WorkException, decision: Decision) -> None:
         raise Refusal("Its line must be sent again, accepted, matched or written off.")
     if exception.kind in STOPS:
         raise Refusal("Its file must be sent again, marked delivered or withdrawn.")
+    if exception.kind == ExceptionKind.ADJUSTMENT_MISSING:
+        raise Refusal("A payout must carry the difference, or the bank's amount be accepted.")
+    if bookings.unexplained_row(exception):
+        raise Refusal("Its row is money in a payout, and must be booked.")
     _resolve(exception, decision)
 
 

@@ -3,7 +3,7 @@
 from datetime import date, datetime
 
 from core.inputs import Key
-from settlement.models import Run
+from settlement.models import Inbox, Run
 
 
 def request_run(
@@ -20,4 +20,6 @@ def request_run(
         },
     )
     key.require_same_request(run.fingerprint)
+    if is_new:  # An acquirer that settles by itself takes no file, but may have a report ready.
+        Inbox.objects.filter(due_at__gt=now).update(due_at=now)
     return run, is_new

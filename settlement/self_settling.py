@@ -9,6 +9,7 @@ from datetime import datetime, timedelta
 from django.conf import settings
 from django.db.models import QuerySet
 
+from acquirers.payouts import settles_within
 from core.db import lock_name
 from core.ids import new_id
 from payments import filing as payments
@@ -54,7 +55,9 @@ def close_some(report: ResultFile, *, is_whole: bool, now: datetime) -> bool:
     part = Part.objects.filter(batch__acquirer=report.acquirer, path=None, answered_at=None).first()
     if part is None and is_whole:
         assert report.closed_at
-        before, room = report.closed_at - CLOSING_MARGIN, settings.RESULT_CHUNK_LINES
+        # A payout need not hold every earlier sale: each waits until its own money is available.
+        wait = settles_within(report.acquirer) if report.payout is not None else None
+        before, room = report.closed_at - (wait or CLOSING_MARGIN), settings.RESULT_CHUNK_LINES
         sales = payments.unfiled_sales().filter(acquirer=report.acquirer, captured_at__lt=before)
         refunds = payments.unfiled_refunds().filter(
             payment__acquirer=report.acquirer, refunded_at__lt=before

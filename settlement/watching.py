@@ -1,11 +1,14 @@
 """Alerts on whatever the night should have done by now."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime, timedelta
 
+from django.core.exceptions import ValidationError
 from django.db.models import Count
 
-from acquirers import stripe
+from acquirers.models import Acquirer
+from acquirers.payouts import settles_within
 from merchants.models import Merchant
 from payments import filing as payments
 from settlement import planning
@@ -25,8 +28,6 @@ from worklist.alerts import Worry, failing, set_alerts
 NIGHT_WITHIN = timedelta(hours=1)
 REPLICA_WITHIN = timedelta(minutes=5)
 SETTLED_WITHIN = timedelta(days=3)
-# Stripe names a sale only when it pays it out, which may be once a week.
-PAID_OUT_WITHIN = timedelta(days=14)
 
 
 def watch(*, now: datetime) -> list[Worry]:
@@ -70,9 +71,12 @@ def unreceived(
 
 def _unsettled(now: datetime) -> Iterator[Worry]:
     old = payments.unsettled_sales().filter(captured_at__lt=now - SETTLED_WITHIN)
-    old = old.exclude(acquirer__connector=stripe.CONNECTOR, captured_at__gte=now - PAID_OUT_WITHIN)
+    for acquirer in Acquirer.objects.all():
+        with suppress(ValidationError):  # Its connector is not installed.
+            if within := settles_within(acquirer):
+                old = old.exclude(acquirer=acquirer, captured_at__gte=now - within)
     for acquirer_id, day, count in old.values_list("acquirer_id", "business_date").annotate(
         Count("pk")
     ):
-        detail = f"{count} of the sales of {day} at {acquirer_id} are unsettled after three days."
+        detail = f"{count} of the sales of {day} at {acquirer_id} should have settled by now."
         yield Worry("sales_unsettled", f"{acquirer_id} {day}", detail)

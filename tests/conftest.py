@@ -17,9 +17,11 @@ from payments import recovery, unknowns
 from stack.postgres import Postgres
 from tests.support import roles
 from tests.support.banks import Sandbox
+from tests.support.books import failed_checks
 from tests.support.clock import Clock
 from tests.support.factories import StoreFactory
 from tests.support.night import Night
+from tests.support.payouts import PayingAcquirer
 from tests.support.reader import Reader
 from tests.support.wire import Wire
 
@@ -94,6 +96,12 @@ def reader(store):
 @pytest.fixture
 def night(banks, clock):
     return Night(clock)
+
+
+@pytest.fixture
+def payer(banks, clock, monkeypatch):
+    yield PayingAcquirer(monkeypatch)
+    assert not failed_checks()
 
 
 @pytest.fixture

@@ -13,6 +13,7 @@ from core.ids import IdField
 from core.money import currency_choices
 from funding.models.deposit import Deposit
 from merchants.models import Merchant
+from settlement.models import ResultFile
 
 
 def account_digest(identifier: str) -> str:
@@ -105,6 +106,7 @@ class Expectation(models.Model):
     class Kind(models.TextChoices):
         REMITTANCE = "remittance", "An acquirer pays the operator"
         DEPOSIT = "deposit", "An acquirer pays the store"
+        ACQUIRER_PAYOUT = "acquirer_payout", "An acquirer pays out what its report states"
         PAYOUT = "payout"
         RETURN = "return", "A payout comes back"
 
@@ -119,6 +121,7 @@ class Expectation(models.Model):
     )
     acquirer = models.ForeignKey(Acquirer, models.PROTECT, null=True, db_index=False)
     deposit = models.ForeignKey(Deposit, models.PROTECT, null=True, related_name="expectations")
+    report = models.OneToOneField(ResultFile, models.PROTECT, null=True)
     reference = IdField(db_index=True, help_text="Its own.")
     groups = ArrayField(models.CharField(), default=list, help_text="Those it shares with others.")
     expected_on = models.DateField(db_index=True)

@@ -116,9 +116,12 @@ class Deposit(FSMModelMixin, Breakdown):
                 name="deposit_adds_up",
                 condition=Q(amount=sum(map(F, COMPONENTS[1:]), start=F(COMPONENTS[0]) + 0)),
             ),
+            # An acquirer that states its payouts may debit the store's bank account.
             models.CheckConstraint(
-                name="only_a_positive_deposit_is_paid",
-                condition=Q(amount__gt=0) | Q(state__in=[S.DUE, S.CARRIED]),
+                name="only_a_positive_deposit_is_paid_out",
+                condition=Q(amount__gt=0)
+                | Q(state__in=[S.DUE, S.CARRIED])
+                | Q(state=S.PAID, acquirer__isnull=False),
             ),
             TenantAccess(name="deposit_tenant", privileges="SELECT"),
         ]
@@ -156,7 +159,7 @@ class DepositItem(Breakdown):
         "Expectation",
         models.PROTECT,
         null=True,
-        help_text="How the acquirer pays the operator for it.",
+        help_text="How the acquirer pays the operator for it, or the payout that holds it.",
     )
     due_date = models.DateField()
     deposit = models.ForeignKey(Deposit, models.PROTECT, null=True, related_name="items")

@@ -27,8 +27,8 @@ BANK_AGREES = """
     END
 UNION ALL
     SELECT expected.id FROM funding_expectation expected
-    WHERE kind = 'remittance' AND amount + fee IS DISTINCT FROM (
-        SELECT sum(leg.amount) FROM funding_deposititem item
+    WHERE kind = 'remittance' AND amount + fee <> (
+        SELECT coalesce(sum(leg.amount), 0) FROM funding_deposititem item
         JOIN ledger_entry leg ON leg.journal_id = item.journal_id
             AND account = 'acquirer_receivable'
         WHERE remittance_id = expected.id

@@ -26,6 +26,7 @@ ITEMS_AGREE = f"""
             SELECT max(posted_at) - interval '1 hour' FROM ledger_journal gathered
             JOIN funding_deposititem ON journal_id = gathered.id
         )
+        WHEN journal.source_id IN (SELECT id FROM settlement_adjustment) THEN {NET} <> posted
         WHEN item.acquirer_id IS NOT NULL AND lines > 0 THEN {NET} <> posted - fee
         ELSE {NET} <> sent - fee + owed
     END
@@ -96,7 +97,10 @@ DISPUTES_AGREE = """
     SELECT id FROM disputes_dispute dispute, LATERAL (
         SELECT
             coalesce(sum(entry.amount) FILTER (WHERE account = 'merchant_payable'), 0) AS charged,
-            coalesce(-sum(entry.amount) FILTER (WHERE account = 'acquirer_receivable'), 0) AS taken
+            -- It joins a deposit now, or else waits in clearing for the row of a payout.
+            coalesce(-sum(entry.amount) FILTER (WHERE account = CASE
+                WHEN counts_in_deposit THEN 'acquirer_receivable' ELSE 'acquirer_clearing'
+            END), 0) AS taken
         FROM ledger_journal journal JOIN ledger_entry entry ON entry.journal_id = journal.id
         WHERE source_id = dispute.id
     ) books

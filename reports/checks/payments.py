@@ -15,13 +15,21 @@ ENTRIES_AGREE = """
         FROM payments_payment payment
         JOIN merchants_merchant store ON store.id = payment.merchant_id,
         LATERAL (SELECT state = 'authorized', store.funding = 'platform') AS it (held, platform),
+        -- Written off, and not by a person: its capture failed. The fee stays if it had settled.
+        LATERAL (SELECT written_off_at IS NULL OR EXISTS (
+            SELECT FROM settlement_line line WHERE status = 'written_off'
+                AND (line.merchant_id, source_id) = (payment.merchant_id, payment.id)
+        )) AS capture (stands),
+        LATERAL (SELECT
+            amount_captured * stands::int, (stands OR settled_at IS NOT NULL)::int
+        ) AS sale (sold, charged),
         LATERAL (VALUES
             ('customer_hold', amount_authorized * held::int),
             ('merchant_receivable', -amount_authorized * held::int),
-            ('acquirer_clearing', amount_captured),
-            ('merchant_payable', fee + fee_tax - amount_captured),
-            (CASE WHEN platform THEN 'fee_revenue' ELSE 'fees_withheld' END, -fee),
-            (CASE WHEN platform THEN 'tax_payable' ELSE 'fees_withheld' END, -fee_tax)
+            ('acquirer_clearing', sold),
+            ('merchant_payable', (fee + fee_tax) * charged - sold),
+            (CASE WHEN platform THEN 'fee_revenue' ELSE 'fees_withheld' END, -fee * charged),
+            (CASE WHEN platform THEN 'tax_payable' ELSE 'fees_withheld' END, -fee_tax * charged)
         ) AS leg (account, amount)
         WHERE leg.amount <> 0
     UNION ALL
@@ -32,7 +40,9 @@ ENTRIES_AGREE = """
     UNION ALL
         SELECT source_id, entry.merchant_id, currency, account, -amount
         FROM ledger_journal journal JOIN ledger_entry entry ON entry.journal_id = journal.id
-        WHERE kind IN ('hold', 'increment', 'release', 'capture', 'refund', 'refund_failed')
+        WHERE kind IN (
+            'hold', 'increment', 'release', 'capture', 'capture_failed', 'refund', 'refund_failed'
+        )
     ) AS leg (source_id, merchant_id, currency, account, amount)
     GROUP BY source_id, merchant_id, currency, account HAVING sum(amount) <> 0
 """

@@ -27,10 +27,16 @@ LINES_AGREE = """
         ON line.source_id = source.id
     WHERE (source.part_id, source.merchant_id, source.currency, source.amount, source.is_settled)
         IS DISTINCT FROM
-        (line.part_id, line.merchant_id, line.currency, line.amount, line.status = 'settled')
+        (line.part_id, line.merchant_id, line.currency, line.amount,
+            line.status = 'settled' OR (line.kind, line.status) = ('sale', 'returned'))
 UNION ALL
     SELECT id FROM payments_payment
-    WHERE state <> 'refunded' AND (state = 'settled') <> (settled_at IS NOT NULL)
+    WHERE state NOT IN ('refunded', 'written_off')
+        AND (state = 'settled') <> (settled_at IS NOT NULL)
+UNION ALL
+    SELECT source_id FROM settlement_line line JOIN payments_payment sale ON sale.id = source_id
+    WHERE retired_at IS NULL
+        AND (status IN ('returned', 'written_off')) <> (written_off_at IS NOT NULL)
 """
 
 PARTS_AGREE = """

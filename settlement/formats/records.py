@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from typing import NamedTuple
 
+from acquirers.payouts import Movement
 from core.cards import without_card_numbers
 
 Row = Sequence[str | int | date]
 """A record that Till writes: its name, then its fields."""
 
+_ADJUSTMENTS = {kind.value for kind in Movement.Kind} - {"sale", "refund"}
 _ID = re.compile(r"[\w.:-]{1,64}", re.ASCII)
 # A spreadsheet may have grouped the thousands. It cannot mean decimals, as there are none.
 _WHOLE_NUMBER = re.compile(r"[0-9]+|[1-9][0-9]{0,2}([,.' \u00a0\u202f\u2019])[0-9]{3}(\1[0-9]{3})*")
@@ -25,6 +27,19 @@ class ResultHeader:
     closed_at: datetime | None
     paid_on: date | None = None
     other_fees: int = 0
+    payout: int | None = None
+    bank_reference: str = ""
+
+
+class ResultAdjustment(NamedTuple):
+    """A row of a payout report that is neither a sale nor a refund."""
+
+    kind: str
+    source_id: str
+    amount: int
+    """Money in is positive."""
+    fee: int
+    reason: str
 
 
 class ResultLine(NamedTuple):
@@ -39,19 +54,28 @@ class ResultLine(NamedTuple):
     def posted(self) -> int | None:
         return self.amount if self.is_accepted and self.amount else None
 
+    def as_adjustment(self) -> ResultAdjustment:
+        amount = (self.posted or 0) * (1 if self.kind == "sale" else -1)
+        return ResultAdjustment(self.kind, self.source_id, amount, self.fee or 0, self.reason)
+
 
 @dataclass(frozen=True, kw_only=True)
 class ResultTrailer:
     lines: int
     total: int
-    """Of every line's amount: sales and refunds, accepted and rejected alike."""
+    """Of every line's amount: sales and refunds, accepted and rejected alike, with no signs."""
 
 
-ResultRecord = ResultHeader | ResultLine | ResultTrailer
+ResultRow = ResultLine | ResultAdjustment
+ResultRecord = ResultHeader | ResultRow | ResultTrailer
 
 
 def result_record(fields: dict[str, str]) -> ResultRecord:
     """Raises ValueError with the cause."""
+    reason = _plain(fields.get("reason", ""))
+    if (kind := fields.get("record", "").lower()) in _ADJUSTMENTS:
+        amount, fee = (_signed(fields, name) or 0 for name in ("amount", "fee_withheld"))
+        return ResultAdjustment(kind, _id(fields), amount, fee, reason)
     match kind := _choice(fields, "record", "sale", "refund", "header", "trailer"):
         case "header":
             return ResultHeader(
@@ -61,7 +85,9 @@ def result_record(fields: dict[str, str]) -> ResultRecord:
                 currency=fields.get("currency", "").upper() or None,
                 closed_at=_moment(fields, "closed_at") if fields.get("closed_at") else None,
                 paid_on=_day(fields, "paid_on") if fields.get("paid_on") else None,
-                other_fees=_fee(fields) or 0,
+                other_fees=_signed(fields, "fee_withheld") or 0,
+                payout=_signed(fields, "payout"),
+                bank_reference=_plain(fields.get("bank_reference", ""))[:64],
             )
         case "trailer":
             return ResultTrailer(lines=_number(fields, "count"), total=_number(fields, "amount"))
@@ -69,8 +95,8 @@ def result_record(fields: dict[str, str]) -> ResultRecord:
         raise _fault(fields, "count", "empty here; a separator inside an amount needs quotes")
     is_accepted = _choice(fields, "status", "accepted", "rejected") == "accepted"
     amount = _number(fields, "amount", digits=12)
-    reason = _plain(fields.get("reason", ""))
-    return ResultLine(kind, _id(fields), is_accepted, amount, reason, _fee(fields))
+    fee = _signed(fields, "fee_withheld")
+    return ResultLine(kind, _id(fields), is_accepted, amount, reason, fee)
 
 
 def _choice(fields: dict[str, str], name: str, *choices: str) -> str:
@@ -95,12 +121,14 @@ def _number(fields: dict[str, str], name: str, *, least: int = 0, digits: int = 
     raise _fault(fields, name, f"a whole number of {unit}")
 
 
-def _fee(fields: dict[str, str]) -> int | None:
-    if not (text := fields.get("fee_withheld")):
+def _signed(fields: dict[str, str], name: str) -> int | None:
+    if not (text := fields.get(name)):
         return None
-    if not re.fullmatch("-?[0-9]{1,12}", text):
-        raise _fault(fields, "fee_withheld", "a whole number of minor units")
-    return int(text)
+    try:
+        size = _number({name: text.removeprefix("-")}, name, digits=12)
+    except ValueError:
+        raise _fault(fields, name, "a whole number of minor units") from None
+    return -size if text.startswith("-") else size
 
 
 def _day(fields: dict[str, str], name: str) -> date:

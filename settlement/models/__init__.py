@@ -1,3 +1,4 @@
+from settlement.models.adjustment import Adjustment
 from settlement.models.batch import Batch, Filing, Manifest, Run
 from settlement.models.channel import Channel
 from settlement.models.outgoing import FileState, OutgoingFile
@@ -5,6 +6,7 @@ from settlement.models.part import Line, Part
 from settlement.models.result import Inbox, ResultFile, StrayLine, WriteOff
 
 __all__ = [
+    "Adjustment",
     "Batch",
     "Channel",
     "FileState",

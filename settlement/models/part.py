@@ -57,7 +57,7 @@ class Line(models.Model):
         SETTLED = "settled"
         EXCEPTION = "exception"
         WRITTEN_OFF = "written_off"
-        RETURNED = "returned", "Returned: a refund that failed after it settled"
+        RETURNED = "returned", "Returned: it failed after it settled"
         RETIRED = "retired", "Retired: sent again, or given up"
 
     # A claim writes 100,000 lines, and a foreign key would check each of them twice.
@@ -89,6 +89,9 @@ class Line(models.Model):
                 fields=["journal_id"],
                 name="lines_by_journal",
                 condition=Q(journal_id__isnull=False),
+            ),
+            models.Index(
+                fields=["source_id"], name="returned_lines", condition=Q(status="returned")
             ),
         ]
         constraints = [
@@ -125,7 +128,7 @@ class Line(models.Model):
                 "stays_settled",
                 "status",
                 once="OLD.journal_id IS NOT NULL AND "
-                "(OLD.kind, OLD.status, NEW.status) <> ('refund', 'settled', 'returned')",
+                "(OLD.status, NEW.status) <> ('settled', 'returned')",
             ),
         ]
 

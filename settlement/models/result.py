@@ -6,7 +6,7 @@ from core import triggers
 from core.ids import IdField
 from core.jobs import Job, due_index
 from ledger.models import Account
-from merchants.models import User
+from merchants.models import Merchant, User
 from settlement.models.channel import Channel
 from settlement.models.part import Line, Part
 from worklist.models import WorkException
@@ -28,13 +28,16 @@ class ResultFile(Job):
     """A file from an acquirer, kept as it came, whether or not it could be used.
 
     It is either the result of one part or, from a bank that settles by itself, a batch's report.
+    A report that states its `payout` is a payout report, and lists all that moves money in it.
     """
+
+    OWN_FORMAT = "own"
 
     id = IdField(prefix="res", primary_key=True)
     acquirer = models.ForeignKey(Acquirer, models.PROTECT, db_index=False)
     name = models.CharField(help_text="As its sender named it.")
     path = models.CharField()
-    format = models.CharField(choices=Channel.Format)
+    format = models.CharField(choices=[*Channel.Format.choices, (OWN_FORMAT, "The acquirer's own")])
     sha256 = models.CharField("SHA-256", db_index=True)
     received_at = models.DateTimeField()
     refusal = models.CharField(null=True, help_text="Why it posts nothing.")
@@ -45,6 +48,18 @@ class ResultFile(Job):
     closed_at = models.DateTimeField(null=True, help_text="When the bank closed its own batch.")
     paid_on = models.DateField(null=True, help_text="When the bank says that the money arrives.")
     other_fees = models.BigIntegerField(default=0, help_text="Withheld, but on none of its lines.")
+    payout = models.BigIntegerField(null=True, help_text="What the bank statement must show.")
+    bank_reference = models.CharField(
+        blank=True, default="", db_default="", help_text="What it will quote."
+    )
+    paid_store = models.ForeignKey(
+        Merchant,
+        models.PROTECT,
+        null=True,
+        db_index=False,
+        related_name="+",
+        help_text="A direct store whose bank account the payout goes to. Empty: the operator's.",
+    )
     sequence = models.PositiveIntegerField(null=True, help_text="Among the files of that id.")
     is_final = models.BooleanField(default=False)
     meaning = models.CharField(null=True, help_text="A digest that ignores layout and order.")
@@ -63,6 +78,7 @@ class ResultFile(Job):
         triggers = [
             triggers.never_deleted(),
             triggers.frozen("original_is_final", "acquirer_id", "path", "sha256", "refusal"),
+            triggers.frozen("payout_is_final", "payout"),
         ]
 
     def __str__(self) -> str:

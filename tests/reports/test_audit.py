@@ -11,10 +11,16 @@ from funding.models import Terms
 from ledger import totals
 from reports.audit import CHECKS
 from sandbox.demo.history import fetch_statement
+from settlement import bookings
 from settlement.models import Line, Part
 from tests.support.books import failed_checks, guards_off
+from tests.support.factories import StoreFactory
 from tests.support.funding import open_account
+from tests.support.payouts import fail, row
+from tests.support.reader import Reader
 from tests.support.statements import take
+from worklist.exceptions import Decision
+from worklist.models import WorkException
 
 FAULTS = [
     ("journals_balance", "UPDATE ledger_entry SET amount = 1 WHERE account = 'fee_revenue'"),
@@ -57,6 +63,51 @@ FAULTS = [
     ),
     ("files_unchanged", "UPDATE settlement_resultfile SET sha256 = 'x'"),
 ]
+ROWS, JOURNALS = "UPDATE settlement_adjustment SET", "UPDATE ledger_journal SET"
+PAYOUT_FAULTS = [
+    ("payout_reports_add_up", "UPDATE settlement_resultfile SET payout = payout + 1"),
+    ("payout_reports_add_up", "DELETE FROM settlement_adjustment WHERE kind = 'other'"),
+    ("payout_reports_add_up", "DELETE FROM settlement_strayline"),
+    ("adjustments_match_entries", f"{ROWS} fee = 1 WHERE kind = 'fee'"),
+    ("adjustments_match_entries", f"{ROWS} amount = -1 WHERE kind = 'reserve'"),
+    ("adjustments_match_entries", f"{ROWS} payment_id = NULL WHERE kind = 'chargeback'"),
+    ("adjustments_match_entries", f"{ROWS} status = 'unmatched' WHERE status = 'booked'"),
+    ("adjustments_match_entries", f"{JOURNALS} source_id = 'x' WHERE kind = 'acquirer_fee'"),
+    ("real_fees_posted", "UPDATE settlement_line SET fee_posted = 0"),
+    ("unexplained_rows_are_seen", "DELETE FROM worklist_workexception WHERE kind LIKE 'payout%'"),
+    ("unexplained_rows_are_seen", "DELETE FROM worklist_workexception WHERE kind LIKE 'extra%'"),
+    ("payouts_expected", "UPDATE funding_expectation SET amount = amount - 1"),
+    ("payouts_expected", "DELETE FROM funding_expectation WHERE amount > 0"),
+    ("late_money_has_a_cause", "DELETE FROM worklist_workexception WHERE kind LIKE 'adjust%'"),
+    ("late_money_has_a_cause", f"{JOURNALS} kind = 'capture_returned' WHERE kind = 'chargeback'"),
+    ("payments_match_entries", f"{JOURNALS} kind = 'x' WHERE kind = 'capture_failed'"),
+    ("payments_match_entries", "UPDATE payments_payment SET written_off_at = NULL"),
+    ("lines_match_payments", "UPDATE settlement_line SET status = 'settled'"),
+    ("funded_once", "UPDATE funding_deposititem SET chargebacks = 0"),
+    ("disputes_match_entries", f"{JOURNALS} counts_in_deposit = true WHERE kind = 'chargeback'"),
+]
+
+
+@pytest.fixture(params=["platform", "direct"])
+def payouts(request, payer, night):
+    reader = Reader(StoreFactory(funding=request.param))
+    disputed, taken_back = reader.sold(5000), reader.sold(1000)
+    fail(reader.sold(700))
+    payer.charge_back(disputed, 1000)
+    payer.pay(
+        *(row("sale", disputed, 5000, 90), row("chargeback", disputed, -600, 500)),
+        *(row("sale", taken_back, 1000, 20), row("capture_failure", taken_back, -1000)),
+        *(row("fee", "invoice-1", 0, 7), row("reserve", "deposit-1", -200)),
+        *(row("sale", "web-shop-1", 300), row("other", "rent-1", -10), row("other", "rent-2", -10)),
+    )
+    night.clock.advance(days=6)
+    payer.pay()
+    decision = Decision(by="clerk", reason="Looked up.", now=night.clock.now())
+    raised = WorkException.objects.all()
+    bookings.book(raised.filter(kind="payout_unexplained")[0], reader.store, decision)
+    bookings.waive(raised.get(kind="adjustment_missing"), decision)
+    night.funds()
+    assert not failed_checks()
 
 
 @pytest.fixture
@@ -76,12 +127,21 @@ def day(reader, night, banks):
 
 
 def test_every_check_has_a_planted_fault():
-    assert {check.name for check in CHECKS} == {name for name, _ in FAULTS} | {"one_live_line"}
+    planted = {name for name, _ in FAULTS + PAYOUT_FAULTS}
+    assert {check.name for check in CHECKS} == planted | {"one_live_line"}
 
 
 def test_each_check_catches_its_fault(day):
+    assert_each_is_caught(FAULTS)
+
+
+def test_each_check_catches_its_fault_in_a_payout(payouts):
+    assert_each_is_caught(PAYOUT_FAULTS)
+
+
+def assert_each_is_caught(faults):
     checks = {check.name: check for check in CHECKS}
-    for name, fault in FAULTS:
+    for name, fault in faults:
         with guards_off():
             execute(fault)
             assert list(checks[name].find_faults()), fault

@@ -3,10 +3,13 @@ from io import BytesIO
 from unittest.mock import patch
 
 import pytest
+from django.utils import timezone
 
+from acquirers.events import DisputeChanged
 from acquirers.models import Acquirer
-from acquirers.stripe.office import Office
-from disputes import cases
+from acquirers.protocol import TryLater
+from acquirers.stripe.disputes import StripeDisputes
+from disputes import cases, correspondence
 from disputes.models import Dispute, NoticeBoard
 from merchants.keys import issue_key
 from payments.models import Payment
@@ -25,6 +28,10 @@ def case(fake, reader):
     assert not failed_checks()
 
 
+def hear(fake, case):
+    correspondence.hear(fake.acquirer, DisputeChanged(case=case["id"]), now=timezone.now())
+
+
 def test_an_event_needs_a_fresh_signature_by_that_acquirers_secret(fake, case):
     assert fake.tell(case, secret="whsec_other") == 400
     assert fake.tell(case, signed_at=int(time.time()) - 600) == 400
@@ -37,7 +44,9 @@ def test_an_event_needs_a_fresh_signature_by_that_acquirers_secret(fake, case):
 def test_events_that_repeat_or_come_late_change_nothing(fake, case):
     opened = dict(case)
     fake.fail_next(case["id"], 500)
-    assert [fake.tell(opened) for _ in range(3)] == [503, 204, 204]
+    with pytest.raises(TryLater):
+        hear(fake, case)
+    assert [fake.tell(opened) for _ in range(2)] == [204, 204]
     assert Payment.objects.get().amount_disputed == 1000
     case["status"] = "won"
 
@@ -48,17 +57,17 @@ def test_events_that_repeat_or_come_late_change_nothing(fake, case):
 
 
 def test_a_reading_that_a_later_one_overtakes_is_refused(fake, case):
-    read = Office.notice
+    read = StripeDisputes.notice
 
     def read_slowly(*arguments, **options):
         stale = read(*arguments, **options)
         case["status"] = "won"
-        with patch.object(Office, "notice", read):
-            fake.tell(case)
+        with patch.object(StripeDisputes, "notice", read):
+            hear(fake, case)
         return stale
 
-    with patch.object(Office, "notice", read_slowly):
-        assert fake.tell(case) == 503
+    with patch.object(StripeDisputes, "notice", read_slowly), pytest.raises(TryLater):
+        hear(fake, case)
     assert Dispute.objects.get().state == "won"
 
 
@@ -104,7 +113,10 @@ def test_no_http_desk_or_inbox_is_polled_at_stripe_or_without_a_url(fake, night)
     night.funds()
 
     errors = [job.last_error for job in (*Inbox.objects.all(), *NoticeBoard.objects.all())]
-    assert (errors, [line for line, _, _ in fake.requests]) == ([""] * 4, ["GET payouts"])
+    assert (errors, [line for line, _, _ in fake.requests]) == (
+        [""] * 4,
+        ["GET payouts", "GET disputes"],
+    )
 
 
 @pytest.mark.parametrize("heard_of_the_loss", [True, False])
@@ -133,10 +145,28 @@ def test_an_appeal_is_a_new_round_with_its_own_evidence(
     assert case["evidence"] == {"appeal": {"card": appeal}}
 
 
-@pytest.mark.parametrize("status", ["needs_response", "lost"])
-def test_a_chargeback_whose_event_never_came_is_noticed_in_its_payout(case, pay_out, status):
-    case["status"] = status
+def test_till_asks_for_the_cases_and_rulings_whose_events_never_came(fake, case, night, pay_out):
+    pay_out()
+    night.passes()
+    assert (Dispute.objects.get().state, open_exceptions()) == ("open", [])
+    assert "acquirer_clearing" not in balances()
 
-    payout = pay_out()
+    case["status"] = "won"
+    night.funds()
 
-    assert open_exceptions() == [("payout_unexplained", payout["id"])]
+    assert Dispute.objects.get().state == "won"
+
+
+def test_a_case_that_cannot_be_read_holds_up_no_other_and_is_asked_for_again(
+    fake, case, reader, night
+):
+    reader.sold(2000, fake.good_token())
+    fake.dispute(Payment.objects.latest("pk").provider_ref)
+    fake.fail_next(case["id"], 500)
+
+    correspondence.collect_next_notices(now=night.clock.now())
+    assert Dispute.objects.get().amount == 2000
+    night.clock.advance(days=9)
+    night.funds()
+
+    assert Dispute.objects.count() == 2

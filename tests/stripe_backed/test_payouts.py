@@ -1,9 +1,11 @@
 import pytest
+from django.conf import settings
 
+from core.inputs import Key
 from funding.models import Deposit, Expectation
 from payments.models import Refund
-from settlement import planning, receiving
-from settlement.models import Inbox, Part, ResultFile
+from settlement import inboxes, planning, runs
+from settlement.models import Adjustment, Inbox, Part, ResultFile
 from tests.support.books import balances, events, failed_checks, open_exceptions
 from tests.support.factories import StoreFactory
 from tests.support.reader import Reader, ok, problem
@@ -81,20 +83,27 @@ def test_payouts_are_taken_whole_once_and_in_order(fake, reader, night, clock):
     last["reconciliation_status"] = "completed"
     night.passes()
 
-    assert (ResultFile.objects.count(), balances()["acquirer_receivable"], kinds()) == (3, 3000, [])
+    expected_from_stripe = balances()["acquirer_receivable"]
+    assert (ResultFile.objects.count(), expected_from_stripe, kinds()) == (
+        3,
+        3 * (1000 - fee_on(1000)),
+        [],
+    )
 
 
 def test_whatever_else_is_in_a_payout_goes_to_a_person(fake, reader, pay_out):
     reader.sold(1000, fake.good_token())
     fake.move("charge", 500, {"object": "charge", "id": "ch_1", "payment_intent": "pi_web_shop"})
     fake.move("reserve_hold", -200)
+    fake.move("topup", 300)
 
-    payout = pay_out()
+    pay_out()
 
     assert open_exceptions() == [
         ("extra_theirs", "pi_web_shop"),
-        ("payout_unexplained", payout["id"]),
+        ("payout_unexplained", Adjustment.objects.get(description="topup").id),
     ]
+    assert balances()["acquirer_reserve"] == 200
 
 
 @pytest.mark.parametrize("is_told", [True, False], ids=["by webhook", "by payout"])
@@ -116,7 +125,12 @@ def test_a_refund_that_fails_late_gives_the_store_its_money_back(
 
     now = reader.read(sold)
     assert (now["state"], now["refunds"][0]["state"]) == ("settled", "failed")
-    assert balances() == {"acquirer_receivable": 1000, "merchant_payable": -950, "fee_revenue": -50}
+    assert balances() == {
+        "acquirer_receivable": 1000 - fee_on(1000),
+        "acquirer_fees": fee_on(1000),
+        "merchant_payable": -950,
+        "fee_revenue": -50,
+    }
     assert expected() == sum(each["amount"] for each in fake.payouts)
     assert Deposit.objects.latest("pk").amount == 950
     assert (kinds(), events().count("payment.refund_failed")) == (["refund_failed"], 1)
@@ -127,8 +141,7 @@ def test_a_pending_refund_counts_until_it_fails(fake, reader, pay_out, clock):
     sold, refund_id = refund_of(reader, fake)
     assert fake.tell({"object": "refund", "id": refund_id, "status": "failed"}) == 204
     assert problem(reader.refund(sold, 1)) == (422, "amount_too_large")
-    clock.advance(hours=1)
-    reader.sold(500, fake.good_token())
+    clock.advance(days=14)
     pay_out()
     assert kinds() == ["missing_theirs"]
 
@@ -137,28 +150,42 @@ def test_a_pending_refund_counts_until_it_fails(fake, reader, pay_out, clock):
     assert (kinds(), reader.read(sold)["state"]) == (["refund_failed"], "settled")
 
 
-def test_a_refund_that_fails_while_its_reply_is_lost_is_declined(fake, reader):
-    sold = reader.sold(1000, fake.good_token())
-    fake.fail_next("POST refunds", acts=True)
-    reader.refund(sold, 100, key="r")
-    failed = fake.fail_refund(fake.all("refund")[0].id)
-
-    assert fake.tell(failed) == 503
-    assert reader.refund(sold, 100, key="r").json()["decline_code"] == "expired_card"
-    assert fake.tell(failed) == 204
-
-
-def test_a_failed_refund_waits_for_the_payout_that_is_being_posted(fake, reader, night, clock):
+def test_a_refund_may_fail_while_the_payout_that_holds_it_waits_to_be_posted(
+    fake, reader, night, pay_out, clock
+):
     _, refund_id = refund_of(reader, fake)
     clock.advance(hours=1)
     fake.pay_out()
     planning.plan(now=clock.now())
-    receiving.collect_next_inbox(now=clock.now())
-    failed = fake.fail_refund(refund_id)
+    inboxes.collect_next_inbox(now=clock.now())
 
-    assert fake.tell(failed) == 503
+    assert fake.tell(fake.fail_refund(refund_id)) == 204
+    pay_out()
+
+    assert (kinds(), "acquirer_clearing" in balances()) == (["refund_failed"], False)
+
+
+def test_a_run_has_till_ask_for_payouts_at_once_and_for_a_while(fake, reader, night, clock):
+    sold = reader.sold(1000, fake.good_token())
     night.tick()
-    assert (fake.tell(failed), kinds()) == (204, ["refund_failed"])
+    key = Key(digest="run", fingerprint="run")
+    runs.request_run(key, business_date=clock.now().date(), now=clock.now())
+    night.tick()
+
+    clock.advance(seconds=settings.NIGHT_POLL.total_seconds() + 1)
+    fake.pay_out()
+    night.tick()
+
+    assert reader.read(sold)["state"] == "settled"
+
+
+def test_what_a_listing_leaves_out_of_its_payout_goes_to_a_person(fake, reader, pay_out):
+    sold = reader.sold(1000, fake.good_token())
+
+    pay_out(amount=900)
+
+    assert list(Adjustment.objects.values_list("kind", "amount")) == [("other", -41)]
+    assert (reader.read(sold)["state"], kinds()) == ("settled", ["payout_unexplained"])
 
 
 def test_a_refund_may_be_paid_out_before_its_sale(fake, reader, pay_out):

@@ -1,0 +1,250 @@
+"""Posts the rows of a payout report that settle no line, or puts them before a person.
+
+A chargeback or a late failure changes what the store is owed when Till hears of it, and leaves the
+amount in `acquirer_clearing`. Its row only moves that amount on to `acquirer_receivable`, and into
+a deposit. So the two may come in either order, and nothing is counted twice.
+
+Unless it says otherwise, each function requires a transaction with the acquirer's answers locked.
+"""
+
+from contextlib import suppress
+from datetime import datetime
+from functools import cached_property
+
+from django.db import transaction
+from django.db.models import Model, Sum
+
+from acquirers.models import Acquirer
+from acquirers.protocol import TryLater
+from core.db import lock_name
+from core.money import Money
+from core.rows import persist
+from disputes.models import Dispute
+from ledger.models import Account, Entry
+from merchants.models import Merchant
+from payments import references
+from payments.models import Payment, Refund, RefundState
+from settlement import late_failures, payees, postings
+from settlement.formats.records import ResultAdjustment, ResultLine, ResultRow
+from settlement.models import Adjustment, Line, ResultFile
+from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
+from worklist.kinds import ExceptionKind
+
+Kind = Adjustment.Kind
+Status = Adjustment.Status
+# What Till learns later can explain these: a dispute's notice, or the answer to a call.
+WORTH_RETRYING = (Kind.CHARGEBACK, Kind.CAPTURE_FAILURE, Kind.REFUND_FAILURE)
+# Each has journals of its own, so a transaction takes fewer of them than of lines.
+ROWS_PER_TRANSACTION = 200
+REASON = "as its payout report shows"
+
+
+def set_aside(report: ResultFile, chunk: list[ResultRow]) -> list[ResultLine]:
+    """Keep the chunk's adjustments, and give the rest. They are posted after all the report's
+    lines, so that a sale settles before the row that takes it back."""
+    failed = _failed(report, [row.source_id for row in chunk if isinstance(row, ResultLine)])
+    lines, others = [], []
+    for row in chunk:
+        if isinstance(row, ResultAdjustment):
+            others.append(row)
+        elif (row.kind, row.source_id) in failed:
+            others.append(row.as_adjustment())
+        else:
+            lines.append(row)
+    Adjustment.objects.bulk_create(
+        (
+            Adjustment(
+                result=report,
+                position=position,
+                kind=row.kind,
+                reference=row.source_id,
+                description=row.reason,
+                currency=str(report.currency),
+                amount=row.amount,
+                fee=row.fee,
+            )
+            for position, row in enumerate(others, start=report.lines_applied + len(lines) + 1)
+        ),
+        batch_size=1000,
+    )
+    return lines
+
+
+def post_some(report: ResultFile, *, now: datetime) -> bool:
+    """Says whether any were waiting. Debits go first, since a credit may give one of them back."""
+    new = report.adjustments.filter(status=Status.NEW).order_by("amount", "position")
+    rows, poster = list(new[:ROWS_PER_TRANSACTION]), Poster(report, now)
+    unmatched = [row for row in rows if not poster.post(row)]
+    Adjustment.objects.filter(pk__in=[row.id for row in unmatched]).update(status=Status.UNMATCHED)
+    raise_exceptions(map(_unexplained, unmatched), now=now)
+    return bool(rows)
+
+
+def retry_unmatched(acquirer: Acquirer, *, now: datetime) -> None:
+    """Opens a transaction for each row that may have been explained since its report came."""
+    waiting = Adjustment.objects.filter(
+        result__acquirer=acquirer, status=Status.UNMATCHED, kind__in=WORTH_RETRYING
+    )
+    decision = Decision(by="night", reason="The books now explain it.", now=now)
+    for row_id in list(waiting.order_by("amount", "pk").values_list("pk", flat=True)):
+        with transaction.atomic(durable=True):
+            lock_name(f"answers to {acquirer.id}")
+            if (row := waiting.filter(pk=row_id).first()) and Poster(row.result, now).post(row):
+                resolve_exceptions(decision, subject_id=row.id)
+
+
+class Poster:
+    """Posts some of one report's adjustments, in one transaction."""
+
+    def __init__(self, report: ResultFile, now: datetime) -> None:
+        self.report, self.now = report, now
+
+    def post(self, row: Adjustment) -> bool:
+        """If the books cannot explain the row, it says so and changes nothing."""
+        journals = None
+        if row.kind == Kind.RESERVE or (row.kind == Kind.FEE and not row.amount):
+            journals = self._account_journals(row)
+        elif self._match(row):
+            journals = self._payment_journals(row)
+        if journals is not None:
+            row.status = Status.POSTED
+            row.save()
+            persist(journals)
+        return journals is not None
+
+    @cached_property
+    def _sales(self) -> dict[Merchant, int]:
+        return payees.sales_by_store(self.report)
+
+    def _account_journals(self, row: Adjustment) -> list[Model]:
+        """Fees and reserves that are on no sale fall on whoever the acquirer pays."""
+        if not self.report.paid_store:
+            return postings.reserve_moved(row, None, row.amount) + postings.fee_withheld(
+                row, None, row.fee
+            )
+        journals = []
+        for store, fee in payees.split(row.fee, self._sales).items():
+            journals += postings.fee_withheld(row, store, fee)
+        if row.amount:
+            # A release goes to the stores from which it was held, whatever they have sold since.
+            held = payees.reserves_by_store(self.report)
+            undone = {store: abs(each) for store, each in held.items() if each * row.amount > 0}
+            for store, amount in payees.split(row.amount, undone or self._sales).items():
+                journals += postings.reserve_moved(row, store, amount)
+        return journals
+
+    def _payment_journals(self, row: Adjustment) -> list[Model]:
+        assert row.payment
+        store = row.payment.merchant
+        bearer = store if store.funding == Merchant.Funding.DIRECT else None
+        cleared = [] if row.earlier_journal_id else postings.adjustment_cleared(row, store)
+        return cleared + postings.fee_withheld(row, bearer, row.fee)
+
+    def _match(self, row: Adjustment) -> bool:
+        """Point the row at its payment, which fails now if the row is the first word of that."""
+        sales = references.payments_of(self.report.acquirer, row.reference).filter(
+            currency=row.currency, captured_at__isnull=False
+        )
+        refunds = Refund.objects.filter(
+            payment__acquirer=self.report.acquirer,
+            provider_ref=row.reference,
+            currency=row.currency,
+        )
+        with suppress(TryLater):
+            if row.kind in (Kind.REFUND, Kind.REFUND_FAILURE) and (refund := refunds.first()):
+                return self._match_refund(row, refund)
+            if row.kind in (Kind.SALE, Kind.CAPTURE_FAILURE) and (sale := sales.first()):
+                return self._match_sale(row, sale)
+            if row.kind == Kind.CHARGEBACK and (sale := sales.first()):
+                return _match_chargeback(row, sale)
+        return False
+
+    def _match_sale(self, row: Adjustment, sale: Payment) -> bool:
+        """A sale that has failed is paid out at most once, and taken back at most once."""
+        sign = 1 if row.kind == Kind.SALE else -1
+        line = _live_line(sale)
+        if (
+            row.amount != sign * sale.amount_captured
+            or sale.adjustments.filter(kind=row.kind).exists()
+            or (line and (row.kind == Kind.SALE or line.status == Line.Status.WRITTEN_OFF))
+        ):
+            return False
+        late_failures.fail_capture(sale, reason=REASON, now=self.now)
+        row.payment = sale
+        return True
+
+    def _match_refund(self, row: Adjustment, refund: Refund) -> bool:
+        """Likewise, a refund that has failed is withheld and given back at most once each."""
+        sign = -1 if row.kind == Kind.REFUND else 1
+        if (
+            row.amount != sign * refund.amount
+            or refund.payment.adjustments.filter(kind=row.kind, refund=refund).exists()
+            or (row.kind == Kind.REFUND and _live_line(refund))
+        ):
+            return False
+        late_failures.fail_refund(refund, reason=REASON, now=self.now)
+        row.payment, row.refund = refund.payment, refund
+        row.earlier_journal_id = _unclaimed(_moved_early([refund.id]), row)
+        return True
+
+
+def _match_chargeback(row: Adjustment, sale: Payment) -> bool:
+    """The sale must have been charged back, and no more can come back than has been taken."""
+    cases = list(Dispute.objects.filter(payment=sale, charged_back_on__isnull=False))
+    if not cases or abs(row.amount) > max(sale.amount_captured, *(each.amount for each in cases)):
+        return False
+    early = _moved_early([each.id for each in cases])
+    cleared = sale.adjustments.filter(kind=Kind.CHARGEBACK, earlier_journal=None)
+    earlier_journal_id = None if cleared.exists() else _unclaimed(early, row)
+    moved = cleared.aggregate(it=Sum("amount", default=0))["it"] + sum(e.amount for e in early)
+    if not earlier_journal_id and moved + row.amount > 0:
+        return False
+    row.payment, row.earlier_journal_id = sale, earlier_journal_id
+    return True
+
+
+def _moved_early(source_ids: list[str]) -> list[Entry]:
+    """Books from before Till read these rows took such money straight to the receivable."""
+    entries = Entry.objects.filter(
+        journal__source_id__in=source_ids, account=Account.ACQUIRER_RECEIVABLE
+    )
+    return list(entries.order_by("pk"))
+
+
+def _unclaimed(entries: list[Entry], row: Adjustment) -> str | None:
+    for entry in entries:
+        claims = Adjustment.objects.filter(earlier_journal=entry.journal_id)
+        if entry.amount == row.amount and not claims.exists():
+            return entry.journal_id
+    return None
+
+
+def _live_line(source: Payment | Refund) -> Line | None:
+    lines = Line.objects.filter(merchant=source.merchant_id, source_id=source.id, retired_at=None)
+    return lines.first()
+
+
+def _failed(report: ResultFile, provider_refs: list[str]) -> set[tuple[str, str | None]]:
+    """The sales and refunds that failed before any report had named them, and so have no line."""
+    where = {"provider_ref__in": provider_refs, "batch_part_id": None}
+    sales = Payment.objects.filter(acquirer=report.acquirer, written_off_at__isnull=False, **where)
+    refunds = Refund.objects.filter(
+        payment__acquirer=report.acquirer, state=RefundState.FAILED, **where
+    )
+    return {
+        (kind, reference)
+        for kind, rows in ((Kind.SALE, sales), (Kind.REFUND, refunds))
+        for reference in rows.values_list("provider_ref", flat=True)
+    }
+
+
+def _unexplained(row: Adjustment) -> Finding:
+    what = row.description or row.get_kind_display()
+    return Finding(
+        kind=ExceptionKind.PAYOUT_UNEXPLAINED,
+        subject_id=row.id,
+        detail=(
+            f"{Money(row.net, row.currency)} of payout {row.result.file_id} is not in the books: "
+            f"{what}, with the reference {row.reference}. See {row.result.name}."
+        ),
+    )

@@ -1,0 +1,78 @@
+"""How a person ends a difference between a payout report and the books.
+
+Each function opens a transaction, and raises Refusal if it cannot do what is asked.
+"""
+
+from django.db import transaction
+
+from core.db import lock_name
+from core.problems import Refusal
+from core.rows import persist
+from merchants.models import Merchant
+from payments.models import Payment
+from settlement import clearing, payees, postings
+from settlement.models import Adjustment, Line, ResultFile, StrayLine
+from worklist.exceptions import Decision, resolve_exceptions
+from worklist.kinds import ExceptionKind
+from worklist.models import WorkException
+
+
+def unexplained_row(exception: WorkException) -> Adjustment | None:
+    """The row of a payout that this exception is about, if it is about one. It only reads."""
+    if exception.kind == ExceptionKind.PAYOUT_UNEXPLAINED:
+        return Adjustment.objects.filter(pk=exception.subject_id).first()
+    if exception.kind != ExceptionKind.EXTRA_THEIRS:
+        return None
+    result_id, position = exception.occasion.split()
+    strays = StrayLine.objects.filter(result=result_id, position=int(position))
+    if not (stray := strays.exclude(result__payout=None).first()):
+        return None
+    return Adjustment(
+        result=stray.result,
+        position=stray.position,
+        kind=stray.kind,
+        reference=stray.their_id,
+        currency=str(stray.currency),
+        amount=(stray.amount_posted or 0) * (1 if stray.kind == Line.Kind.SALE else -1),
+        fee=stray.fee_posted or 0,
+    )
+
+
+def book(exception: WorkException, store: Merchant | None, decision: Decision) -> None:
+    """The row, less its fee, is this store's to have or to bear. With no store, it is money that
+    only shares the account, such as a web shop's sale."""
+    if not (row := unexplained_row(exception)):
+        raise Refusal("This exception is not about a row of a payout.")
+    if store:
+        _require_paid(store, row.result)
+    with transaction.atomic(durable=True):
+        _resolve(exception, row.result.acquirer_id, decision)
+        row.status = Adjustment.Status.BOOKED
+        row.save()
+        # A direct store's bank account is not in the books, so neither is others' money in it.
+        if store or not row.result.paid_store:
+            persist(postings.adjustment_booked(row, store, now=decision.now))
+
+
+def waive(exception: WorkException, decision: Decision) -> None:
+    """The payouts are right about this payment. The difference is the store's."""
+    payment = Payment.objects.get(pk=exception.subject_id)
+    with transaction.atomic(durable=True):
+        _resolve(exception, payment.acquirer_id, decision)
+        if left := clearing.uncleared(payment.acquirer_id).get(payment.id):
+            persist(postings.adjustment_waived(payment, left.amount, exception, now=decision.now))
+
+
+def _require_paid(store: Merchant, report: ResultFile) -> None:
+    is_direct = store.funding == Merchant.Funding.DIRECT
+    if (store.currency, is_direct) != (report.currency, bool(report.paid_store)) or (
+        is_direct and store not in (*payees.sales_by_store(report), *payees.routed_stores(report))
+    ):
+        raise Refusal(f"{store} is not paid from the bank account that this payout goes to.")
+
+
+def _resolve(exception: WorkException, acquirer_id: str, decision: Decision) -> None:
+    """Under the lock with which the night posts a row that has been explained meanwhile."""
+    lock_name(f"answers to {acquirer_id}")
+    if not resolve_exceptions(decision, pk=exception.pk):
+        raise Refusal("This exception has been resolved already.")

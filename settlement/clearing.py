@@ -1,0 +1,89 @@
+"""Finds the chargebacks and late failures that payout reports have not carried as booked.
+
+Each leaves its amount in `acquirer_clearing`, and its row takes that out again. So whatever stays
+there for longer than the acquirer takes to settle is a difference between its books and Till's.
+Each function requires a transaction with the acquirer's answers locked.
+"""
+
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from core.db import execute
+from core.money import Money
+from settlement.models import ResultFile
+from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
+from worklist.kinds import ExceptionKind
+from worklist.models import WorkException
+
+UNCLEARED = """
+    WITH source (payment_id, source_id) AS (
+        SELECT payment_id, id FROM disputes_dispute
+    UNION
+        SELECT payment_id, id FROM settlement_adjustment WHERE payment_id IS NOT NULL
+    UNION
+        SELECT coalesce(refund.payment_id, source_id), source_id FROM settlement_line
+        LEFT JOIN payments_refund refund ON refund.id = source_id WHERE status = 'returned'
+    ), posted AS (
+        SELECT payment_id, journal.* FROM source JOIN ledger_journal journal USING (source_id)
+        WHERE kind IN (
+            'chargeback', 'capture_failed', 'refund_failed', 'refund_returned', 'adjustment_cleared'
+        )
+    UNION
+        SELECT payment_id, journal.* FROM source
+        JOIN ledger_journal journal ON journal.source_id = payment_id AND kind = 'adjustment_waived'
+    )
+    SELECT payment_id, posted.merchant_id, currency, sum(amount)::bigint, count(*), max(occurred_at)
+    FROM posted JOIN ledger_entry ON journal_id = posted.id AND account = 'acquirer_clearing'
+    WHERE acquirer_id = %s GROUP BY 1, 2, 3 HAVING sum(amount) <> 0
+"""
+
+
+class Uncleared(NamedTuple):
+    payment_id: str
+    merchant_id: str
+    currency: str
+    amount: int
+    """What the acquirer has yet to pay or, if it is negative, to take."""
+    journals: int
+    changed_at: datetime
+
+
+def uncleared(acquirer_id: str) -> dict[str, Uncleared]:
+    """By payment."""
+    return {
+        each.payment_id: each for each in map(Uncleared._make, execute(UNCLEARED, [acquirer_id]))
+    }
+
+
+def raise_overdue(report: ResultFile, within: timedelta, *, now: datetime) -> None:
+    assert report.closed_at
+    left = uncleared(report.acquirer_id)
+    raised = WorkException.objects.filter(kind=ExceptionKind.ADJUSTMENT_MISSING, resolved_at=None)
+    waiting = set(raised.values_list("subject_id", flat=True))
+    carried = report.adjustments.filter(payment__in=waiting - left.keys()).values("payment")
+    decision = Decision(by="night", reason=f"{report.name} has carried it.", now=now)
+    resolve_exceptions(decision, kind=ExceptionKind.ADJUSTMENT_MISSING, subject_id__in=carried)
+    raise_exceptions(
+        (
+            _finding(each)
+            for each in left.values()
+            if each.currency == report.currency
+            and each.changed_at < report.closed_at - within
+            and each.payment_id not in waiting
+        ),
+        now=now,
+    )
+
+
+def _finding(left: Uncleared) -> Finding:
+    return Finding(
+        kind=ExceptionKind.ADJUSTMENT_MISSING,
+        merchant_id=left.merchant_id,
+        subject_id=left.payment_id,
+        occasion=str(left.journals),
+        detail=(
+            f"For its disputes or late failures, the acquirer should have "
+            f"{'paid' if left.amount > 0 else 'taken'} {Money(abs(left.amount), left.currency)} "
+            f"more on {left.payment_id} than its payouts show."
+        ),
+    )

@@ -1,0 +1,36 @@
+"""Asks each acquirer, from time to time, for its results or its payouts."""
+
+from datetime import datetime
+from functools import partial
+
+from django.conf import settings
+
+from acquirers.connectors import connector_for
+from acquirers.payouts import settles_within
+from settlement import adjustments, payout_reports, receiving, transports
+from settlement.models import Channel, Inbox, Part, Run
+
+# A bank that owes no result is asked this many times less often.
+IDLE_POLLS = 20
+
+
+def collect_next_inbox(*, now: datetime) -> bool:
+    """Opens transactions. Says whether an acquirer was due to be asked."""
+    return Inbox.work_on_next(_collect, now)
+
+
+def _collect(inbox: Inbox, now: datetime) -> None:
+    acquirer, channel = inbox.acquirer, Channel.of(inbox.acquirer)
+    idle_wait = settings.NIGHT_POLL * IDLE_POLLS
+    owed = Part.objects.filter(batch__acquirer=acquirer, answered_at=None).exists()
+    if settles_within(acquirer):
+        adjustments.retry_unmatched(acquirer, now=now)
+        listing = connector_for(acquirer).payout_listing
+        owed = bool(listing and payout_reports.collect_next(acquirer, listing, now=now))
+    elif acquirer.url or channel.uses_sftp:
+        with transports.connect(channel) as transport:
+            receive = partial(receiving.receive_result, acquirer, now=now)
+            transports.collect_results(transport, receive)
+    if channel.settles_itself:  # Whoever has asked for a run is waiting for its next report.
+        owed |= Run.objects.filter(created_at__gt=now - idle_wait).exists()
+    inbox.look_again(now + (settings.NIGHT_POLL if owed else idle_wait))

@@ -1,0 +1,83 @@
+from django.db import models
+from django.db.models import Q
+
+from core import triggers
+from core.ids import IdField
+from ledger.models import Journal
+from payments.models import Payment, Refund
+from settlement.models.result import ResultFile
+
+
+class Adjustment(models.Model):
+    """A row of a payout report that settles no line. Its journals name it as their source."""
+
+    class Kind(models.TextChoices):
+        SALE = "sale", "Sale that has failed, or is unknown"
+        REFUND = "refund", "Refund that has failed, or is unknown"
+        CAPTURE_FAILURE = "capture_failure", "Failed sale, taken back"
+        REFUND_FAILURE = "refund_failure", "Failed refund, given back"
+        CHARGEBACK = "chargeback"
+        FEE = "fee"
+        RESERVE = "reserve"
+        OTHER = "other"
+
+    class Status(models.TextChoices):
+        NEW = "new"
+        POSTED = "posted"
+        UNMATCHED = "unmatched"
+        BOOKED = "booked", "Booked by a person"
+
+    id = IdField(prefix="adj", primary_key=True)
+    result = models.ForeignKey(
+        ResultFile,
+        models.PROTECT,
+        related_name="adjustments",
+        db_index=False,
+        verbose_name="report",
+    )
+    position = models.PositiveIntegerField()
+    kind = models.CharField(choices=Kind)
+    reference = IdField(help_text="The acquirer's.")
+    description = models.CharField(blank=True, help_text="The acquirer's.")
+    currency = models.CharField(max_length=3)
+    amount = models.BigIntegerField(help_text="Before its fee. Money in is positive.")
+    fee = models.BigIntegerField()
+
+    status = models.CharField(choices=Status, default=Status.NEW)
+    payment = models.ForeignKey(Payment, models.PROTECT, null=True, related_name="adjustments")
+    refund = models.ForeignKey(Refund, models.PROTECT, null=True, db_index=False, related_name="+")
+    earlier_journal = models.OneToOneField(
+        Journal,
+        models.PROTECT,
+        null=True,
+        help_text="One that had moved this amount to the receivable without waiting for a report.",
+    )
+
+    class Meta:
+        indexes = [
+            models.Index(
+                fields=["status", "result"],
+                name="adjustments_to_post",
+                condition=Q(status__in=["new", "unmatched"]),
+            )
+        ]
+        constraints = [models.UniqueConstraint("result", "position", name="adjustment_kept_once")]
+        triggers = [
+            triggers.never_deleted(),
+            triggers.frozen(
+                "row_is_final", "result_id", "kind", "reference", "currency", "amount", "fee"
+            ),
+            triggers.frozen(
+                "posted_once",
+                *("status", "payment_id", "refund_id", "earlier_journal_id"),
+                once="OLD.status IN ('posted', 'booked')",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.id
+
+    @property
+    def net(self) -> int:
+        """What it adds to the payout."""
+        return self.amount - self.fee

@@ -1,0 +1,96 @@
+"""Whose bank account a payout goes to, and how the stores that share one split what is no sale's.
+
+An account at an acquirer pays out to one bank account. That is the operator's if its stores have
+platform funding, and otherwise one that those stores share.
+"""
+
+from collections.abc import Mapping
+from datetime import datetime
+
+from django.db.models import Q, QuerySet, Sum
+
+from ledger.models import Account, Entry, Journal
+from merchants.models import Merchant
+from settlement.models import Adjustment, ResultFile
+from worklist.exceptions import Finding, raise_exceptions
+from worklist.kinds import ExceptionKind
+from worklist.models import WorkException
+
+DIRECT = Merchant.Funding.DIRECT
+
+
+def likely_store(report: ResultFile) -> Merchant | None:
+    """Before any line has settled: as for the last payout, or else by the stores' routes."""
+    reports = ResultFile.objects.filter(acquirer=report.acquirer, currency=report.currency)
+    if last := reports.exclude(payout=None).exclude(applied_at=None).order_by("pk").last():
+        return last.paid_store
+    routed = routed_stores(report)
+    return None if routed.exclude(funding=DIRECT).exists() else routed.first()
+
+
+def follow_first_line(report: ResultFile) -> None:
+    """The first store that has a line settled shows who is paid. Requires that transaction."""
+    if first := _results(report).select_related("merchant").order_by("pk").first():
+        assert first.merchant
+        report.paid_store = first.merchant if first.merchant.funding == DIRECT else None
+        ResultFile.objects.filter(pk=report.pk).update(paid_store=report.paid_store)
+
+
+def routed_stores(report: ResultFile) -> QuerySet[Merchant]:
+    routed = Q(route__primary=report.acquirer) | Q(route__backup=report.acquirer)
+    return Merchant.objects.filter(routed, currency=report.currency).order_by("pk")
+
+
+def sales_by_store(report: ResultFile) -> dict[Merchant, int]:
+    """Of the direct stores in this payout. If it has no sales, each store counts the same."""
+    assert report.paid_store
+    sold = Entry.objects.filter(
+        journal__in=_results(report), account=Account.ACQUIRER_RECEIVABLE, amount__gt=0
+    )
+    stores = list(routed_stores(report).filter(funding=DIRECT)) or [report.paid_store]
+    return _by_store(sold) or dict.fromkeys(stores, 1)
+
+
+def reserves_by_store(report: ResultFile) -> dict[Merchant, int]:
+    """What the acquirer now holds back from each direct store, or has advanced to it."""
+    rows = Adjustment.objects.filter(
+        result__acquirer=report.acquirer, currency=report.currency, kind=Adjustment.Kind.RESERVE
+    )
+    held = Entry.objects.filter(
+        journal__source_id__in=rows.values("pk"), account=Account.ACQUIRER_RESERVE
+    )
+    return _by_store(held)
+
+
+def split(amount: int, weights: Mapping[Merchant, int]) -> dict[Merchant, int]:
+    """In proportion to the positive weights, and to the last minor unit."""
+    shares, given, passed, total = {}, 0, 0, sum(weights.values())
+    for store, weight in weights.items():
+        passed += weight
+        shares[store] = amount * passed // total - given
+        given += shares[store]
+    return shares
+
+
+def raise_if_mixed(report: ResultFile, *, now: datetime) -> None:
+    if len(set(_results(report).values_list("merchant__funding"))) > 1:
+        finding = Finding(
+            kind=ExceptionKind.MIXED_FUNDING,
+            severity=WorkException.Severity.HIGH,
+            subject_id=report.id,
+            detail=(
+                f"{report.name} pays stores with direct and with platform funding into one bank "
+                f"account. Give each kind an account of its own at {report.acquirer}."
+            ),
+        )
+        raise_exceptions([finding], now=now)
+
+
+def _results(report: ResultFile) -> QuerySet[Journal]:
+    return Journal.objects.filter(source_id=report.id, kind="result")
+
+
+def _by_store(entries: QuerySet[Entry]) -> dict[Merchant, int]:
+    sums = dict(entries.values_list("merchant").annotate(Sum("amount")))
+    stores = Merchant.objects.filter(pk__in=sums, funding=DIRECT).order_by("pk")
+    return {store: sums[store.id] for store in stores}

@@ -1,0 +1,137 @@
+"""Every store here pays 2% and 30 cents a sale, so 50 on 1000."""
+
+import pytest
+
+from acquirers.protocol import TryLater
+from funding.models import DepositItem, Expectation
+from settlement.models import Part
+from tests.support.books import balances, events, failed_checks, open_exceptions
+from tests.support.factories import StoreFactory
+from tests.support.payouts import fail, row
+from tests.support.reader import Reader, ok, problem
+from tests.support.results import file_and_send
+
+
+def owed_in_deposits(night):
+    night.funds()
+    return sum(item.net for item in DepositItem.objects.filter(brought_forward=0))
+
+
+def test_a_capture_that_fails_before_it_settles_is_reversed_whole_and_once(payer, reader, night):
+    sold = reader.sold(1000)
+
+    fail(sold)
+    fail(sold)
+    night.clock.advance(days=9)
+    payer.pay()
+
+    assert (reader.read(sold)["state"], balances()) == ("written_off", {})
+    assert events().count("payment.capture_failed") == 1
+    assert open_exceptions() == [("capture_failed", sold["payment_id"])]
+    assert problem(reader.refund(sold, 100)) == (409, "invalid_state")
+
+
+@pytest.mark.parametrize("funding", ["platform", "direct"])
+@pytest.mark.parametrize("order", ["sale hook row", "sale row hook", "hook sale row"])
+def test_a_failed_capture_is_taken_back_once_in_whatever_order_till_hears(
+    payer, night, funding, order
+):
+    sold = Reader(StoreFactory(funding=funding)).sold(1000)
+    steps = {
+        "sale": lambda: payer.pay(row("sale", sold, 1000, 40)),
+        "row": lambda: payer.pay(row("capture_failure", sold, -1000)),
+        "hook": lambda: fail(sold),
+    }
+
+    for name in order.split():
+        steps[name]()
+
+    # A direct store bears the real fee. The operator keeps its own only on a sale that settled.
+    borne = 40 if funding == "direct" else 50 * order.startswith("sale")
+    assert (owed_in_deposits(night), "acquirer_clearing" in balances()) == (-borne, False)
+    assert events().count("payment.capture_failed") == 1
+    assert open_exceptions() == [("capture_failed", sold["payment_id"])]
+
+
+def test_a_settled_sale_that_fails_leaves_the_deposits_alone_until_a_payout_takes_it(
+    payer, reader, night
+):
+    sold = reader.sold(1000)
+    payer.pay(row("sale", sold, 1000))
+
+    fail(sold)
+
+    assert (owed_in_deposits(night), balances()["merchant_payable"]) == (950, 50)
+
+
+def test_a_sale_is_taken_back_only_whole_and_only_once(payer, reader):
+    sold = reader.sold(1000)
+    payer.pay(row("sale", sold, 1000), row("capture_failure", sold, -999))
+    assert reader.read(sold)["state"] == "settled"
+
+    payer.pay(*[row("capture_failure", sold, -1000)] * 2)
+
+    kinds = [kind for kind, _ in open_exceptions()]
+    assert kinds == ["capture_failed", "payout_unexplained", "payout_unexplained"]
+    assert "acquirer_receivable" not in balances()
+
+
+@pytest.mark.parametrize(("refunded", "state"), [(400, "written_off"), (1000, "refunded")])
+def test_the_refunds_of_a_failed_capture_stand_until_they_fail_too(payer, reader, refunded, state):
+    sold = reader.sold(1000)
+    refund = ok(reader.refund(sold, refunded), 201)
+
+    fail(sold)
+    assert (reader.read(sold)["state"], balances()["merchant_payable"]) == (state, refunded)
+    fail(refund)
+
+    assert (reader.read(sold)["state"], balances()) == ("written_off", {})
+
+
+def test_a_capture_fails_only_once_its_refund_has_an_answer(payer, reader, wire, recover):
+    sold = reader.sold(1000)
+    wire.script("reply lost")
+    assert reader.refund(sold, 1000).status_code == 504
+
+    with pytest.raises(TryLater, match="no answer yet"):
+        fail(sold)
+    recover(minutes=10)
+    fail(sold)
+
+    assert balances()["merchant_payable"] == 1000
+
+
+def test_a_failure_ends_the_exception_for_a_sale_that_payouts_left_out(payer, reader, clock):
+    sold = reader.sold(1000)
+    clock.advance(days=6)
+    payer.pay()
+
+    fail(sold)
+
+    assert (open_exceptions(), balances()) == ([("capture_failed", sold["payment_id"])], {})
+
+
+def test_where_files_settle_a_failed_sale_and_its_refund_are_never_filed(reader, night):
+    sold = reader.sold(1000)
+    ok(reader.refund(sold, 400), 201)
+
+    fail(sold)
+    night.passes()
+
+    assert (Part.objects.count(), balances(), failed_checks()) == (0, {}, set())
+
+
+def test_where_files_settle_a_failure_waits_for_the_answer_and_is_expected_back(reader, night):
+    sold = reader.sold(1000)
+    refund = ok(reader.refund(sold, 400), 201)
+    file_and_send(night.clock)
+    with pytest.raises(TryLater, match="yet to answer"):
+        fail(sold)
+    night.work()
+
+    fail(refund)
+    fail(sold)
+
+    assert owed_in_deposits(night) == -50
+    assert sorted(Expectation.objects.values_list("amount", flat=True)) == [-1000, 400, 600]
+    assert (balances(), failed_checks()) == ({"merchant_payable": 50, "fee_revenue": -50}, set())

@@ -1,0 +1,319 @@
+"""Every store here pays 2% and 30 cents a sale, so 50 on 1000. Today is 2 June."""
+
+from io import BytesIO, StringIO
+
+import pytest
+from django.core.files.storage import default_storage
+
+from acquirers.events import ReportReady
+from acquirers.http import HttpConnector
+from core.problems import Refusal
+from funding.models import Deposit, Expectation, StatementAccount, Terms
+from funding.models.bank import account_digest
+from settlement import bookings, payout_reports, resolving
+from settlement.formats import movements
+from settlement.models import Adjustment, Line, ResultFile
+from tests.support.books import balances, open_exceptions
+from tests.support.factories import StoreFactory
+from tests.support.funding import deposits
+from tests.support.payouts import fail, row
+from tests.support.reader import Reader, ok
+from tests.support.results import bring, line, result
+from tests.support.statements import OPERATOR, mt940, take
+from worklist.exceptions import Decision
+from worklist.models import WorkException
+
+
+def bank_account(*stores):
+    """The operator's, unless it is these stores'."""
+    account = StatementAccount.objects.create(
+        name="Bank", digest=account_digest(OPERATOR), currency="USD"
+    )
+    account.stores.set(stores)
+
+
+def direct_reader():
+    return Reader(StoreFactory(funding="direct"))
+
+
+def kinds():
+    return [kind for kind, _ in open_exceptions()]
+
+
+def waiting(kind):
+    return WorkException.objects.get(kind=kind, resolved_at=None)
+
+
+@pytest.fixture
+def decision(clock):
+    return Decision(by="clerk", reason="Looked up.", now=clock.now())
+
+
+def test_the_operator_is_paid_the_stated_payout_and_bears_its_fees_and_reserve(
+    payer, reader, night, settings
+):
+    settings.RESULT_CHUNK_LINES = 2
+    bank_account()
+    sold, disputed = reader.sold(5000), reader.sold(1000)
+    refund = ok(reader.refund(sold, 100), 201)
+    payer.charge_back(disputed, 1000)
+
+    said = payer.pay(
+        row("chargeback", disputed, -1000, 500),
+        row("sale", sold, 5000, 90),
+        row("fee", "invoice-1", 0, 7),
+        row("sale", disputed, 1000, 20),
+        row("refund", refund, -100, 3),
+        row("reserve", "deposit-1", -200),
+    )
+    night.funds()
+    take(mt940(2, (4080, "BATCH 0001")))
+
+    assert said == "Payout batch-0001 of $40.80: 3 adjustments, 3 settled."
+    assert sorted(Line.objects.values_list("fee_posted", flat=True)) == [3, 20, 90]
+    assert list(Expectation.objects.values_list("amount", flat=True)) == [4080]
+    assert balances() == {
+        "bank": 4080,
+        "acquirer_fees": 620,
+        "acquirer_reserve": 200,
+        "fee_revenue": -180,
+        "merchant_payable": -4720,
+    }
+    assert kinds() == []
+
+
+@pytest.mark.parametrize("statement_first", [True, False])
+def test_a_direct_stores_deposit_is_the_payout_and_is_paid_when_the_bank_shows_it(
+    payer, night, statement_first
+):
+    reader = direct_reader()
+    Terms.objects.create(merchant=reader.store, reserve_basis_points=600)
+    bank_account(reader.store)
+    sold = reader.sold(5000)
+    payer.charge_back(sold, 1000, "lost")
+    if statement_first:
+        take(mt940(2, (3210, "batch-0001")))
+
+    payer.pay(
+        row("sale", sold, 5000, 90),
+        row("chargeback", sold, -1000, 500),
+        row("reserve", "deposit-1", -200),
+    )
+    night.funds()
+    if not statement_first:
+        assert Deposit.objects.get().state == "due"
+        take(mt940(2, (3210, "batch-0001")))
+
+    parts = {"sales": 5000, "fees": -130, "chargebacks": -1000, "adjustments": 40 - 500 - 200}
+    assert (deposits(), kinds()) == ([(2, "paid", 3210, parts)], [])
+    assert balances() == {"acquirer_reserve": 200, "merchant_reserve": -200}
+
+
+def test_stores_that_share_a_payout_split_its_fees_by_sales_and_get_their_own_reserve_back(
+    payer, night
+):
+    big, small = direct_reader(), direct_reader()
+    bank_account(big.store, small.store)
+    sales = [row("sale", big.sold(2000), 2000), row("sale", small.sold(1000), 1000)]
+    payer.pay(*sales, row("fee", "invoice-1", 0, 100), row("reserve", "deposit-1", -300))
+    night.funds()
+    night.clock.advance(days=1)
+    payer.pay(row("sale", small.sold(1000), 1000), row("reserve", "deposit-2", 300))
+    night.funds()
+
+    take(mt940(3, (2600, "batch-0001"), (1300, "batch-0002")))
+
+    def paid(reader):
+        own = Deposit.objects.filter(merchant=reader.store, state="paid").order_by("pk")
+        return [deposit.amount for deposit in own]
+
+    assert (paid(big), paid(small)) == ([2000 - 66 - 200, 200], [1000 - 34 - 100, 1000 + 100])
+    assert (balances(), kinds()) == ({}, [])
+
+
+def test_a_negative_payout_is_expected_as_a_debit_and_not_carried(payer, night):
+    reader = direct_reader()
+    bank_account(reader.store)
+    payer.pay(row("fee", "invoice-1", 0, 700))
+    night.funds()
+    take(mt940(2, (-700, "batch-0001")))
+    night.clock.advance(days=1)
+
+    payer.pay(row("sale", reader.sold(1000), 1000, 50))
+    night.funds()
+
+    assert [each[1:3] for each in deposits()] == [("paid", -700), ("due", 950)]
+
+
+def test_a_payout_that_the_bank_does_not_show_goes_to_a_person(payer, reader, night):
+    bank_account()
+    payer.pay(row("sale", reader.sold(1000), 1000, 20))
+    payer.pay(row("fee", "invoice-1", 0, 7))
+    night.funds()
+
+    take(mt940(2, (970, "batch-0001")))
+    take(mt940(9, opening=970))
+
+    assert kinds() == ["deposit_mismatch", "deposit_missing"]
+
+
+def test_a_payout_counts_once_whether_it_is_fetched_or_uploaded_in_any_order_of_rows(
+    payer, reader, night, clock
+):
+    report = payer.report(row("sale", reader.sold(1000), 1000, 20), row("fee", "invoice-1", 0, 7))
+    sale, fee, payout = report.splitlines()
+    assert "would give: 1 adjustments, 1 settled" in payer.upload(report, dry_run=True)
+    payer.published["here"] = report
+
+    for _ in range(2):
+        payout_reports.fetch(
+            payer.acquirer, ReportReady(name="1", location="here"), now=clock.now()
+        )
+    night.tick()
+
+    assert "imported before" in payer.upload(b"\r\n".join([fee, sale, payout]))
+    assert default_storage.open(ResultFile.objects.get().path).read() == report
+    with pytest.raises(Refusal, match="differs from 1"):
+        payer.upload(report.replace(b" 1000 20", b" 1000 21").replace(b" 0 7", b" 0 6"))
+    assert balances()["acquirer_receivable"] == 973
+
+
+def test_tills_own_csv_of_a_payout_counts_once_after_a_spreadsheet_has_saved_it(
+    payer, reader, monkeypatch
+):
+    monkeypatch.setattr(HttpConnector, "report_files", None)
+    report = payer.report(row("sale", reader.sold(9000), 9000, 20), row("reserve", "r-1", -2000))
+    movements.write((each for _, each in payer.read(BytesIO(report))), text := StringIO())
+    names, *rows = text.getvalue().replace(",", ";").splitlines()
+    saved = "\n".join(["Payout", names.upper(), *sorted(rows)]).replace("-2000", "-2.000")
+
+    assert "1 adjustments, 1 settled" in bring(saved)
+    assert "imported before" in bring(text.getvalue())
+
+
+def test_a_report_that_does_not_come_to_its_payout_posts_nothing(payer, reader):
+    sale = row("sale", reader.sold(1000), 1000, 20)
+
+    with pytest.raises(Refusal, match=r"payout is \$9.81, but its rows come to \$9.80"):
+        payer.upload(payer.report(sale, off_by=1))
+    with pytest.raises(Refusal, match="Line 1: it has no four values"):
+        payer.upload(b"Payments accounting report")
+
+    assert (kinds(), Line.objects.count()) == (["result_refused"] * 2, 0)
+
+
+def test_a_sale_is_missing_only_once_the_acquirer_has_had_its_time(payer, reader, clock):
+    sold = reader.sold(1000)
+    clock.advance(days=4)
+    payer.pay(row("sale", reader.sold(500), 500))
+    assert kinds() == []
+
+    clock.advance(days=2)
+    payer.pay()
+    assert open_exceptions() == [("missing_theirs", sold["payment_id"])]
+    payer.pay(row("sale", sold, 1000))
+
+    assert kinds() == []
+
+
+@pytest.mark.parametrize("funding", ["platform", "direct"])
+def test_a_person_books_each_unexplained_row_to_a_store_or_to_none(payer, night, decision, funding):
+    reader = Reader(StoreFactory(funding=funding))
+    bank_account(*[reader.store] * (funding == "direct"))
+    ours = row("sale", reader.sold(1000), 1000, 50)
+    payer.pay(ours, row("sale", "web-shop-1", 500, 10), row("other", "rent-1", -200))
+    night.funds()
+    take(mt940(2, (1240, "batch-0001")))
+    with pytest.raises(Refusal, match="must be booked"):
+        resolving.close(waiting("extra_theirs"), decision)
+    with pytest.raises(Refusal, match="is not paid from"):
+        bookings.book(waiting("extra_theirs"), StoreFactory(currency="GBP"), decision)
+
+    bookings.book(waiting("extra_theirs"), None, decision)
+    bookings.book(rent := waiting("payout_unexplained"), reader.store, decision)
+    night.clock.advance(days=1)
+    night.funds()
+
+    with pytest.raises(Refusal, match="resolved already"):
+        bookings.book(rent, reader.store, decision)
+    operators = {"bank": 1240, "acquirer_fees": 50, "fee_revenue": -50, "unallocated": -490}
+    assert balances() == ({} if funding == "direct" else operators | {"merchant_payable": -750})
+    assert kinds() == []
+
+
+def test_a_chargebacks_row_waits_for_its_notice_and_is_then_posted_once(payer, reader, night):
+    sold = reader.sold(1000)
+    payer.pay(row("sale", sold, 1000), row("chargeback", sold, -1000))
+    assert kinds() == ["payout_unexplained"]
+
+    payer.charge_back(sold, 1000)
+    night.work(2)
+
+    assert (kinds(), balances()) == ([], {"merchant_payable": 50, "fee_revenue": -50})
+
+
+def test_a_payout_gives_back_no_more_of_a_chargeback_than_it_took(payer, reader):
+    sold = reader.sold(1000)
+    payer.charge_back(sold, 1000, "won")
+    taken, given = (row("chargeback", sold, amount) for amount in (-1000, 1000))
+
+    payer.pay(given, given, taken, row("sale", sold, 1000))
+
+    assert (kinds(), balances()["acquirer_receivable"]) == (["payout_unexplained"], 1000)
+
+
+def test_what_payouts_never_carry_goes_to_a_person_who_may_take_their_word(
+    payer, reader, clock, decision
+):
+    disputed, failed = reader.sold(1000), reader.sold(1000)
+    payer.charge_back(disputed, 1000, "lost")
+    payer.pay(row("sale", failed, 1000), row("sale", disputed, 1000))
+    fail(failed)
+    payer.pay(row("chargeback", disputed, -600))
+    assert kinds() == ["capture_failed"]
+    clock.advance(days=6)
+    payer.pay()
+    assert kinds() == ["adjustment_missing"] * 2 + ["capture_failed"]
+    payer.pay(row("capture_failure", failed, -1000))
+    before = balances()["merchant_payable"]
+
+    resolving.accept_amount(waiting("adjustment_missing"), decision)
+    clock.advance(days=6)
+    payer.pay()
+
+    assert (balances()["merchant_payable"] - before, kinds()) == (-400, ["capture_failed"])
+    assert "acquirer_clearing" not in balances()
+
+
+def test_money_booked_before_payouts_were_stated_is_not_counted_again(
+    payer, reader, night, monkeypatch
+):
+    bank_account()
+    sold = reader.sold(5000)
+    refund = ok(reader.refund(sold, 100), 201)
+    monkeypatch.setattr(HttpConnector, "report_files", None)
+    lines = [line(row("sale", sold, 0)[1], 5000), (*row("refund", refund, 0)[:2], "accepted", 100)]
+    bring(result("batch-old", *lines, report=f"USD,{night.clock.now().isoformat()}"))
+    payer.report_payouts(within=None)
+    payer.charge_back(sold, 1000)
+    fail(refund)
+    night.funds()
+    payer.report_payouts()
+    monkeypatch.setattr(HttpConnector, "report_files", payer)
+
+    payer.pay(row("chargeback", sold, -1000, 500), row("refund_failure", refund, 100))
+    payer.charge_back(sold, 1000, "won")
+    payer.pay(row("chargeback", sold, 1000))
+    night.funds()
+    take(mt940(3, (4900, "batch-old"), (-1400, "batch-0001"), (1000, "batch-0002")))
+    take(mt940(12, opening=4500))
+
+    assert Adjustment.objects.exclude(earlier_journal=None).count() == 2
+    assert not {"acquirer_clearing", "acquirer_receivable"} & balances().keys()
+    assert kinds() == ["refund_failed"]
+
+
+def test_one_payout_for_both_kinds_of_funding_goes_to_a_person(payer, reader):
+    payer.pay(row("sale", reader.sold(1000), 1000), row("sale", direct_reader().sold(500), 500))
+
+    assert kinds() == ["mixed_funding"]

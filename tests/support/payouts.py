@@ -1,0 +1,117 @@
+"""The sandbox's first bank, made into an acquirer that reports its payouts and hears disputes."""
+
+from datetime import date, datetime, timedelta
+from io import BytesIO
+from itertools import count
+
+from django.utils import timezone
+
+from acquirers.cases import AnswerRefused, EvidenceLimits, Notice
+from acquirers.events import DisputeChanged
+from acquirers.http import HttpConnector
+from acquirers.models import Acquirer
+from acquirers.payouts import Movement, Payout
+from core.tables import UnreadableFile
+from disputes import correspondence
+from payments.models import Payment, Refund
+from settlement import late_failures
+from settlement.importing import import_result
+from tests.support.roles import as_role
+
+SETTLES_WITHIN = timedelta(days=5)
+
+
+def record(shown):
+    """The row of a payment or a refund that the API has shown."""
+    if "refund_id" in shown:
+        return Refund.objects.get(pk=shown["refund_id"])
+    return Payment.objects.get(pk=shown["payment_id"])
+
+
+def row(kind, about, amount, fee=0):
+    reference = about if isinstance(about, str) else record(about).provider_ref
+    return kind, reference, amount, fee
+
+
+@as_role("till_staff")
+def fail(shown):
+    """As when the acquirer's webhook says so."""
+    act = late_failures.fail_refund if "refund_id" in shown else late_failures.fail_capture
+    act(record(shown), reason="expired", now=timezone.now())
+
+
+class PayingAcquirer:
+    """Its report has one row to a line, with spaces between the values."""
+
+    evidence_limits = EvidenceLimits(total_bytes=2_000_000, most_files=2, extensions=("pdf",))
+
+    def __init__(self, monkeypatch):
+        self.monkeypatch, self.acquirer = monkeypatch, Acquirer.objects.get(pk="harbor")
+        self.numbers, self.sequences = count(1), count(2**40)
+        self.published, self.answers, self.refusal = {}, [], None
+        monkeypatch.setattr(HttpConnector, "report_files", self)
+        monkeypatch.setattr(HttpConnector, "disputes", self)
+        self.report_payouts()
+
+    def report_payouts(self, within=SETTLES_WITHIN):
+        self.monkeypatch.setattr(HttpConnector, "settles_within", within)
+
+    def report(self, *rows, off_by=0):
+        """Of its next payout, which arrives today."""
+        amount = sum(amount - fee for _, _, amount, fee in rows) + off_by
+        payout = ("payout", f"batch-{next(self.numbers):04}", amount, timezone.now().isoformat())
+        return "\n".join(" ".join(map(str, each)) for each in (*rows, payout)).encode()
+
+    @as_role("till_staff")
+    def upload(self, report, dry_run=False):
+        file, now = BytesIO(report), timezone.now()
+        return import_result(self.acquirer, "report.csv", file, dry_run=dry_run, now=now)
+
+    def pay(self, *rows):
+        return self.upload(self.report(*rows))
+
+    @as_role("till_staff")
+    def charge_back(self, sale, amount, status="open", **changes):
+        fields = {
+            "case": "case-1",
+            "sequence": next(self.sequences),
+            "payment_id": record(sale).provider_ref,
+            "kind": "chargeback",
+            "status": status,
+            "amount": amount,
+            "currency": "USD",
+            "reason_code": "10.4",
+            "respond_by": timezone.now() + timedelta(days=30),
+        }
+        notice = Notice(**fields | changes)
+        event = DisputeChanged(case=notice.case, notice=notice)
+        correspondence.hear(self.acquirer, event, now=timezone.now())
+
+    # The protocols.
+
+    def download(self, location, into):
+        into.write(self.published[location])
+
+    def read(self, file):
+        for number, line in enumerate(file.read().decode().splitlines(), start=1):
+            match line.split():
+                case "payout", name, amount, at:
+                    made = {"created_at": datetime.fromisoformat(at)}
+                    made["paid_on"] = date.fromisoformat(at[:10])
+                    yield number, Payout(id=name, currency="USD", amount=int(amount), **made)
+                case kind, reference, amount, fee:
+                    money = {"amount": int(amount), "fee": int(fee), "created_at": timezone.now()}
+                    yield number, Movement(kind=Movement.Kind(kind), reference=reference, **money)
+                case _:
+                    raise UnreadableFile(f"Line {number}: it has no four values.")
+
+    def cases(self, *, since):
+        return []
+
+    def notice(self, case, *, sequence):
+        return None
+
+    def answer(self, case, *, accepts, text, files):
+        if self.refusal:
+            raise AnswerRefused(self.refusal)
+        self.answers.append((case, accepts, text, files))
