@@ -3,6 +3,7 @@
 import time
 import uuid
 from collections.abc import Callable
+from datetime import date
 from typing import Any
 
 import urllib3
@@ -86,6 +87,12 @@ class Controls:
     def collect_webhooks(self, protocol: str) -> Any:
         """Those that wait, each with its `headers` and `body`. The sandbox then forgets them."""
         return self._ask("DELETE", f"webhooks/{protocol}")["webhooks"]
+
+    def store_statement(self, merchant_id: str, *, account: str, currency: str, day: date) -> bytes:
+        """An MT940 of a direct store's own account, with the payouts since its last statement."""
+        order = {"account": account, "currency": currency, "date": str(day)}
+        whose = {"stores": [merchant_id], "is_operators": False}
+        return urllib3.request("POST", f"{self.sandbox_url}/statements", json=order | whose).data
 
     def _ask(self, method: str, path: str, body: Any = None, *, may_conflict: bool = False) -> Any:
         url = f"{self.sandbox_url}/{path}"

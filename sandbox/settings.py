@@ -13,5 +13,4 @@ NIGHT_POLL = timedelta(seconds=1)
 NIGHT_LEASE = timedelta(seconds=8)
 WEBHOOK_ALLOWED_NETWORKS += [ip_network("127.0.0.0/8"), ip_network("::1/128")]
 ROOT_URLCONF = "sandbox.urls"
-SANDBOX_URL = environ.get("SANDBOX_URL", "")
 STAFF_NEED_SECOND_FACTOR = False

@@ -1,6 +1,7 @@
 """The demo's addresses: Till's own, and a pretend register that calls the real API."""
 
 import json
+import os
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
@@ -50,9 +51,9 @@ class SandboxRuns(Runs):
     schema = None  # The API's reference describes Till's own view.
 
     def post(self, request: Request) -> HttpResponse:
-        if settings.SANDBOX_URL:
+        if sandbox_url := os.environ.get("SANDBOX_URL"):
             try:
-                Controls(settings.SANDBOX_URL).close_batches()
+                Controls(sandbox_url).close_batches()
             except HTTPError:
                 raise ServiceUnavailable("The sandbox banks do not answer.") from None
         return super().post(request)

@@ -59,19 +59,28 @@ class Treasury:
                     print(json.dumps([credit.reference, credit.amount]), file=log)
         return answers
 
-    def statement(self, *, account: str, currency: str, stores: list[str], date: str) -> str:
-        """An MT940 for that date, of all that has moved since the last. The acquirers pay the
-        operator for the sales of `stores`."""
-        whose = (currency, json.dumps(["operator", *stores]))
+    def statement(
+        self,
+        *,
+        account: str,
+        currency: str,
+        stores: list[str],
+        date: str,
+        is_operators: bool = True,
+    ) -> str:
+        """An MT940 for that date, of all that has moved since the last. The acquirers pay this
+        account for the sales of `stores`. If it is the operator's, it pays the payout files."""
+        whose = (currency, json.dumps(["operator", *stores] if is_operators else stores))
+        balance = "balance" if is_operators else f"balance of {account}"
         with self.books:
             rows = self.books.execute(TAKE_OWED, whose).fetchall()
-            query = "SELECT sum(amount) FROM owed WHERE (merchant_id, currency) = ('balance', ?)"
-            opening = self.books.execute(query, [currency]).fetchone()[0] or 0
+            query = "SELECT sum(amount) FROM owed WHERE (merchant_id, currency) = (?, ?)"
+            opening = self.books.execute(query, (balance, currency)).fetchone()[0] or 0
             moved = Counter[str]()
             for reference, amount in rows:
                 moved[reference] += amount
             self.books.execute(
-                "INSERT INTO owed VALUES ('balance', ?, '', ?)", (currency, moved.total())
+                "INSERT INTO owed VALUES (?, ?, '', ?)", (balance, currency, moved.total())
             )
         day = date.replace("-", "")[2:]
         lines = [

@@ -297,3 +297,42 @@ def test_it_wants_its_key_and_can_be_taken_down(api, banks):
     banks.set("stripe", mode="down")
     with pytest.raises(stripe.APIError):
         api.balance.retrieve()
+
+
+def undeclared(value, path=""):
+    """The members of an object that the SDK's types, which follow Stripe's OpenAPI file, do not
+    have, and the values that are not in their enums."""
+    if isinstance(value, list):
+        return {fault for each in value for fault in undeclared(each, path)}
+    if not isinstance(value, stripe.StripeObject):
+        return set()
+    declared, faults = type(value).__annotations__, set()
+    for name in value.to_dict():
+        member, hint = value[name], str(declared.get(name))
+        is_outside_enum = isinstance(member, str) and "Literal" in hint and repr(member) not in hint
+        if is_outside_enum or (name not in declared and type(value) is not stripe.StripeObject):
+            faults.add(f"{path}.{name}")
+        faults |= undeclared(member, f"{path}.{name}")
+    return faults
+
+
+def test_its_objects_have_only_the_members_and_values_that_stripes_types_declare(api, banks):
+    for token in ("tok_declined", "tok_lost_hold"):
+        hold(api, banks, token, tip=100)
+    new_intent(api, allowed_payment_method_types=["card"], confirm=True, payment_method="tok_visa")
+    api.refunds.create({"payment_intent": sale(api, banks)})
+    banks.fail_refunds("tok_visa")
+    banks.dispute("tok_visa")
+    sale(api, banks, "tok_settle_rejected")
+    banks.close_batches()
+
+    objects = [
+        *events(banks),
+        *api.payment_intents.list({"expand": ["data.latest_charge"]}),
+        *api.balance_transactions.list({"expand": ["data.source"]}),
+        *api.terminal.locations.list(),
+        api.balance.retrieve(),
+    ]
+
+    assert len(objects) > 30
+    assert undeclared(objects) == set()

@@ -6,9 +6,11 @@ from unittest.mock import patch
 import urllib3
 from aiohttp import web
 from django.test import Client
+from django.utils import timezone
 
 from acquirers.models import Acquirer
 from sandbox.bank import clearing
+from sandbox.bank.processors import clock
 from sandbox.bank.server import make_app
 from sandbox.client import Controls
 from sandbox.demo.seed import seed_acquirers
@@ -61,7 +63,10 @@ class Sandbox(Controls):
         try:
             sandbox = cls(f"http://127.0.0.1:{runner.addresses[0][1]}", sftp_port, iso_port, folder)
             seed_acquirers(sandbox)
-            with patch.object(clearing, "RESULT_DELAY_SECONDS", 0):
+            with (
+                patch.object(clearing, "RESULT_DELAY_SECONDS", 0),
+                patch.object(clock, "now", lambda: int(timezone.now().timestamp())),
+            ):
                 yield sandbox
         finally:
             asyncio.run_coroutine_threadsafe(runner.cleanup(), loop).result()
@@ -115,6 +120,12 @@ class Sandbox(Controls):
 
     def set(self, acquirer="harbor", **health):
         response = urllib3.request("POST", f"{self.sandbox_url}/acquirers/{acquirer}", json=health)
+        assert response.status == 200
+
+    def weather(self, **faults):
+        """Set the network's faults. Those that are not named stop."""
+        calm = {"seed": 1, "fault_rate": 0, "longest_delay_seconds": 0}
+        response = urllib3.request("POST", f"{self.sandbox_url}/network", json=calm | faults)
         assert response.status == 200
 
     def payouts(self):

@@ -1,6 +1,5 @@
 """Chargebacks and the Disputes API. A defense wins a case, and accepting loses it."""
 
-import time
 from base64 import b64decode
 
 from sandbox.bank.adyen.payments import Payments
@@ -8,6 +7,7 @@ from sandbox.bank.adyen.reports import Reports
 from sandbox.bank.adyen.webhooks import Webhooks
 from sandbox.bank.adyen.wire import Refused, local_time, new_psp_reference, required
 from sandbox.bank.cases import DAYS_TO_RESPOND
+from sandbox.bank.processors import clock
 from sandbox.bank.processors.records import Document
 
 REASONS = {"mc": ("4837", "No Cardholder Authorisation")}
@@ -47,7 +47,7 @@ class Disputes:
             "documents": [],
             "told_at": 0,
         }
-        ends_at = local_time(time.time() + DAYS_TO_RESPOND * 86400).isoformat()
+        ends_at = local_time(clock.now() + DAYS_TO_RESPOND * 86400).isoformat()
         terms = {"defendable": "true", "defensePeriodEndsAt": ends_at}
         self._tell(case, "NOTIFICATION_OF_CHARGEBACK", "Undefended", autoDefended="false", **terms)
         self._tell(case, "CHARGEBACK", "Undefended", **terms)
@@ -114,7 +114,7 @@ class Disputes:
         """Real stages are days apart, so no two of a case's events bear the same second."""
         payment = self.payments.get(case["payment"])
         reason_code, reason = REASONS.get(payment["brand"], USUAL_REASON)
-        case |= {"status": status, "told_at": max(int(time.time()), case["told_at"] + 1)}
+        case |= {"status": status, "told_at": max(clock.now(), case["told_at"] + 1)}
         self._save(case)
         details |= {"chargebackReasonCode": reason_code, "chargebackSchemeCode": payment["brand"]}
         self.webhooks.announce(

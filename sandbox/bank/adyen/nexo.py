@@ -2,13 +2,13 @@
 
 import json
 import secrets
-import time
 from base64 import b64decode, b64encode
 from urllib.parse import parse_qsl, quote, urlencode
 
 from sandbox.bank import cards
 from sandbox.bank.adyen.payments import REFUSALS
 from sandbox.bank.adyen.wire import terminal_time, to_major
+from sandbox.bank.processors import clock
 from sandbox.bank.processors.records import Document
 
 
@@ -65,7 +65,7 @@ def result(outcome: str, *, condition: str | None = None, **details: object) -> 
 
 def poi_data(psp_reference: str | None = None) -> Document:
     """The terminal's own tender reference and, once Adyen has seen the payment, Adyen's."""
-    tender = f"sBx{secrets.randbelow(10)}00{int(time.time())}{secrets.randbelow(1000):03}"
+    tender = f"sBx{secrets.randbelow(10)}00{clock.now()}{secrets.randbelow(1000):03}"
     name = f"{tender}.{psp_reference}" if psp_reference else tender
     return {"POITransactionID": {"TransactionID": name, "TimeStamp": terminal_time()}}
 

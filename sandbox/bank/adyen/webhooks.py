@@ -34,7 +34,7 @@ class Webhooks(Outbox):
         success: bool = True,
         reason: str = "",
         details: Document | None = None,
-        at: float | None = None,
+        at: int | None = None,
     ) -> None:
         """`payment` is the one that the event is about, and `details` are its additional data."""
         item: Document = {

@@ -2,7 +2,6 @@
 
 import secrets
 import string
-import time
 from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any
@@ -10,6 +9,7 @@ from zoneinfo import ZoneInfo
 
 from iso4217 import Currency
 
+from sandbox.bank.processors import clock
 from sandbox.bank.processors.records import Document
 
 ZONE = ZoneInfo("Europe/Amsterdam")
@@ -66,10 +66,10 @@ def to_minor(amount: Decimal | int, currency: str) -> int:
 
 
 def terminal_time() -> str:
-    moment = datetime.fromtimestamp(time.time(), UTC)
+    moment = datetime.fromtimestamp(clock.now(), UTC)
     return moment.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
-def local_time(seconds: float | None = None) -> datetime:
+def local_time(seconds: int | None = None) -> datetime:
     """In the zone of webhooks and reports, to the second."""
-    return datetime.fromtimestamp(int(seconds or time.time()), ZONE)
+    return datetime.fromtimestamp(seconds or clock.now(), ZONE)

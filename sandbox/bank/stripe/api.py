@@ -111,7 +111,7 @@ class Stripe(Processor):
             await self._admit(request)
             expand = [str(path).split(".") for path in items(parameters, "expand")]
             key = request.headers.get("Idempotency-Key") if request.method == "POST" else None
-            asked = [request.path, parameters]
+            asked: list[object] = [request.path, parameters]
             card = cards.behaviour(str(parameters.get("payment_method")))
             if card.first_hold_is_late and not self._earlier_reply(key, asked):
                 await asyncio.sleep(quirks.LATE_SECONDS)

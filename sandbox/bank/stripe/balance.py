@@ -1,10 +1,10 @@
 """The account's balance transactions, and the automatic payouts that sweep them to the bank."""
 
-import time
 from collections import Counter
 
 from sandbox.bank import cards
 from sandbox.bank.clearing import SHORT_BY
+from sandbox.bank.processors import clock
 from sandbox.bank.processors.account import Account
 from sandbox.bank.processors.records import Document
 from sandbox.bank.stripe.objects import Objects, page
@@ -35,7 +35,7 @@ class Balance:
         transaction = self.objects.create(
             "balance_transaction",
             amount=amount,
-            available_on=int(time.time()),
+            available_on=clock.now(),
             balance_type="payments",
             currency=source["currency"],
             description=None,
@@ -85,7 +85,7 @@ class Balance:
         payout = self.objects.create(
             "payout",
             amount=amount,
-            arrival_date=int(time.time()) // 86400 * 86400,
+            arrival_date=clock.now() // 86400 * 86400,
             automatic=True,
             currency=currency,
             description="STRIPE PAYOUT",

@@ -1,9 +1,9 @@
 """What Stripe says of a test card: its details, its declines, and what it may be charged."""
 
 import secrets
-import time
 
 from sandbox.bank import cards
+from sandbox.bank.processors import clock
 from sandbox.bank.processors.records import Document
 from sandbox.bank.stripe.wire import member
 
@@ -88,7 +88,7 @@ def method_details(intent: Document, token: str, *, method: str, is_approved: bo
     most, increments = most_capturable(intent, method=method), can_increment(intent, method=method)
     if is_approved and method in HOLD_SECONDS:
         card["amount_authorized"] = intent["amount"]
-        card["capture_before"] = int(time.time()) + HOLD_SECONDS[method]
+        card["capture_before"] = clock.now() + HOLD_SECONDS[method]
     if method == "card":
         card["authorization_code"] = code
         card["incremental_authorization"] = {"status": _availability(increments)}

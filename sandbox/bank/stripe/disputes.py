@@ -1,10 +1,10 @@
 """Disputes and the files of their evidence. Evidence wins a case, and closing it loses it."""
 
-import time
 from copy import deepcopy
 from pathlib import PurePath
 
 from sandbox.bank.cases import DAYS_TO_RESPOND
+from sandbox.bank.processors import clock
 from sandbox.bank.processors.records import Document
 from sandbox.bank.stripe.balance import Balance
 from sandbox.bank.stripe.objects import Objects, missing
@@ -43,7 +43,7 @@ class Disputes:
             enhanced_eligibility_types=[],
             evidence={},
             evidence_details={
-                "due_by": int(time.time()) + DAYS_TO_RESPOND * 86400,
+                "due_by": clock.now() + DAYS_TO_RESPOND * 86400,
                 "enhanced_eligibility": {},
                 "has_evidence": False,
                 "past_due": False,

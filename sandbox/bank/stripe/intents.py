@@ -1,10 +1,10 @@
 """PaymentIntents, from their creation to their capture or cancellation."""
 
 import re
-import time
 from typing import Any
 
 from sandbox.bank import cards
+from sandbox.bank.processors import clock
 from sandbox.bank.processors.holds import Holds
 from sandbox.bank.processors.records import Document
 from sandbox.bank.stripe import charges
@@ -152,7 +152,7 @@ class Intents:
             intent,
             status="canceled",
             amount_capturable=0,
-            canceled_at=int(time.time()),
+            canceled_at=clock.now(),
             cancellation_reason=parameters.get("cancellation_reason"),
             last_payment_error=None,
         )

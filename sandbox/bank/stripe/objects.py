@@ -10,6 +10,7 @@ import secrets
 import time
 from typing import Any
 
+from sandbox.bank.processors import clock
 from sandbox.bank.processors.account import Account
 from sandbox.bank.processors.outbox import Outbox
 from sandbox.bank.processors.records import Document
@@ -48,7 +49,7 @@ class Objects:
         self.records, self.outbox = account.records, outbox
 
     def create(self, kind: str, /, **members: Any) -> Document:
-        named = {"id": new_id(PREFIXES[kind]), "object": kind, "created": int(time.time())}
+        named = {"id": new_id(PREFIXES[kind]), "object": kind, "created": clock.now()}
         return self.save(named | members)
 
     def save(self, document: Document, /, **changes: Any) -> Document:

@@ -3,9 +3,8 @@
 Every reader is configured to offer tips, so it asks for one unless a request skips tipping.
 """
 
-import time
-
 from sandbox.bank import cards
+from sandbox.bank.processors import clock
 from sandbox.bank.processors.account import Account
 from sandbox.bank.processors.readers import Outcome, Prompt, Reader, Readers
 from sandbox.bank.processors.records import Document
@@ -27,8 +26,8 @@ class Terminal(Readers):
     def create_location(self, parameters: Document) -> Document:
         if member(parameters, "address", "country") not in CURRENCIES:
             raise Refused("Terminal is not there.", code="terminal_location_country_unsupported")
-        return self.objects.create(
-            "terminal.location",
+        return self.objects.save(  # Unlike other objects, it does not say when it was created.
+            {"id": new_id("tml"), "object": "terminal.location"},
             address=parameters["address"],
             display_name=text(parameters, "display_name"),
             livemode=False,
@@ -202,7 +201,7 @@ def _object(reader: Reader) -> Document:
         "device_type": SIMULATED["simulated-wpe"],
         "ip_address": None,
         "label": reader.label,
-        "last_seen_at": None if reader.is_offline else int(time.time() * 1000),
+        "last_seen_at": None if reader.is_offline else clock.now() * 1000,
         "livemode": False,
         "metadata": {},
         "serial_number": reader.id.removeprefix("tmr_"),

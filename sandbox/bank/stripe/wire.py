@@ -59,7 +59,7 @@ def text(parameters: Document, name: str) -> str:
     value = parameters.get(name)
     if not value or not isinstance(value, str):
         raise Refused(f"Missing required param: {name}.", code="parameter_missing", param=name)
-    return value
+    return str(value)
 
 
 def integer(parameters: Document, name: str, *, default: int | None = None) -> int:
