@@ -8,6 +8,7 @@ from django.core.exceptions import ValidationError
 
 GROUP = "till.connectors"
 OWN = {
+    "adyen": "acquirers.adyen.connector:AdyenConnector",
     "http": "acquirers.http:HttpConnector",
     "iso8583": "acquirers.iso.connector:IsoConnector",
     "stripe": "acquirers.stripe.connector:StripeConnector",

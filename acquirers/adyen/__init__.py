@@ -1,0 +1,1 @@
+"""Adyen: cloud readers, modifications, webhooks, disputes and reports. See docs/adyen.md."""

@@ -1,0 +1,87 @@
+"""Sends each money call to the reader or to the Checkout API. docs/adyen.md gives the sources."""
+
+from datetime import timedelta
+
+from acquirers.adyen.account import Account
+from acquirers.adyen.amounts import MOST_ON_A_READER, can_be_charged, to_major
+from acquirers.adyen.client import Client, ErrorReply, Failure
+from acquirers.adyen.disputes import AdyenDisputes
+from acquirers.adyen.events import AdyenEvents
+from acquirers.adyen.modifications import modify
+from acquirers.adyen.readers import AdyenReaders, connected_devices
+from acquirers.adyen.reports import AdyenReports
+from acquirers.adyen.terminal import Terminal
+from acquirers.models import Acquirer
+from acquirers.protocol import Answer, Call, CallType, Connector, Declined, Pending, Unknown
+
+HINTS = {
+    401: "Check the API key, and that the options say rightly whether it is live.",
+    403: "Check the merchant account, and that the key has the Cloud Device API role.",
+}
+
+
+class AdyenConnector(Connector):
+    traits = {
+        "bars_cancelled_keys": False,
+        "remembers_declines": True,
+        "reverses": False,
+        # The cloud hands a request to a connected reader at once, and keeps none for later.
+        "longest_delay": timedelta(minutes=1),
+        "key_retention": timedelta(days=7),
+        # Adyen would acknowledge a capture of more than the hold, and only then refuse it.
+        "overcapture_basis_points": 0,
+    }
+    # A sale is in a report only when it is paid out, which may be once a week.
+    settles_within = timedelta(days=14)
+
+    def __init__(self, acquirer: Acquirer) -> None:
+        super().__init__(acquirer)
+        self.account = Account.of(acquirer)
+        self.readers = AdyenReaders(self.account)
+        self.events = AdyenEvents(self.account)
+        self.disputes = AdyenDisputes(self.account)
+        self.report_files = AdyenReports(self.account)
+
+    @property
+    def is_live(self) -> bool:
+        return self.account.is_live
+
+    def send(self, call: Call, *, deadline: timedelta) -> Answer:
+        if obstacle := _obstacle_to(call):
+            return Declined(code="not_permitted", raw_code=obstacle)
+        client = Client(self.account, deadline=deadline)
+        if call.type == CallType.AUTHORIZE:
+            terminal = Terminal(client, call)
+            if call.is_abort:
+                return terminal.abort()
+            return terminal.ask() if call.is_repeat or call.is_inquiry else terminal.start()
+        if call.is_inquiry:  # Only a webhook can tell.
+            if call.type == CallType.INCREMENT and call.pending_ref:
+                return Pending(provider_ref=call.pending_ref)
+            return Unknown("cannot_be_asked")
+        is_for_reader = call.type == CallType.CANCEL and call.is_reversal and call.reader
+        if is_for_reader and call.hold_ref and (answer := Terminal(client, call).reverse()):
+            return answer
+        return modify(client, call)
+
+    def find_fault(self, *, deadline: timedelta) -> str | None:
+        try:
+            connected_devices(Client(self.account, deadline=deadline))
+        except ErrorReply as error:
+            return f"{error} {HINTS.get(error.status, '')}".strip()
+        except Failure as failure:
+            return str(failure)
+        return None
+
+
+def _obstacle_to(call: Call) -> str | None:
+    """Why Adyen could never be sent this call, if it could not."""
+    if call.type == CallType.CANCEL:
+        return None if call.hold_ref or call.hold_key else "no_hold"
+    if not can_be_charged(call.amount, call.currency):
+        return "amount_not_in_whole_units"
+    if call.type != CallType.AUTHORIZE:
+        return None if call.hold_ref else "no_hold"
+    if not call.reader:
+        return "only_checkouts_on_a_reader"
+    return "amount_too_large" if to_major(call.amount, call.currency) > MOST_ON_A_READER else None

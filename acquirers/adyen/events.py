@@ -1,0 +1,69 @@
+"""Adyen's two kinds of webhook, which come to one URL.
+
+Standard webhooks are signed. A reader's event notifications are not, and carry a password instead.
+"""
+
+import hmac
+from base64 import b64decode
+from collections.abc import Mapping
+from dataclasses import asdict
+from hashlib import sha256
+
+from django.utils.datastructures import CaseInsensitiveMapping
+
+from acquirers.adyen import webhooks
+from acquirers.adyen.account import Account
+from acquirers.adyen.client import Document, member, parse
+from acquirers.adyen.results import PaymentResult
+from acquirers.events import CallEnded, Event, Message, ReaderChanged, Unverified
+from acquirers.protocol import WORD, Approved, CallType, Declined, plain
+
+# After these, a checkout may have ended without a result.
+INTERRUPTIONS = ("Reject", "Abort", "OutOfOrder", "Shutdown", "Initialised")
+
+
+class AdyenEvents:
+    acknowledgement = "[accepted]"
+
+    def __init__(self, account: Account) -> None:
+        self.account = account
+
+    def receive(self, body: bytes, headers: Mapping[str, str]) -> list[Message]:
+        document = parse(body)
+        if "notificationItems" in document:
+            return webhooks.receive(self.account, document)
+        self._check_password(CaseInsensitiveMapping(headers).get("Authorization") or "")
+        envelope = document.get("SaleToPOIResponse") or document.get("SaleToPOIRequest")
+        if not (reader := plain(member(envelope, "MessageHeader", "POIID"), WORD)):
+            return []
+        if response := member(envelope, "PaymentResponse"):
+            result = PaymentResult.of(response)
+            name = f"Payment:{result.key}:{result.condition or result.result}"
+            kept = {"reader": reader, "payment": asdict(result)}
+            return [Message(id=name, type="PaymentResponse", document=kept)] if result.key else []
+        if (event := member(envelope, "EventNotification", "EventToNotify")) in INTERRUPTIONS:
+            name = f"{event}:{sha256(body).hexdigest()[:32]}"
+            return [Message(id=name, type=event, document={"reader": reader})]
+        return []
+
+    def read(self, document: Document) -> Event | None:
+        if "eventCode" in document:
+            return webhooks.read(document)
+        if "payment" in document:
+            result = PaymentResult(**document["payment"])
+            answer = result.answer()
+            # Only the call knows the bill, and so how much of a partial approval is tip.
+            if isinstance(answer, Approved | Declined) and not result.is_tipped_in_part:
+                return CallEnded(type=CallType.AUTHORIZE, answer=answer, key=result.key)
+        return ReaderChanged(reader=document["reader"])
+
+    def _check_password(self, authorization: str) -> None:
+        if not (password := self.account.acquirer.webhook_password):
+            raise Unverified("The acquirer has no webhook password.")
+        scheme, _, credentials = authorization.partition(" ")
+        try:
+            given = b64decode(credentials, validate=True).partition(b":")[2]
+        except ValueError:
+            given = b""
+        if scheme.lower() != "basic" or not hmac.compare_digest(given, password.encode()):
+            raise Unverified("The password is missing or wrong.")

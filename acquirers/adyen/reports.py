@@ -1,0 +1,138 @@
+"""The Settlement details report, which lists one batch: what Adyen paid out, and for what."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from io import TextIOWrapper
+from shutil import copyfileobj
+from typing import IO
+
+import urllib3
+from urllib3.exceptions import HTTPError, LocationParseError
+
+from acquirers.adyen.account import Account, Service
+from acquirers.adyen.client import USER_AGENT, pool_for
+from acquirers.adyen.report_rows import ACCOUNT, MODIFICATION, NEEDED, PAYOUT, Row, column
+from acquirers.payouts import Movement, Payout
+from acquirers.protocol import TryLater
+from core.db import release_connection
+from core.money import Money
+from core.tables import UnreadableFile, read_table
+
+SECONDS_OF_SILENCE = 60
+# A payout's description begins with the reference that the bank statement will quote.
+BANK_REFERENCE = re.compile(r"\bTX[0-9A-Z]{1,32}XT\b")
+
+
+class AdyenReports:
+    def __init__(self, account: Account) -> None:
+        self.account = account
+
+    def download(self, location: str, into: IO[bytes]) -> None:
+        acquirer = self.account.acquirer
+        # A webhook's signature does not cover the address, and the key must go to nobody else.
+        if not self._is_adyens(location):
+            raise TryLater(f"The report is not under {self.account.url_of(Service.REPORTS)}.")
+        release_connection()
+        key = acquirer.report_secret or acquirer.secret
+        try:
+            with pool_for(acquirer.tls_context()).request(
+                "GET",
+                location,
+                headers={"User-Agent": USER_AGENT, "X-API-Key": key},
+                timeout=SECONDS_OF_SILENCE,
+                redirect=False,
+                preload_content=False,
+            ) as reply:
+                if reply.status != 200:
+                    raise TryLater(
+                        f"Adyen answered the report's download with HTTP {reply.status}. The "
+                        "report secret must be the API key of a report user."
+                    )
+                copyfileobj(reply, into)
+        except HTTPError:
+            raise TryLater("The report's download did not finish.") from None
+
+    def read(self, file: IO[bytes]) -> Iterator[tuple[int, Payout | Movement]]:
+        # Whatever counts in a report is ASCII, so only a description can lose a letter here.
+        text = TextIOWrapper(file, encoding="utf-8-sig", errors="replace", newline="")
+        batch, line = _Batch(self.account.merchant_account), 0
+        try:
+            for line, cells in read_table(text, [column(title) for title in NEEDED]):
+                if movement := batch.add(line, Row(cells)):
+                    yield line, movement
+            yield batch.payout_line or line, batch.payout()
+        except ValueError as error:
+            raise UnreadableFile(f"Line {line or 1}: {error}.") from None
+        finally:
+            with suppress(ValueError):  # The file is its owner's to close, and may be closed.
+                text.detach()
+
+    def _is_adyens(self, location: str) -> bool:
+        root = urllib3.util.parse_url(self.account.url_of(Service.REPORTS))
+        try:
+            return urllib3.util.parse_url(location).url.startswith(f"{root.url}/")
+        except LocationParseError:
+            return False
+
+
+@dataclass
+class _Batch:
+    """Adds up a report as it is read. Each method raises ValueError, with the cause."""
+
+    merchant_account: str
+    number: int | None = None
+    currency: str | None = None
+    rows: int = 0
+    balance: int = 0
+    latest: datetime | None = None
+    paid_out: int = 0
+    paid_at: datetime | None = None
+    payout_line: int | None = None
+    bank_reference: str | None = None
+
+    def add(self, line: int, row: Row) -> Movement | None:
+        self._check_belongs(row)
+        self.rows += 1
+        net, created_at = row.net, row.created_at
+        self.balance += net
+        self.latest = max(self.latest or created_at, created_at)
+        if row.type != PAYOUT:
+            return row.movement(name=f"batch-{self.number}-row-{self.rows}")
+        self.paid_out -= net
+        self.paid_at, self.payout_line = created_at, line
+        if found := BANK_REFERENCE.search(row[MODIFICATION].upper()):
+            self.bank_reference = found[0]
+        return None
+
+    def payout(self) -> Payout:
+        """With nothing to pay, Adyen carries the balance to the next batch, and pays out zero."""
+        if not (self.currency and self.latest):
+            raise ValueError("the report has no row with a net amount")
+        if self.balance:
+            side = "credits exceed its debits" if self.balance > 0 else "debits exceed its credits"
+            raise ValueError(
+                f"the batch does not balance, so a row is missing or changed. Its net {side} by "
+                f"{Money(abs(self.balance), self.currency)}"
+            )
+        created_at = self.paid_at or self.latest
+        return Payout(
+            id=f"{self.merchant_account}-{self.number}",
+            currency=self.currency,
+            amount=self.paid_out,
+            created_at=created_at,
+            paid_on=created_at.date(),
+            bank_reference=self.bank_reference,
+        )
+
+    def _check_belongs(self, row: Row) -> None:
+        if row[ACCOUNT].lower() != self.merchant_account.lower():
+            raise row.fault(ACCOUNT, f"{self.merchant_account}, which is this acquirer's")
+        number, currency = row.batch, row.currency
+        if self.number not in (None, number):
+            raise ValueError(f"batch {number} follows batch {self.number}. Use one file for each")
+        if currency and self.currency not in (None, currency):
+            raise ValueError(f"the batch is in both {self.currency} and {currency}")
+        self.number, self.currency = number, currency or self.currency
