@@ -14,6 +14,7 @@ SECTIONS = {
         ("Write-offs", "ink_eraser", "settlement.writeoff"),
         ("Disputes", "gavel", "disputes.dispute"),
         ("Webhooks", "webhook", "webhooks.delivery"),
+        ("Acquirers' events", "inbox", "inbox.inboundevent"),
     ],
     "The night": [
         ("Files to banks", "upload_file", "settlement.part"),

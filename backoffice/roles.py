@@ -6,7 +6,7 @@ from django.apps import apps
 
 READ_BY_ALL = (
     *("acquirers", "disputes", "funding", "ledger", "merchants", "payments", "settlement"),
-    *("webhooks", "worklist"),
+    *("inbox", "webhooks", "worklist"),
 )
 SUPPORT = ("act_on_payment", "add_blockedtoken", "replay_delivery", "revoke_terminal")
 FINANCE = (

@@ -98,6 +98,7 @@ INSTALLED_APPS = [
     "payments",
     "settlement",
     "disputes",
+    "inbox",
     "funding",
     "reports",
     "backoffice",

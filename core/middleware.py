@@ -13,8 +13,8 @@ from core.problems import InvalidRequest, NotFound, TooLarge
 
 Handler = Callable[[HttpRequest], HttpResponse]
 FORM_OVERHEAD_BYTES = 2**16
-# Their bodies are JSON, which their views read and screen.
-API_PREFIXES = ("/v1/", "/internal/", "/stripe/")
+# The API and the acquirers' webhooks. Their bodies are JSON, which their views read and screen.
+JSON_PATHS = re.compile(r"/(v1|internal)/|/(?!admin/|portal/)[^/]+/[^/]+/events$")
 # These may look like a card number. Each is only ever compared, hashed or encrypted.
 OPAQUE_HEADERS = {"HTTP_AUTHORIZATION", "HTTP_COOKIE", "HTTP_IDEMPOTENCY_KEY"}
 OPAQUE_PARAMETERS = re.compile("idempotency_key")
@@ -42,7 +42,7 @@ def refuse_hopeless_requests(get_response: Handler) -> Handler:
             )
         if request.path.startswith("/admin/") and "%00" in request.get_full_path():
             return send(InvalidRequest({"": "The address holds a null character."}).reply())
-        screen = _screen_call if request.path.startswith(API_PREFIXES) else _screen_page
+        screen = _screen_call if JSON_PATHS.match(request.path) else _screen_page
         response = screen(request) or get_response(request)
         if response.streaming:
             release_connection()  # Django would keep it until the last byte has been taken.

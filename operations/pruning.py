@@ -50,10 +50,22 @@ def prune_deliveries(*, now: datetime) -> bool:
     return len(gone) == ROWS_PER_ROUND
 
 
+def prune_inbox(*, now: datetime) -> bool:
+    """By now, no acquirer delivers the event again."""
+    old = _OLD.format(
+        table="inbox_inboundevent", is_done="due_at IS NULL", last="'~'", rows=ROWS_PER_ROUND
+    )
+    gone = execute(
+        f"DELETE FROM inbox_inboundevent WHERE id = ANY (ARRAY({old})) RETURNING 1",
+        {"before": now - KEPT_FOR},
+    )
+    return len(gone) == ROWS_PER_ROUND
+
+
 def prune_sessions(*, now: datetime) -> bool:
     Session.objects.filter(expire_date__lt=now).delete()
     SentForm.objects.filter(sent_at__lt=now - KEPT_FOR).delete()
     return False
 
 
-STEPS = (prune_keys, prune_deliveries, prune_sessions)
+STEPS = (prune_keys, prune_deliveries, prune_inbox, prune_sessions)

@@ -6,10 +6,10 @@ lock, and LISTEN does not work through a transaction pooler.
 """
 
 import logging
-import threading
 import time
 from collections import defaultdict
 from datetime import timedelta
+from threading import BoundedSemaphore, Event, Lock, Thread
 
 from django.db import Error
 
@@ -28,18 +28,18 @@ class Watcher:
     def __init__(self, still_waiting: str) -> None:
         """`still_waiting` is a query that keeps those of an array of payment ids that must wait."""
         self.still_waiting = still_waiting
-        self._lock = threading.Lock()
-        self._waiters: defaultdict[str, set[threading.Event]] = defaultdict(set)
+        self._lock = Lock()
+        self._waiters: defaultdict[str, set[Event]] = defaultdict(set)
         self._is_running = False
 
     def wait(self, payment_id: str, longest: timedelta) -> bool:
         """Forbids a transaction. Says whether the wait was over before its time ran out."""
         release_connection()
-        is_over = threading.Event()
+        is_over = Event()
         with self._lock:
             self._waiters[payment_id].add(is_over)
             if not self._is_running:
-                threading.Thread(target=self._watch, name="watcher", daemon=True).start()
+                Thread(target=self._watch, name="watcher", daemon=True).start()
                 self._is_running = True
         try:
             return is_over.wait(longest.total_seconds())
@@ -63,7 +63,7 @@ class Watcher:
                 release_connection()
             time.sleep(LOOK_EVERY_SECONDS)
 
-    def _take_stock(self) -> dict[str, tuple[threading.Event, ...]]:
+    def _take_stock(self) -> dict[str, tuple[Event, ...]]:
         """A copy, so that a request which comes during the query is not woken by its old news."""
         with self._lock:
             self._is_running = bool(self._waiters)
@@ -86,7 +86,7 @@ CALLS = Watcher(
 )
 """Until each of the payment's calls has its answer."""
 
-_places = threading.BoundedSemaphore(MOST_WAITING)
+_places = BoundedSemaphore(MOST_WAITING)
 
 
 def wait_for_outcome(merchant_id: str, payment_id: str, *, seconds: float) -> None:

@@ -1,0 +1,1 @@
+"""The acquirers' webhooks: verified, stripped of card details, stored, and then acted on."""

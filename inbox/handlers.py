@@ -1,0 +1,71 @@
+"""Hands each stored event to the app that it concerns. Every handler is safe to repeat."""
+
+from datetime import datetime, timedelta
+
+from django.conf import settings
+
+from acquirers.connectors import connector_for
+from acquirers.events import (
+    CallEnded,
+    DisputeChanged,
+    Event,
+    IssuerApproved,
+    ReaderChanged,
+    ReportReady,
+)
+from acquirers.models import Acquirer
+from acquirers.protocol import Declined, TryLater
+from core.cards import masked
+from disputes import correspondence
+from inbox.models import InboundEvent
+from payments import notifications
+from settlement import late_failures, payout_reports
+
+LONGEST_WAIT = timedelta(minutes=30)
+
+
+def handle_next(*, now: datetime) -> bool:
+    """Opens transactions. Says whether an event was due."""
+    return InboundEvent.work_on_next(handle, now)
+
+
+def handle(stored: InboundEvent, now: datetime, *, is_in_request: bool = False) -> None:
+    """Opens transactions."""
+    events = connector_for(stored.acquirer).events
+    try:
+        event = events and events.read(stored.document)
+        if is_in_request and isinstance(event, ReportReady):
+            stored.look_again(now)  # It may take minutes, so a worker fetches it.
+            return
+        if event:
+            _dispatch(stored.acquirer, event, now)
+    except TryLater as reason:
+        # Most often it has only overtaken an answer, so the first waits are short.
+        wait = min(max(settings.RECOVERY_DELAY, (now - stored.created_at) / 2), LONGEST_WAIT)
+        stored.look_again(now + wait, error=masked(str(reason))[:500])
+        return
+    unhandled = InboundEvent.objects.filter(pk=stored.pk, handled_at=None)
+    unhandled.update(handled_at=now, due_at=None, failures=0, last_error="")
+
+
+def _dispatch(acquirer: Acquirer, event: Event, now: datetime) -> None:
+    match event:
+        case ReaderChanged():
+            notifications.ask_reader(acquirer, event.reader, now=now)
+        case IssuerApproved():
+            notifications.hear_issuer(acquirer, event, now=now)
+        case CallEnded():
+            _end_call(acquirer, event, now)
+        case DisputeChanged():
+            correspondence.hear(acquirer, event, now=now)
+        case ReportReady():
+            payout_reports.fetch(acquirer, event, now=now)
+
+
+def _end_call(acquirer: Acquirer, event: CallEnded, now: datetime) -> None:
+    if failed := notifications.end_call(acquirer, event, now=now):
+        assert isinstance(event.answer, Declined)
+        if failed.refund:
+            late_failures.fail_refund(failed.refund, reason=event.answer.raw_code, now=now)
+        else:
+            late_failures.fail_capture(failed.payment, reason=event.answer.raw_code, now=now)

@@ -1,0 +1,130 @@
+"""An acquirer that only acknowledges a call, and says later how it ended."""
+
+from datetime import timedelta
+from threading import Timer
+
+import pytest
+
+from acquirers.events import CallEnded
+from acquirers.protocol import Approved, CallType, Declined, Pending, Unknown
+from tests.support.books import balances, events, failed_checks, open_exceptions
+from tests.support.faults import together
+from tests.support.reader import ok, problem
+from tests.support.scripted import tapped, work_the_inbox
+
+REFUSED = Declined(code="do_not_honor", raw_code="Refused")
+
+
+@pytest.fixture
+def held(register, script):
+    script.will(tapped())
+    return register.read(register.rung_up())
+
+
+def ended(call_type, answer, **names):
+    return CallEnded(type=CallType(call_type), answer=answer, hold_ref="hold1", **names)
+
+
+@pytest.mark.parametrize(("is_approved", "status"), [(True, 200), (False, 402)])
+def test_a_large_tip_waits_for_the_issuers_word_on_its_increment(
+    register, script, held, is_approved, status
+):
+    answer = Approved(provider_ref="raise1", amount=875) if is_approved else REFUSED
+    news = ended("increment", answer, provider_ref="raise1")
+    later = Timer(0.2, together, [lambda: script.tell(news)])
+    script.will(lambda call: later.start() or Pending(provider_ref="raise1"))
+
+    response = register.capture(held, tip=400)
+    later.join()
+
+    assert response.status_code == status
+    assert register.read(held)["amount_captured"] == (875 if is_approved else 0)
+    assert not failed_checks()
+
+
+def test_a_raise_whose_outcome_is_slow_is_answered_under_its_key(register, script, held, settings):
+    settings.BANK_DEADLINE = timedelta(seconds=0.1)
+    script.will(Pending(provider_ref="raise1"))
+    assert problem(register.raise_hold(held, 900, key="r")) == (504, "outcome_unknown")
+    assert problem(register.capture(held)) == (409, "request_in_progress")
+
+    approved = Approved(provider_ref="raise1", amount=900)
+    script.tell(ended("increment", approved, provider_ref="raise1"))
+
+    assert ok(register.raise_hold(held, 900, key="r"))["amount_authorized"] == 900
+    assert script.asked == ["authorize", "increment"]
+
+
+@pytest.mark.parametrize(("amount", "state"), [(475, "captured"), (400, "authorized")])
+def test_a_webhook_finishes_a_capture_whose_reply_was_lost_if_it_agrees(
+    register, script, held, amount, state
+):
+    script.will(Unknown("timeout"))
+    register.capture(held)
+
+    approved = Approved(provider_ref="capture1", amount=amount)
+    script.tell(ended("capture", approved, key=script.calls[-1].key))
+
+    assert register.read(held)["state"] == state
+    assert not failed_checks()
+
+
+def test_a_capture_that_fails_late_is_taken_back_once(register, script, held):
+    ok(register.capture(held))
+
+    for _ in range(2):
+        script.tell(ended("capture", REFUSED, provider_ref="capture2"), times=2)
+
+    assert register.read(held)["state"] == "written_off"
+    assert events().count("payment.capture_failed") == 1
+    assert open_exceptions() == [("capture_failed", held["payment_id"])]
+    assert not balances()
+    assert not failed_checks()
+
+
+def test_a_failure_that_overtakes_its_refunds_answer_waits_for_it(register, script, held, clock):
+    ok(register.capture(held))
+
+    def fail_first(call):
+        script.tell(ended("refund", REFUSED, provider_ref="refund1"))
+        return Approved(provider_ref="refund1", amount=call.amount)
+
+    script.will(fail_first)
+    ok(register.refund(held, 100), 201)
+    work_the_inbox(clock, seconds=6)
+
+    assert register.read(held)["amount_refunded"] == 0
+    assert events()[-1] == "payment.refund_failed"
+    assert not failed_checks()
+
+
+def test_the_failure_of_someone_elses_call_changes_nothing(register, script, held):
+    ok(register.capture(held))
+
+    script.tell(ended("capture", REFUSED, provider_ref="made_on_their_site"))
+
+    assert register.read(held)["state"] == "captured"
+    assert not open_exceptions()
+
+
+def test_a_cancel_that_fails_late_is_tried_again_and_told(register, script, held):
+    ok(register.cancel(held))
+
+    for _ in range(2):
+        script.tell(ended("cancel", REFUSED, provider_ref="cancel2"))
+    script.tell(ended("cancel", REFUSED, provider_ref="cancel3"))
+
+    assert script.asked == ["authorize", "cancel", "reversal"]
+    assert events().count("payment.cancel_failed") == 1
+    assert open_exceptions() == [("cancel_failed", held["payment_id"])] * 2
+    assert not failed_checks()
+
+
+def test_the_success_of_a_call_that_till_took_for_failed_goes_to_a_person(register, script, held):
+    script.will(REFUSED)
+    register.capture(held)
+
+    approved = Approved(provider_ref="capture1", amount=475)
+    script.tell(ended("capture", approved, key=script.calls[-1].key))
+
+    assert open_exceptions() == [("stray_approval", held["payment_id"])]

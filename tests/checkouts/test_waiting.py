@@ -1,0 +1,75 @@
+"""`?wait=`."""
+
+import time
+from threading import BoundedSemaphore, Event
+
+import pytest
+from django.db import connection
+
+from acquirers.events import ReaderChanged
+from acquirers.protocol import Approved
+from payments import waiting
+from tests.support.faults import at, together
+from tests.support.reader import ok, problem
+from tests.support.scripted import Register, tapped
+
+
+def wait(register, payment, seconds):
+    return register.get(f"/v1/payments/{payment['payment_id']}?wait={seconds}")
+
+
+@pytest.mark.parametrize(
+    ("capture", "state"), [("manual", "authorized"), ("automatic", "captured")]
+)
+def test_a_waiting_register_hears_of_the_outcome(register, script, capture, state):
+    payment, is_waiting = register.rung_up(capture=capture), Event()
+
+    def slow_capture(call):
+        time.sleep(3 * waiting.LOOK_EVERY_SECONDS)
+        return Approved(provider_ref="capture1", amount=call.amount)
+
+    def tap():
+        assert is_waiting.wait(10)
+        script.will(tapped(), slow_capture)
+        script.tell(ReaderChanged(reader="reader1"))
+
+    with at(waiting.OUTCOMES, "wait", before=is_waiting.set):
+        heard, _ = together(lambda: wait(register, payment, 25), tap)
+
+    assert ok(heard)["state"] == state
+
+
+def test_a_waiting_request_holds_no_database_connection(register, monkeypatch):
+    payment, held = register.rung_up(), []
+
+    class Watched(Event):
+        def wait(self, timeout=None):
+            held.append(connection.connection)
+            return super().wait(timeout)
+
+    monkeypatch.setattr(waiting, "Event", Watched)
+
+    assert ok(wait(register, payment, 0.1))["state"] == "pending"
+    assert held == [None]
+
+
+def test_no_wait_is_longer_than_the_limit(register, monkeypatch):
+    monkeypatch.setattr(waiting, "LONGEST_WAIT_SECONDS", 0.1)
+
+    assert ok(wait(register, register.rung_up(), "1e400"))["state"] == "pending"
+
+
+def test_only_a_stores_own_pending_payment_is_waited_for(register, monkeypatch):
+    pending = register.rung_up()
+    stranger = Register(reader="reader2")
+    over = ok(stranger.cancel(stranger.rung_up()))
+    monkeypatch.setattr(waiting, "_places", BoundedSemaphore(0))
+
+    assert ok(wait(stranger, over, 25))["state"] == "cancelled"
+    assert problem(wait(stranger, pending, 25)) == (404, "not_found")
+    assert problem(wait(register, pending, 25)) == (429, "rate_limited")
+
+
+@pytest.mark.parametrize("seconds", ["soon", "-1", "nan", "inf"])
+def test_a_wait_must_be_a_number_of_seconds(register, seconds):
+    assert problem(wait(register, register.rung_up(), seconds)) == (400, "invalid_request")
