@@ -103,8 +103,11 @@ def values_of(name, schema):
     return _specification(name)["components"]["schemas"][schema]["enum"]
 
 
-def event_codes():
-    return [path.removeprefix("/") for path in _specification(WEBHOOKS)["webhooks"]]
+def example_items():
+    """The items of the example webhooks in Adyen's file."""
+    examples = _specification(WEBHOOKS)["components"]["examples"].values()
+    wrapped = [item for each in examples for item in each["value"].get("notificationItems", [])]
+    return [each["NotificationRequestItem"] for each in wrapped]
 
 
 def _operation(method, path):
