@@ -26,7 +26,7 @@ PAIRING_PROBLEMS = problems(
 class ReaderSerializer(s.Serializer[Any]):
     reader_id = s.CharField(source="reference", help_text="The acquirer's id for it.")
     acquirer_id = s.CharField(source="acquirer.id")
-    label = s.CharField(allow_blank=True)
+    label = s.CharField(allow_blank=True)  # type: ignore[assignment]
     is_online = s.BooleanField(allow_null=True, help_text="Null if the acquirer did not answer.")
     terminal_id = s.CharField(
         source="pairing.terminal_id", allow_null=True, help_text="Null until it is paired."
@@ -59,7 +59,7 @@ class PairRequest(NewPairing):
 
 class RegisterRequest(NewPairing):
     code = Text(help_text="The pairing code on the reader's screen.")
-    label = Text(required=False, help_text="Default: the terminal's name.")
+    label = Text(required=False, help_text="Default: the terminal's name.")  # type: ignore[assignment]
 
 
 class Readers(StoreView):

@@ -114,7 +114,7 @@ class ReaderAdmin(RecordAdmin):
     def _register(self, request: HttpRequest, acquirer_id: str) -> HttpResponse:
         acquirer = get_object_or_404(Acquirer, pk=acquirer_id)
 
-        def register(terminal: Terminal, **answers: str) -> ReaderStatus:
+        def register(terminal: Terminal, **answers: Any) -> ReaderStatus:
             return pairing.register(terminal, acquirer=acquirer, **answers, **_who(request))
 
         about = f"The reader joins the account at {acquirer}, and is paired with the terminal."
