@@ -55,19 +55,19 @@ class Register:
         }
         return self.tell_terminal("Payment", body, mode=mode, service=service)
 
-    def about(self, category, service, **more):
-        reference = {"MessageCategory": "Payment", "SaleID": "till", "ServiceID": service}
+    def about(self, category, service, *, of="Payment", **more):
+        reference = {"MessageCategory": of, "SaleID": "till", "ServiceID": service}
         return self.tell_terminal(category, {"MessageReference": reference, **more})
 
     def abort(self, service="p1"):
         return self.about("Abort", service, AbortReason="MerchantAbort")
 
-    def status(self, service="p1"):
-        """The payment's response, or why there is none."""
-        answer = self.about("TransactionStatus", service)
+    def status(self, service="p1", *, of="Payment"):
+        """That request's response, or why there is none."""
+        answer = self.about("TransactionStatus", service, of=of)
         answer = answer["SaleToPOIResponse"]["TransactionStatusResponse"]
         if repeated := answer.get("RepeatedMessageResponse"):
-            return repeated["RepeatedResponseMessageBody"]["PaymentResponse"]
+            return repeated["RepeatedResponseMessageBody"][f"{of}Response"]
         return answer["Response"]["ErrorCondition"]
 
     def hold(self, token="tok_visa", *, options=MANUAL):
@@ -233,6 +233,7 @@ def test_a_terminal_takes_one_payment_at_a_time_and_each_service_id_once(registe
     assert register.heard()[1][0]["Response"]["ErrorCondition"] == "Busy"
     assert register.status("p2") == "NotFound"
     assert "ServiceID" in rejection(register.start("p1"))
+    assert "ServiceID" in rejection(register.start("p2"))
 
 
 def test_an_offline_terminal_is_not_listed_and_gets_nothing(register, banks):
@@ -262,10 +263,14 @@ def test_a_lost_response_can_be_asked_for_and_reversed(register, banks):
     banks.tap(STORE, "tok_lost_hold")
     assert register.heard()[1] == []
     original = {"OriginalPOITransaction": register.status()["POIData"]}
+    order = original | {"ReversalReason": "MerchantCancel"}
 
-    answer = register.tell_terminal("Reversal", original | {"ReversalReason": "MerchantCancel"})
+    answer = register.tell_terminal("Reversal", order, service="r1")
 
-    assert answer["SaleToPOIResponse"]["ReversalResponse"]["Response"]["Result"] == "Success"
+    response = answer["SaleToPOIResponse"]["ReversalResponse"]
+    assert (response["Response"]["Result"], response["ReversedAmount"]) == ("Success", 10.1)
+    assert register.status("r1", of="Reversal") == response
+    assert "ServiceID" in rejection(register.tell_terminal("Reversal", order, service="r1"))
     assert register.outcomes() == [("CANCEL_OR_REFUND", "true")]
     assert banks.books("tok_lost_hold") == {}
 

@@ -36,7 +36,7 @@ def process(api, intent, **config):
 
 
 def hold(api, banks, token="tok_visa", *, tip=0, **order):
-    process(api, intent := new_intent(api, **order))
+    process(api, intent := new_intent(api, **order), skip_tipping=not tip)
     assert banks.tap(STORE, token, tip=tip)
     return intent
 
@@ -214,6 +214,15 @@ def test_it_enforces_what_may_be_raised_captured_and_refunded(api, banks):
     with pytest.raises(stripe.InvalidRequestError):
         api.refunds.create({"payment_intent": name, "amount": 1001})
     assert banks.books() == {"captured": 7000, "refunded": 6000}
+
+
+def test_a_sale_that_asked_for_a_tip_on_the_reader_cannot_be_overcaptured(api, banks):
+    process(api, name := new_intent(api))
+    banks.tap(STORE, tip=0)
+
+    assert code_of(api.payment_intents.capture, name, {"amount_to_capture": 1001}) == (
+        "amount_too_large"
+    )
 
 
 def test_a_key_replays_a_lost_reply_and_refuses_other_parameters(api, banks):

@@ -1,6 +1,6 @@
 """Adyen's payment terminals: payment, abort, transaction status and reversal.
 
-A terminal remembers each payment under the SaleID and ServiceID of its request.
+A terminal remembers each payment and reversal under the SaleID and ServiceID of its request.
 """
 
 import json
@@ -70,14 +70,16 @@ class Terminals(Readers):
             return reject(UNREACHABLE)
         if reader.is_silent and category != "Payment":
             return reject(NO_RESPONSE)
-        if category != "Abort" and self.records.get("request", request.name):
+        if category != "Abort" and self.records.get("request", request.name) is not None:
             return reject("ServiceID has been used before")
         try:
             reply = self._act(reader, request)
         except (ValueError, LookupError, TypeError, ArithmeticError):
             return reject(f"The {category}Request is not valid")
-        if category != "Abort" and not reply.awaited:
-            self.records.put("request", request.name, {})
+        if reply.response:  # Of these requests, only a reversal can be asked about afterwards.
+            answer = reply.response["SaleToPOIResponse"].get("ReversalResponse")
+            record = {"header": request.header, "answer": answer} if answer else {}
+            self.records.put("request", request.name, record)
         if reader.is_silent:
             return reject(NO_RESPONSE)
         if is_async and reply.response:
@@ -178,7 +180,7 @@ class Terminals(Readers):
         """A payment that the terminal turned away never became a transaction, and is not found."""
         wanted = request.body["MessageReference"]
         record = self.records.get("request", _name(request.header | wanted))
-        if not record:
+        if not record or record["header"]["MessageCategory"] != wanted["MessageCategory"]:
             return {"Response": nexo.result("Failure", condition="NotFound", message="Not found")}
         if "answer" not in record:
             outcome = nexo.result(
@@ -187,7 +189,9 @@ class Terminals(Readers):
             return {"Response": outcome, "MessageReference": wanted}
         repeated = {
             "MessageHeader": record["header"] | {"MessageType": "Response"},
-            "RepeatedResponseMessageBody": {"PaymentResponse": record["answer"]},
+            "RepeatedResponseMessageBody": {
+                f"{wanted['MessageCategory']}Response": record["answer"]
+            },
         }
         return {
             "Response": nexo.result("Success"),
@@ -204,13 +208,15 @@ class Terminals(Readers):
             payment = self.payments.get(original.rpartition(".")[2])
         except Refused:
             return {"Response": nexo.result("Failure", condition="NotFound")}
+        hold = self.account.holds.get(payment["psp_reference"])
         amount = to_minor(body.get("ReversedAmount", 0), payment["currency"])
+        amount = amount or hold["captured"] or hold["amount"]
         reference = body.get("SaleData", {}).get("SaleTransactionID", {}).get("TransactionID")
         name = self.payments.reverse({"reference": reference}, payment, amount)["pspReference"]
         return {
             "Response": nexo.result("Success", pspReference=name),
             "POIData": nexo.poi_data(name),
-            "ReversedAmount": nexo.json_number(amount or payment["amount"], payment["currency"]),
+            "ReversedAmount": nexo.json_number(amount, payment["currency"]),
         }
 
 

@@ -70,7 +70,8 @@ def describe(token: str, *, method: str) -> Document:
 
 def most_capturable(intent: Document, *, method: str) -> int:
     amount: int = intent["amount"]
-    if method == "card_present" and intent["currency"] == "usd":
+    was_asked_for_tip = "amount" in intent["amount_details"]["tip"]  # A sale is tipped one way.
+    if method == "card_present" and intent["currency"] == "usd" and not was_asked_for_tip:
         return amount + max(amount // 2, READER_LEEWAY)
     if method == "card" and _is_requested(intent, "card", "request_overcapture"):
         return amount * (100 + ONLINE_OVERCAPTURE_PERCENT) // 100

@@ -60,11 +60,12 @@ class Intents:
         return intent
 
     def confirm(
-        self, intent: Document, token: str, *, method: str, tip: int = 0
+        self, intent: Document, token: str, *, method: str, tip: int | None = None
     ) -> Document | None:
-        """Ask the issuer for the intent's amount and the tip. Gives the error of a decline."""
+        """Ask the issuer for the intent's amount and the tip, which is None if the customer was
+        not asked for one. Gives the error of a decline."""
         code = charges.decline_code(intent, token, method=method)
-        if tip and not code:
+        if tip is not None and not code:
             intent |= {"amount": intent["amount"] + tip, "amount_details": {"tip": {"amount": tip}}}
         charge = self._charge(intent, token, method=method, decline_code=code)
         if code:

@@ -151,7 +151,8 @@ class Terminal(Readers):
             self._end_action(reader, code="intent_invalid_state", message=WRONG_STATE)
             return 0
         method = "interac_present" if card.brand == "interac" else "card_present"
-        if error := self.intents.confirm(intent, token, method=method, tip=prompt.tip):
+        tip = prompt.tip if prompt.asks_for_tip else None
+        if error := self.intents.confirm(intent, token, method=method, tip=tip):
             self._end_action(reader, code=error["code"], message=error["message"])
             return 0
         if card.loses_reply_to == "authorize":  # The money is held, but the reader never hears so.
