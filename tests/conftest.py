@@ -12,7 +12,7 @@ from django.db import connection, transaction
 from django.test.client import ClientHandler
 from django.utils import timezone
 
-from acquirers import health
+from acquirers import health, registry
 from payments import recovery, unknowns
 from stack.postgres import Postgres
 from tests.support import roles
@@ -23,6 +23,7 @@ from tests.support.factories import StoreFactory
 from tests.support.night import Night
 from tests.support.payouts import PayingAcquirer
 from tests.support.reader import Reader
+from tests.support.scripted import Register, Script, connector_of
 from tests.support.wire import Wire
 
 KEPT_APPS = {"auth", "contenttypes"}
@@ -91,6 +92,19 @@ def store(banks, clock):
 @pytest.fixture
 def reader(store):
     return Reader(store)
+
+
+@pytest.fixture
+def script(monkeypatch):
+    script = Script()
+    scripted = connector_of(script)
+    monkeypatch.setattr(registry, "connector_class", lambda name: scripted)
+    return script
+
+
+@pytest.fixture
+def register(script, clock):
+    return Register()
 
 
 @pytest.fixture

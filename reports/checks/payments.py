@@ -51,7 +51,10 @@ ATTEMPTS_AGREE = """
     SELECT payment.id FROM payments_payment payment LEFT JOIN (
         SELECT payment_id,
             count(*) FILTER (WHERE type = 'authorize') AS holds,
-            count(*) FILTER (WHERE type = 'cancel' AND undoes_id = ANY (held)) AS cancels,
+            -- One that names its approval is for a stray, or repeats a cancel that failed late.
+            count(*) FILTER (
+                WHERE type = 'cancel' AND undoes_id = ANY (held) AND undoes_ref IS NULL
+            ) AS cancels,
             max(amount) FILTER (WHERE type IN ('authorize', 'increment')) AS authorized,
             sum(amount) FILTER (WHERE type = 'capture') AS captured,
             sum(amount) FILTER (WHERE type = 'refund') AS refunded
@@ -73,6 +76,23 @@ ATTEMPTS_AGREE = """
             AND (amount_authorized > 0 OR release_began_at IS NULL)
 """
 
+CHECKOUTS_AGREE = """
+    SELECT payment.id FROM payments_payment payment, LATERAL (
+        SELECT count(*) FILTER (WHERE processed_at IS NULL) AS unanswered,
+            count(*) FILTER (WHERE reader IS NOT NULL AND sends_in_doubt > 0) AS prompts,
+            max(sends_in_doubt) FILTER (WHERE reader IS NOT NULL) AS most_sends,
+            max(amount) FILTER (WHERE reader IS NOT NULL AND status = 'success') AS approved,
+            bool_or(undoes_ref = payment.provider_ref) AS is_reversed
+        FROM payments_attempt WHERE payment_id = payment.id
+    ) calls
+    WHERE is_checkout AND (
+        prompts > 1 OR most_sends > 1
+        OR state = 'pending' AND unanswered = 0
+        OR amount_authorized > 0 AND tip_on_reader <> greatest(approved - amount, 0)
+        OR is_reversed AND release_began_at IS NULL
+    )
+"""
+
 REFUNDS_AGREE = """
     SELECT payment.id FROM payments_payment payment LEFT JOIN (
         SELECT payment_id, sum(amount) AS reserved,
@@ -84,7 +104,7 @@ REFUNDS_AGREE = """
 
 NOTHING_FORGOTTEN = """
     SELECT id FROM payments_payment WHERE recover_at IS NULL AND (
-        state IN ('created', 'authorized')
+        state IN ('created', 'pending', 'authorized')
         OR id IN (SELECT payment_id FROM payments_attempt WHERE processed_at IS NULL)
     )
 """
@@ -100,6 +120,11 @@ CHECKS = [
         "payments_match_attempts",
         "Every payment agrees with what its bank approved.",
         query(ATTEMPTS_AGREE),
+    ),
+    Check(
+        "checkouts_match_readers",
+        "Every checkout went to its reader once, and holds what the customer approved there.",
+        query(CHECKOUTS_AGREE),
     ),
     Check(
         "refunds_within_captures",

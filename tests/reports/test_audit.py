@@ -18,6 +18,7 @@ from tests.support.factories import StoreFactory
 from tests.support.funding import open_account
 from tests.support.payouts import fail, row
 from tests.support.reader import Reader
+from tests.support.scripted import tapped
 from tests.support.statements import take
 from worklist.exceptions import Decision
 from worklist.models import WorkException
@@ -86,6 +87,14 @@ PAYOUT_FAULTS = [
     ("funded_once", "UPDATE funding_deposititem SET chargebacks = 0"),
     ("disputes_match_entries", f"{JOURNALS} counts_in_deposit = true WHERE kind = 'chargeback'"),
 ]
+CALLS = "UPDATE payments_attempt SET"
+CHECKOUT_FAULTS = [
+    ("checkouts_match_readers", f"{CALLS} sends_in_doubt = 2"),
+    ("checkouts_match_readers", f"{CALLS} status = 'failed', processed_at = now()"),
+    ("checkouts_match_readers", f"{CALLS} undoes_ref = 'hold1'"),
+    ("checkouts_match_readers", "UPDATE payments_payment SET tip_on_reader = 0"),
+    ("nothing_forgotten", "UPDATE payments_payment SET recover_at = NULL WHERE state = 'pending'"),
+]
 
 
 @pytest.fixture(params=["platform", "direct"])
@@ -127,7 +136,7 @@ def day(reader, night, banks):
 
 
 def test_every_check_has_a_planted_fault():
-    planted = {name for name, _ in FAULTS + PAYOUT_FAULTS}
+    planted = {name for name, _ in FAULTS + PAYOUT_FAULTS + CHECKOUT_FAULTS}
     assert {check.name for check in CHECKS} == planted | {"one_live_line"}
 
 
@@ -137,6 +146,15 @@ def test_each_check_catches_its_fault(day):
 
 def test_each_check_catches_its_fault_in_a_payout(payouts):
     assert_each_is_caught(PAYOUT_FAULTS)
+
+
+def test_each_check_catches_its_fault_in_a_checkout(register, script):
+    script.will(tapped(575, tip=100))
+    register.rung_up()
+    register.rung_up()
+    assert not failed_checks()
+
+    assert_each_is_caught(CHECKOUT_FAULTS)
 
 
 def assert_each_is_caught(faults):
