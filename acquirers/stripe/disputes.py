@@ -21,13 +21,13 @@ FILE_FIELDS = (
 # A dispute's status, as a notice's kind and status.
 STANDING = {
     "warning_needs_response": ("retrieval", "open"),
-    "warning_under_review": ("retrieval", "open"),
+    "warning_under_review": ("retrieval", "under_review"),
     "warning_closed": ("retrieval", "won"),
     "prevented": ("retrieval", "won"),
     "needs_response": ("chargeback", "open"),
-    "under_review": ("chargeback", "open"),
+    "under_review": ("chargeback", "under_review"),
     APPEAL: ("chargeback", "open"),
-    "appeal_under_review": ("chargeback", "open"),
+    "appeal_under_review": ("chargeback", "under_review"),
     "won": ("chargeback", "won"),
     "lost": ("chargeback", "lost"),
 }
@@ -85,7 +85,8 @@ class StripeDisputes:
 
 def _withdrawn(dispute: Document) -> int:
     """What it has taken from the account and not given back, before fees."""
-    return -sum(each["amount"] for each in dispute["balance_transactions"])
+    amounts: list[int] = [each["amount"] for each in dispute["balance_transactions"]]
+    return -sum(amounts)
 
 
 def _lost(dispute: Document) -> int:

@@ -36,11 +36,12 @@ def test_stripe_can_be_asked_for_the_cases_opened_since_a_time(fake, connector, 
         ("lost", [-10000, 4000], "usd", ("lost", 6000)),
         ("lost", [-9000], "eur", ("lost", 10000)),
         ("won", [-10000, 10000], "usd", ("won", 10000)),
+        ("under_review", [-10000], "usd", ("under_review", 10000)),
         ("prevented", [], "usd", ("won", 10000)),
         ("prevented", [-10000], "usd", ("lost", 10000)),
     ],
 )
-def test_a_lost_case_costs_what_stripe_has_kept(
+def test_a_case_stands_as_stripe_says_and_costs_what_stripe_has_kept(
     fake, connector, case, status, moved, currency, standing
 ):
     rows = [{"amount": each, "currency": currency} for each in moved]
