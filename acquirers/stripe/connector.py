@@ -19,13 +19,11 @@ from acquirers.protocol import (
     Pending,
     Unknown,
 )
-from acquirers.stripe import INTENT_PREFIX
 from acquirers.stripe.amounts import can_be_charged
 from acquirers.stripe.checkouts import Checkout
 from acquirers.stripe.client import client_for, describe
 from acquirers.stripe.disputes import StripeDisputes
 from acquirers.stripe.holds import FLEXIBLE, Exchange
-from acquirers.stripe.office import Office
 from acquirers.stripe.payouts import StripePayouts
 from acquirers.stripe.readers import LOCATION, StripeReaders
 from acquirers.stripe.webhooks import StripeEvents
@@ -49,14 +47,13 @@ class StripeConnector(Connector):
             raise ValidationError("The stripe connector needs a secret key: sk_... or rk_...")
         _check_options(acquirer.options)
         self.readers = StripeReaders(acquirer)
-        self.office = Office(acquirer)
         self.events = StripeEvents(acquirer)
         self.disputes = StripeDisputes(acquirer)
         self.payout_listing = StripePayouts(acquirer)
 
     @classmethod
     def is_hold(cls, token: str) -> bool:
-        return token.startswith(INTENT_PREFIX)
+        return token.startswith("pi_")
 
     @property
     def is_live(self) -> bool:

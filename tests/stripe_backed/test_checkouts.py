@@ -1,15 +1,24 @@
 """Checkouts through Till's API, on the sandbox's Stripe and its pretend reader."""
 
+from io import BytesIO
+
 import pytest
 
 from acquirers import pairing
 from acquirers.connectors import connector_for
-from acquirers.payouts import Movement
+from disputes import cases
+from disputes.models import Dispute
+from funding.models import StatementAccount
+from funding.models.bank import account_digest
+from inbox.models import InboundEvent
 from payments.models import Attempt
+from payments.steps import Caller
 from tests.support.banks import ACCOUNTS
-from tests.support.books import failed_checks
+from tests.support.books import balances, failed_checks, open_exceptions
 from tests.support.factories import StoreFactory
+from tests.support.night import Night
 from tests.support.reader import ok, problem
+from tests.support.statements import OPERATOR, mt940, take
 
 
 @pytest.fixture
@@ -47,27 +56,70 @@ def outcome(reader, recover):
     return after_asking
 
 
-def test_a_checkout_is_tipped_captured_refunded_and_paid_out(
-    banks, acquirer, store, reader, ring_up, outcome
-):
+@pytest.fixture
+def sold(banks, store, reader, ring_up, outcome):
     payment = ok(ring_up(ask_for_tip=True), 202)
     assert outcome(payment)["next_action"] == {"type": "present_card"}
     assert banks.tap(store.id, tip=100)
-
     held = outcome(payment)
     assert (held["state"], held["tip"], held["card"]["brand"]) == ("authorized", 100, "visa")
-    ok(reader.refund(ok(reader.capture(held)), 75), 201)
+    return ok(reader.capture(held))
 
-    assert banks.books() == {"captured": 575, "refunded": 75}
+
+def test_a_tipped_checkout_settles_from_a_payout_and_meets_the_bank_statement(
+    banks, reader, sold, clock
+):
+    StatementAccount.objects.create(name="Ours", digest=account_digest(OPERATOR), currency="USD")
+    ok(reader.refund(sold, 75), 201)
+    clock.advance(days=1)
     banks.close_batches()
-    listing = connector_for(acquirer).payout_listing
-    [payout] = listing.payouts()
-    movements = list(listing.movements(payout))
-    assert {each.kind: each.amount for each in movements} == {
-        Movement.Kind.SALE: 575,
-        Movement.Kind.REFUND: -75,
-    }
-    assert payout.amount == sum(each.amount - each.fee for each in movements)
+    fee, night = 21, Night(clock)  # 2.7% and 5 cents.
+
+    night.work(2)
+    night.funds()
+    take(mt940(3, (500 - fee, "STRIPE")))
+
+    assert (reader.read(sold)["state"], open_exceptions()) == ("settled", [])
+    assert (balances()["bank"], balances()["acquirer_fees"]) == (500 - fee, fee)
+    assert "acquirer_receivable" not in balances()
+
+
+def test_a_readers_event_ends_the_checkout_and_leaves_no_card_details(
+    banks, acquirer, store, reader, ring_up
+):
+    payment = ok(ring_up(capture="automatic"), 202)
+    banks.tap(store.id)
+    webhooks = banks.collect_webhooks("stripe")
+
+    assert set(banks.deliver(acquirer, webhooks * 2)) == {204}
+
+    assert (reader.read(payment)["state"], banks.books()) == ("captured", {"captured": 475})
+    kept = {"object": "terminal.reader", "id": ACCOUNTS["stripe"]["reader"]}
+    assert [each.document for each in InboundEvent.objects.all()] == [kept]
+
+
+def test_a_checkouts_refund_that_fails_late_is_given_back(banks, acquirer, reader, sold):
+    ok(reader.refund(sold, 75), 201)
+    banks.fail_refunds("tok_visa")
+
+    banks.deliver(acquirer)
+
+    now = reader.read(sold)
+    assert (now["amount_refunded"], now["refunds"][0]["state"]) == (0, "failed")
+
+
+def test_a_checkouts_dispute_is_found_and_won_with_no_event(banks, store, sold, clock):
+    banks.dispute("tok_visa")
+    night = Night(clock)
+    night.funds()
+    files, owner = {"slip.pdf": BytesIO(b"%PDF-1")}, Caller(merchant=store, name="owner")
+
+    cases.contest(owner, Dispute.objects.get().id, "She signed.", files, now=clock.now())
+    for _ in range(2):
+        clock.advance(hours=1)
+        night.funds()
+
+    assert Dispute.objects.get().state == "won"
 
 
 def test_a_tip_on_the_receipt_is_overcaptured(banks, store, reader, ring_up, outcome):
