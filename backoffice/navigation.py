@@ -19,6 +19,7 @@ SECTIONS = {
     "The night": [
         ("Files to banks", "upload_file", "settlement.part"),
         ("Results", "fact_check", "settlement.resultfile"),
+        ("Adjustments", "difference", "settlement.adjustment"),
     ],
     "Money": [
         ("Deposits", "savings", "funding.deposit"),

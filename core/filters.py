@@ -17,6 +17,8 @@ PHRASES = {
     "rejected": "Rejected by the bank",
     "missing_theirs": "Left out by the bank",
     "extra_theirs": "Unknown line from the bank",
+    "payout_unexplained": "Unexplained row in a payout",
+    "adjustment_missing": "Left out of the payouts",
     "unknown_outcome": "No answer from the bank",
 }
 # Visa's codes by their category, and Mastercard's.

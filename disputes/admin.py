@@ -33,7 +33,7 @@ class DisputeAdmin(RecordAdmin):
     inlines = (AttachmentInline,)
     technical = (
         *("id", "currency", "due_at", "failures", "bank_status"),
-        *("notice_sequence", "last_sequence", "emailed_sequence"),
+        *("notice_sequence", "answer_number", "last_sequence", "emailed_sequence"),
     )
     when_empty = "When a customer's bank questions a sale, it shows here. The store answers it."
 

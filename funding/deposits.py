@@ -17,6 +17,7 @@ from merchants.business_days import business_date
 from merchants.models import Merchant
 from webhooks.models import EventType
 from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
+from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
 
 PAYABLE, RESERVE = Account.MERCHANT_PAYABLE, Account.MERCHANT_RESERVE
@@ -59,7 +60,7 @@ def make_deposits(*, now: datetime) -> None:
                     _make_deposit(terms, acquirer_id, today, now)
             except OutOfBalance as error:
                 finding = Finding(
-                    kind="deposit_out_of_balance",
+                    kind=ExceptionKind.DEPOSIT_OUT_OF_BALANCE,
                     severity=WorkException.Severity.HIGH,
                     merchant_id=store.id,
                     subject_id=store.id,

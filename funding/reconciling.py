@@ -19,6 +19,7 @@ from ledger.journals import Leg, journal_rows, transfer
 from ledger.models import Account
 from webhooks.models import EventType
 from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
+from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
 
 Kind = Expectation.Kind
@@ -180,7 +181,7 @@ def _raise_missing(account: StatementAccount, through: date, now: datetime) -> N
     raise_exceptions(
         (
             Finding(
-                kind="deposit_missing",
+                kind=ExceptionKind.DEPOSIT_MISSING,
                 # An acquirer's payout may hold money that is not that store's to see.
                 merchant_id=None if each.report_id else each.store_id,
                 subject_id=each.id,

@@ -23,6 +23,7 @@ from settlement import interventions, transports
 from settlement.models.outgoing import UNRECEIVED
 from settlement.transports import sftp
 from worklist.exceptions import Decision, Finding, raise_exceptions
+from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
 
 POLLS_BETWEEN_VISITS = 4
@@ -50,7 +51,9 @@ def receive(name: str, file: IO[bytes], *, now: datetime) -> None:
     except Refusal as refusal:
         kept = _keep(name, file, now)
         detail = f"{kept.name} changes nothing. {refusal}"
-        finding = Finding(kind="returns_refused", severity=HIGH, subject_id=kept.id, detail=detail)
+        finding = Finding(
+            kind=ExceptionKind.RETURNS_REFUSED, severity=HIGH, subject_id=kept.id, detail=detail
+        )
         raise_exceptions([finding], now=now)
 
 
@@ -92,7 +95,7 @@ def _apply(news: BankNews, source: ReturnFile, now: datetime) -> Counter[str]:
     if not (found and news.returns_money and news.amount in (None, found[0].deposit.amount)):
         about = news.file_id or news.reference or "no reference"
         finding = Finding(
-            kind="payout_notice",
+            kind=ExceptionKind.PAYOUT_NOTICE,
             severity=HIGH,
             merchant_id=found[0].merchant_id if found and not news.file_id else None,
             subject_id=about,

@@ -5,23 +5,31 @@ from collections import defaultdict
 from datetime import UTC, date, datetime, time, timedelta
 from typing import NamedTuple
 
-from django.db.models import Max, Q
+from django.db.models import Exists, Max, OuterRef, Q
 
 from core.db import execute
 from core.money import Money
+from ledger.models import Journal
 from ledger.totals import TOTALS
 from merchants.business_days import DAY, business_date, closes_at
 from merchants.models import Merchant
 from payments.search import by_closing_time
+from reports.tables.trade import CAPTURE_FAILED
 
 DAYS = 14
 
 SALES = f"""
-    SELECT currency, book_date, sum(amount)::bigint FROM {TOTALS} total
-    WHERE (kind, account) = ('capture', 'acquirer_clearing')
-        AND book_date BETWEEN %(start)s AND %(end)s
+    SELECT currency, book_date, sum(amount)::bigint FROM (
+        SELECT merchant_id, currency, book_date, amount FROM {TOTALS} total
+        WHERE (kind, account) = ('capture', 'acquirer_clearing')
+    UNION ALL
+        SELECT merchant_id, currency, business_date, -amount_captured FROM payments_payment sale
+        WHERE state IN ('written_off', 'refunded') AND created_at >= %(start)s::date - 35
+            AND {CAPTURE_FAILED}
+    ) sold
+    WHERE book_date BETWEEN %(start)s AND %(end)s
         AND (%(stores)s::text[] IS NULL OR merchant_id = ANY (%(stores)s))
-    GROUP BY 1, 2 ORDER BY 1
+    GROUP BY 1, 2 HAVING sum(amount) > 0 ORDER BY 1
 """
 APPROVALS = f"""
     SELECT day, sum(approved)::bigint, sum(declined)::bigint FROM (
@@ -90,7 +98,13 @@ def sold_on(day: date) -> Q:
     midnight, slack = datetime.combine(day, time(), UTC), timedelta(days=2)
     longest_hold = Merchant.objects.aggregate(life=Max("hold_life"))["life"] or timedelta()
     tapped = (midnight - slack - longest_hold, midnight + slack)
-    return Q(business_date=day, created_at__range=tapped)
+    return Q(business_date=day, created_at__range=tapped) & capture_stands()
+
+
+def capture_stands() -> Q:
+    """Leaves out the sales whose capture has failed, as the day report does."""
+    failure = Journal.objects.filter(source_id=OuterRef("pk"), kind="capture_failed")
+    return Q(written_off_at=None) | Q(~Exists(failure))
 
 
 def day_of(text: str | None) -> date | None:

@@ -6,7 +6,7 @@ from django.db.models import Q
 
 from disputes.models import Dispute
 from funding.models import BankEntry, Deposit, DepositItem
-from ledger.models import Entry
+from ledger.models import Entry, Journal
 from payments.models import Payment
 from settlement.models import Line, ResultFile
 from webhooks.models import Event
@@ -41,14 +41,17 @@ def final_deposit(item: DepositItem) -> Deposit | None:
 
 def story_of(payment: Payment) -> Story:
     store, disputes = payment.merchant_id, list(payment.disputes.order_by("pk"))
+    adjustments = list(payment.adjustments.all())
     ids = [
         payment.id,
         *payment.refunds.values_list("pk", flat=True),
-        *(each.id for each in disputes),
+        *(each.id for each in (*disputes, *adjustments)),
     ]
     lines = Line.objects.filter(merchant_id=store, source_id__in=ids).select_related("part")
     entries = Entry.objects.select_related("journal").order_by("pk")
-    own_items = DepositItem.objects.filter(journal_id__in=[line.journal_id for line in lines])
+    cleared = Journal.objects.filter(source_id__in=ids, kind="adjustment_cleared")
+    journal_ids = [*(line.journal_id for line in lines), *cleared.values_list("pk", flat=True)]
+    own_items = DepositItem.objects.filter(journal_id__in=journal_ids)
     items = list(own_items.select_related("deposit").order_by("pk"))
     met = Q(expectations__in=[item.remittance_id for item in items]) | Q(
         expectations__deposit__in=[final_deposit(item) for item in items]
@@ -64,7 +67,9 @@ def story_of(payment: Payment) -> Story:
         ),
         payment=payment,
         lines=list(lines.order_by("pk")),
-        results=list(ResultFile.objects.filter(pk__in=[line.result_id for line in lines])),
+        results=list(
+            ResultFile.objects.filter(pk__in=[each.result_id for each in (*lines, *adjustments)])
+        ),
         entries=[
             *entries.filter(journal__source_id__in=ids),
             *entries.filter(journal_id__in=[line.journal_id for line in lines]),

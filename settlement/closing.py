@@ -9,6 +9,7 @@ from payments.models import Refund, RefundState
 from settlement.claiming import sale_line
 from settlement.models import FileState, Line, Part
 from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
+from worklist.kinds import ExceptionKind
 
 
 def close_part(part_id: str, *, is_whole: bool, now: datetime) -> None:
@@ -30,7 +31,7 @@ def _raise_missing(part: Part, now: datetime) -> None:
     raise_exceptions(
         (
             Finding(
-                kind="missing_theirs",
+                kind=ExceptionKind.MISSING_THEIRS,
                 merchant_id=merchant_id,
                 subject_id=source_id,
                 occasion=part.id,
@@ -57,7 +58,7 @@ def _raise_refunds_without_sales(part: Part, now: datetime) -> None:
     raise_exceptions(
         (
             Finding(
-                kind="refund_without_sale",
+                kind=ExceptionKind.REFUND_WITHOUT_SALE,
                 merchant_id=refund.merchant_id,
                 subject_id=refund.id,
                 detail=f"The bank posted this refund, but not its sale, {refund.payment_id}.",

@@ -18,6 +18,7 @@ from settlement import postings
 from settlement.formats.records import ResultLine
 from settlement.models import Channel, Line, ResultFile, StrayLine
 from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
+from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
 
 LINE_KINDS = ("rejected", "amount_mismatch", "missing_theirs")
@@ -146,7 +147,7 @@ def _keep_strays(result: ResultFile, strays: list[tuple[int, ResultLine]]) -> li
     )
     return [
         Finding(
-            kind="extra_theirs",
+            kind=ExceptionKind.EXTRA_THEIRS,
             severity=WorkException.Severity.HIGH,
             subject_id=masked(theirs.source_id),
             occasion=f"{result.id} {position}",

@@ -45,7 +45,7 @@ def unfiled(
     through: dict[Merchant, date], captured_by: datetime | None = None
 ) -> Iterator[tuple[Acquirer, Merchant]]:
     """Each store that has lines for an acquirer's file, up to that store's date."""
-    take_files = filter(_takes_files, Acquirer.objects.all())
+    take_files = filter(takes_files, Acquirer.objects.all())
     for day, acquirer in product(set(through.values()), take_files):
         stores = Merchant.objects.filter(
             pk__any=[each.id for each in through if through[each] == day]
@@ -58,7 +58,7 @@ def unfiled(
         yield from ((acquirer, store) for store in found)
 
 
-def _takes_files(acquirer: Acquirer) -> bool:
+def takes_files(acquirer: Acquirer) -> bool:
     """One whose connector is not installed must not stop the others. Its inbox raises the alert."""
     try:
         return not Channel.of(acquirer).settles_itself

@@ -2,7 +2,9 @@
 
 from datetime import date, datetime
 
+from acquirers.models import Acquirer
 from core.inputs import Key
+from settlement import planning
 from settlement.models import Inbox, Run
 
 
@@ -21,5 +23,6 @@ def request_run(
     )
     key.require_same_request(run.fingerprint)
     if is_new:  # An acquirer that settles by itself takes no file, but may have a report ready.
-        Inbox.objects.filter(due_at__gt=now).update(due_at=now)
+        reporting = [each for each in Acquirer.objects.all() if not planning.takes_files(each)]
+        Inbox.objects.filter(acquirer__in=reporting).update(due_at=now)
     return run, is_new

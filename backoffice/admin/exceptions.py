@@ -12,13 +12,15 @@ from core.admin import whether
 from core.admin_actions import ReasonForm, asks_first, staff_user
 from core.filters import words
 from merchants.models import User
-from settlement import resolving
+from settlement import bookings, resolving
 from settlement.admin.files import Resolvable, decision
+from settlement.admin.results import book_row
 from settlement.interventions import STOPS
 from settlement.matching import LINE_KINDS
 from settlement.models import WriteOff
 from worklist import exceptions
 from worklist.admin import NoteInline
+from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
 
 Answers = dict[str, Any]
@@ -63,7 +65,7 @@ def send_again(request: HttpRequest, exception: WorkException, answers: Answers)
 
 @asks_first("Accept the bank's amount", permission="resolve")
 def accept_amount(request: HttpRequest, exception: WorkException, answers: Answers) -> None:
-    """The line settles at the bank's amount, and the difference is the store's."""
+    """The books take the bank's amount, and the difference is the store's."""
     resolving.accept_amount(exception, decision(request, answers))
 
 
@@ -114,7 +116,16 @@ class WorkExceptionAdmin(Resolvable):
     )
     technical = ("id", "kind")
     inlines = (NoteInline,)
-    actions = (assign, add_note, send_again, accept_amount, match_by_hand, propose_write_off, close)
+    actions = (
+        assign,
+        add_note,
+        send_again,
+        accept_amount,
+        match_by_hand,
+        book_row,
+        propose_write_off,
+        close,
+    )
 
     @admin.display(description="state")
     def standing(self, exception: WorkException) -> str:
@@ -135,11 +146,16 @@ class WorkExceptionAdmin(Resolvable):
 
     def applies(self, record: WorkException) -> dict[str, Any]:
         kind, is_open = record.kind, not record.resolved_at
+        is_row, is_uncleared = (
+            bookings.unexplained_row(record),
+            kind == ExceptionKind.ADJUSTMENT_MISSING,
+        )
         return {
             "assign": is_open,
             "send_again": is_open and kind in LINE_KINDS and kind != "amount_mismatch",
-            "accept_amount": is_open and kind == "amount_mismatch",
+            "accept_amount": is_open and (kind == "amount_mismatch" or is_uncleared),
+            "book_row": is_open and is_row,
             "match_by_hand": is_open and kind == "extra_theirs",
             "propose_write_off": is_open and kind in LINE_KINDS,
-            "close": is_open and kind not in (*LINE_KINDS, *STOPS),
+            "close": is_open and kind not in (*LINE_KINDS, *STOPS) and not (is_row or is_uncleared),
         }

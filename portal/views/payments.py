@@ -70,7 +70,7 @@ class Home(Payments):
             return self.show(
                 "home",
                 **self.listed(10),
-                today=Payment.objects.filter(is_todays)
+                today=Payment.objects.filter(is_todays, charts.capture_stands())
                 .values("currency")
                 .annotate(**sums)
                 .order_by("currency"),

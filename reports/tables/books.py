@@ -4,7 +4,7 @@ from ledger.totals import TOTALS
 from reports.tables import OF_STORE, Report
 
 # What the store is owed is a credit in the books, and positive here. A capture is shown as its sale
-# and its fees, which are the other side of the store's own leg.
+# and its fees, which are the other side of the store's own leg. So is a capture that failed.
 STATEMENT = Report(
     title="Statement",
     money=("amount",),
@@ -12,14 +12,16 @@ STATEMENT = Report(
         WITH movement AS (
             SELECT merchant_id, currency, book_date < %(start)s AS is_earlier,
                 CASE account WHEN 'merchant_reserve' THEN 'reserve' ELSE 'balance' END AS section,
-                CASE WHEN kind <> 'capture' THEN kind
-                    WHEN account = 'acquirer_clearing' THEN 'sales'
+                CASE WHEN NOT is_capture THEN kind
+                    WHEN (kind, account) = ('capture', 'acquirer_clearing') THEN 'sales'
+                    WHEN account = 'acquirer_clearing' THEN kind
                     WHEN account = 'tax_payable' THEN 'tax' ELSE 'fees'
                 END AS line,
-                CASE kind WHEN 'capture' THEN amount ELSE -amount END AS amount
-            FROM {TOTALS} total
-            WHERE {OF_STORE.format("total")} AND book_date <= %(end)s AND CASE kind
-                WHEN 'capture' THEN account IN
+                CASE WHEN is_capture THEN amount ELSE -amount END AS amount
+            FROM {TOTALS} total,
+            LATERAL (SELECT kind IN ('capture', 'capture_failed')) AS it (is_capture)
+            WHERE {OF_STORE.format("total")} AND book_date <= %(end)s AND CASE
+                WHEN is_capture THEN account IN
                     ('acquirer_clearing', 'fee_revenue', 'fees_withheld', 'tax_payable')
                 ELSE account IN ('merchant_payable', 'merchant_reserve')
             END

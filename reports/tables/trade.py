@@ -6,16 +6,24 @@ from reports.tables import OF_STORE, Report
 _DATED = """{store} AND {0}.business_date BETWEEN %(start)s AND %(end)s
     AND {0}.created_at BETWEEN %(start)s::date - 35 AND %(end)s::date + 3"""
 
+# For the payment `sale`. One that a person wrote off was still rung up, and is still counted.
+CAPTURE_FAILED = """(sale.written_off_at IS NOT NULL AND EXISTS (
+    SELECT FROM ledger_journal WHERE source_id = sale.id AND kind = 'capture_failed'
+))"""
+
 # A refund counts for the terminal and employee that gave it, but its tip is the seller's loss.
+# A sale whose capture failed does not count, and so has no tip for a refund to take back.
 TRADE = f"""(
     SELECT merchant_id, business_date, terminal_id, employee, employee AS tipped, card_brand,
         currency,
         1 AS sales, amount_captured AS sold, tip AS tips, 0 AS refunds, 0 AS refunded, 0
             AS tips_back
     FROM payments_payment sale WHERE {_DATED.format("sale", store=OF_STORE.format("sale"))}
+        AND NOT {CAPTURE_FAILED}
 UNION ALL
     SELECT refund.merchant_id, refund.business_date, refund.terminal_id, refund.employee,
-        sale.employee, card_brand, refund.currency, 0, 0, 0, 1, refund.amount, refund.tip
+        sale.employee, card_brand, refund.currency, 0, 0, 0, 1, refund.amount,
+        refund.tip * (NOT {CAPTURE_FAILED})::int
     FROM payments_refund refund JOIN payments_payment sale ON sale.id = payment_id
     WHERE {_DATED.format("refund", store=OF_STORE.format("refund"))} AND refund.state <> 'failed'
 )"""

@@ -1,4 +1,4 @@
-"""The files that come from the banks, and write-offs."""
+"""The files that come from the banks, their adjustments, and write-offs."""
 
 from typing import Any
 
@@ -8,13 +8,15 @@ from django.http import HttpRequest
 from django.utils import timezone
 
 from acquirers.models import Acquirer
-from core.admin import RecordAdmin, money, whether
-from core.admin_actions import Uploads, asks_first, staff_user
+from core.admin import RecordAdmin, RecordInline, money, whether
+from core.admin_actions import ReasonForm, Uploads, asks_first, staff_user
 from core.money import Money
-from settlement import resolving
-from settlement.admin.files import Resolvable, download
+from merchants.models import Merchant
+from settlement import bookings, resolving
+from settlement.admin.files import Resolvable, decision, download
 from settlement.importing import import_result
-from settlement.models import Inbox, ResultFile, StrayLine, WriteOff
+from settlement.models import Adjustment, Inbox, ResultFile, StrayLine, WriteOff
+from worklist.models import WorkException
 
 
 class UploadForm(forms.Form):
@@ -23,17 +25,54 @@ class UploadForm(forms.Form):
     dry_run = forms.BooleanField(required=False, label="Only say what it would do")
 
 
+class AdjustmentInline(RecordInline):
+    model = Adjustment
+    columns = ("id", "kind", "reference", money("amount"), money("fee"), "status")
+
+
 @admin.register(ResultFile)
 class ResultFileAdmin(Uploads, Resolvable):
-    list_display = ("name", "acquirer_id", "received_at", "applied_at", "refusal")
+    list_display = ("name", "acquirer_id", "received_at", "applied_at", money("payout"), "refusal")
+    money_fields = ("payout",)
+    inlines = (AdjustmentInline,)
     actions = (download,)
     upload_form = UploadForm
     upload_title = "Upload a result"
-    when_empty = "Till fetches each bank's answer to the night's files. You can also upload one."
+    when_empty = "Till fetches each bank's results and payout reports. You can also upload one."
 
     def take_upload(self, answers: dict[str, Any]) -> str:
         acquirer, file, dry_run = answers["acquirer"], answers["file"], answers["dry_run"]
         return import_result(acquirer, file.name, file.file, dry_run=dry_run, now=timezone.now())
+
+
+class BookingForm(ReasonForm):
+    store = forms.ModelChoiceField(
+        Merchant.objects.order_by("name"),
+        required=False,
+        empty_label="No store's",
+        label="Whose money it is",
+    )
+
+
+@asks_first("Book the row", permission="resolve", form=BookingForm)
+def book_row(request: HttpRequest, exception: WorkException, answers: dict[str, Any]) -> None:
+    """The row, less its fee, joins that store's next deposit. It cannot be undone."""
+    bookings.book(exception, answers["store"], decision(request, answers))
+
+
+@admin.register(Adjustment)
+class AdjustmentAdmin(RecordAdmin):
+    list_display = ("kind", "result", "reference", money("amount"), money("fee"), "status")
+    list_filter = ("status", "kind")
+    list_select_related = ("result",)
+    search_fields = ("id__exact", "reference__exact")
+    search_help_text = "Its id, or the acquirer's reference"
+    money_fields = ("amount", "fee")
+    technical = ("id", "position", "currency", "earlier_journal")
+    when_empty = "These are the rows of a payout report that settle no sale or refund."
+
+    def headline(self, record: Adjustment) -> str:
+        return f"{record.get_kind_display()}: {Money(record.net, record.currency)}"
 
 
 @admin.register(StrayLine)

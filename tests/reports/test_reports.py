@@ -14,9 +14,12 @@ from ledger import totals
 from ledger.models import Journal
 from ledger.periods import lock_month
 from merchants.keys import issue_key
+from payments.models import Payment
+from reports import charts
 from tests.support.books import failed_checks, guards_off, open_exceptions
 from tests.support.factories import StoreFactory
 from tests.support.funding import on, open_account
+from tests.support.payouts import fail, row
 from tests.support.reader import Caller, Reader, problem
 
 JUNE = "from=2026-06-01&to=2026-06-30"
@@ -196,3 +199,41 @@ def test_reports_are_for_their_own_store_and_the_operator(reader, capfdbinary):
     )
     call_command("report", "tips", "--store", reader.store.id)
     assert b'"e1"' in capfdbinary.readouterr().out
+
+
+def test_a_failed_capture_is_no_sale_or_tip_and_shows_on_the_statement(payer, reader, store):
+    reader.sold(2000, tip=500, employee="Ana")
+    early, late = (reader.sold(900, tip=100, employee="Ana") for _ in range(2))
+    reader.refund(early, 100, tip=100)
+    payer.pay(row("sale", late, 1000))
+
+    fail(early)
+    fail(late)
+
+    today = date(2026, 6, 2)
+    assert columns(own(store, "day")[-1:], "sales", "sold", "refunded") == [("1", "25.00", "1.00")]
+    assert columns(own(store, "tips"), "employee", "net_tips") == [("Ana", "5.00")]
+    assert charts.sales(today)[0].bars[-1][1] == "$25.00"
+    assert Payment.objects.filter(charts.sold_on(today)).count() == 1
+    assert columns(own(store, "statement"), "line", "amount") == [
+        ("opening", "0.00"),
+        ("sales", "45.00"),
+        ("capture_failed", "-20.00"),
+        ("fees", "-1.30"),  # The fee on the sale that had settled is kept.
+        ("refund", "-1.00"),
+        ("closing", "22.70"),
+    ]
+
+
+def test_funding_detail_names_what_an_acquirer_withheld_from_a_direct_store(payer, night):
+    reader = Reader(StoreFactory(funding="direct"))
+    sale = row("sale", reader.sold(1000), 1000, 40)
+    payer.pay(sale, row("fee", "invoice-1", 0, 7), row("reserve", "deposit-1", -200))
+    night.funds()
+
+    assert sorted(columns(own(reader.store, "fdr"), "kind", "net")) == [
+        ("acquirer_fee", "-0.07"),
+        ("acquirer_reserve", "-2.00"),
+        ("adjustment", "0.10"),
+        ("sale", "9.50"),
+    ]

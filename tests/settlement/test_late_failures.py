@@ -135,3 +135,18 @@ def test_where_files_settle_a_failure_waits_for_the_answer_and_is_expected_back(
     assert owed_in_deposits(night) == -50
     assert sorted(Expectation.objects.values_list("amount", flat=True)) == [-1000, 400, 600]
     assert (balances(), failed_checks()) == ({"merchant_payable": 50, "fee_revenue": -50}, set())
+
+
+def test_a_failures_row_that_must_wait_holds_up_no_other_and_is_posted_later(
+    payer, reader, wire, recover, night
+):
+    sold = reader.sold(1000)
+    wire.script("reply lost")
+    reader.refund(sold, 400)
+    rows = row("sale", sold, 1000), row("capture_failure", sold, -1000), row("fee", "f-1", 0, 7)
+    assert "1 adjustments, 1 payout_unexplained, 1 settled" in payer.pay(*rows)
+
+    recover(minutes=10)
+    night.work(2)
+
+    assert open_exceptions() == [("capture_failed", sold["payment_id"])]

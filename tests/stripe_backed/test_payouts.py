@@ -3,12 +3,13 @@ from django.conf import settings
 
 from core.inputs import Key
 from funding.models import Deposit, Expectation
-from payments.models import Refund
+from payments.models import Payment, Refund
 from settlement import inboxes, planning, runs
 from settlement.models import Adjustment, Inbox, Part, ResultFile
 from tests.support.books import balances, events, failed_checks, open_exceptions
 from tests.support.factories import StoreFactory
 from tests.support.reader import Reader, ok, problem
+from tests.support.results import bring
 from tests.support.statements import mt940, take
 from tests.support.stripe import SECRET, fee_on
 
@@ -199,3 +200,26 @@ def test_a_refund_may_be_paid_out_before_its_sale(fake, reader, pay_out):
     now = reader.read(sold)
     assert (now["state"], now["refunds"][0]["state"]) == ("settled", "settled")
     assert expected() == sum(each["amount"] for each in fake.payouts)
+
+
+@pytest.mark.parametrize("funding", ["platform", "direct"])
+def test_a_stored_report_that_states_no_payout_still_opens_and_is_not_listed_again(
+    fake, night, clock, funding
+):
+    reader = Reader(StoreFactory(funding=funding, with_route__primary_id="stripe"))
+    reader.sold(1000, fake.good_token())
+    fake.move("stripe_fee", -7)
+    clock.advance(days=2)
+    payout = fake.pay_out()
+    rows = [
+        "record,id,sequence,status,amount,count,fee_withheld,currency,closed_at,paid_on",
+        f"sale,{Payment.objects.get().provider_ref},,accepted,1000,,{fee_on(1000)},,,",
+        "trailer,,,,1000,1,,,,",
+        f"header,{payout['id']},1,final,,,7,USD,2026-06-02T19:00:01+00:00,2026-06-04",
+    ]
+
+    bring("\r\n".join(rows), "stripe")
+    night.work(2)
+    night.funds()
+
+    assert (ResultFile.objects.count(), expected(), kinds()) == (1, payout["amount"], [])
