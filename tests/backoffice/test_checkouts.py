@@ -37,9 +37,9 @@ class Counter(Reader):
         return all(words in strip_tags(page.text) for page in pages)
 
 
-@pytest.fixture
-def counter(banks, clock):
-    return Counter(banks, "stripe")
+@pytest.fixture(params=["stripe", "adyen"])
+def counter(request, banks, clock):
+    return Counter(banks, request.param)
 
 
 def test_a_checkout_is_shown_waiting_then_held_with_its_tip_then_paid(counter, banks, recover):
@@ -58,12 +58,14 @@ def test_a_checkout_is_shown_waiting_then_held_with_its_tip_then_paid(counter, b
     assert counter.both_say(checkout, "$0.50; the customer chose $1.00 on the reader")
 
 
-def test_staff_cancel_a_checkout_and_the_reader_stops_asking(counter, banks):
+def test_staff_cancel_a_checkout_and_the_reader_stops_asking(counter, banks, recover):
     checkout = ok(counter.ring_up(), 202)
 
     act(counter.clerk, "cancel_checkout", checkout)
+    recover(seconds=30)
 
     assert counter.read(checkout)["state"] == "cancelled"
+    assert counter.both_say(checkout, "The register or staff cancelled it")
     assert not banks.tap(counter.store.id)
 
 
@@ -98,3 +100,14 @@ def test_a_checkout_in_progress_outlasts_its_readers_unpairing(counter, banks, r
 
     assert ok(counter.capture(checkout))["amount_captured"] == 475
     assert problem(counter.ring_up()) == (409, "reader_not_paired")
+
+
+def test_a_reader_that_goes_offline_is_shown_so(counter, banks):
+    def seen():
+        portal = counter.owner.get("/portal/terminals/?live").text
+        api = ok(counter.get(f"/v1/terminals/{counter.terminal.id}/reader"))
+        return re.findall(">(Online|Offline)<", portal), api["is_online"]
+
+    assert seen() == (["Online"], True)
+    banks.change_reader(counter.store.id, is_offline=True)
+    assert seen() == (["Offline"], False)
