@@ -7,6 +7,7 @@ from typing import Any
 
 from django.apps import apps
 from django.contrib import admin
+from django.contrib.admin.utils import quote, unquote
 from django.db.models import Field, Model
 from django.urls import NoReverseMatch, reverse
 from django.utils import timezone
@@ -73,7 +74,11 @@ def link(model: Any, pk: Any, text: Any) -> Any:
 
 
 def page_of(model: Any, pk: Any) -> str:
-    """With the id as it is, where Django would turn `pay_` into `pay_5F`."""
+    """With the id as it is, where Django would turn `pay_` into `pay_5F`.
+
+    An id such as `store_22` must be escaped all the same, or Django would read `_22` as a quote.
+    """
+    pk = pk if unquote(str(pk)) == str(pk) else quote(pk)
     return reverse(f"admin:{model._meta.app_label}_{model._meta.model_name}_change", args=[pk])
 
 

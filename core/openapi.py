@@ -14,7 +14,7 @@ from core.problems import Forbidden, Problem, RateLimited, ServiceUnavailable, U
 TAGS = {
     "internal": "Operator",
     "refunds": "Refunds",
-    **dict.fromkeys(("holds", "sales", "offline_sales"), "Taking a payment"),
+    **dict.fromkeys(("checkouts", "holds", "sales", "offline_sales"), "Taking a payment"),
     **dict.fromkeys(("payments", "requests"), "Finding a payment"),
     **dict.fromkeys(("webhook_endpoints", "events"), "Webhooks"),
     "disputes": "Disputes",

@@ -10,6 +10,7 @@ from django.urls import reverse
 
 from acquirers.models import Acquirer
 from core.admin import RecordAdmin
+from core.admin_columns import page_of
 from ledger.models import TotalsMark
 from merchants.keys import issue_key
 from merchants.models import Merchant, Terminal
@@ -122,7 +123,7 @@ def test_a_new_stores_currency_and_zone_are_not_chosen_for_it(staff):
 
 
 def test_a_later_fee_plan_is_typed_in_the_stores_currency(staff, store):
-    url = page(Merchant, "change", store.id)
+    url = page_of(store, store.id)
     context = staff.get(url).context
     fields = [*context["adminform"].form]
     for inline in context["inline_admin_formsets"]:

@@ -11,6 +11,7 @@ from django.test import Client
 from acquirers.models import Acquirer
 from core import restores
 from core.admin import Editable
+from core.admin_columns import page_of
 from disputes.models import Dispute
 from merchants.models import Organisation, Terminal, User
 from payments.models import BlockedToken
@@ -62,7 +63,7 @@ def test_limits_and_rates_are_typed_and_shown_as_people_write_them(
     root, banks, currency, stored, shown
 ):
     store = StoreFactory(currency=currency)
-    url = f"/admin/merchants/merchant/{store.id}/change/"
+    url = page_of(store, store.id)
     typed = {"max_amount": "244.00", "tip_limit_basis_points": "150%"}
     typed |= {"terms-0-reserve_basis_points": "6"}
 

@@ -98,6 +98,15 @@ def test_an_empty_list_says_how_it_fills_and_a_search_that_nothing_matches(staff
     assert "Nothing matches" in staff.get("/admin/payments/payment/?q=nothing").text
 
 
+def test_a_terminal_links_to_its_store_although_the_id_looks_like_an_escape(staff, banks):
+    terminal = Reader(StoreFactory(id="oakland_22")).terminal
+    page = staff.get(f"/admin/merchants/terminal/{terminal.pk}/change/")
+
+    link = re.search(r'class="till-link" href="(.*?)"', page.text)[1]
+
+    assert staff.get(link).context["original"] == terminal.merchant
+
+
 def test_errors_have_pages_that_lead_back(staff):
     missing = staff.get("/admin/payments/payment/pay_0/change/")
 

@@ -105,6 +105,8 @@ def test_no_input_of_the_api_leaks(watch, trading, client, clock):
         "text": "Served.",
         "url": "https://shop.invalid/",
         "hold_key": "k",
+        "reader_id": "rdr_1",
+        "code": "sepia-otter",
         "taken_at": clock.now().isoformat(),
         "business_date": "2026-06-01",
     }
