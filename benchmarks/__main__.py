@@ -9,6 +9,7 @@ from stack import console
 parser = argparse.ArgumentParser("till bench", description="Measure Till against PostgreSQL alone.")
 parser.add_argument("--json", action="store_true", help="print one line")
 parser.add_argument("--payments", type=int, default=100_000, help="in each night")
+parser.add_argument("--registers", type=int, default=500, help="that wait for their customers")
 parser.add_argument("--rounds", type=int, default=3, help="of which the median is reported")
 parser.add_argument("--seconds", type=int, default=10, help="for each measurement of taps")
 options = vars(parser.parse_args())

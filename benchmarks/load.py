@@ -22,6 +22,23 @@ async def read_message(stream: asyncio.StreamReader) -> tuple[bytes, bytes]:
     return head, await stream.readexactly(int(length[1]) if length else 0)
 
 
+async def connect(port: int) -> Line:
+    return await asyncio.open_connection(LOOPBACK, port)
+
+
+async def exchange(
+    line: Line, method: str, path: str, document: Any = None, *, key: str = ""
+) -> tuple[int, bytes]:
+    """Gives the answer's status and body."""
+    body = "" if document is None else json.dumps(document)
+    line[1].write(
+        f"{method} {path} HTTP/1.1\r\nHost: {LOOPBACK}\r\nAuthorization: Bearer {key}\r\n"
+        f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
+    )
+    head, answer = await read_message(line[0])
+    return int(head[9:12]), answer
+
+
 class Readers:
     def __init__(self, port: int, keys: list[str]) -> None:
         self.port, self.keys, self.numbers = port, cycle(keys), count()
@@ -35,7 +52,7 @@ class Readers:
 
         async def work(delay: float) -> None:
             await asyncio.sleep(delay)
-            line = await self._connect()
+            line = await connect(self.port)
             while time.monotonic() < began + seconds:
                 await self._tap(line, lambda: answered_at.append(time.monotonic()))
             line[1].close()
@@ -45,7 +62,7 @@ class Readers:
 
     async def on_schedule(self, *, taps_per_second: float, until: Callable[[], bool]) -> float:
         """The 99th percentile of a call, in ms. A hold counts from when it was due to be sent."""
-        idle, waits = [await self._connect() for _ in range(8)], list[float]()
+        idle, waits = [await connect(self.port) for _ in range(8)], list[float]()
         room = asyncio.Semaphore(MOST_READERS)
 
         async def tap(since: float) -> None:
@@ -55,7 +72,7 @@ class Readers:
                 since = now
 
             async with room:
-                line = idle.pop(0) if idle else await self._connect()
+                line = idle.pop(0) if idle else await connect(self.port)
                 await self._tap(line, answered)
                 idle.append(line)
 
@@ -69,30 +86,23 @@ class Readers:
             writer.close()
         return 1000 * sorted(waits)[len(waits) * 99 // 100]
 
-    async def _connect(self) -> Line:
-        return await asyncio.open_connection(LOOPBACK, self.port)
-
     async def _tap(self, line: Line, answered: Callable[[], None]) -> None:
         key, card = next(self.keys), f"tok_visa__{next(self.numbers)}"
         order = {"amount": 475, "currency": "USD", "payment_method": card}
-        held = await self._post(line, key, "/v1/holds", order, expect=b"201")
+        held = await self.post(line, key, "/v1/holds", order, expect=201)
         answered()
         if held:
             path = f"/v1/holds/{json.loads(held)['hold_id']}/capture"
-            if await self._post(line, key, path, {"tip": 100}, expect=b"200"):
+            if await self.post(line, key, path, {"tip": 100}, expect=200):
                 self.taps += 1
             answered()
 
-    async def _post(
-        self, line: Line, key: str, path: str, fields: dict[str, Any], *, expect: bytes
+    async def post(
+        self, line: Line, key: str, path: str, fields: dict[str, Any], *, expect: int
     ) -> bytes | None:
-        body = json.dumps({"idempotency_key": f"bench-{next(self.numbers)}", **fields})
-        line[1].write(
-            f"POST {path} HTTP/1.1\r\nHost: {LOOPBACK}\r\nAuthorization: Bearer {key}\r\n"
-            f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
-        )
-        head, answer = await read_message(line[0])
-        if head[9:12] == expect:
+        body = {"idempotency_key": f"bench-{next(self.numbers)}", **fields}
+        status, answer = await exchange(line, "POST", path, body, key=key)
+        if status == expect:
             return answer
         self.errors += 1
         return None

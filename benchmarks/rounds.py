@@ -10,7 +10,7 @@ from typing import Any
 
 import urllib3
 
-from benchmarks import journals, night, taps
+from benchmarks import checkouts, journals, night, taps
 from benchmarks.load import Readers
 from benchmarks.seed import seed_sales, seed_stores
 from merchants.keys import issue_key
@@ -21,9 +21,13 @@ from stack.programs import program
 from worklist.models import WorkException
 
 AGAINST_THE_FLOOR = ("taps_per_second", "night_payments_per_second")
+# Of these the worst round is reported, and of the rest the median.
+CEILINGS = ("slow_bank_connections", "connections_while_waiting", "most_ms_to_hear_an_outcome")
 
 
-def measure(world: World, *, payments: int, rounds: int, seconds: int) -> dict[str, Any]:
+def measure(
+    world: World, *, payments: int, registers: int, rounds: int, seconds: int
+) -> dict[str, Any]:
     samples: dict[str, list[float]] = defaultdict(list)
 
     def note(**figures: float) -> None:
@@ -31,7 +35,8 @@ def measure(world: World, *, payments: int, rounds: int, seconds: int) -> dict[s
             samples[name].append(figure)
             progress(f"{name}: {figure:.1f}")
 
-    readers = Readers(world.server.port, [issue_key(store) for store in seed_stores(world)])
+    stores = seed_stores(world)
+    readers = Readers(world.server.port, [issue_key(store) for store in stores])
     urllib3.request("POST", f"{world.sandbox_url}/pace", json={"is_hurried": True})
     world.server.start()
     taps.taps_per_second(readers, 3)  # For every process to finish loading.
@@ -45,6 +50,10 @@ def measure(world: World, *, payments: int, rounds: int, seconds: int) -> dict[s
         note(slow_bank_calls_per_second=calls, slow_bank_connections=connections)
     taps.come_to_rest()
     note(bytes_per_tap=(taps.bytes_stored() - bytes_before) / (readers.taps - taps_before))
+    rate = median(samples["taps_per_second"]) / 3
+    counter = checkouts.Counter(world, checkouts.seed_registers(world, stores, registers), readers)
+    for _ in range(rounds):
+        note(**counter.measure(seconds, rate=rate))
     for _ in range(rounds):
         note(webhook_deliveries_per_second=taps.deliveries_per_second())
         note(**journals.per_second())
@@ -55,7 +64,6 @@ def measure(world: World, *, payments: int, rounds: int, seconds: int) -> dict[s
         note(night_payments_per_second=night.payments_per_second(world))
         taps.come_to_rest()
     seed_sales(world, payments)
-    rate = median(samples["taps_per_second"]) / 3
     note(p99_ms_during_the_night=night.p99_ms_meanwhile(world, readers, rate=rate))
     note(night_worker_peak_mb=night.peak_mb(world))
 
@@ -65,11 +73,12 @@ def measure(world: World, *, payments: int, rounds: int, seconds: int) -> dict[s
     for fault in faults[:10]:
         progress(fault)
     report: dict[str, Any] = {name: round(median(each), 1) for name, each in samples.items()}
-    report["slow_bank_connections"] = max(samples["slow_bank_connections"])  # It is a ceiling.
+    report |= {name: round(max(samples[name]), 1) for name in CEILINGS}
     floor = {name: report.pop(f"floor_{name}") for name in AGAINST_THE_FLOOR}
     ratio = {name: round(report[name] / floor[name], 3) for name in AGAINST_THE_FLOOR}
     errors = readers.errors + len(faults)
-    return {**report, "floor": floor, "ratio": ratio, "payments": payments, "errors": errors}
+    sizes = {"payments": payments, "registers": registers}
+    return {**report, "floor": floor, "ratio": ratio, **sizes, "errors": errors}
 
 
 def _floor(world: World, payments: int) -> dict[str, float]:

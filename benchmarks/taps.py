@@ -40,6 +40,10 @@ def come_to_rest() -> None:
     execute("CHECKPOINT")
 
 
+def tills_connections() -> int:
+    return int(execute(TILLS_CONNECTIONS)[0][0])
+
+
 def taps_per_second(readers: Readers, seconds: int) -> float:
     come_to_rest()
     return asyncio.run(readers.flat_out(readers=BUSY_READERS, seconds=seconds)) / 2
@@ -61,7 +65,7 @@ def with_a_slow_bank(world: World, readers: Readers, seconds: int) -> tuple[floa
         load = readers.flat_out(readers=WAITING_READERS, seconds=seconds, warm_up=3)
         rate = pool.submit(asyncio.run, load)
         while not rate.done():
-            most = max(most, execute(TILLS_CONNECTIONS)[0][0])
+            most = max(most, tills_connections())
             time.sleep(0.2)
     urllib3.request("POST", health, json={})
     return rate.result(), most

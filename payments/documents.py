@@ -127,5 +127,5 @@ class KeyedRequestSerializer(s.Serializer[Any]):
 
 
 payment_document = writer_for(PaymentSerializer())
-payment_in_full_document = writer_for(PaymentInFullSerializer())
+attempt_document = writer_for(AttemptSerializer())
 refund_document = writer_for(RefundSerializer())

@@ -4,23 +4,29 @@ import json
 from datetime import datetime
 from typing import Any
 
-from django.db.models import Prefetch, Q, QuerySet, Subquery, Sum
+from django.db.models import Q, QuerySet, Subquery, Sum
 
 from core.encryption import digest
 from core.problems import NotFound
+from core.rows import Read
+from payments.documents import attempt_document, payment_document, refund_document
 from payments.idempotency import find_request
 from payments.models import Attempt, KeyedRequest, Payment, PaymentState, Refund
 
+PAYMENT = Read(Payment, "id = %s")
+ATTEMPTS = Read(Attempt, "payment_id = %s ORDER BY number")
+REFUNDS = Read(Refund, "payment_id = %s ORDER BY id")
 
-def payment_in_full(payment_id: str) -> Payment:
-    payments = Payment.objects.prefetch_related(
-        Prefetch("attempts", Attempt.objects.order_by("number")),
-        Prefetch("refunds", Refund.objects.order_by("pk")),
-    )
-    try:
-        return payments.get(pk=payment_id)
-    except Payment.DoesNotExist:
-        raise NotFound("There is no such payment.") from None
+
+def payment_in_full(payment_id: str) -> dict[str, Any]:
+    """The document that `PaymentInFullSerializer` declares, read in one round trip."""
+    payments, attempts, refunds = PAYMENT(payment_id), ATTEMPTS(payment_id), REFUNDS(payment_id)
+    if not (found := payments()):
+        raise NotFound("There is no such payment.")
+    return payment_document(found[0]) | {
+        "attempts": list(map(attempt_document, attempts())),
+        "refunds": list(map(refund_document, refunds())),
+    }
 
 
 def page_of_payments(
@@ -66,18 +72,18 @@ def what_became_of(merchant_id: str, idempotency_key: str) -> dict[str, Any]:
     request = find_request(merchant_id, digest(idempotency_key))
     if request is None:
         raise NotFound("No request with this key has arrived. One may still be on its way.")
-    payment = payment_in_full(request.payment_id) if request.payment_id else None
     return {
-        "outcome": _outcome(request, payment),
+        "outcome": _outcome(request),
         "status": request.status,
         "answer": json.loads(request.body) if request.body else None,
-        "payment": payment,
+        "payment": payment_in_full(request.payment_id) if request.payment_id else None,
     }
 
 
-def _outcome(request: KeyedRequest, payment: Payment | None) -> str:
+def _outcome(request: KeyedRequest) -> str:
     if request.status:
         return "answered"
+    payment = request.payment
     if payment is None or payment.release_began_at:
         return "released"
     own = (each for each in payment.attempts.all() if each.request_id == request.pk)

@@ -8,20 +8,34 @@ lock, and LISTEN does not work through a transaction pooler.
 import logging
 import time
 from collections import defaultdict
+from collections.abc import Callable
+from concurrent.futures import Future
+from contextlib import suppress
 from datetime import timedelta
-from threading import BoundedSemaphore, Event, Lock, Thread
+from threading import Lock, Thread
 
 from django.db import Error
 
-from core import problems, tenancy
-from core.db import execute, queue, release_connection
+from core.db import execute, release_connection
+from core.problems import Reply
 
 logger = logging.getLogger(__name__)
 
-LOOK_EVERY_SECONDS = 0.05
-LONGEST_WAIT_SECONDS = 25  # Proxies and HTTP clients commonly give up after 30.
-# In each process. A waiting request keeps its thread, and taps must always find one.
-MOST_WAITING = 600
+LOOK_EVERY_SECONDS = 0.04
+
+
+class Change:
+    """One change to one payment, which is given to every request that waited for it."""
+
+    def __init__(self) -> None:
+        self._lock = Lock()
+        self._reply: Reply | None = None
+
+    def shared_reply(self, make: Callable[[], Reply]) -> Reply:
+        """The first request makes it, so that many who wait for one payment cost one read."""
+        with self._lock:
+            self._reply = self._reply or make()
+            return self._reply
 
 
 class Watcher:
@@ -29,23 +43,25 @@ class Watcher:
         """`still_waiting` is a query that keeps those of an array of payment ids that must wait."""
         self.still_waiting = still_waiting
         self._lock = Lock()
-        self._waiters: defaultdict[str, set[Event]] = defaultdict(set)
+        self._waiters: defaultdict[str, set[Future[Change]]] = defaultdict(set)
         self._is_running = False
 
-    def wait(self, payment_id: str, longest: timedelta) -> bool:
-        """Forbids a transaction. Says whether the wait was over before its time ran out."""
+    def wait(self, payment_id: str, longest: timedelta) -> Change | None:
+        """Forbids a transaction. Gives None if the time runs out."""
         release_connection()
-        is_over = Event()
+        waiter = Future[Change]()
         with self._lock:
-            self._waiters[payment_id].add(is_over)
+            self._waiters[payment_id].add(waiter)
             if not self._is_running:
                 Thread(target=self._watch, name="watcher", daemon=True).start()
                 self._is_running = True
         try:
-            return is_over.wait(longest.total_seconds())
+            with suppress(TimeoutError):
+                return waiter.result(longest.total_seconds())
+            return None
         finally:
             with self._lock:
-                self._waiters[payment_id].discard(is_over)
+                self._waiters[payment_id].discard(waiter)
                 if not self._waiters[payment_id]:
                     del self._waiters[payment_id]
 
@@ -57,47 +73,36 @@ class Watcher:
                 logger.warning("The waiting payments could not be read: %s", type(error).__name__)
             else:
                 for payment_id in waiters.keys() - {each for (each,) in kept}:
-                    for is_over in waiters[payment_id]:
-                        is_over.set()
+                    _wake(waiters[payment_id])
             finally:
                 release_connection()
             time.sleep(LOOK_EVERY_SECONDS)
 
-    def _take_stock(self) -> dict[str, tuple[Event, ...]]:
+    def _take_stock(self) -> dict[str, tuple[Future[Change], ...]]:
         """A copy, so that a request which comes during the query is not woken by its old news."""
         with self._lock:
             self._is_running = bool(self._waiters)
             return {payment_id: tuple(each) for payment_id, each in self._waiters.items()}
 
 
+def _wake(waiters: tuple[Future[Change], ...]) -> None:
+    change = Change()
+    for waiter in waiters:
+        if not waiter.done():  # One that was woken last time may not have left yet.
+            waiter.set_result(change)
+
+
+# Until the customer has paid or not. A checkout that Till captures by itself is not yet paid.
 OUTCOMES = Watcher(
     """
     SELECT id FROM payments_payment WHERE id = ANY (%s)
         AND (state = 'pending' OR (state = 'authorized' AND is_checkout AND kind = 'sale'))
     """
 )
-"""Until the customer has paid or not. A checkout that Till captures by itself is not paid yet."""
-
+# Until each of the payment's calls has its answer.
 CALLS = Watcher(
     """
     SELECT payment_id FROM payments_attempt WHERE payment_id = ANY (%s)
         AND processed_at IS NULL AND purpose <> 'precaution'
     """
 )
-"""Until each of the payment's calls has its answer."""
-
-_places = BoundedSemaphore(MOST_WAITING)
-
-
-def wait_for_outcome(merchant_id: str, payment_id: str, *, seconds: float) -> None:
-    """Opens a transaction. It returns at once if the store has no such payment that is pending."""
-    with tenancy.scope(merchant_id):
-        undecided = queue(OUTCOMES.still_waiting, [payment_id])
-    if not undecided():
-        return
-    if not _places.acquire(blocking=False):
-        raise problems.RateLimited("Too many requests are waiting. Ask again in a moment.")
-    try:
-        OUTCOMES.wait(payment_id, timedelta(seconds=min(seconds, LONGEST_WAIT_SECONDS)))
-    finally:
-        _places.release()

@@ -8,11 +8,11 @@ from rest_framework.request import Request
 
 from core import problems as p
 from core import tenancy
-from core.api import send_json
+from core.api import send, send_json
 from core.openapi import problems
 from merchants.authentication import StoreView
 from merchants.listing import next_url
-from payments import documents, reading, waiting
+from payments import documents, outcomes, reading
 from payments.api import bodies
 
 
@@ -27,12 +27,9 @@ class OnePayment(StoreView):
     )
     def get(self, request: Request, payment_id: str) -> HttpResponse:
         """A payment, with its attempts and refunds."""
-        wait = request.query_params.get("wait")
-        if wait and (seconds := bodies.WaitQuery.read({"wait": wait})["wait"]):
-            waiting.wait_for_outcome(self.key.merchant_id, payment_id, seconds=float(seconds))
-        with tenancy.scope(self.key.merchant_id):
-            payment = reading.payment_in_full(payment_id)
-        return send_json(documents.payment_in_full_document(payment))
+        query = bodies.WaitQuery.read({"wait": request.query_params.get("wait") or 0})
+        store_id, seconds = self.key.merchant_id, float(query["wait"])
+        return send(outcomes.read_payment(store_id, payment_id, wait_seconds=seconds))
 
 
 class Payments(StoreView):
@@ -70,4 +67,4 @@ class Requests(StoreView):
         query, store_id = bodies.KeyQuery.read(request.query_params.dict()), self.key.merchant_id
         with tenancy.scope(store_id):
             found = reading.what_became_of(store_id, query["idempotency_key"])
-        return send_json(documents.KeyedRequestSerializer(found).data)
+        return send_json(found)

@@ -1,14 +1,15 @@
 """`?wait=`."""
 
 import time
-from threading import BoundedSemaphore, Event
+from concurrent.futures import Future
+from threading import Barrier, BoundedSemaphore, Event
 
 import pytest
 from django.db import connection
 
 from acquirers.events import ReaderChanged
 from acquirers.protocol import Approved
-from payments import waiting
+from payments import outcomes, waiting
 from tests.support.faults import at, together
 from tests.support.reader import ok, problem
 from tests.support.scripted import Register, tapped
@@ -39,22 +40,40 @@ def test_a_waiting_register_hears_of_the_outcome(register, script, capture, stat
     assert ok(heard)["state"] == state
 
 
+def test_requests_that_wait_for_one_payment_all_hear_of_it(register, script, monkeypatch):
+    payment, all_waiting, really_wait = register.rung_up(), Barrier(5), waiting.OUTCOMES.wait
+
+    def wait_together(*arguments):
+        connection.close()
+        all_waiting.wait(10)
+        return really_wait(*arguments)
+
+    def cancel():
+        all_waiting.wait(10)
+        return register.cancel(payment)
+
+    monkeypatch.setattr(waiting.OUTCOMES, "wait", wait_together)
+    heard = together(*[lambda: wait(register, payment, 25)] * 4, cancel)
+
+    assert [ok(each)["state"] for each in heard] == ["cancelled"] * 5
+
+
 def test_a_waiting_request_holds_no_database_connection(register, monkeypatch):
     payment, held = register.rung_up(), []
 
-    class Watched(Event):
-        def wait(self, timeout=None):
+    class Watched(Future):
+        def result(self, timeout=None):
             held.append(connection.connection)
-            return super().wait(timeout)
+            return super().result(timeout)
 
-    monkeypatch.setattr(waiting, "Event", Watched)
+    monkeypatch.setattr(waiting, "Future", Watched)
 
     assert ok(wait(register, payment, 0.1))["state"] == "pending"
     assert held == [None]
 
 
 def test_no_wait_is_longer_than_the_limit(register, monkeypatch):
-    monkeypatch.setattr(waiting, "LONGEST_WAIT_SECONDS", 0.1)
+    monkeypatch.setattr(outcomes, "LONGEST_WAIT_SECONDS", 0.1)
 
     assert ok(wait(register, register.rung_up(), "1e400"))["state"] == "pending"
 
@@ -63,7 +82,7 @@ def test_only_a_stores_own_pending_payment_is_waited_for(register, monkeypatch):
     pending = register.rung_up()
     stranger = Register(reader="reader2")
     over = ok(stranger.cancel(stranger.rung_up()))
-    monkeypatch.setattr(waiting, "_places", BoundedSemaphore(0))
+    monkeypatch.setattr(outcomes, "_places", BoundedSemaphore(0))
 
     assert ok(wait(stranger, over, 25))["state"] == "cancelled"
     assert problem(wait(stranger, pending, 25)) == (404, "not_found")

@@ -1,8 +1,9 @@
 import pytest
 
 from core.problems import to_json
-from payments.documents import PaymentInFullSerializer, payment_in_full_document
+from payments.documents import PaymentInFullSerializer
 from payments.models import Payment
+from payments.reading import payment_in_full
 from tests.support.reader import ok, problem
 
 
@@ -68,4 +69,4 @@ def test_the_fast_writer_gives_what_the_declared_serializer_does(reader):
 
     for payment in Payment.objects.all():
         declared = PaymentInFullSerializer(payment).data
-        assert to_json(payment_in_full_document(payment)) == to_json(declared)
+        assert to_json(payment_in_full(payment.id)) == to_json(declared)
