@@ -69,6 +69,16 @@ class Message:
     """Only the members that `Events.read` needs, and so no card details."""
 
 
+@dataclass(frozen=True, kw_only=True)
+class Expected:
+    """An event that a successful call brings. `till check_acquirer --trade` looks for each."""
+
+    after: CallType
+    type: str
+    source: str
+    """The set-up that sends it, in words that follow "Check" if it does not come."""
+
+
 class Unverified(Exception):
     """The acquirer cannot be shown to have sent this request."""
 
@@ -76,6 +86,7 @@ class Unverified(Exception):
 class Events(Protocol):
     acknowledgement: str
     """The body of the 200 that the acquirer wants. If it is empty, the answer is 204."""
+    expected: tuple[Expected, ...]
 
     def receive(self, body: bytes, headers: Mapping[str, str]) -> list[Message]:
         """Raises Unverified. It contacts nobody, and leaves out events of no use to Till."""

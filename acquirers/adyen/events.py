@@ -15,15 +15,29 @@ from acquirers.adyen import webhooks
 from acquirers.adyen.account import Account
 from acquirers.adyen.client import Document, member, parse
 from acquirers.adyen.results import PaymentResult
-from acquirers.events import CallEnded, Event, Message, ReaderChanged, Unverified
+from acquirers.events import CallEnded, Event, Expected, Message, ReaderChanged, Unverified
 from acquirers.protocol import WORD, Approved, CallType, Declined, plain
 
 # After these, a checkout may have ended without a result.
 INTERRUPTIONS = ("Reject", "Abort", "OutOfOrder", "Shutdown", "Initialised")
+FROM_READER = (
+    "that the reader's event notifications go to that URL, with the acquirer's webhook password"
+)
+STANDARD = (
+    "that the standard webhook is enabled and sends JSON, and that its HMAC key is the acquirer's "
+    "webhook secret"
+)
 
 
 class AdyenEvents:
     acknowledgement = "[accepted]"
+    expected: tuple[Expected, ...] = (
+        Expected(after=CallType.AUTHORIZE, type="PaymentResponse", source=FROM_READER),
+        Expected(after=CallType.AUTHORIZE, type="AUTHORISATION", source=STANDARD),
+        Expected(after=CallType.INCREMENT, type="AUTHORISATION_ADJUSTMENT", source=STANDARD),
+        Expected(after=CallType.CAPTURE, type="CAPTURE", source=STANDARD),
+        Expected(after=CallType.REFUND, type="REFUND", source=STANDARD),
+    )
 
     def __init__(self, account: Account) -> None:
         self.account = account

@@ -16,6 +16,7 @@ from acquirers.events import (
     CallEnded,
     DisputeChanged,
     Event,
+    Expected,
     Message,
     ReaderChanged,
     ReportReady,
@@ -29,6 +30,16 @@ from acquirers.stripe.client import asking
 
 class StripeEvents:
     acknowledgement = ""
+    expected: tuple[Expected, ...] = (
+        Expected(
+            after=CallType.AUTHORIZE,
+            type="terminal.reader.action_succeeded",
+            source=(
+                "that the test account's webhook sends the terminal.reader events, and that its "
+                "signing secret is the acquirer's webhook secret"
+            ),
+        ),
+    )
 
     def __init__(self, acquirer: Acquirer) -> None:
         self.acquirer = acquirer
