@@ -11,6 +11,7 @@ import urllib3
 from stack.console import StartupError
 
 PATIENCE_SECONDS = 240
+TO_THE_SANDBOX = urllib3.PoolManager(retries=False, timeout=30, maxsize=16)
 
 
 class Client:
@@ -26,7 +27,7 @@ class Client:
     def delete(self, path: str) -> None:
         self.pool.request("DELETE", self.url + path)
 
-    def post(self, path: str, *, expect: int, **body: Any) -> Any:
+    def post(self, path: str, *, expect: int | tuple[int, ...], **body: Any) -> Any:
         """Repeat under one key until the answer is final, as a reader must."""
         body.setdefault("idempotency_key", str(uuid.uuid4()))
         response = None
@@ -38,7 +39,7 @@ class Client:
 
         wait_for(is_final, f"an answer to {path}")
         assert response
-        if response.status != expect:
+        if response.status not in (expect if isinstance(expect, tuple) else (expect,)):
             raise StartupError(f"{path} answered {response.status}: {response.data.decode()}")
         return response.json()
 
@@ -96,7 +97,7 @@ class Controls:
 
     def _ask(self, method: str, path: str, body: Any = None, *, may_conflict: bool = False) -> Any:
         url = f"{self.sandbox_url}/{path}"
-        response = urllib3.request(method, url, json=body, retries=False, timeout=30)
+        response = TO_THE_SANDBOX.request(method, url, json=body)
         if may_conflict and response.status == 409:
             return None
         if response.status != 200:

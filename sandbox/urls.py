@@ -51,12 +51,13 @@ class SandboxRuns(Runs):
     schema = None  # The API's reference describes Till's own view.
 
     def post(self, request: Request) -> HttpResponse:
+        accepted = super().post(request)
         if sandbox_url := os.environ.get("SANDBOX_URL"):
             try:
                 Controls(sandbox_url).close_batches()
             except HTTPError:
                 raise ServiceUnavailable("The sandbox banks do not answer.") from None
-        return super().post(request)
+        return accepted
 
 
 urlpatterns = [

@@ -1,16 +1,18 @@
 """A running Till with the sandbox banks beside it."""
 
+import logging
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import django
 
+from stack.console import StartupError
 from stack.home import Home
-from stack.ports import LOOPBACK, free_port, is_listening
+from stack.ports import LOOPBACK, free_port, is_listening, require_free
 from stack.server import Server
 from stack.supervisor import python
 
@@ -30,17 +32,30 @@ class World:
 @contextmanager
 def prepared(server: Server) -> Iterator[World]:
     """The services and the banks are up, and this process can use Django. Till is not serving."""
-    secret, port = server.home.secrets["sandbox_secret"], free_port()
-    folder, sftp_port, iso_port = server.home.path / "banks", free_port(), free_port()
-    url = f"http://{LOOPBACK}:{port}"
-    server.environment.update(SANDBOX_SECRET=secret, SANDBOX_URL=url)
+    secret, folder = server.home.secrets["sandbox_secret"], server.home.path / "banks"
     with server.prepared():
+        sftp_port, iso_port = free_port(), free_port()
+        port = _banks_port(server.home, taken=(server.port, sftp_port, iso_port))
+        url = f"http://{LOOPBACK}:{port}"
+        server.environment.update(SANDBOX_SECRET=secret, SANDBOX_URL=url)
         bank = python("sandbox.bank", str(folder), str(port), str(sftp_port), str(iso_port))
         server.services.start("banks", bank)
         os.environ.update(server.environment)
         django.setup()
+        logging.disable(logging.INFO)  # This process logs to the terminal, and not to a file.
         server.services.wait_until("banks", lambda: is_listening(port))
         yield World(server, url, secret, sftp_port, iso_port, folder)
+
+
+def _banks_port(home: Home, *, taken: tuple[int, ...]) -> int:
+    """The last run's, if it is free: a report that was announced then is still to be had there."""
+    note = home.path / "banks.port"
+    with suppress(FileNotFoundError, ValueError, StartupError):
+        require_free(LOOPBACK, port := int(note.read_text()))
+        if port not in taken:
+            return port
+    note.write_text(str(port := free_port()))
+    return port
 
 
 @contextmanager

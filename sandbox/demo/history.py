@@ -22,6 +22,7 @@ from payments import holds, refunds, services
 from payments.idempotency import Ask
 from payments.steps import Caller
 from sandbox.client import wait_for
+from sandbox.demo.processors import READERS
 from sandbox.demo.seed import OPERATOR_ACCOUNTS
 from sandbox.world import World
 from settlement import night, planning
@@ -44,11 +45,15 @@ def play(
     pays_out: bool,
     now: datetime,
 ) -> None:
-    """`troubles` gives an extra sale's token, by its store and how many days ago it was."""
+    """`troubles` gives an extra sale's token, by its store and how many days ago it was.
+
+    The stores with readers have no past, since the pretend processors keep to the real clock.
+    """
+    stores = Merchant.objects.exclude(route__primary__in=list(READERS)).order_by("pk")
     random, start = Random(days), now - HEAD_START
     urllib3.request("POST", f"{world.sandbox_url}/pace", json={"is_hurried": True})
     for days_ago in range(days, 0, -1):
-        for store in Merchant.objects.order_by("pk"):
+        for store in stores:
             cutoff = closes_at(store, business_date(store, start) - timedelta(days=days_ago))
             tokens = random.choices(
                 ["tok_visa", "tok_mastercard"], k=sales_a_day + random.randrange(sales_a_day)

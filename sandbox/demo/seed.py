@@ -18,6 +18,7 @@ from merchants.keys import find_key, issue_key
 from merchants.models import FeePlan, Membership, Merchant, Organisation, Terminal, User
 from sandbox.bank import iso
 from sandbox.bank.acquirers import all_banks
+from sandbox.demo import processors
 from sandbox.world import World
 from settlement.models import Channel
 from stack.home import write_private
@@ -34,6 +35,8 @@ STORE_ACCOUNTS = {
     "USD": {"bank_code": "110000000", "number": "000123456789"},
     "EUR": {"bank_code": "", "number": "DE75512108001245126199"},
 }
+# Where Adyen and Stripe send their payouts.
+PAYOUT_ACCOUNTS = {"store_amsterdam_7": "NL91ABNA0417164300", "store_portland_2": "000987654321"}
 
 
 class Store(NamedTuple):
@@ -46,6 +49,11 @@ class Store(NamedTuple):
     backup: str | None = None
     organisation: str = "Latte Lane"
 
+    @property
+    def has_reader(self) -> bool:
+        """It sells by checkouts. Any other store's terminal sends tokens."""
+        return self.primary in processors.READERS
+
 
 PACIFIC = "America/Los_Angeles"
 STORES = (
@@ -54,6 +62,8 @@ STORES = (
     Store("store_berlin_5", "Berlin", "EUR", "Europe/Berlin", "platform"),
     Store("store_tokyo_1", "Tokyo", "JPY", "Asia/Tokyo", "direct"),
     Store("rival_reno_1", "Reno", "USD", PACIFIC, "direct", organisation="Rival Roasters"),
+    Store("store_amsterdam_7", "Amsterdam", "EUR", "Europe/Amsterdam", "direct", primary="adyen"),
+    Store("store_portland_2", "Portland", "USD", PACIFIC, "direct", primary="stripe"),
 )
 
 
@@ -63,6 +73,7 @@ def seed(world: World) -> dict[str, Any]:
     known = json.loads(path.read_text()) if path.exists() else {"merchants": {}}
     with transaction.atomic(durable=True):
         seed_acquirers(world)
+        processors.seed_accounts(world, max_calls_in_flight=CALLS_IN_FLIGHT)
         logins = {
             "staff": _login("staff", known.get("staff"), is_staff=True, is_superuser=True),
             "merchants": {
@@ -75,6 +86,10 @@ def seed(world: World) -> dict[str, Any]:
         seed_payout_banks(world)
         write_private(path, json.dumps(logins))
     _seed_funding()
+    for store in (each for each in STORES if each.has_reader):
+        terminal = Terminal.objects.filter(merchant=store.id).earliest("pk")
+        processors.install_reader(world, terminal, store.primary)
+        _seed_payout_account(terminal.merchant)
     return logins
 
 
@@ -141,6 +156,16 @@ def _seed_funding() -> None:
         account = BankAccount(merchant=store, holder=store.name, **details)
         accounts.propose(account, by=clerk, now=now)
         accounts.approve(account, **details, by=approver, now=now)
+
+
+def _seed_payout_account(store: Merchant) -> None:
+    with transaction.atomic(durable=True):
+        account, _ = StatementAccount.objects.get_or_create(
+            digest=account_digest(PAYOUT_ACCOUNTS[store.id]),
+            currency=store.currency,
+            defaults={"name": store.name},
+        )
+        account.stores.add(store)
 
 
 def seed_store(store: Store, shard: int) -> Merchant:

@@ -12,8 +12,8 @@ from core.money import Money
 from payments.models import Payment
 from reports.audit import audit
 from reports.story import Story, final_deposit, story_of
-from sandbox.client import Client, wait_for
-from sandbox.demo import day, history, receiver
+from sandbox.client import Client, Controls, wait_for
+from sandbox.demo import day, history, receiver, statements
 from sandbox.demo.seed import STORES, seed
 from sandbox.world import World
 from stack.console import progress
@@ -31,7 +31,7 @@ def run(world: World, *, serves: bool) -> bool:
     """Says whether the audit holds."""
     server, demo_file = world.server, world.server.home.path / "demo.json"
     demo_file.unlink(missing_ok=True)
-    logins = seed(world)
+    logins, controls = seed(world), Controls(world.sandbox_url)
     if not Payment.objects.exists():
         progress("Playing two past weeks...")
         history.play(
@@ -43,9 +43,10 @@ def run(world: World, *, serves: bool) -> bool:
     with receiver.listening(
         Client(server.url, logins["merchants"][STORES[0].id]["api_key"])
     ) as got:
-        registers, latte_id = day.trade(server.url, logins["merchants"])
+        registers, latte_id = day.trade(server.url, logins["merchants"], controls)
         progress("Settling it...")
         day.settle(Client(server.url, settings.INTERNAL_TOKEN), registers)
+        statements.import_payouts(controls, now=timezone.now())
         latte = story_of(Payment.objects.get(pk=latte_id))
         wait_for(lambda: {e.id for e in latte.events} <= {e["id"] for e in got}, "the webhooks")
     _tell(latte)

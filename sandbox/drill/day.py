@@ -19,7 +19,7 @@ from payments.filing import unfiled_refunds, unfiled_sales
 from payments.models import Payment, Refund, RefundState
 from sandbox.client import Client
 from sandbox.demo import history
-from sandbox.demo.seed import STORES
+from sandbox.demo.seed import STORES as ALL_STORES
 from sandbox.demo.seed import seed as seed_stores
 from sandbox.drill import script, verdict
 from sandbox.drill.havoc import LONGEST_DELAY_SECONDS, Havoc
@@ -30,6 +30,7 @@ from settlement.models import Batch, Manifest, Part, Run
 from stack.console import progress
 from worklist.exceptions import Decision
 
+STORES = [each for each in ALL_STORES if not each.has_reader]
 READERS = 24
 HOLD_LIFE = timedelta(seconds=25)
 CAPTURES_ON_EXPIRY = "store_tokyo_1"

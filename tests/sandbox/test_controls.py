@@ -3,8 +3,10 @@
 import json
 from datetime import date
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from socket import AF_INET
 from threading import Thread
 
+import psutil
 import pytest
 import urllib3
 from django.test import Client
@@ -108,8 +110,8 @@ def test_a_bad_control_is_refused_with_its_cause_and_changes_nothing(banks):
         ("PUT", good | {"colour": "red"}, "colour"),
         ("PUT", good | {"currency": "euro"}, "currency"),
         ("PUT", good | {"webhook_secret": "whsec_1"}, "hexadecimal"),
-        ("PUT", good | {"events_url": "http://till.invalid/events"}, "loopback"),
-        ("PUT", good | {"events_url": "ftp://127.0.0.1/events"}, "loopback"),
+        ("PUT", good | {"events_url": "http://till.invalid/events"}, "this machine"),
+        ("PUT", good | {"events_url": "ftp://127.0.0.1/events"}, "this machine"),
         ("POST", {"tip": 1}, "token"),
         ("POST", {"token": "tok_visa", "tip": -1}, "tip"),
         ("POST", [], "object"),
@@ -121,6 +123,15 @@ def test_a_bad_control_is_refused_with_its_cause_and_changes_nothing(banks):
     assert banks.screen(STORE) == before
     assert control(banks, "POST", "readers/other", {"token": "tok_visa"}).status == 404
     assert control(banks, "POST", "disputes", {"token": "tok_visa"}).status == 409
+
+
+def test_webhooks_may_be_meant_for_any_address_of_this_machine(banks):
+    """The demo listens wherever TILL_HOST says. No webhook is sent here."""
+    interfaces = psutil.net_if_addrs().values()
+    own = [each.address for interface in interfaces for each in interface if each.family == AF_INET]
+
+    for address in own:
+        assert banks.add_reader(STORE, "stripe", events_url=f"http://{address}:8000/events")
 
 
 def test_a_webhook_is_retried_until_it_is_acknowledged_but_a_terminals_response_is_not(

@@ -12,6 +12,7 @@ from dataclasses import replace
 from ipaddress import ip_address
 from typing import Any
 
+import psutil
 from aiohttp import web
 from yarl import URL
 
@@ -50,7 +51,7 @@ class Controls:
 
         It needs `protocol` ("stripe" or "adyen"), `reader` (the id), `currency`, `api_key` and
         `webhook_secret`. Adyen also needs `merchant_account`, `webhook_password` and `report_key`.
-        Webhooks go to `events_url`, which must be on loopback; with none, they wait to be
+        Webhooks go to `events_url`, which must be on this machine; with none, they wait to be
         collected. `label` names the reader. With a `registration_code`, a Stripe reader is a
         physical one, which joins the account only when that code is registered.
 
@@ -216,18 +217,19 @@ def _check_set_up(body: Document) -> None:
         fault = "The currency is a code such as EUR."
     elif protocol == "adyen" and not re.fullmatch("([0-9A-Fa-f]{2})+", body["webhook_secret"]):
         fault = "Adyen's webhook_secret is hexadecimal."
-    elif "events_url" in body and not _is_loopback(body["events_url"]):
-        fault = "The events_url must be http, on a loopback address, with no user or password."
+    elif "events_url" in body and not _is_on_this_machine(body["events_url"]):
+        fault = "The events_url must be http, on this machine, with no user or password."
     else:
         return
     raise _refusal(web.HTTPBadRequest, fault)
 
 
-def _is_loopback(address: str) -> bool:
+def _is_on_this_machine(address: str) -> bool:
     """The sandbox takes orders from anyone on this machine, so it posts to nothing beyond it."""
+    own = {each.address for interface in psutil.net_if_addrs().values() for each in interface}
     try:
         url = URL(address)
-        is_local = url.host == "localhost" or ip_address(url.host or "").is_loopback
+        is_local = url.host in ("localhost", *own) or ip_address(url.host or "").is_loopback
     except ValueError:
         return False
     return is_local and url.scheme == "http" and url.user is None and url.password is None
