@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import IO
 
 from django.core.exceptions import ValidationError
+from django.template.defaultfilters import pluralize
 
 from acquirers.cases import Disputes, EvidenceLimits
 from acquirers.connectors import connector_for
@@ -13,7 +14,8 @@ from acquirers.models import Acquirer
 from acquirers.payouts import settles_within
 from core import problems
 
-USUAL_LIMITS = EvidenceLimits(
+# Till's own, which an acquirer's can only narrow.
+LIMITS = EvidenceLimits(
     total_bytes=5 * 2**20, most_files=5, extensions=("pdf", "png", "jpg", "jpeg")
 )
 
@@ -31,18 +33,26 @@ def own_desk(acquirer: Acquirer) -> Disputes | None:
 def evidence_limits(acquirer: Acquirer) -> EvidenceLimits:
     with suppress(ValidationError):  # A store may answer while the acquirer's settings are wrong.
         if desk := own_desk(acquirer):
-            return desk.evidence_limits
-    return USUAL_LIMITS
+            theirs = desk.evidence_limits
+            return EvidenceLimits(
+                total_bytes=min(LIMITS.total_bytes, theirs.total_bytes),
+                most_files=min(LIMITS.most_files, theirs.most_files),
+                extensions=tuple(each for each in LIMITS.extensions if each in theirs.extensions),
+            )
+    return LIMITS
+
+
+def in_words(limits: EvidenceLimits) -> str:
+    files = f"{limits.most_files} file{pluralize(limits.most_files)}"
+    megabytes = f"{limits.total_bytes // 500_000 / 2:g}"  # Rounded down to a half.
+    kinds = ", ".join(each.upper() for each in limits.extensions)
+    return f"The bank takes at most {files} ({kinds}), of {megabytes} MB in all."
 
 
 def check_evidence(acquirer: Acquirer, files: Mapping[str, IO[bytes]]) -> None:
     """Refuse now what the acquirer would refuse later, when the store may have run out of time."""
     limits = evidence_limits(acquirer)
     size = sum(file.seek(0, os.SEEK_END) for file in files.values())
-    if len(files) > limits.most_files or size > limits.total_bytes:
-        megabytes = f"{limits.total_bytes // 100_000 / 10:g}"
-        fault = f"The bank takes at most {limits.most_files} files, of {megabytes} MB in all."
-        raise problems.InvalidRequest({"": fault})
-    if any(name.rpartition(".")[2].lower() not in limits.extensions for name in files):
-        kinds = ", ".join(each.upper() for each in limits.extensions)
-        raise problems.InvalidRequest({"": f"The bank takes only these kinds of file: {kinds}."})
+    kinds = {name.rpartition(".")[2].lower() for name in files}
+    if len(files) > limits.most_files or size > limits.total_bytes or kinds - {*limits.extensions}:
+        raise problems.InvalidRequest({"": in_words(limits)})

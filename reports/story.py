@@ -45,7 +45,8 @@ def story_of(payment: Payment) -> Story:
     ids = [
         payment.id,
         *payment.refunds.values_list("pk", flat=True),
-        *(each.id for each in (*disputes, *adjustments)),
+        *(each.id for each in disputes),
+        *(each.id for each in adjustments),
     ]
     lines = Line.objects.filter(merchant_id=store, source_id__in=ids).select_related("part")
     entries = Entry.objects.select_related("journal").order_by("pk")
@@ -56,6 +57,7 @@ def story_of(payment: Payment) -> Story:
     met = Q(expectations__in=[item.remittance_id for item in items]) | Q(
         expectations__deposit__in=[final_deposit(item) for item in items]
     )
+    result_ids = [*(line.result_id for line in lines), *(each.result_id for each in adjustments)]
     return Story(
         items=items,
         disputes=disputes,
@@ -67,9 +69,7 @@ def story_of(payment: Payment) -> Story:
         ),
         payment=payment,
         lines=list(lines.order_by("pk")),
-        results=list(
-            ResultFile.objects.filter(pk__in=[each.result_id for each in (*lines, *adjustments)])
-        ),
+        results=list(ResultFile.objects.filter(pk__in=result_ids)),
         entries=[
             *entries.filter(journal__source_id__in=ids),
             *entries.filter(journal_id__in=[line.journal_id for line in lines]),

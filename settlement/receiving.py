@@ -60,7 +60,9 @@ class Sums:
         else:
             self.has_adjustments = True
         self.net += row.amount - row.fee
-        self.meaning_with_fees += _digest(row[:4])
+        # A row that is about no sale may be named after its place, which sorting changes.
+        reference = row.kind not in ("fee", "reserve", "other") and row.source_id
+        self.meaning_with_fees += _digest((row.kind, reference, row.amount, row.fee))
 
 
 def receive_result(acquirer: Acquirer, name: str, file: IO[bytes], *, now: datetime) -> ResultFile:

@@ -27,6 +27,7 @@ class Migration(migrations.Migration):
             field=models.CharField(
                 blank=True,
                 db_default="",
+                default="",
                 help_text="Why the acquirer would not take the last answer.",
             ),
         ),

@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
 from core.problems import Problem
-from disputes import cases
+from disputes import cases, desks
 from disputes.models import Dispute
 from funding.models import Deposit, DepositItem, Reserve
 from funding.models.deposit import COMPONENTS
@@ -77,7 +77,8 @@ class OneDispute(Page):
             dispute.state == Dispute.State.OPEN and self.roles[dispute.merchant] >= Role.MANAGER
         )
         with self.scoped():
-            return self.show("dispute", dispute=dispute, may_answer=may_answer)
+            limits = desks.in_words(desks.evidence_limits(dispute.acquirer))
+            return self.show("dispute", dispute=dispute, may_answer=may_answer, limits=limits)
 
     def do_contest(self, dispute_id: str) -> str:
         caller, answers = self._caller(dispute_id), self.answers(EvidenceForm)

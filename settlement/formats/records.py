@@ -95,8 +95,9 @@ def result_record(fields: dict[str, str]) -> ResultRecord:
         raise _fault(fields, "count", "empty here; a separator inside an amount needs quotes")
     is_accepted = _choice(fields, "status", "accepted", "rejected") == "accepted"
     amount = _number(fields, "amount", digits=12)
-    fee = _signed(fields, "fee_withheld")
-    return ResultLine(kind, _id(fields), is_accepted, amount, reason, fee)
+    return ResultLine(
+        kind, _id(fields), is_accepted, amount, reason, _signed(fields, "fee_withheld")
+    )
 
 
 def _choice(fields: dict[str, str], name: str, *choices: str) -> str:

@@ -67,7 +67,9 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="resultfile",
             name="bank_reference",
-            field=models.CharField(blank=True, db_default="", help_text="What it will quote."),
+            field=models.CharField(
+                blank=True, db_default="", default="", help_text="What it will quote."
+            ),
         ),
         migrations.AddField(
             model_name="resultfile",

@@ -46,12 +46,9 @@ def test_a_notice_about_no_sale_waits_for_a_person_until_it_makes_sense(payer, r
 
 
 def test_evidence_beyond_the_acquirers_limits_is_refused_at_once(sold, contest):
-    for files, cause in [
-        ({"a.pdf": b"x" * 2_000_001}, "at most 2 files, of 2 MB in all"),
-        (dict.fromkeys(["a.pdf", "b.pdf", "c.pdf"], b"x"), "at most 2 files"),
-        ({"a.png": b"x"}, "kinds of file: PDF"),
-    ]:
-        with pytest.raises(InvalidRequest, match=cause):
+    too_many = dict.fromkeys(["a.pdf", "b.pdf", "c.pdf"], b"x")
+    for files in ({"a.pdf": b"x" * 2_000_001}, too_many, {"a.png": b"x"}):
+        with pytest.raises(InvalidRequest, match=r"at most 2 files \(PDF\), of 2 MB in all"):
             contest("She signed.", files)
 
     assert Dispute.objects.get().state == "open"

@@ -4,6 +4,8 @@ from io import BytesIO, StringIO
 
 import pytest
 from django.core.files.storage import default_storage
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from acquirers.events import ReportReady
 from acquirers.http import HttpConnector
@@ -171,7 +173,9 @@ def test_a_payout_counts_once_whether_it_is_fetched_or_uploaded_in_any_order_of_
         )
     night.tick()
 
-    assert "imported before" in payer.upload(b"\r\n".join([fee, sale, payout]))
+    assert "imported before" in payer.upload(
+        b"\r\n".join([fee.replace(b"-1", b"-2"), sale, payout])
+    )
     assert default_storage.open(ResultFile.objects.get().path).read() == report
     with pytest.raises(Refusal, match="differs from 1"):
         payer.upload(report.replace(b" 1000 20", b" 1000 21").replace(b" 0 7", b" 0 6"))
@@ -317,3 +321,15 @@ def test_one_payout_for_both_kinds_of_funding_goes_to_a_person(payer, reader):
     payer.pay(row("sale", reader.sold(1000), 1000), row("sale", direct_reader().sold(500), 500))
 
     assert kinds() == ["mixed_funding"]
+
+
+def test_the_queries_for_a_chunk_of_sales_do_not_grow_with_it(payer, reader):
+    def queries(sales):
+        report = payer.report(*(row("sale", reader.sold(1000), 1000, 20) for _ in range(sales)))
+        with CaptureQueriesContext(connection) as captured:
+            assert f"{sales} settled" in payer.upload(report)
+        return len(captured)
+
+    queries(1)
+
+    assert queries(2) == queries(8)
