@@ -65,9 +65,7 @@ class AdyenEvents:
             return webhooks.read(document)
         if "payment" in document:
             result = PaymentResult(**document["payment"])
-            answer = result.answer()
-            # Only the call knows the bill, and so how much of a partial approval is tip.
-            if isinstance(answer, Approved | Declined) and not result.is_tipped_in_part:
+            if isinstance(answer := result.answer(), Approved | Declined):
                 return CallEnded(type=CallType.AUTHORIZE, answer=answer, key=result.key)
         return ReaderChanged(reader=document["reader"])
 

@@ -1,19 +1,21 @@
 """Adyen's dispute webhooks as notices. Adyen cannot be asked, so these are all that Till learns."""
 
 from contextlib import suppress
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from acquirers.adyen.amounts import from_adyen
 from acquirers.adyen.client import Document
 from acquirers.cases import Notice
 
-REQUEST = "REQUEST_FOR_INFORMATION"
+REQUEST, WARNING = "REQUEST_FOR_INFORMATION", "NOTIFICATION_OF_CHARGEBACK"
+SUPPLIED = "INFORMATION_SUPPLIED"
 # The status that each event gives a case, in the order in which a case passes through them. Events
 # that change neither the money nor the store's part, such as PREARBITRATION_OPEN, are left out.
 STAGES = {
     REQUEST: "open",
-    "NOTIFICATION_OF_CHARGEBACK": "open",
+    WARNING: "open",
     "CHARGEBACK": "open",
+    SUPPLIED: "under_review",
     "DISPUTE_DEFENSE_PERIOD_ENDED": "lost",
     "CHARGEBACK_REVERSED": "won",  # The money is back, although the issuer may still go on.
     "ISSUER_RESPONSE_TIMEFRAME_EXPIRED": "won",
@@ -25,8 +27,16 @@ STAGES = {
     "SCHEME_ARBITRATION_LOST": "lost",
     "SECOND_CHARGEBACK": "lost",
 }
-# An event that would open a case may say that the case is over already.
-ENDINGS = {"Won": "won", "Lost": "lost", "Accepted": "lost", "Expired": "lost"}
+# An event that would open a case may say, by its disputeStatus, that the case is further on.
+FURTHER_ON = {
+    **dict.fromkeys(("Pending", "Responded"), "under_review"),
+    **dict.fromkeys(("Lost", "Accepted", "Expired"), "lost"),
+    "Won": "won",
+}
+# These come for a request for information as well as for a chargeback.
+OF_EITHER_KIND = (SUPPLIED, "DISPUTE_DEFENSE_PERIOD_ENDED", "ISSUER_RESPONSE_TIMEFRAME_EXPIRED")
+# Adyen does not always give a new case's deadline, and a case with none could not be answered.
+ASSUMED_TIME_TO_RESPOND = timedelta(days=7)
 ADDITIONAL_DATA = ("chargebackReasonCode", "rfiReasonCode", "disputeStatus", "defensePeriodEndsAt")
 
 
@@ -35,14 +45,15 @@ def notice_of(item: Document) -> Notice | None:
     money, happened_at = from_adyen(item["amount"]), _moment(item["eventDate"])
     if not (money and money.amount and happened_at):
         return None
-    status = STAGES[code]
+    status, adyens_status = STAGES[code], extras.get("disputeStatus")
     if status == "open":
-        status = ENDINGS.get(extras.get("disputeStatus"), status)
-    # The end of a period to answer may be that of a request, which takes no money.
-    is_request = code == REQUEST or (
-        code in ("DISPUTE_DEFENSE_PERIOD_ENDED", "ISSUER_RESPONSE_TIMEFRAME_EXPIRED")
-        and (extras.get("disputeStatus") == "Expired" or _has_only_a_requests_reason(extras))
-    )
+        status = FURTHER_ON.get(adyens_status, status)
+    is_request = code == REQUEST or (code in OF_EITHER_KIND and _is_about_a_request(extras))
+    if code == SUPPLIED and not (is_request or adyens_status == "Pending"):
+        return None  # It may be about a request, for which a chargeback's notice would take money.
+    respond_by = _moment(extras.get("defensePeriodEndsAt"))
+    if code in (REQUEST, WARNING) and not respond_by:
+        respond_by = happened_at + ASSUMED_TIME_TO_RESPOND
     return Notice(
         case=item["pspReference"],
         # Events are delivered in any order, and several may share one second.
@@ -55,12 +66,13 @@ def notice_of(item: Document) -> Notice | None:
         amount=money.amount,
         currency=money.currency,
         reason_code=extras.get("chargebackReasonCode") or extras.get("rfiReasonCode") or "none",
-        respond_by=_moment(extras.get("defensePeriodEndsAt")),
+        respond_by=respond_by,
     )
 
 
-def _has_only_a_requests_reason(extras: Document) -> bool:
-    return "rfiReasonCode" in extras and "chargebackReasonCode" not in extras
+def _is_about_a_request(extras: Document) -> bool:
+    has_its_reason = "rfiReasonCode" in extras and "chargebackReasonCode" not in extras
+    return has_its_reason or extras.get("disputeStatus") == "Expired"
 
 
 def _moment(text: str | None) -> datetime | None:

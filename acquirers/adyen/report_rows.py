@@ -152,7 +152,10 @@ class Row:
     def _amount(self, title: str) -> int:
         if not ((text := self[title]) and (currency := self.currency)):
             return 0
-        if (amount := typed_amount(text.removeprefix("-"), currency)) is None:
+        number = text.removeprefix("-")
+        if re.fullmatch(r"[0-9]{1,3}([.\s][0-9]{3})+,[0-9]+", number):  # As in 1.238,13.
+            number = re.sub(r"[.\s]", "", number)
+        if (amount := typed_amount(number, currency)) is None:
             raise self.fault(title, f"an amount in {currency}, with no more decimals than it has")
         return -amount if text.startswith("-") else amount
 

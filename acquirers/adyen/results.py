@@ -90,11 +90,6 @@ class PaymentResult:
             fingerprint=digest(alias) if alias else None,
         )
 
-    @property
-    def is_tipped_in_part(self) -> bool:
-        """The issuer approved less than the bill and the tip together."""
-        return self.result == "Partial" and bool(self.tip)
-
     def answer(self) -> Approved | Declined | Pending | Unknown:
         card = Card(
             brand=self.brand,
@@ -114,7 +109,7 @@ class PaymentResult:
         return Approved(
             provider_ref=self.psp_reference,
             amount=self.amount,
-            tip=self.tip,
+            tip=min(self.tip, self.amount),  # An issuer may approve less than the tip alone.
             currency=self.currency,
             raw_code=self.result,
             approval_code=self.approval_code,

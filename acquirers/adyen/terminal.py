@@ -144,8 +144,6 @@ class Terminal:
         call, result = self.call, PaymentResult.of(response)
         if result.key != call.key:
             return UNREADABLE
-        if result.is_tipped_in_part and result.amount:  # The bill is paid before the tip.
-            result = replace(result, tip=min(result.tip or 0, max(0, result.amount - call.amount)))
         if call.is_abort and result.answer() == APPROVED_OFFLINE:
             # The card will be charged when the reader reaches Adyen, so Till must reverse it.
             result = replace(result, psp_reference=_offline_reference(call.key))

@@ -58,7 +58,8 @@ def read(item: Document) -> Event | None:
     if code == REPORT:
         return ReportReady(name=item["pspReference"], location=item["reason"])
     if code in notices.STAGES:
-        return DisputeChanged(case=item["pspReference"], notice=notices.notice_of(item))
+        notice = notices.notice_of(item)
+        return notice and DisputeChanged(case=notice.case, notice=notice)
     if code == AUTHORISATION:
         approval = _approval(item)
         return approval and IssuerApproved(key=item["merchantReference"], approval=approval)

@@ -183,7 +183,7 @@ def test_a_dispute_is_answered_once(banks, connector, send, hold, news, accepts,
         files = {"receipt.jpg": b"\xff\xd8"}
         connector.disputes.answer(case, accepts=accepts, text="It was collected.", files=files)
 
-    first, *_, last = notices = [each.notice for each in news()]
+    first, *_, last = notices = [each.notice for each in news() if each]
     assert (first.case, first.payment_id, first.status) == (case, capture.hold_ref, "open")
     assert last.status == status
     assert sorted(notices, key=lambda each: each.sequence) == notices

@@ -179,18 +179,20 @@ def test_a_refusal_gets_the_most_exact_code_and_no_digits(ask, condition, words,
     assert re.fullmatch(f"{condition}(:[a-z_]+)?", answer.raw_code)
 
 
-@pytest.mark.parametrize(("approved", "tip"), [(4.00, 0), (5.00, 25)])
-def test_a_partial_approval_pays_the_bill_before_the_tip(connector, ask, approved, tip):
-    response = result("Partial", AuthorizedAmount=approved, TipAmount=1)
+@pytest.mark.parametrize(("approved", "amount", "tip"), [(5.00, 500, 100), (0.50, 50, 50)])
+def test_the_tip_of_a_partial_approval_is_within_its_amount(ask, approved, amount, tip):
+    answer = ask(status(result("Partial", AuthorizedAmount=approved, TipAmount=1)))
 
-    assert ask(status(response), allow_partial=True).tip == tip
-    event = json.dumps(reply("Payment", response)).encode()
-    assert adyen.events_in(connector, event) == [ReaderChanged(reader=READER)]
+    assert (answer.amount, answer.tip) == (amount, tip)
 
 
-def test_an_approval_that_adyen_has_not_heard_of_is_only_ever_undone(stand_in, send, ask):
+def test_an_approval_that_adyen_has_not_heard_of_is_only_ever_undone(
+    stand_in, connector, send, ask
+):
     offline = status(result(own_id="tender"))
     assert ask(offline) == Unknown("approved_offline")
+    event = json.dumps(reply("Payment", result(own_id="tender"))).encode()
+    assert adyen.events_in(connector, event) == [ReaderChanged(reader=READER)]
 
     stand_in.script("", offline, offline, failure("Busy", "Reversal"), received())
     approval = send(checkout(key=KEY, is_abort=True))

@@ -155,6 +155,9 @@ def test_a_settlement_report_is_announced_with_its_address(connector):
         ("DISPUTE_DEFENSE_PERIOD_ENDED", {"disputeStatus": "Expired"}, ("retrieval", "lost")),
         ("DISPUTE_DEFENSE_PERIOD_ENDED", {"disputeStatus": "Accepted"}, ("chargeback", "lost")),
         ("CHARGEBACK", {"disputeStatus": "Undefended"}, ("chargeback", "open")),
+        ("INFORMATION_SUPPLIED", {"disputeStatus": "Pending"}, ("chargeback", "under_review")),
+        ("INFORMATION_SUPPLIED", {"rfiReasonCode": "30"}, ("retrieval", "under_review")),
+        ("CHARGEBACK", {"disputeStatus": "Pending"}, ("chargeback", "under_review")),
         ("CHARGEBACK", {"disputeStatus": "Lost"}, ("chargeback", "lost")),
         ("CHARGEBACK_REVERSED", {"disputeStatus": "Pending"}, ("chargeback", "won")),
         ("SECOND_CHARGEBACK", {}, ("chargeback", "lost")),
@@ -178,7 +181,8 @@ def test_a_notice_has_its_deadline_and_its_reason(connector):
 
 
 def test_notices_are_ordered_by_their_time_and_then_by_their_stage(connector):
-    sequences = [notice(connector, code).sequence for code in STAGES]
+    extras = {"disputeStatus": "Pending"}
+    sequences = [notice(connector, code, additionalData=extras).sequence for code in STAGES]
     sequences.append(notice(connector, "CHARGEBACK", eventDate="2026-03-14T15:09:27Z").sequence)
 
     assert sequences == sorted(set(sequences))
@@ -186,3 +190,12 @@ def test_notices_are_ordered_by_their_time_and_then_by_their_stage(connector):
 
 def test_a_notice_with_no_original_reference_is_about_no_known_sale(connector):
     assert notice(connector, "SECOND_CHARGEBACK", originalReference="").payment_id == ""
+
+
+def test_a_new_case_with_no_deadline_gets_a_week_and_a_later_stage_leaves_it(connector):
+    assert notice(connector, "REQUEST_FOR_INFORMATION").respond_by.day == 21
+    assert notice(connector, "CHARGEBACK").respond_by is None
+
+
+def test_an_answer_that_may_be_to_a_request_never_makes_a_chargeback(connector):
+    assert events_in(connector, webhook(item("INFORMATION_SUPPLIED"))) == [None]

@@ -99,11 +99,20 @@ def test_each_type_has_its_kind_and_a_batch_may_pay_out_nothing(line, expected):
         "\ufeffJune's payout\n\n" + REPORT.replace("\n", "\r\n,,,\r\n"),
         resaved(lambda cell: re.sub(r"^(-?\d+)\.(\d\d)$", r"\1,\2", cell), delimiter=";"),
         resaved(lambda cell: re.sub(r"^(\d)(\d{3}\.\d\d)$", r"\1,\2", cell)),
+        resaved(lambda cell: re.sub(r"^(\d)(\d{3})\.(\d\d)$", r"\1.\2,\3", cell)),
         resaved(lambda cell: re.sub(r"\.00$|(?<=\.\d)0$", "", cell), delimiter="\t"),
         resaved(lambda cell: re.sub(r"^(\d{4})-(\d\d)-(\d\d) 0?", r"\3.\2.\1 ", cell)),
         REPORT.replace("\n", ",\n").replace("Batch Number,", "Batch Number,Store"),
     ],
-    ids=["title", "decimal comma", "thousands", "no zeros", "dotted dates", "extra column"],
+    ids=[
+        "title",
+        "decimal comma",
+        "thousands",
+        "points",
+        "no zeros",
+        "dotted dates",
+        "extra column",
+    ],
 )
 def test_a_report_that_a_spreadsheet_saved_reads_the_same(text):
     assert read(text) == read(REPORT)

@@ -1,12 +1,15 @@
 from dataclasses import replace
 from datetime import timedelta
 
+from acquirers.adyen.connector import AdyenConnector
 from acquirers.http import HttpConnector
 from acquirers.iso.connector import IsoConnector
 from acquirers.protocol import NotSent, Unknown
 from acquirers.stripe.connector import StripeConnector
 
-REAL_SEND = {each: each.send for each in (HttpConnector, IsoConnector, StripeConnector)}
+REAL_SEND = {
+    each: each.send for each in (AdyenConnector, HttpConnector, IsoConnector, StripeConnector)
+}
 
 
 class Wire:
