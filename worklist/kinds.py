@@ -6,8 +6,6 @@ class ExceptionKind(StrEnum):
 
     # A call to an acquirer, or its webhook.
     UNKNOWN_OUTCOME = auto()
-    CHECKOUT_UNANSWERED = auto()
-    """The acquirer cannot say how a checkout or a call ended."""
     STRAY_APPROVAL = auto()
     """An approval is not what Till ordered, or matches no payment."""
     EVENT_UNHANDLED = auto()
