@@ -74,7 +74,7 @@ class Terminals(Readers):
             return reject("ServiceID has been used before")
         try:
             reply = self._act(reader, request)
-        except (ValueError, LookupError, TypeError, ArithmeticError):
+        except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError):
             return reject(f"The {category}Request is not valid")
         if reply.response:  # Of these requests, only a reversal can be asked about afterwards.
             answer = reply.response["SaleToPOIResponse"].get("ReversalResponse")
