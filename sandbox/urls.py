@@ -1,48 +1,16 @@
-"""The demo's addresses: Till's own, and a pretend register that calls the real API."""
+"""The demo's addresses: Till's own, and those of the pretend register."""
 
-import json
 import os
 
-from django.conf import settings
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.http import HttpResponse
 from django.urls import include, path
 from rest_framework.request import Request
 from urllib3.exceptions import HTTPError
 
 from core.problems import ServiceUnavailable
-from sandbox.bank.cards import BEHAVIOURS
 from sandbox.client import Controls
-from sandbox.demo.history import MENU
-from sandbox.demo.seed import STORES
+from sandbox.demo import register
 from settlement.api import Runs
-
-CARDS = {
-    "tok_visa": "Visa, approved",
-    "tok_mastercard": "Mastercard, approved",
-    "tok_declined": "Declined: insufficient funds",
-    "tok_stolen": "Declined: stolen card",
-    "tok_needs_pin": "Declined: needs a PIN",
-    "tok_partial": "Only half the money is there",
-    "tok_no_increment": "The hold cannot be raised",
-    "tok_refund_declined": "A refund will be declined",
-    "tok_slow": "The bank is slow",
-    "tok_lost_hold": "The reply to the tap is lost",
-    "tok_lost_capture": "The reply to the capture is lost",
-    "tok_lost_refund": "The reply to a refund is lost",
-    "tok_late_hold": "The tap reaches the bank late",
-    "tok_settle_rejected": "Rejected at settlement",
-    "tok_settle_missing": "Left out at settlement",
-    "tok_settle_short": "Paid short at settlement",
-    "tok_chargeback": "Charged back later",
-}
-
-
-def register(request: HttpRequest) -> HttpResponse:
-    logins = json.loads((settings.TILL_HOME / "logins.json").read_text())
-    key = logins["merchants"][STORES[0].id]["terminal_key"]
-    cards = {token: CARDS.get(token, token) for token in BEHAVIOURS}
-    return render(request, "sandbox/register.html", {"key": key, "menu": MENU, "cards": cards})
 
 
 class SandboxRuns(Runs):
@@ -61,7 +29,8 @@ class SandboxRuns(Runs):
 
 
 urlpatterns = [
-    path("register/", register),
+    path("register/", register.page),
+    path("register/readers/<slug:merchant_id>", register.reader, name="pretend_reader"),
     path("internal/settlement/run", SandboxRuns.as_view()),
     path("", include("config.urls")),
 ]

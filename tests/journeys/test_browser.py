@@ -162,6 +162,7 @@ def test_a_latte_is_rung_up_at_the_register_and_its_story_followed(page, demo):
     page.get_by_text("/v1/holds/cancel").click()
     expect(page.get_by_text("hold_key").first).to_be_visible()
     page.goto("/register/")
+    page.get_by_role("link", name="Oakland").click()
     page.select_option("[name=card]", "tok_declined")
     press(page, "Tap")
     expect(page.get_by_role("status")).to_contain_text("insufficient_funds")
@@ -173,6 +174,86 @@ def test_a_latte_is_rung_up_at_the_register_and_its_story_followed(page, demo):
     page.get_by_role("link", name="Follow its story").click()
 
     expect(page.locator(".till h1")).to_have_text("$5.75 Paid")
+
+
+def ring_up(page):
+    press(page, "Charge")
+    expect(page.locator("#screen")).to_contain_text("Tap a card")
+
+
+def tap(page, card):
+    page.get_by_role("region", name="Card reader").get_by_role("button", name=card).click()
+
+
+@pytest.mark.parametrize(("store", "sign"), [("Portland", "$"), ("Amsterdam", "€")])
+def test_the_register_sells_through_the_reader_beside_it(page, store, sign):
+    status, screen = page.get_by_role("status"), page.locator("#screen")
+    page.goto("/register/")
+    page.get_by_role("link", name=store).click()
+
+    ring_up(page)
+    tap(page, "declined")
+    expect(screen).to_contain_text("Declined")
+    expect(status).to_contain_text("insufficient_funds")
+
+    ring_up(page)
+    press(page, "Cancel")
+    expect(status).to_contain_text("The customer cancelled.")
+
+    ring_up(page)
+    press(page, "Cancel the sale")
+    expect(status).to_contain_text("The sale is cancelled.")
+    expect(screen).not_to_contain_text("Tap a card")
+
+    page.get_by_role("switch", name="Offline").check()
+    expect(screen).to_contain_text("No connection")
+    press(page, "Charge")
+    expect(status).to_contain_text("reader_offline")
+    page.get_by_role("switch", name="Offline").uncheck()
+    expect(screen).not_to_contain_text("No connection")
+
+    ring_up(page)
+    page.reload()  # The same sale carries on.
+    page.get_by_label("20%").check()
+    expect(screen).to_contain_text(f"{sign}5.70")
+    tap(page, "Visa")
+    expect(screen).to_contain_text("Approved")
+    expect(page.locator("#receipt dl")).to_contain_text(f"Paid{sign}5.70Tip{sign}0.95CardVisa")
+
+
+def test_the_reader_works_by_keyboard_on_a_phone_and_after_another_registers_sale(page, demo):
+    other = Client(demo["url"], demo["merchants"]["store_portland_2"]["terminal_key"])
+    forgotten = other.post("/v1/checkouts", expect=202, amount=900, currency="USD")
+    page.set_viewport_size(PHONE)
+    page.goto("/register/")
+    press(page, "Charge")
+    press(page, "Cancel the other sale")
+    expect(page.get_by_role("status")).to_have_text("The reader is free.")
+    assert other.get(f"/v1/payments/{forgotten['payment_id']}")["state"] == "cancelled"
+
+    for key in ("Tab", "Tab", "Enter"):  # The item, and Charge.
+        page.keyboard.press(key)
+    expect(page.get_by_role("group", name="Add a tip?")).to_be_in_viewport(ratio=1)
+    expect(page.get_by_role("button", name="Visa")).to_be_in_viewport(ratio=1)
+    # Past the register's cancel to the tips; then past the reader's keys to the first card.
+    for key in ("Tab", "Tab", "ArrowRight", "Tab", "Tab", "Tab", "Enter"):
+        page.keyboard.press(key)
+
+    expect(page.locator("#receipt")).to_be_focused()
+    expect(page.locator("#receipt")).to_contain_text("$5.46")
+    expect(page.locator("#receipt dl")).to_be_in_viewport(ratio=1)
+    assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+
+
+def test_only_the_registers_own_page_works_the_reader(page):
+    page.goto("/register/")
+    token = {"X-CSRFToken": page.get_attribute("#reader", "data-csrf")}
+    path, offline = "/register/readers/store_portland_2", {"is_offline": True}
+
+    assert page.request.patch(path, data=offline).status == 403
+    assert page.request.put(path, data={}, headers=token).status == 405
+    assert page.request.get("/register/readers/rival_reno_1").status == 404
+    assert page.request.get(path).json()["is_offline"] is False
 
 
 def test_an_owner_turns_on_a_second_factor_and_gets_in_with_a_recovery_code(page, demo):
