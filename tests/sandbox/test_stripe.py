@@ -216,6 +216,14 @@ def test_it_enforces_what_may_be_raised_captured_and_refunded(api, banks):
     assert banks.books() == {"captured": 7000, "refunded": 6000}
 
 
+def test_a_capture_adds_to_the_intents_metadata(api, banks):
+    name = hold(api, banks, metadata={"first": "1"})
+
+    api.payment_intents.capture(name, {"metadata": {"second": "2"}})
+
+    assert api.payment_intents.retrieve(name).metadata.to_dict() == {"first": "1", "second": "2"}
+
+
 def test_a_sale_that_asked_for_a_tip_on_the_reader_cannot_be_overcaptured(api, banks):
     process(api, name := new_intent(api))
     banks.tap(STORE, tip=0)
