@@ -59,16 +59,23 @@ def read(item: Document) -> Event | None:
         return ReportReady(name=item["pspReference"], location=item["reason"])
     if code in notices.STAGES:
         notice = notices.notice_of(item)
-        return notice and DisputeChanged(case=notice.case, notice=notice)
+        return DisputeChanged(case=notice.case, notice=notice) if notice else None
     if code == AUTHORISATION:
-        approval = _approval(item)
-        return approval and IssuerApproved(key=item["merchantReference"], approval=approval)
+        key, approval = item["merchantReference"], _approval(item)
+        return IssuerApproved(key=key, approval=approval) if approval else None
+    return _call_ended(item)
+
+
+def _call_ended(item: Document) -> CallEnded | None:
+    code = item["eventCode"]
     answer: Approved | Declined | None
     if code in OUTCOMES and item["success"]:
         answer = _approval(item)
     else:
         answer = refusals.of_modification(item["reason"] or code.lower())
-    return answer and CallEnded(
+    if answer is None:
+        return None
+    return CallEnded(
         type=(OUTCOMES | FAILURES)[code],
         answer=answer,
         key=item["merchantReference"],
@@ -146,8 +153,9 @@ def _message(item: Document) -> Message:
 
 
 def _approval(item: Document) -> Approved | None:
-    money = from_adyen(item["amount"])
-    return money and Approved(
+    if not (money := from_adyen(item["amount"])):
+        return None
+    return Approved(
         provider_ref=item["pspReference"],
         amount=money.amount,
         currency=money.currency,

@@ -13,6 +13,7 @@ from disputes.models import Dispute
 from funding.models import StatementAccount
 from funding.models.bank import account_digest
 from inbox import handlers
+from payments import waiting
 from payments.steps import Caller
 from sandbox.bank import cards
 from tests.support.banks import ACCOUNTS
@@ -134,7 +135,8 @@ def test_a_tap_that_beats_the_cancel_is_given_back(banks, store, reader, ring_up
     assert open_exceptions() == []
 
 
-def test_a_tip_on_the_receipt_waits_for_the_raised_hold(banks, reader, held, hear):
+def test_a_tip_on_the_receipt_waits_for_the_raised_hold(banks, reader, held, hear, monkeypatch):
+    monkeypatch.setattr(waiting.CALLS, "wait", lambda *_: False)  # No webhook comes in time.
     payment = held(tip=0)
 
     assert problem(reader.capture(payment, tip=200, key="c")) == (504, "outcome_unknown")
