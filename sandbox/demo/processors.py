@@ -41,9 +41,9 @@ def seed_accounts(world: World, *, max_calls_in_flight: int) -> None:
         )
 
 
-def install_reader(world: World, terminal: Terminal, processor: str) -> None:
-    """Switch the processor's reader on, and pair it with this terminal. Forbids a transaction."""
-    controls, store, reference = Controls(world.sandbox_url), terminal.merchant, READERS[processor]
+def install_reader(world: World, terminal: Terminal, processor: str, *, reference: str) -> None:
+    """Switch that reader on, and pair it with this terminal. Forbids a transaction."""
+    controls, store = Controls(world.sandbox_url), terminal.merchant
     controls.set_up_reader(
         store.id,
         protocol=processor,

@@ -88,7 +88,8 @@ def seed(world: World) -> dict[str, Any]:
     _seed_funding()
     for store in (each for each in STORES if each.has_reader):
         terminal = Terminal.objects.filter(merchant=store.id).earliest("pk")
-        processors.install_reader(world, terminal, store.primary)
+        reference = processors.READERS[store.primary]
+        processors.install_reader(world, terminal, store.primary, reference=reference)
         _seed_payout_account(terminal.merchant)
     return logins
 

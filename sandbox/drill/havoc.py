@@ -4,33 +4,40 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from random import Random
-from threading import Timer
+from threading import Lock, Timer
 
 import psutil
-import urllib3
 from django.db import DatabaseError, InterfaceError, connection
 
+from sandbox.client import TO_THE_SANDBOX
 from sandbox.world import World
 from stack.console import progress
+from stack.ports import is_listening
 
 OUTAGE_SECONDS = 3
 BANK_FAULT_RATE = 0.012
 LONGEST_DELAY_SECONDS = 3
+WEBHOOK_FAULT_RATES = {"lose_webhooks": 0.2, "double_webhooks": 0.2, "reorder_webhooks": 0.3}
+# All that can hear of a tap: by webhook, or by asking.
+HEARS_OF_TAPS = ("web", "worker-payments")
 
 
 class Havoc:
     def __init__(self, world: World, seed: int) -> None:
         self.world, self.server, self.seed = world, world.server, seed
         self.random = Random(seed)
-        self.kills = 0
+        self.kills = self.kills_while_paying = 0
+        self.hands = Lock()
+        """Held by whichever thread kills or starts a process."""
 
     def cause(self, fault: str) -> None:
         progress(f"Fault: {fault}")
         match fault:
             case "bank down" | "bank hangs":
-                bank = self.random.choice(["harbor", "summit"])
-                self._tell(f"acquirers/{bank}", mode="down" if fault == "bank down" else "hang")
-                Timer(OUTAGE_SECONDS, self._tell, [f"acquirers/{bank}"], {"mode": "up"}).start()
+                for banks in (["harbor", "summit"], ["adyen", "stripe"]):
+                    path = f"acquirers/{self.random.choice(banks)}"
+                    self._tell(path, mode="down" if fault == "bank down" else "hang")
+                    Timer(OUTAGE_SECONDS, self._tell, [path], {"mode": "up"}).start()
             case "broker":  # It keeps nothing on disk, so it comes back empty.
                 self.server.services.children["valkey"].kill()
             case "postgres":
@@ -39,15 +46,30 @@ class Havoc:
             case "web":
                 self._kill_a_web_worker()
             case name:
+                with self.hands:
+                    self.server.processes.children[name].kill()
+                    self.kills += 1
+        self._revive()
+
+    def kill_till_during(self, tap: Callable[[], bool]) -> None:
+        """Kill Till, and keep it dead until the customer has tried to pay. Any thread may call it.
+
+        It counts only if the reader took the card, and Till's port was still closed after that.
+        """
+        with self.hands:
+            progress("Fault: Till dies while a customer is paying")
+            for name in HEARS_OF_TAPS:
                 self.server.processes.children[name].kill()
                 self.kills += 1
-        self.server.revive()
+            while is_listening(self.server.port):  # The web server's workers outlive it a moment.
+                time.sleep(0.01)
+            self.kills_while_paying += tap() and not is_listening(self.server.port)
 
     def set_network(self, *, is_bad: bool) -> None:
-        rate = BANK_FAULT_RATE if is_bad else 0
-        self._tell(
-            "network", seed=self.seed, fault_rate=rate, longest_delay_seconds=LONGEST_DELAY_SECONDS
+        rates = (
+            {"fault_rate": BANK_FAULT_RATE, **WEBHOOK_FAULT_RATES} if is_bad else {"fault_rate": 0}
         )
+        self._tell("network", seed=self.seed, longest_delay_seconds=LONGEST_DELAY_SECONDS, **rates)
 
     def wait(self, is_done: Callable[[], object], *, seconds: float) -> None:
         """Meanwhile, start again whatever dies, as `till up` would."""
@@ -58,8 +80,13 @@ class Havoc:
                     return
             except (DatabaseError, InterfaceError):
                 connection.close()
-            self.server.revive()
+            self._revive()
             time.sleep(0.05)
+
+    def _revive(self) -> None:
+        """Only for the main thread, since a process ends with the thread that started it."""
+        with self.hands:
+            self.server.revive()
 
     def _kill_a_web_worker(self) -> None:
         def workers() -> list[psutil.Process]:
@@ -69,9 +96,9 @@ class Havoc:
             return []
 
         self.wait(workers, seconds=30)
-        with suppress(psutil.Error, IndexError):
+        with self.hands, suppress(psutil.Error, IndexError):
             self.random.choice(workers()).kill()
             self.kills += 1
 
     def _tell(self, path: str, **body: object) -> None:
-        urllib3.request("POST", f"{self.world.sandbox_url}/{path}", json=body)
+        TO_THE_SANDBOX.request("POST", f"{self.world.sandbox_url}/{path}", json=body)

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from itertools import cycle, islice
 from random import Random
 
+from sandbox.drill.checkouts import DECK, Checkout, deal
+
 STORIES = {
     "hold and capture": 50,
     "sale": 14,
@@ -29,6 +31,8 @@ TOKENS = {
 KILLS = ("web", "web", "worker-payments", "worker-night", "worker-webhooks", "beat")
 FAULTS = (*KILLS, "broker", "postgres", "bank down", "bank hangs", "night")
 TAPS_PER_FAULT = 45
+TAPS_PER_DECK = 150
+"""The two acquirers take turns, so 300 taps come with a whole deck of checkouts at both."""
 NIGHT_FAULTS = ("worker-night", "postgres", "worker-night", "bank down", "beat", "broker")
 
 
@@ -49,9 +53,11 @@ class Script:
     taps: list[Tap]
     faults: list[tuple[int, str]]
     """Each comes before the tap of that number."""
+    checkouts: list[tuple[int, Checkout]]
+    """Likewise."""
 
 
-def write(*, seed: int, taps: int, stores: int) -> Script:
+def write(*, seed: int, taps: int, stores: int, lanes: int) -> Script:
     random = Random(seed)
 
     def pick(weights: dict[str, int]) -> str:
@@ -72,4 +78,7 @@ def write(*, seed: int, taps: int, stores: int) -> Script:
     count = max(len(FAULTS), taps // TAPS_PER_FAULT)
     kinds = islice(cycle(random.sample(FAULTS, len(FAULTS))), count)
     spacing = taps / count
-    return Script(sales, [(int((n + random.random()) * spacing), k) for n, k in enumerate(kinds)])
+    faults = [(int((n + random.random()) * spacing), kind) for n, kind in enumerate(kinds)]
+    checkouts = deal(random, count=taps * len(DECK) // TAPS_PER_DECK, lanes=lanes)
+    arrivals = [(n * taps // len(checkouts), each) for n, each in enumerate(checkouts)]
+    return Script(sales, faults, arrivals)

@@ -6,6 +6,7 @@ from sandbox.settings import *  # noqa: F403
 
 BANK_DEADLINE = timedelta(seconds=1)
 ABANDON_AFTER = timedelta(seconds=12)
+CHECKOUT_LIFE = timedelta(seconds=8)
 RECOVERY_DELAY = timedelta(seconds=0.5)
 NIGHT_POLL = timedelta(seconds=0.5)
 NIGHT_LEASE = timedelta(seconds=4)
