@@ -33,7 +33,7 @@ class Notice:
     currency: str
     reason_code: str
     respond_by: datetime | None
-    """None leaves the case's deadline as it was."""
+    """None leaves the case's deadline as it was, or gives a new case a week."""
 
 
 class Appeal(Notice):

@@ -80,7 +80,7 @@ class Expected:
 
 
 class Unverified(Exception):
-    """The acquirer cannot be shown to have sent this request."""
+    """The acquirer cannot be shown to have sent this request. The sender is told the message."""
 
 
 class Events(Protocol):

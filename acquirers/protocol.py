@@ -122,6 +122,8 @@ class Approved:
     """What the customer added on the reader. It is part of `amount`."""
     currency: str | None = None
     """Of `amount`, where the acquirer says."""
+    is_captured: bool = False
+    """For a checkout: the customer's method cannot be held, so the acquirer has taken the money."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,7 +6,7 @@ that overturns an outcome needs no rule of its own. Each function opens a transa
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import IO, TypeAlias
 
 from acquirers.cases import Appeal, Notice
@@ -38,6 +38,7 @@ EVENTS = {
     State.LOST: EventType.DISPUTE_LOST,
     State.CLOSED: EventType.DISPUTE_CLOSED,
 }
+ASSUMED_TIME_TO_RESPOND = timedelta(days=7)
 
 
 def take_notice(notice: Notice, payment: Payment, *, now: datetime) -> bool:
@@ -55,7 +56,7 @@ def take_notice(notice: Notice, payment: Payment, *, now: datetime) -> bool:
         if notice.sequence <= dispute.notice_sequence:
             return False
         before = (dispute.kind, dispute.state, dispute.amount, dispute.respond_by)
-        respond_by = notice.respond_by or dispute.respond_by or now
+        respond_by = notice.respond_by or _deadline_without_notice(dispute, notice, now)
         is_new_appeal = isinstance(notice, Appeal) and respond_by != dispute.respond_by
         may_answer_anew = dispute.answer == Answer.MISSED or is_new_appeal
         has_more_time = may_answer_anew and respond_by > now
@@ -81,6 +82,14 @@ def take_notice(notice: Notice, payment: Payment, *, now: datetime) -> bool:
         if before != (dispute.kind, dispute.state, dispute.amount, dispute.respond_by):
             _record(step, dispute)
         return True
+
+
+def _deadline_without_notice(dispute: Dispute, notice: Notice, now: datetime) -> datetime:
+    """An acquirer does not always give a deadline, and a case with none would be missed at once."""
+    begins_a_round = notice.status == State.OPEN and notice.kind != dispute.kind
+    if dispute.respond_by is None or begins_a_round:
+        return now + ASSUMED_TIME_TO_RESPOND
+    return dispute.respond_by
 
 
 def accept(caller: Caller, dispute_id: str, *, now: datetime) -> Dispute:

@@ -18,8 +18,8 @@ def receive(request: HttpRequest, connector: str, acquirer_id: str) -> HttpRespo
         acknowledgement = deliveries.receive(
             connector, acquirer_id, body=request.body, headers=request.headers, now=timezone.now()
         )
-    except Unverified:
-        return send(problems.InvalidRequest({"": "The signature is wrong or too old."}).reply())
+    except Unverified as error:
+        return send(problems.InvalidRequest({"": str(error)}).reply())
     except problems.Problem as problem:
         return send(problem.reply())
     status = 200 if acknowledgement else 204

@@ -39,6 +39,7 @@ UNDER_WAY = Read(Attempt, "acquirer_id = %s AND reader = %s AND processed_at IS 
 BUSY = "The reader is busy with another sale. Nothing was charged."
 OFFLINE = "The reader is offline. Nothing was charged."
 NOT_PAIRED = "This terminal is not paired with a reader of one of the store's acquirers."
+NOT_AS_ORDERED = Payment.ReleaseReason.NOT_AS_ORDERED
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -169,7 +170,7 @@ def _accept(step: Step, approved: Approved) -> Outcome:
     # Of a partial approval, the sale is paid before the tip.
     tip = max(0, min(approved.tip, approved.amount - payment.amount))
     if difference := _difference_from_order(payment, approved, tip):
-        return _give_back(step, approved, Payment.ReleaseReason.NOT_AS_ORDERED, difference)
+        return _give_back(step, approved, NOT_AS_ORDERED, difference)
     if block := risk.screen_card(step):
         return _give_back(step, approved, Payment.ReleaseReason.RISK, block)
     payment.tip_on_reader = tip
@@ -180,14 +181,17 @@ def _accept(step: Step, approved: Approved) -> Outcome:
 
 
 def _difference_from_order(payment: Payment, approved: Approved, tip: int) -> risk.Block | None:
-    """A reader can be set to add a surcharge or to convert, and Till has no books for either."""
+    """A reader can be set to add a surcharge, to convert, or to take a method that cannot be
+    held. Till has no books for any of these."""
+    if approved.is_captured:
+        return risk.Block(NOT_AS_ORDERED, f"A payment by {approved.card.brand} cannot be held.")
     base, currency = approved.amount - tip, approved.currency or payment.currency
     is_covered = base == payment.amount or (payment.allow_partial and base < payment.amount)
     if is_covered and currency == payment.currency:
         return None
     asked = Money(payment.amount, payment.currency)
     detail = f"Till asked for {asked}, and the reader took {base} minor units of {currency}."
-    return risk.Block("not_as_ordered", detail)
+    return risk.Block(NOT_AS_ORDERED, detail)
 
 
 def _give_back(

@@ -1,7 +1,7 @@
 """Adyen's dispute webhooks as notices. Adyen cannot be asked, so these are all that Till learns."""
 
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from acquirers.adyen.amounts import from_adyen
 from acquirers.adyen.client import Document
@@ -35,8 +35,6 @@ FURTHER_ON = {
 }
 # These come for a request for information as well as for a chargeback.
 OF_EITHER_KIND = (SUPPLIED, "DISPUTE_DEFENSE_PERIOD_ENDED", "ISSUER_RESPONSE_TIMEFRAME_EXPIRED")
-# Adyen does not always give a new case's deadline, and a case with none could not be answered.
-ASSUMED_TIME_TO_RESPOND = timedelta(days=7)
 ADDITIONAL_DATA = ("chargebackReasonCode", "rfiReasonCode", "disputeStatus", "defensePeriodEndsAt")
 
 
@@ -51,9 +49,6 @@ def notice_of(item: Document) -> Notice | None:
     is_request = code == REQUEST or (code in OF_EITHER_KIND and _is_about_a_request(extras))
     if code == SUPPLIED and not (is_request or adyens_status == "Pending"):
         return None  # It may be about a request, for which a chargeback's notice would take money.
-    respond_by = _moment(extras.get("defensePeriodEndsAt"))
-    if code in (REQUEST, WARNING) and not respond_by:
-        respond_by = happened_at + ASSUMED_TIME_TO_RESPOND
     return Notice(
         case=item["pspReference"],
         # Events are delivered in any order, and several may share one second.
@@ -66,7 +61,7 @@ def notice_of(item: Document) -> Notice | None:
         amount=money.amount,
         currency=money.currency,
         reason_code=extras.get("chargebackReasonCode") or extras.get("rfiReasonCode") or "none",
-        respond_by=respond_by,
+        respond_by=_moment(extras.get("defensePeriodEndsAt")),
     )
 
 

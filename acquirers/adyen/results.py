@@ -38,6 +38,8 @@ ENTRY_MODES = {
     "MagStripe": "swipe",
 }
 BRANDS = {"mc": "mastercard", "cup": "unionpay"}
+# Adyen captures these at once, whatever it is asked, and would then refuse Till's own capture.
+NEVER_HELD = ("alipay", "wechatpay", "interac")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,6 +115,7 @@ class PaymentResult:
             currency=self.currency,
             raw_code=self.result,
             approval_code=self.approval_code,
+            is_captured=self.brand in NEVER_HELD,
             card=card,
         )
 

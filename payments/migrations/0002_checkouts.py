@@ -191,7 +191,7 @@ class Migration(migrations.Migration):
                     ("abandoned", "No reader came back for it"),
                     ("expired", "Expired"),
                     ("risk", "Risk"),
-                    ("not_as_ordered", "The reader took another amount or currency"),
+                    ("not_as_ordered", "The reader did not hold what Till asked for"),
                 ],
                 null=True,
             ),

@@ -69,7 +69,7 @@ class Payment(FSMModelMixin, models.Model):
         ABANDONED = "abandoned", "No reader came back for it"
         EXPIRED = "expired"
         RISK = "risk"
-        NOT_AS_ORDERED = "not_as_ordered", "The reader took another amount or currency"
+        NOT_AS_ORDERED = "not_as_ordered", "The reader did not hold what Till asked for"
 
     id = IdField(prefix="pay", primary_key=True)
     kind = models.CharField(choices=Kind, default=Kind.HOLD)

@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from acquirers.adyen.amounts import from_adyen, from_major, to_adyen, to_major
 from acquirers.adyen.client import parse
 from acquirers.adyen.messages import service_id_of
+from acquirers.adyen.results import PaymentResult
 from acquirers.events import ReaderChanged
 from acquirers.protocol import (
     NEVER_SEEN,
@@ -333,3 +334,20 @@ def test_an_amount_survives_a_readers_json_exactly(amount, currency):
     written = json.dumps({"amount": to_major(amount, currency)}, default=float)
 
     assert from_major(parse(written.encode())["amount"], currency) == amount
+
+
+@pytest.mark.parametrize(
+    ("brand", "is_captured"),
+    [("alipay_hk", True), ("wechatpay_pos", True), ("interac_card", True), ("mc", False)],
+)
+def test_an_approval_says_if_its_method_cannot_be_held(brand, is_captured):
+    response = {
+        "Response": {"Result": "Success"},
+        "POIData": {"POITransactionID": {"TransactionID": "tender.PSP1"}},
+        "PaymentResult": {
+            "AmountsResp": {"Currency": "EUR", "AuthorizedAmount": 5},
+            "PaymentInstrumentData": {"CardData": {"PaymentBrand": brand}},
+        },
+    }
+
+    assert PaymentResult.of(response).answer().is_captured == is_captured

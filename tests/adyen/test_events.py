@@ -192,8 +192,7 @@ def test_a_notice_with_no_original_reference_is_about_no_known_sale(connector):
     assert notice(connector, "SECOND_CHARGEBACK", originalReference="").payment_id == ""
 
 
-def test_a_new_case_with_no_deadline_gets_a_week_and_a_later_stage_leaves_it(connector):
-    assert notice(connector, "REQUEST_FOR_INFORMATION").respond_by.day == 21
+def test_no_deadline_is_made_up_for_an_event_that_has_none(connector):
     assert notice(connector, "CHARGEBACK").respond_by is None
 
 

@@ -106,7 +106,14 @@ def test_a_partial_approval_pays_the_sale_before_the_tip(register, script, appro
 
 
 @pytest.mark.parametrize(
-    "approval", [tapped(490), tapped(300), tapped(600, tip=100), tapped(currency="GBP")]
+    "approval",
+    [
+        tapped(490),
+        tapped(300),
+        tapped(600, tip=100),
+        tapped(currency="GBP"),
+        tapped(is_captured=True),
+    ],
 )
 def test_an_approval_that_is_not_as_ordered_is_given_back(register, script, approval):
     payment = paid(register, script, approval, capture="automatic")

@@ -1,3 +1,4 @@
+from datetime import timedelta
 from io import BytesIO
 
 import pytest
@@ -33,6 +34,18 @@ def test_a_pushed_notice_that_comes_after_a_later_one_changes_nothing(payer, sol
     payer.charge_back(sold, 1000, "lost")
 
     assert (Dispute.objects.get().state, balances()["merchant_payable"]) == ("won", -950)
+
+
+def test_each_round_that_comes_with_no_deadline_gets_a_week(payer, reader, night, clock):
+    sold = reader.sold(1000)
+    for kind in ("retrieval", "chargeback"):
+        payer.charge_back(sold, 1000, kind=kind, respond_by=None)
+        deadline = clock.now() + timedelta(days=7)
+        clock.advance(days=6)
+        payer.charge_back(sold, 1000, kind=kind, respond_by=None)
+        night.work()
+
+        assert Dispute.objects.values_list("state", "respond_by").get() == ("open", deadline)
 
 
 def test_a_notice_about_no_sale_waits_for_a_person_until_it_makes_sense(payer, reader):

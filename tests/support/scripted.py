@@ -54,7 +54,7 @@ class Script:
 
     def receive(self, body, headers):
         if headers.get("Signature") != "right":
-            raise Unverified
+            raise Unverified("The signature is wrong.")
         document = json.loads(body)
         return [Message(id=str(document["number"]), type="news", document=document)]
 
