@@ -96,6 +96,10 @@ class StandIn(ThreadingHTTPServer):
         called when its turn comes, and gives one of those."""
         self.replies = list(replies)
 
+    def reply_to(self, request):
+        reply = self.replies.pop(0) if self.replies else (500, "Not in the script.")
+        return reply() if callable(reply) else reply
+
     def story(self):
         """The category of each request to a reader, and the path's last word for any other."""
         return [
@@ -110,9 +114,9 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         text = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
         seen = {"method": self.command, "path": self.path, "headers": self.headers, "text": text}
-        self.server.requests.append(SimpleNamespace(**seen, body=json.loads(text or "null")))
-        reply = self.server.replies.pop(0) if self.server.replies else (500, "Not in the script.")
-        reply = reply() if callable(reply) else reply
+        request = SimpleNamespace(**seen, body=json.loads(text or "null"))
+        self.server.requests.append(request)
+        reply = self.server.reply_to(request)
         if reply is HANG_UP:
             return
         status, body, headers = (*reply, {})[:3] if isinstance(reply, tuple) else (200, reply, {})

@@ -110,6 +110,13 @@ def example_items():
     return [each["NotificationRequestItem"] for each in wrapped]
 
 
+def example_acknowledgement(modification):
+    """The example in Adyen's file of its answer to `captures`, `refunds` and the like."""
+    examples = _specification(SERVICES["/checkout/v72"])["components"]["examples"]
+    name = f"post-payments-paymentPspReference-{modification}-.*-201"
+    return next(each["value"] for key, each in examples.items() if re.fullmatch(name, key))
+
+
 def _operation(method, path):
     for prefix, name in SERVICES.items():
         for template, operations in _specification(name)["paths"].items():

@@ -8,10 +8,13 @@ import sys
 from contextlib import contextmanager
 
 import psutil
+import psycopg
 from django.conf import settings
 
 from sandbox.client import wait_for
+from stack.home import Home
 from stack.ports import free_port, is_listening
+from stack.postgres import Postgres
 
 INHERITED = ("TILL_", "DJANGO_", "DATABASE_URL", "BROKER_URL")
 
@@ -37,9 +40,22 @@ class Till:
             self.command(*arguments), env=self.environment, capture_output=True, text=True
         )
 
+    def succeed(self, *arguments):
+        """Run a command that must end well, and give what it printed."""
+        result = self.run(*arguments)
+        assert result.returncode == 0, result.stdout + result.stderr
+        return result.stdout
+
     @contextmanager
-    def serving(self, name, stop=signal.SIGINT):
-        with subprocess.Popen(self.command(name), env=self.environment) as process:
+    def database(self):
+        """The owner's connection to the private database, which is started if need be."""
+        postgres = Postgres(Home(self.home))
+        with postgres.running(), psycopg.connect(postgres.url, autocommit=True) as connection:
+            yield connection
+
+    @contextmanager
+    def serving(self, name, *arguments, stop=signal.SIGINT):
+        with subprocess.Popen(self.command(name, *arguments), env=self.environment) as process:
             try:
                 demo_file = self.home / "demo.json"
                 is_ready = demo_file.exists if name == "demo" else lambda: is_listening(self.port)
