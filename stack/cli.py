@@ -3,7 +3,7 @@
 import os
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -61,9 +61,7 @@ def main() -> None:
             case ["run", name] if name in processes.NAMES:
                 run_alone(Home(Home.chosen()), name)
             case ["backup" | "restore" as name, folder] if not folder.startswith("-"):
-                act = backups.back_up if name == "backup" else backups.restore
-                with owners_url(home := Home(Home.chosen())) as url:
-                    act(home, url, Path(folder).resolve())
+                (back_up if name == "backup" else restore)(Path(folder).resolve())
                 print(DONE[name])
             case ["run" | "backup" | "restore", *_]:
                 sys.exit(USAGE)
@@ -86,6 +84,19 @@ def up() -> None:
         server.serve()
 
 
+def back_up(folder: Path) -> None:
+    with owners_url(home := Home(Home.chosen())) as url:
+        backups.back_up(home, url, folder)
+
+
+def restore(folder: Path) -> None:
+    """It migrates too, since the backup may be an earlier version's."""
+    with owners_url(home := Home(Home.chosen())) as url:
+        backups.restore(home, url, folder)
+        restored = Home(home.path)  # It now has the backup's keys.
+        migrate(restored.environment() | {"DATABASE_URL": url})
+
+
 def manage(arguments: list[str]) -> None:
     home = Home(Home.chosen())
     os.environ.update(home.environment())
@@ -97,13 +108,24 @@ def manage(arguments: list[str]) -> None:
             os.environ["DATABASE_URL"] = url = cleanup.enter_context(owners_url(home))
             with database.connected(url) as connection:
                 is_empty = not database.tables(connection)
+                is_behind = database.is_behind(connection)
             if is_empty:
                 console.progress(f"{home.path} had no data, so this starts from empty books.")
-                subprocess.run(python("django", "migrate", "--verbosity=0"), check=True)
+                migrate(os.environ)
+            elif is_behind and name not in NEED_THE_OWNER | {"showmigrations"}:
+                raise console.StartupError(
+                    f"{home.path} is an earlier version's. Stop that version, and run "
+                    "`till migrate` or `till up`."
+                )
             if name not in NEED_THE_OWNER:
                 secret = home.secrets["postgres_password"]
                 os.environ["DATABASE_URL"] = database.login(url, "staff", secret=secret)
         execute_from_command_line(["till", *arguments])
+
+
+def migrate(environment: Mapping[str, str]) -> None:
+    if subprocess.run(python("django", "migrate", "--verbosity=0"), env=environment).returncode:
+        raise console.StartupError("The database could not be migrated; the cause is above.")
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from psycopg import sql
 from yarl import URL
 
 from stack.console import StartupError
+from stack.home import SOURCE
 
 GROUPS = ("till_tenant", "till_staff", "till_night")
 # An operator may give these logins. Otherwise Till makes its own.
@@ -32,6 +33,17 @@ def connected(url: str, variable: str = "DATABASE_URL") -> Iterator[psycopg.Conn
 def tables(connection: psycopg.Connection) -> set[str]:
     query = "SELECT tablename FROM pg_tables WHERE schemaname = current_schema()"
     return {name for (name,) in connection.execute(query)}
+
+
+def is_behind(connection: psycopg.Connection) -> bool:
+    """Whether an app in this database has a migration that is yet to run. It needs no Django."""
+    if "django_migrations" not in tables(connection):
+        return True
+    applied = set(connection.execute("SELECT app, name FROM django_migrations"))
+    # Installed from a wheel, Till shares its folder with packages whose apps it does not use.
+    apps = {app for app, _ in applied}
+    files = [file for app in apps for file in (SOURCE / app / "migrations").glob("[0-9]*.py")]
+    return any((file.parent.parent.name, file.stem) not in applied for file in files)
 
 
 def claim(url: str, *, demo: bool) -> None:
