@@ -40,7 +40,8 @@ def test_each_round_that_comes_with_no_deadline_gets_a_week(payer, reader, night
     sold = reader.sold(1000)
     for kind in ("retrieval", "chargeback"):
         payer.charge_back(sold, 1000, kind=kind, respond_by=None)
-        deadline = clock.now() + timedelta(days=7)
+        deadline = Dispute.objects.get().respond_by
+        assert abs(deadline - clock.now() - timedelta(days=7)) < timedelta(minutes=1)
         clock.advance(days=6)
         payer.charge_back(sold, 1000, kind=kind, respond_by=None)
         night.work()
