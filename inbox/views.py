@@ -1,3 +1,5 @@
+import logging
+
 from django.http import HttpRequest, HttpResponse
 from django.urls import path
 from django.utils import timezone
@@ -9,6 +11,8 @@ from core import problems
 from core.api import send
 from inbox import deliveries
 
+logger = logging.getLogger(__name__)
+
 
 @csrf_exempt
 @require_POST
@@ -19,6 +23,7 @@ def receive(request: HttpRequest, connector: str, acquirer_id: str) -> HttpRespo
             connector, acquirer_id, body=request.body, headers=request.headers, now=timezone.now()
         )
     except Unverified as error:
+        logger.warning("A webhook for %s was refused. %s", acquirer_id, error)
         return send(problems.InvalidRequest({"": str(error)}).reply())
     except problems.Problem as problem:
         return send(problem.reply())
