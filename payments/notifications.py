@@ -23,6 +23,8 @@ from worklist.exceptions import Finding, raise_exceptions
 from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
 
+MOVE_MONEY = (CallType.CAPTURE, CallType.REFUND)
+
 
 def ask_reader(acquirer: Acquirer, reader: str, *, now: datetime) -> None:
     """Something has happened on this reader, so ask how its checkout stands."""
@@ -62,8 +64,7 @@ def end_call(acquirer: Acquirer, event: CallEnded, *, now: datetime) -> Attempt 
     has_failed_late = attempt.status == Attempt.Status.SUCCESS and isinstance(
         event.answer, Declined
     )
-    moved_money = attempt.type in (CallType.CAPTURE, CallType.REFUND)
-    return attempt if has_failed_late and moved_money else None
+    return attempt if has_failed_late and attempt.type in MOVE_MONEY else None
 
 
 def _checkouts(acquirer: Acquirer) -> QuerySet[Attempt]:
@@ -103,6 +104,10 @@ def _drive(seen: Attempt, begin: Callable[[Step, Attempt], Outcome], now: dateti
 
 def _take_last_word(step: Step, attempt: Attempt, answer: Approved | Declined) -> Outcome:
     if not attempt.processed_at:
+        if attempt.type in MOVE_MONEY and isinstance(answer, Declined):
+            # It may have succeeded first, and then a payout lists both it and its undoing. So the
+            # call gets its own answer, and the books are the same whichever of the two came first.
+            raise TryLater(f"The {attempt.type} that has failed has no answer yet.")
         return answers.apply(step, attempt, answer)
     has_succeeded = attempt.status == Attempt.Status.SUCCESS
     match answer:

@@ -167,6 +167,28 @@ def test_a_refund_and_a_capture_that_fail_late_reach_a_person(banks, reader, hel
     assert len(open_exceptions()) == 2
 
 
+@pytest.mark.parametrize("call", ["capture", "refund"])
+def test_a_late_failure_that_overtakes_a_lost_reply_is_still_a_late_failure(
+    banks, reader, held, hear, wire, recover, clock, call
+):
+    """The report lists the call and its undoing, so Till's books must have both."""
+    payment = held() if call == "capture" else ok(reader.capture(held()))
+    hear()
+    wire.script("reply lost")
+    unanswered = reader.capture(payment) if call == "capture" else reader.refund(payment, 75)
+    assert problem(unanswered) == (504, "outcome_unknown")
+    getattr(banks, f"fail_{call}s")("tok_visa")
+
+    hear()
+    recover(seconds=30)
+    banks.close_batches()
+    hear()
+    Night(clock).work(2)
+
+    assert [kind for kind, _ in open_exceptions()] == [f"{call}_failed"]
+    assert balances().get("acquirer_clearing", 0) == 0
+
+
 def test_a_contested_chargeback_is_won(banks, store, reader, held, hear, clock):
     ok(reader.capture(held()))
     banks.dispute("tok_visa"), hear()
