@@ -77,7 +77,7 @@ def play(world: World, *, seed: int, taps: int) -> dict[str, Any]:
     havoc.wait(lambda: _is_all_settled(havoc), seconds=PATIENCE_SECONDS)
     readers.fail_after_the_payout()
     _ask_for_a_night(havoc)
-    havoc.wait(lambda: _is_all_settled(havoc), seconds=PATIENCE_SECONDS)
+    havoc.wait(lambda: payouts.are_all_heard_of(world), seconds=PATIENCE_SECONDS)
     statements.import_payouts(Controls(world.sandbox_url), now=timezone.now())
 
     faults = verdict.count_faults(

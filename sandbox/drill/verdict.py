@@ -60,7 +60,8 @@ def _count_sales(cards: dict[str, Told]) -> int:
 
 
 def _exceptions_about(payments: list[Payment]) -> list[WorkException]:
-    subjects = [each.id for payment in payments for each in (payment, *payment.refunds.all())]
+    subjects = [payment.id for payment in payments]
+    subjects += [refund.id for payment in payments for refund in payment.refunds.all()]
     return list(WorkException.objects.filter(subject_id__in=subjects, resolved_at=None))
 
 
