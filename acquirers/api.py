@@ -62,7 +62,7 @@ class RegisterRequest(NewPairing):
     label = Text(required=False, help_text="Default: the terminal's name.")  # type: ignore[assignment]
 
 
-class Readers(StoreView):
+class ReaderList(StoreView):
     authentication_classes = [StoreKey]
 
     @extend_schema("list_readers", responses={200: ReaderListSerializer, **problems(p.NotFound)})
@@ -99,7 +99,7 @@ class TerminalsReader(TerminalView):
         return send_json(ReaderSerializer(status).data)
 
 
-class Pair(TerminalView):
+class PairReader(TerminalView):
     @extend_schema(
         "pair_reader", request=PairRequest, responses={200: ReaderSerializer, **PAIRING_PROBLEMS}
     )
@@ -121,7 +121,7 @@ class Pair(TerminalView):
         return send_json(ReaderSerializer(status).data)
 
 
-class Register(TerminalView):
+class RegisterReader(TerminalView):
     @extend_schema(
         "register_reader",
         request=RegisterRequest,
@@ -145,7 +145,7 @@ class Register(TerminalView):
         return send_json(ReaderSerializer(status).data, status=201)
 
 
-class Unpair(TerminalView):
+class UnpairReader(TerminalView):
     @extend_schema("unpair_reader", request=None, responses={204: None, **problems(p.NotFound)})
     def post(self, request: Request, terminal_id: str) -> HttpResponse:
         """Free this terminal and its reader, if it has one. A checkout in progress carries on."""
@@ -154,9 +154,9 @@ class Unpair(TerminalView):
 
 
 urlpatterns = [
-    path("merchants/<slug:merchant_id>/readers", Readers.as_view()),
+    path("merchants/<slug:merchant_id>/readers", ReaderList.as_view()),
     path("terminals/<slug:terminal_id>/reader", TerminalsReader.as_view()),
-    path("terminals/<slug:terminal_id>/reader/pair", Pair.as_view()),
-    path("terminals/<slug:terminal_id>/reader/register", Register.as_view()),
-    path("terminals/<slug:terminal_id>/reader/unpair", Unpair.as_view()),
+    path("terminals/<slug:terminal_id>/reader/pair", PairReader.as_view()),
+    path("terminals/<slug:terminal_id>/reader/register", RegisterReader.as_view()),
+    path("terminals/<slug:terminal_id>/reader/unpair", UnpairReader.as_view()),
 ]

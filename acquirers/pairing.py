@@ -125,19 +125,19 @@ def free_terminals(acquirer: Acquirer) -> QuerySet[Terminal]:
     return Terminal.objects.filter(merchant__route__in=_routes_to(acquirer), reader=None)
 
 
-def account_inventory(acquirer: Acquirer, *, is_live: bool = True) -> Inventory:
+def account_inventory(acquirer: Acquirer, *, asks_acquirer: bool = True) -> Inventory:
     """All of the account's readers, for staff. Forbids a transaction.
 
-    Unless `is_live`, the acquirer is not asked, and only the paired readers are listed.
+    Without `asks_acquirer`, only the paired readers are listed.
     """
     paired = list(_pairings().filter(acquirer=acquirer))
-    return _inventory(paired, open_accounts={acquirer}, is_live=is_live)
+    return _inventory(paired, open_accounts={acquirer}, asks_acquirer=asks_acquirer)
 
 
-def store_inventory(stores: Sequence[Merchant], *, is_live: bool = True) -> Inventory:
+def store_inventory(stores: Sequence[Merchant], *, asks_acquirer: bool = True) -> Inventory:
     """The readers that these stores have paired, and those that they may. Forbids a transaction.
 
-    Unless `is_live`, no acquirer is asked, and only the paired readers are listed.
+    Without `asks_acquirer`, only the paired readers are listed.
     """
     with tenancy.scope(*(store.id for store in stores)):
         paired = list(_pairings().filter(merchant__in=stores))
@@ -148,16 +148,16 @@ def store_inventory(stores: Sequence[Merchant], *, is_live: bool = True) -> Inve
         for acquirer in routed.get(store.id, ())
     }
     own = {each for each, owner in accounts if not serves_others(each, organisation_id=owner)}
-    return _inventory(paired, open_accounts=own, is_live=is_live)
+    return _inventory(paired, open_accounts=own, asks_acquirer=asks_acquirer)
 
 
-def terminal_status(terminal: Terminal, *, is_live: bool = True) -> ReaderStatus | None:
+def terminal_status(terminal: Terminal, *, asks_acquirer: bool = True) -> ReaderStatus | None:
     """The terminal's reader, if it has one. Forbids a transaction."""
     with tenancy.scope(terminal.merchant_id):
         reader = _pairings().filter(terminal=terminal).first()
     if reader is None:
         return None
-    if not is_live:
+    if not asks_acquirer:
         return _status(reader, is_online=None)
     try:
         with _asking(reader.acquirer) as readers:
@@ -178,7 +178,7 @@ def pair(
 ) -> ReaderStatus:
     """Pair a reader from the account's list. A repeat changes nothing. Forbids a transaction."""
     _require_on_route(terminal, acquirer)
-    if current := terminal_status(terminal, is_live=False):
+    if current := terminal_status(terminal, asks_acquirer=False):
         if (current.acquirer, current.reference) != (acquirer, reference):
             raise _has_a_reader(terminal)
         return terminal_status(terminal) or current
@@ -208,7 +208,7 @@ def register(
     if not registers_by_code(acquirer):
         raise PairingRefused(f"{acquirer} takes no code. Add the reader on its own site first.")
     # A code works once, so it is not spent on a terminal that cannot take the reader.
-    if terminal_status(terminal, is_live=False):
+    if terminal_status(terminal, asks_acquirer=False):
         raise _has_a_reader(terminal)
     with _asking(acquirer) as readers:
         try:
@@ -256,9 +256,11 @@ def _record(
     return _status(reader, is_online=device.is_online)
 
 
-def _inventory(paired: list[Reader], *, open_accounts: set[Acquirer], is_live: bool) -> Inventory:
+def _inventory(
+    paired: list[Reader], *, open_accounts: set[Acquirer], asks_acquirer: bool
+) -> Inventory:
     """Ask each acquirer once. Unpaired readers are taken only from the `open_accounts`."""
-    acquirers = open_accounts | {each.acquirer for each in paired} if is_live else set()
+    acquirers = open_accounts | {each.acquirer for each in paired} if asks_acquirer else set()
     listed: dict[Acquirer, dict[str, Device]] = {}
     unreachable = []
     for acquirer in sorted(acquirers, key=str):

@@ -10,7 +10,7 @@ from acquirers.adyen.events import AdyenEvents
 from acquirers.adyen.modifications import modify
 from acquirers.adyen.readers import AdyenReaders, connected_devices
 from acquirers.adyen.reports import AdyenReports
-from acquirers.adyen.terminal import Terminal
+from acquirers.adyen.terminal import Conversation
 from acquirers.models import Acquirer
 from acquirers.protocol import Answer, Call, CallType, Connector, Declined, Pending, Unknown
 
@@ -51,16 +51,16 @@ class AdyenConnector(Connector):
             return Declined(code="not_permitted", raw_code=obstacle)
         client = Client(self.account, deadline=deadline)
         if call.type == CallType.AUTHORIZE:
-            terminal = Terminal(client, call)
+            conversation = Conversation(client, call)
             if call.is_abort:
-                return terminal.abort()
-            return terminal.ask() if call.is_repeat or call.is_inquiry else terminal.start()
+                return conversation.abort()
+            return conversation.ask() if call.is_repeat or call.is_inquiry else conversation.start()
         if call.is_inquiry:  # Only a webhook can tell.
             if call.type == CallType.INCREMENT and call.pending_ref:
                 return Pending(provider_ref=call.pending_ref)
             return Unknown("cannot_be_asked")
         is_for_reader = call.type == CallType.CANCEL and call.is_reversal and call.reader
-        if is_for_reader and call.hold_ref and (answer := Terminal(client, call).reverse()):
+        if is_for_reader and call.hold_ref and (answer := Conversation(client, call).reverse()):
             return answer
         return modify(client, call)
 

@@ -38,7 +38,7 @@ NO_PSP_REFERENCE = "offline"
 NOT_DELIVERED = re.compile("failed to send message to POI|not connected", re.IGNORECASE)
 
 
-class Terminal:
+class Conversation:
     def __init__(self, client: Client, call: Call) -> None:
         self.client, self.call = client, call
         self.path = f"devices/{quote(call.reader or '', safe='')}"

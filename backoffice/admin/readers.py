@@ -83,12 +83,12 @@ class ReaderAdmin(RecordAdmin):
         return TemplateResponse(request, "admin/readers.html", context)
 
     def _readers_at(self, request: HttpRequest, acquirer: Acquirer) -> dict[str, Any]:
-        is_live, sought = "live" in request.GET, request.GET.get("q", "").strip()
-        inventory = pairing.account_inventory(acquirer, is_live=is_live)
+        asks_acquirer, sought = "live" in request.GET, request.GET.get("q", "").strip()
+        inventory = pairing.account_inventory(acquirer, asks_acquirer=asks_acquirer)
         found = [each for each in inventory.readers if _mentions(each, sought)]
         return {
             "acquirer": acquirer,
-            "is_live": is_live,
+            "asks_acquirer": asks_acquirer,
             "is_unreachable": bool(inventory.unreachable),
             "q": sought,
             "page": Paginator(found, self.list_per_page).get_page(request.GET.get("p")),
@@ -157,7 +157,7 @@ class ReaderAdmin(RecordAdmin):
         reader = pairing.terminal_status(get_object_or_404(Terminal, pk=terminal_id))
         if reader is None:
             raise Http404
-        context = {"reader": reader, "is_live": True}
+        context = {"reader": reader, "asks_acquirer": True}
         return TemplateResponse(request, "parts/paired_reader.html", context)
 
 
@@ -192,7 +192,7 @@ class TerminalAndReaderAdmin(TerminalAdmin):
 
     def render_change_form(self, request: HttpRequest, context: Any, *args: Any, **kw: Any) -> Any:
         if terminal := context.get("original"):
-            context["reader"] = pairing.terminal_status(terminal, is_live=False)
+            context["reader"] = pairing.terminal_status(terminal, asks_acquirer=False)
             context["acquirers"] = pairing.acquirers_for(terminal.merchant)
             context["may_pair"] = request.user.has_perm(MAY_PAIR)
         return super().render_change_form(request, context, *args, **kw)

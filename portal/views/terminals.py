@@ -35,8 +35,8 @@ class Terminals(OwnersPage):
 
     def get(self, request: HttpRequest, secret: str = "") -> HttpResponse:
         """The page asks no acquirer. Its script fetches it again with `?live`, which does."""
-        is_live = request.method == "GET" and "live" in request.GET
-        inventory = pairing.store_inventory(self.stores, is_live=is_live)
+        asks_acquirer = request.method == "GET" and "live" in request.GET
+        inventory = pairing.store_inventory(self.stores, asks_acquirer=asks_acquirer)
         readers = {each.pairing.terminal_id: each for each in inventory.readers if each.pairing}
         # Keys are closed to the stores' database role, so they are filtered here.
         working = ApiKey.objects.filter(merchant__in=self.stores, revoked_at=None).select_related(
@@ -50,7 +50,7 @@ class Terminals(OwnersPage):
             terminals=[(each, readers.get(each.id)) for each in terminals],
             offers=offers,
             has_readers=bool(offers or readers),
-            is_live=is_live,
+            asks_acquirer=asks_acquirer,
             api_keys=working.filter(terminal=None),
             secret=secret,
         )
