@@ -144,6 +144,9 @@ class Route(models.Model):
     def __str__(self) -> str:
         return f"{self.merchant_id} to {self.primary_id}"
 
+    def includes(self, acquirer_id: str) -> bool:
+        return acquirer_id in (self.primary_id, self.backup_id)
+
     def available(self, now: datetime) -> list[Acquirer]:
         """In the order in which to try them."""
         acquirers = filter(None, (self.primary, self.backup))

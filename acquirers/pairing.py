@@ -63,7 +63,7 @@ class ReaderStatus:
         if self.pairing is None:
             return True
         route = getattr(self.pairing.merchant, "route", None)
-        return route is not None and self.acquirer.id in (route.primary_id, route.backup_id)
+        return route is not None and route.includes(self.acquirer.id)
 
 
 @dataclass(frozen=True)

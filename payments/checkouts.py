@@ -93,7 +93,7 @@ def _paired_reader(step: Step, terminal_id: str | None) -> Reader:
     if not terminals():
         raise problems.InvalidRequest({"/terminal_id": "This store has no such terminal."})
     reader = next(iter(readers()), None)
-    if not reader or not route or reader.acquirer_id not in (route.primary_id, route.backup_id):
+    if not reader or not route or not route.includes(reader.acquirer_id):
         raise problems.ReaderNotPaired(NOT_PAIRED)
     if reader.acquirer not in route.available(step.now):
         raise problems.AcquirerUnavailable(NOTHING_SENT)

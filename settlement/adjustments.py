@@ -16,7 +16,6 @@ from django.db.models import Model, Sum
 
 from acquirers.models import Acquirer
 from acquirers.protocol import TryLater
-from core.db import lock_name
 from core.money import Money
 from core.rows import persist
 from disputes.models import Dispute
@@ -26,6 +25,7 @@ from payments import references
 from payments.models import Payment, Refund, RefundState
 from settlement import late_failures, payees, postings
 from settlement.formats.records import ResultAdjustment, ResultLine, ResultRow
+from settlement.locks import lock_answers
 from settlement.models import Adjustment, Line, ResultFile
 from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
 from worklist.kinds import ExceptionKind
@@ -88,7 +88,7 @@ def retry_unmatched(acquirer: Acquirer, *, now: datetime) -> None:
     decision = Decision(by="night", reason="The books now explain it.", now=now)
     for row_id in list(waiting.order_by("amount", "pk").values_list("pk", flat=True)):
         with transaction.atomic(durable=True):
-            lock_name(f"answers to {acquirer.id}")
+            lock_answers(acquirer.id)
             if (row := waiting.filter(pk=row_id).first()) and Poster(row.result, now).post(row):
                 resolve_exceptions(decision, subject_id=row.id)
 

@@ -10,11 +10,11 @@ from django.conf import settings
 from django.db import transaction
 
 from acquirers.payouts import settles_within
-from core.db import lock_name
 from core.storage import fetched
 from payments import filing as payments
 from settlement import adjustments, clearing, closing, matching, payees, receiving, self_settling
 from settlement.formats.records import ResultLine, ResultRow
+from settlement.locks import lock_answers
 from settlement.models import Line, ResultFile
 
 
@@ -28,7 +28,7 @@ def apply(result: ResultFile, now: datetime) -> None:
     with fetched(result.path) as file:
         for chunk in _chunks(result, file):
             with transaction.atomic(durable=True):
-                lock_name(_lock(result))
+                _lock(result)
                 at_cursor = ResultFile.objects.filter(
                     pk=result.pk, lines_applied=result.lines_applied
                 )
@@ -45,7 +45,7 @@ def rehearse(result: ResultFile, file: IO[bytes], *, now: datetime) -> Counter[s
     outcomes = Counter[str]()
     for chunk in _chunks(result, file):
         with transaction.atomic(durable=True):
-            lock_name(_lock(result))
+            _lock(result)
             outcomes += _post(result, chunk, now)
             transaction.set_rollback(True)
     return outcomes
@@ -59,9 +59,8 @@ def _chunks(result: ResultFile, file: IO[bytes]) -> Iterator[list[ResultRow]]:
         yield chunk
 
 
-def _lock(result: ResultFile) -> str:
-    """One part's results take turns. So do all the reports of a bank that settles by itself."""
-    return f"answers to {result.part_id or result.acquirer_id}"
+def _lock(result: ResultFile) -> None:
+    lock_answers(result.part_id or result.acquirer_id)
 
 
 def _post(result: ResultFile, rows: list[ResultRow], now: datetime) -> Counter[str]:
@@ -96,7 +95,7 @@ def _revive(part_id: str, posted_ids: list[str]) -> None:
 
 def _close_some(result: ResultFile, now: datetime) -> bool:
     with transaction.atomic(durable=True):
-        lock_name(_lock(result))
+        _lock(result)
         this = ResultFile.objects.filter(pk=result.pk)
         if result.payout is not None:
             result.refresh_from_db(fields=["paid_store"])

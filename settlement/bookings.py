@@ -5,12 +5,12 @@ Each function opens a transaction, and raises Refusal if it cannot do what is as
 
 from django.db import transaction
 
-from core.db import lock_name
 from core.problems import Refusal
 from core.rows import persist
 from merchants.models import Merchant
 from payments.models import Payment
 from settlement import clearing, payees, postings
+from settlement.locks import lock_answers
 from settlement.models import Adjustment, Line, ResultFile, StrayLine
 from worklist.exceptions import Decision, resolve_exceptions
 from worklist.kinds import ExceptionKind
@@ -73,6 +73,6 @@ def _require_paid(store: Merchant, report: ResultFile) -> None:
 
 def _resolve(exception: WorkException, acquirer_id: str, decision: Decision) -> None:
     """Under the lock with which the night posts a row that has been explained meanwhile."""
-    lock_name(f"answers to {acquirer_id}")
+    lock_answers(acquirer_id)
     if not resolve_exceptions(decision, pk=exception.pk):
         raise Refusal("This exception has been resolved already.")

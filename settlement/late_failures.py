@@ -17,12 +17,12 @@ from django.db import transaction
 
 from acquirers.payouts import settles_within
 from acquirers.protocol import TryLater
-from core.db import lock_name
 from core.money import Money
 from payments import corrections
 from payments.models import Payment, Refund, RefundState
 from payments.steps import Caller, Step
 from settlement import postings
+from settlement.locks import lock_answers
 from settlement.matching import LINE_KINDS
 from settlement.models import Channel, Line
 from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
@@ -75,7 +75,7 @@ def fail_refund(refund: Refund, *, reason: str, now: datetime) -> None:
 def _locked(payment: Payment, source_id: str, now: datetime) -> Iterator[tuple[Step, Line | None]]:
     """In the night's order: the acquirer's reports, the live line, and then the payment."""
     with transaction.atomic():
-        lock_name(f"answers to {payment.acquirer_id}")
+        lock_answers(payment.acquirer_id)
         lines = Line.objects.filter(merchant=payment.merchant, source_id=source_id, retired_at=None)
         line = lines.select_for_update(no_key=True).first()
         with Step.within(Caller(merchant=payment.merchant, name=payment.acquirer_id), now) as step:
