@@ -11,9 +11,14 @@ from acquirers.models import Acquirer
 
 
 def settles_within(acquirer: Acquirer) -> timedelta | None:
-    """Set if its connector reports each payout, with all that moves money in it."""
+    """How long after its capture a sale must be in a payout. None unless it `reports_payouts`."""
     within: timedelta | None = registry.connector_class(acquirer.connector).settles_within
     return within
+
+
+def reports_payouts(acquirer: Acquirer) -> bool:
+    """Whether its connector reports each payout, with all that moves money in it."""
+    return bool(settles_within(acquirer))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,7 +10,7 @@ from datetime import datetime, timedelta
 from typing import IO, TypeAlias
 
 from acquirers.cases import Appeal, Notice
-from acquirers.payouts import settles_within
+from acquirers.payouts import reports_payouts
 from core import problems
 from core.storage import sha256, store_once
 from disputes import desks
@@ -123,10 +123,8 @@ def contest(
 
 def reopen(seen: Dispute, refusal: str, *, now: datetime) -> None:
     """The acquirer would not take the store's answer, so the store must give another."""
-    with _locked(Caller(merchant=seen.merchant, name=seen.acquirer_id), seen.id, now) as (
-        step,
-        dispute,
-    ):
+    caller = Caller(merchant=seen.merchant, name=seen.acquirer_id)
+    with _locked(caller, seen.id, now) as (step, dispute):
         if dispute.last_sequence != seen.last_sequence:
             return
         if dispute.bank_status == State.OPEN:
@@ -192,7 +190,7 @@ def _post_chargeback(step: Step, dispute: Dispute) -> None:
         dispute.amount_debited += change
         corrections.add_to_disputed(step, change)
         # Where a payout report will carry it, that row moves the money and joins a deposit.
-        awaits_report = bool(settles_within(dispute.acquirer))
+        awaits_report = reports_payouts(dispute.acquirer)
         account = Account.ACQUIRER_CLEARING if awaits_report else Account.ACQUIRER_RECEIVABLE
         legs = transfer(change, debit=Account.MERCHANT_PAYABLE, credit=account)
         _post(step, dispute, "chargeback", legs, counts_in_deposit=not awaits_report)
@@ -217,9 +215,8 @@ def _post_fee(step: Step, dispute: Dispute) -> None:
     payout report gives the real one.
     """
     due = Fee(0, 0)
-    is_reported = step.merchant.funding == Merchant.Funding.DIRECT and settles_within(
-        dispute.acquirer
-    )
+    is_direct = step.merchant.funding == Merchant.Funding.DIRECT
+    is_reported = is_direct and reports_payouts(dispute.acquirer)
     if dispute.state == State.LOST and dispute.charged_back_on and not is_reported:
         due = chargeback_fee(merchant_id=dispute.merchant_id, business_date=dispute.charged_back_on)
     fee, tax = due.amount - dispute.fee, due.tax - dispute.fee_tax

@@ -11,7 +11,7 @@ from django.template.defaultfilters import pluralize
 from acquirers.cases import Disputes, EvidenceLimits
 from acquirers.connectors import connector_for
 from acquirers.models import Acquirer
-from acquirers.payouts import settles_within
+from acquirers.payouts import reports_payouts
 from core import problems
 
 # Till's own, which an acquirer's can only narrow.
@@ -25,7 +25,7 @@ def own_desk(acquirer: Acquirer) -> Disputes | None:
     try:
         return connector_for(acquirer).disputes
     except ValidationError:
-        if settles_within(acquirer):
+        if reports_payouts(acquirer):
             raise
         return None  # A bank may take files and hear disputes before it is set up for calls.
 

@@ -16,7 +16,7 @@ from django.db.models import Count, Max, Sum
 
 from acquirers.connectors import connector_for
 from acquirers.models import Acquirer
-from acquirers.payouts import settles_within
+from acquirers.payouts import reports_payouts
 from core.db import execute, lock_name
 from core.storage import all_under, fetched, store_once, stored_sha256
 from payments import catching_up, corrections
@@ -88,7 +88,7 @@ def adopt(acquirer: Acquirer, *, now: datetime) -> list[str]:
     stored -= set(answers.exclude(file_id__in=part_ids).values_list("path", flat=True))
     # A bank has let go of the results that Till fetched. One that lists its payouts is asked
     # for them again instead, which takes them in their order.
-    is_listed = settles_within(acquirer) and connector_for(acquirer).payout_listing
+    is_listed = reports_payouts(acquirer) and connector_for(acquirer).payout_listing
     folder = f"{acquirer.id}/results/"
     results = [] if is_listed else sorted(p for p in stored if p.startswith(folder))
     for path in results:

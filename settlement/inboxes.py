@@ -6,7 +6,7 @@ from functools import partial
 from django.conf import settings
 
 from acquirers.connectors import connector_for
-from acquirers.payouts import settles_within
+from acquirers.payouts import reports_payouts
 from settlement import adjustments, payout_reports, receiving, transports
 from settlement.models import Channel, Inbox, Part, Run
 
@@ -23,7 +23,7 @@ def _collect(inbox: Inbox, now: datetime) -> None:
     acquirer, channel = inbox.acquirer, Channel.of(inbox.acquirer)
     idle_wait = settings.NIGHT_POLL * IDLE_POLLS
     owed = Part.objects.filter(batch__acquirer=acquirer, answered_at=None).exists()
-    if settles_within(acquirer):
+    if reports_payouts(acquirer):
         adjustments.retry_unmatched(acquirer, now=now)
         listing = connector_for(acquirer).payout_listing
         owed = bool(listing and payout_reports.collect_next(acquirer, listing, now=now))

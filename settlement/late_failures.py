@@ -15,7 +15,7 @@ from datetime import datetime
 
 from django.db import transaction
 
-from acquirers.payouts import settles_within
+from acquirers.payouts import reports_payouts
 from acquirers.protocol import TryLater
 from core.money import Money
 from payments import corrections
@@ -92,7 +92,7 @@ def _end_line(step: Step, source: Payment | Refund, line: Line | None) -> bool:
     if line.status == Line.Status.SETTLED:
         line.status = Line.Status.RETURNED
         step.write(line)
-        return not settles_within(step.payment.acquirer)
+        return not reports_payouts(step.payment.acquirer)
     if line.amount_posted is not None:
         raise TryLater(f"{source.id} has failed, but its exception must be resolved first.")
     line.status, line.retired_at = Line.Status.RETIRED, step.now

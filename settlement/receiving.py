@@ -13,7 +13,7 @@ from django.db.models import QuerySet
 
 from acquirers.connectors import connector_for
 from acquirers.models import Acquirer
-from acquirers.payouts import ReportFiles, settles_within
+from acquirers.payouts import ReportFiles, reports_payouts
 from core.cards import masked
 from core.db import lock_name
 from core.money import Money, currency_choices
@@ -122,7 +122,7 @@ def records_of(result: ResultFile, file: IO[bytes]) -> Iterator[tuple[int, Resul
 
 
 def _own_files(acquirer: Acquirer) -> ReportFiles | None:
-    return connector_for(acquirer).report_files if settles_within(acquirer) else None
+    return connector_for(acquirer).report_files if reports_payouts(acquirer) else None
 
 
 def find_earlier(result: ResultFile) -> ResultFile | None:
@@ -173,7 +173,7 @@ def _read_whole(result: ResultFile, file: IO[bytes]) -> ResultHeader:
 
 
 def _check_payout(result: ResultFile, header: ResultHeader, sums: Sums) -> None:
-    if not settles_within(result.acquirer):
+    if not reports_payouts(result.acquirer):
         raise UnreadableFile(f"It states a payout, but {result.acquirer_id} reports none.")
     if (header.sequence, header.is_final) != (1, True) or not header.paid_on:
         raise UnreadableFile("A payout's report is one final file, with paid_on in its header.")

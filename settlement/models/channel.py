@@ -6,7 +6,7 @@ from django.db import models
 from timezone_field import TimeZoneField
 
 from acquirers.models import Acquirer
-from acquirers.payouts import settles_within
+from acquirers.payouts import reports_payouts
 from core.encryption import EncryptedField
 from core.money import BASIS_POINTS
 
@@ -82,7 +82,7 @@ class Channel(SftpAccess):
     @classmethod
     def of(cls, acquirer: Acquirer) -> "Channel":
         channel = cls.objects.filter(acquirer=acquirer).first() or cls(acquirer=acquirer)
-        channel.settles_itself |= bool(settles_within(acquirer))
+        channel.settles_itself |= reports_payouts(acquirer)
         return channel
 
     @property
