@@ -11,6 +11,7 @@ from funding.models import BankAccount
 from funding.records import lock_funding
 from merchants.models import User
 from worklist.exceptions import Decision, resolve_exceptions
+from worklist.kinds import ExceptionKind
 
 
 def in_use() -> QuerySet[BankAccount]:
@@ -51,4 +52,4 @@ def pause(account: BankAccount, reason: str) -> None:
 def resume(account: BankAccount, decision: Decision) -> None:
     with transaction.atomic(durable=True):
         BankAccount.objects.filter(pk=account.pk).update(paused_for=None)
-        resolve_exceptions(decision, subject_id=account.id, kind="payout_returned")
+        resolve_exceptions(decision, subject_id=account.id, kind=ExceptionKind.PAYOUT_RETURNED)

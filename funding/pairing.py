@@ -9,6 +9,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from funding.models import BankEntry, Expectation
+from worklist.kinds import ExceptionKind
 
 BY_REFERENCE, BY_AMOUNT = "reference", "amount and date"
 EARLIEST, LATEST = timedelta(days=3), timedelta(days=5)
@@ -50,7 +51,9 @@ def pair(entry: BankEntry, nearby: Sequence[Expectation]) -> Pairing:
     # Several stores may share one account, and their deposits one batch.
     if len(alone := [each for each in unmet if each.amount == entry.amount]) == 1:
         return Pairing(BY_REFERENCE, alone)
-    return Pairing("deposit_mismatch", own or unmet) if unmet else Pairing("deposit_doubled", named)
+    if unmet:
+        return Pairing(ExceptionKind.DEPOSIT_MISMATCH, own or unmet)
+    return Pairing(ExceptionKind.DEPOSIT_DOUBLED, named)
 
 
 def _by_amount(entry: BankEntry, nearby: Sequence[Expectation]) -> Pairing:
@@ -58,7 +61,8 @@ def _by_amount(entry: BankEntry, nearby: Sequence[Expectation]) -> Pairing:
     ways = {frozenset(chosen) for chosen in _sets(timely) if _total(chosen) == entry.amount}
     candidates = sorted({each for way in ways for each in way}, key=str)
     if entry.amount > 0:
-        return Pairing(BY_AMOUNT if len(ways) == 1 else "deposit_unexpected", candidates)
+        verdict = BY_AMOUNT if len(ways) == 1 else ExceptionKind.DEPOSIT_UNEXPECTED
+        return Pairing(verdict, candidates)
     # An account has debits of its own, so a debit must at least look like the payout file's.
     if len(ways) == 1 and PAYOUT_WORDS in _plain(entry.text):
         return Pairing(BY_AMOUNT, candidates)
@@ -70,7 +74,7 @@ def _by_amount(entry: BankEntry, nearby: Sequence[Expectation]) -> Pairing:
         and abs(entry.booked_on - each.expected_on) <= LATEST
         and each.acquirer_id
     ]
-    return Pairing("deposit_unexpected", candidates or undone)
+    return Pairing(ExceptionKind.DEPOSIT_UNEXPECTED, candidates or undone)
 
 
 def _timely(entry: BankEntry, nearby: Sequence[Expectation]) -> Set:

@@ -28,9 +28,9 @@ REACH = timedelta(days=45)
 GRACE_BANK_DAYS = 2
 LARGEST_FEE = 10  # As one part in this many.
 SENTENCES = {
-    "deposit_mismatch": "names {them}, which should come to {total}",
-    "deposit_doubled": "names {them}, which has been paid already",
-    "deposit_unexpected": "matches nothing for certain. It may be, or may undo: {them}",
+    ExceptionKind.DEPOSIT_MISMATCH: "names {them}, which should come to {total}",
+    ExceptionKind.DEPOSIT_DOUBLED: "names {them}, which has been paid already",
+    ExceptionKind.DEPOSIT_UNEXPECTED: "matches nothing for certain. It may be, or may undo: {them}",
 }
 
 
@@ -70,7 +70,7 @@ def match_by_hand(entry: BankEntry, expectation_ids: Sequence[str], decision: De
             chosen = list(unmet.filter(pk__in=expectation_ids).order_by("pk"))
         else:
             found = pairing.pair(entry, list(unmet.order_by("pk")))
-            chosen = found.expectations if found.verdict != "deposit_unexpected" else []
+            chosen = found.expectations if found.verdict != ExceptionKind.DEPOSIT_UNEXPECTED else []
         if entry.matched_by or not chosen or len(chosen) < len(set(expectation_ids)):
             raise Refusal("Choose an unmatched entry, and unmet movements of the same account.")
         entry.difference = entry.amount - sum(each.amount for each in chosen)
@@ -174,7 +174,10 @@ def _raise_missing(account: StatementAccount, through: date, now: datetime) -> N
     unmatched = account.bankentry_set.filter(matched_by=None) if unmet else []
     pairings = (pairing.pair(entry, unmet) for entry in unmatched)
     disputed = {
-        each for verdict, named in pairings if verdict == "deposit_mismatch" for each in named
+        each
+        for verdict, named in pairings
+        if verdict == ExceptionKind.DEPOSIT_MISMATCH
+        for each in named
     }
     # A payout that the bank rejected before booking it never shows, and nor does its return.
     deposit_ids = Counter(each.deposit_id or each.id for each in unmet)

@@ -125,7 +125,7 @@ def _pause(payout: Payout, code: str, now: datetime) -> None:
     accounts.pause(payout.account, f"A payout came back with {code}.")
     amount = Money(payout.deposit.amount, payout.deposit.currency)
     finding = Finding(
-        kind="payout_returned",
+        kind=ExceptionKind.PAYOUT_RETURNED,
         merchant_id=payout.merchant_id,
         subject_id=payout.account_id,
         occasion=payout.deposit_id,

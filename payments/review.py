@@ -10,6 +10,7 @@ from payments import releases, risk
 from payments.models import BlockedToken, Payment, PaymentState, RiskDecision
 from payments.steps import Caller, Step
 from worklist.exceptions import Finding, raise_exceptions
+from worklist.kinds import ExceptionKind
 
 # Few, because a capture waits for a round that has locked its payment.
 PAYMENTS_PER_ROUND = 50
@@ -92,7 +93,7 @@ def _act(seen: Payment, concern: Concern, now: datetime) -> None:
         else:
             risk.record(step, concern.rule, RiskDecision.Action.FLAGGED, concern.detail)
             finding = Finding(
-                kind="risk_review",
+                kind=ExceptionKind.RISK_REVIEW,
                 merchant_id=payment.merchant_id,
                 subject_id=payment.id,
                 occasion=concern.rule,

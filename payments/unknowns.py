@@ -14,9 +14,10 @@ from payments.attempts import NOTHING_TO_SAY, Outcome
 from payments.models import Attempt, Payment, PaymentState
 from payments.steps import RECOVERY, Caller, Step
 from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
+from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
 
-KIND = "unknown_outcome"
+KIND = ExceptionKind.UNKNOWN_OUTCOME
 STUCK_AFTER = timedelta(hours=1)
 
 

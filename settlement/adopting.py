@@ -38,9 +38,10 @@ from settlement.models import (
 )
 from settlement.models.outgoing import TOTALS
 from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
+from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
 
-LOST = "lost_in_restore"
+LOST = ExceptionKind.LOST_IN_RESTORE
 
 
 class Forgotten(NamedTuple):

@@ -10,9 +10,16 @@ from settlement.models import FileState, Line, Manifest, OutgoingFile, Part
 from settlement.models.outgoing import UNRECEIVED
 from settlement.transports.protocol import NAMED_REFUSALS
 from worklist.exceptions import Decision, resolve_exceptions
+from worklist.kinds import ExceptionKind
 
-REFUSALS = ("file_refused", *NAMED_REFUSALS)
-STOPS = (*REFUSALS, "receipt_mismatch", "file_changed", "unknown_file", "transport_changed")
+REFUSALS = (ExceptionKind.FILE_REFUSED, *NAMED_REFUSALS)
+STOPS = (
+    *REFUSALS,
+    ExceptionKind.RECEIPT_MISMATCH,
+    ExceptionKind.FILE_CHANGED,
+    ExceptionKind.UNKNOWN_FILE,
+    ExceptionKind.TRANSPORT_CHANGED,
+)
 
 
 def mark_delivered(file: OutgoingFile, decision: Decision) -> None:
@@ -31,7 +38,7 @@ def send_again(file: OutgoingFile, decision: Decision) -> None:
         # Its old refusal would be taken for an answer to the new copy.
         raise Refusal("A file that the bank has refused can only be withdrawn.")
     with _deciding(file, decision):
-        if file.state == FileState.SUBMITTED or stopped_by == "transport_changed":
+        if file.state == FileState.SUBMITTED or stopped_by == ExceptionKind.TRANSPORT_CHANGED:
             file.staged_as = None
         if file.state == FileState.SUBMITTED:
             file.send_again()
@@ -62,8 +69,8 @@ def withdrawing(file: OutgoingFile, decision: Decision) -> Iterator[None]:
     """The caller frees what the file held."""
     stopped_by = file.stopped_by
     with _deciding(file, decision):
-        is_unsent = file.sending_at is None and stopped_by != "unknown_file"
-        if not (is_unsent or stopped_by in (*REFUSALS, "receipt_mismatch")):
+        is_unsent = file.sending_at is None and stopped_by != ExceptionKind.UNKNOWN_FILE
+        if not (is_unsent or stopped_by in (*REFUSALS, ExceptionKind.RECEIPT_MISMATCH)):
             raise Refusal(
                 "Only a file that Till never sent, or that the bank refused, can be withdrawn."
             )

@@ -21,7 +21,7 @@ from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exc
 from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
 
-LINE_KINDS = ("rejected", "amount_mismatch", "missing_theirs")
+LINE_KINDS = (ExceptionKind.REJECTED, ExceptionKind.AMOUNT_MISMATCH, ExceptionKind.MISSING_THEIRS)
 AWAITED = (Line.Status.FILED, Line.Status.EXCEPTION)
 
 
@@ -79,9 +79,11 @@ def post_chunk(
 def disagreement(line: OurLine, theirs: ResultLine, result: ResultFile, position: int) -> Finding:
     sent, posted = (Money(amount, str(result.currency)) for amount in (line.amount, theirs.amount))
     if theirs.is_accepted:  # Even for nothing at all, which is then treated as unposted.
-        kind, detail = "amount_mismatch", f"We sent {sent}, and the bank posted {posted}."
+        kind = ExceptionKind.AMOUNT_MISMATCH
+        detail = f"We sent {sent}, and the bank posted {posted}."
     else:
-        kind, detail = "rejected", f"The bank rejected {sent} ({theirs.reason or 'no reason'})."
+        kind = ExceptionKind.REJECTED
+        detail = f"The bank rejected {sent} ({theirs.reason or 'no reason'})."
     return Finding(
         kind=kind,
         merchant_id=line.merchant_id,

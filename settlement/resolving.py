@@ -53,7 +53,7 @@ def accept_amount(exception: WorkException, decision: Decision) -> None:
 
 def match_by_hand(exception: WorkException, source_id: str, decision: Decision) -> None:
     """The bank's unknown line is really our line for this payment or refund."""
-    if exception.kind != "extra_theirs":
+    if exception.kind != ExceptionKind.EXTRA_THEIRS:
         raise Refusal("Start from the exception for the bank's unknown line.")
     ours = WorkException.objects.filter(subject_id=source_id, kind__in=LINE_KINDS, resolved_at=None)
     if not (own_exception := ours.first()):

@@ -18,6 +18,7 @@ from settlement.models.outgoing import UNRECEIVED
 from settlement.rendering import render
 from settlement.transports.protocol import Receipt, Stop, Transport
 from worklist.exceptions import Finding, raise_exceptions
+from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
 
 # A receipt that is slow to come is asked for less often, down to once in this many polls.
@@ -58,7 +59,8 @@ def _write(file: Part | Manifest, into: IO[bytes]) -> None:
             Part.objects.filter(path__in=stored).values_list("path", flat=True)
         ):
             raise Stop(
-                "unknown_file", f"Till has no record of {min(unknown)}. Was there a restore?"
+                ExceptionKind.UNKNOWN_FILE,
+                f"Till has no record of {min(unknown)}. Was there a restore?",
             )
     render(file, into)
 
@@ -101,7 +103,9 @@ def _store(file: OutgoingFile, write: Callable[[IO[bytes]], None]) -> None:
             write(content)
             digest = store_once(str(file.path), content)
         except DifferentFileStored:
-            raise Stop("unknown_file", "Other bytes have its name. Was there a restore?") from None
+            raise Stop(
+                ExceptionKind.UNKNOWN_FILE, "Other bytes have its name. Was there a restore?"
+            ) from None
     with file.locked():
         if _is_at(file, FileState.WRITING):
             file.sha256 = digest
@@ -110,7 +114,7 @@ def _store(file: OutgoingFile, write: Callable[[IO[bytes]], None]) -> None:
 
 def _submit(file: OutgoingFile, transport: Transport, now: datetime) -> None:
     if stored_sha256(str(file.path)) != file.sha256:
-        raise Stop("file_changed", "The stored file is missing, or has been changed.")
+        raise Stop(ExceptionKind.FILE_CHANGED, "The stored file is missing, or has been changed.")
     with fetched(str(file.path)) as content:
         with file.locked():
             file.sending_at = file.sending_at or now
@@ -133,10 +137,10 @@ def _submit(file: OutgoingFile, transport: Transport, now: datetime) -> None:
 def _take_receipt(file: OutgoingFile, receipt: Receipt, now: datetime) -> None:
     if receipt.totals is None:
         if receipt.sha256 != file.sha256:
-            raise Stop("receipt_mismatch", "The bank has other bytes under its id.")
+            raise Stop(ExceptionKind.RECEIPT_MISMATCH, "The bank has other bytes under its id.")
     elif receipt.totals != file.totals:
         detail = f"The bank took it with counts and totals of {receipt.totals!a:.200}."
-        raise Stop("receipt_mismatch", detail)
+        raise Stop(ExceptionKind.RECEIPT_MISMATCH, detail)
     with file.locked():
         if _is_at(file, FileState.SUBMITTED):
             file.receipt, file.received_at = receipt.reference, now

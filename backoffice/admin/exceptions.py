@@ -152,10 +152,10 @@ class WorkExceptionAdmin(Resolvable):
         )
         return {
             "assign": is_open,
-            "send_again": is_open and kind in LINE_KINDS and kind != "amount_mismatch",
-            "accept_amount": is_open and (kind == "amount_mismatch" or is_uncleared),
+            "send_again": is_open and kind in LINE_KINDS and kind != ExceptionKind.AMOUNT_MISMATCH,
+            "accept_amount": is_open and (kind == ExceptionKind.AMOUNT_MISMATCH or is_uncleared),
             "book_row": is_open and is_row,
-            "match_by_hand": is_open and kind == "extra_theirs",
+            "match_by_hand": is_open and kind == ExceptionKind.EXTRA_THEIRS,
             "propose_write_off": is_open and kind in LINE_KINDS,
             "close": is_open and kind not in (*LINE_KINDS, *STOPS) and not (is_row or is_uncleared),
         }

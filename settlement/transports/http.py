@@ -22,6 +22,7 @@ from settlement.transports.protocol import (
     copy_result,
     read_receipt,
 )
+from worklist.kinds import ExceptionKind
 
 TIMEOUT = urllib3.Timeout(connect=10, read=TIMEOUT_SECONDS)
 
@@ -43,7 +44,7 @@ class HttpTransport:
 
     def deliver(self, staged_as: str, name: str, file: IO[bytes]) -> None:
         if not name.startswith(staged_as):
-            raise Stop("transport_changed", OTHER_WAY)
+            raise Stop(ExceptionKind.TRANSPORT_CHANGED, OTHER_WAY)
         headers = {"Content-Length": str(os.fstat(file.fileno()).st_size)}
         path = f"files/{staged_as}"
         response = self._ask("PUT", path, 201, 409, 422, body=file, headers=headers)

@@ -4,10 +4,11 @@ from typing import IO, Any, Protocol
 from django.conf import settings
 
 from core.cards import masked
+from worklist.kinds import ExceptionKind
 
 TIMEOUT_SECONDS = 60  # Between bytes, not in all: a large file may take minutes.
 OTHER_WAY = "It was begun over another transport. Ask the bank whether it arrived."
-NAMED_REFUSALS = ("out_of_balance", "count_mismatch")
+NAMED_REFUSALS = (ExceptionKind.OUT_OF_BALANCE, ExceptionKind.COUNT_MISMATCH)
 
 
 class TransportError(OSError):
@@ -50,7 +51,7 @@ class Transport(Protocol):
 def read_receipt(document: Any) -> Receipt:
     match document:
         case {"refused": cause, "detail": detail}:
-            kind = cause if cause in NAMED_REFUSALS else "file_refused"
+            kind = cause if cause in NAMED_REFUSALS else ExceptionKind.FILE_REFUSED
             raise Stop(kind, masked(f"The bank refused it: {detail!a:.500}"))
         case {"receipt": str(reference), "sha256": str(sha256)} if reference.isprintable():
             return Receipt(reference=reference, sha256=sha256, totals=None)

@@ -29,6 +29,7 @@ from settlement.transports.protocol import (
     copy_result,
     read_receipt,
 )
+from worklist.kinds import ExceptionKind
 
 MAX_RECEIPT_BYTES = 2**16
 
@@ -77,7 +78,7 @@ class SftpTransport:
 
     def deliver(self, staged_as: str, name: str, file: IO[bytes]) -> None:
         if not staged_as.endswith(".tmp"):
-            raise Stop("transport_changed", OTHER_WAY)
+            raise Stop(ExceptionKind.TRANSPORT_CHANGED, OTHER_WAY)
         # If it is gone, we have renamed it or the bank has purged it. Only a receipt can tell.
         with suppress(FileNotFoundError):
             self.client.stat(f"incoming/{staged_as}")
