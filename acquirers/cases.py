@@ -1,4 +1,8 @@
-"""Disputes as an acquirer tells of them, and the HTTP desk of those that have no other."""
+"""Disputes as an acquirer tells of them.
+
+A desk is where Till asks for an acquirer's disputes and sends the stores' answers. A connector may
+bring its own, which is a `Disputes`. Every other acquirer is reached through `HttpDesk`.
+"""
 
 import re
 from base64 import b64encode
@@ -25,7 +29,7 @@ class Notice:
     case: str
     sequence: int
     payment_id: str
-    """From a connector, the acquirer's own reference for the hold."""
+    """From `HttpDesk`, Till's id of the payment. From a connector, its `provider_ref` instead."""
     kind: str
     status: str
     """open, won or lost; from a connector also under_review, once the acquirer has an answer."""
@@ -58,7 +62,7 @@ class Disputes(Protocol):
     evidence_limits: EvidenceLimits
 
     def cases(self, *, since: datetime) -> Iterable[str]:
-        """Those opened since then. None, if the acquirer cannot be asked."""
+        """Those opened since then. It is empty if the acquirer cannot be asked."""
 
     def notice(self, case: str, *, sequence: int) -> Notice | None:
         """The case as it stands now, under this sequence. None, if it cannot be asked."""

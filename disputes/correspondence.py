@@ -81,7 +81,7 @@ def _ask_for_cases(board: NoticeBoard, desk: Disputes, now: datetime) -> None:
     else:  # The account may have a past from before Till, which is left alone.
         sales = Payment.objects.filter(acquirer=acquirer)
         since = sales.aggregate(first=Min("created_at", default=now))["first"]
-    new = set(desk.cases(since=since) or ())
+    new = set(desk.cases(since=since))
     known = Dispute.objects.filter(acquirer=acquirer)
     new -= set(known.filter(case__in=new).values_list("case", flat=True))
     undecided = known.filter(bank_status__in=[Dispute.State.OPEN, Dispute.State.UNDER_REVIEW])

@@ -127,11 +127,8 @@ def _make_deposit(terms: Terms, acquirer_id: str | None, day: date, now: datetim
         setattr(deposit, name, sums[f"{name}__sum"])
     # An acquirer that states its payouts has held back, carried or debited what it saw fit.
     is_stated = bool(acquirer_id) and items.filter(remittance__isnull=False).exists()
-    held = (
-        0
-        if is_stated
-        else min(share(deposit.sales, terms.reserve_basis_points), max(0, deposit.net))
-    )
+    reserve_basis_points = 0 if is_stated else terms.reserve_basis_points
+    held = min(share(deposit.sales, reserve_basis_points), max(0, deposit.net))
     deposit.reserve_held = -held
     deposit.amount = deposit.net
     save_and_announce(deposit, EventType.DEPOSIT_CREATED, now=now)

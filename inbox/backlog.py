@@ -1,4 +1,4 @@
-"""Events that stay unhandled: how a person hears of them."""
+"""Tells a person of each stored event that stays unhandled."""
 
 from datetime import datetime, timedelta
 

@@ -140,7 +140,8 @@ def finish(step: Step, verdict: Verdict) -> Outcome:
     if isinstance(verdict, NotSent):
         return _turn_away(step, verdict)
     if step.payment.state == PaymentState.CREATED:
-        # The outcome has overtaken the first answer. Every checkout still tells the same story.
+        # The outcome has overtaken the first answer. The payment passes through `pending` all the
+        # same, so that every checkout gets its 202 and its `payment.pending` event.
         wait_for_customer(step, Pending())
         step.flush()
     _record_card(step.payment, verdict.card)
@@ -181,8 +182,8 @@ def _accept(step: Step, approved: Approved) -> Outcome:
 
 
 def _difference_from_order(payment: Payment, approved: Approved, tip: int) -> risk.Block | None:
-    """A reader can be set to add a surcharge, to convert, or to take a method that cannot be
-    held. Till has no books for any of these."""
+    """A reader can be set to add a surcharge, to convert the currency, or to take a method that
+    cannot be held. Till has no books for any of these."""
     if approved.is_captured:
         return risk.Block(NOT_AS_ORDERED, f"A payment by {approved.card.brand} cannot be held.")
     base, currency = approved.amount - tip, approved.currency or payment.currency

@@ -52,8 +52,11 @@ def hear_issuer(acquirer: Acquirer, event: IssuerApproved, *, now: datetime) -> 
 
 
 def end_call(acquirer: Acquirer, event: CallEnded, *, now: datetime) -> Attempt | None:
-    """Gives the capture or refund, if one that had succeeded has now failed. By then the money
-    may be in a payout, so the caller has `settlement` take it back."""
+    """Apply the acquirer's last word on a call.
+
+    Gives the attempt if it is a capture or refund that had succeeded and has now failed. By then
+    the money may be in a payout, so the caller has `settlement` take it back.
+    """
     attempt = _find_call(acquirer, event)
     if attempt is None:
         if event.type == CallType.AUTHORIZE and isinstance(event.answer, Approved):
@@ -68,7 +71,7 @@ def end_call(acquirer: Acquirer, event: CallEnded, *, now: datetime) -> Attempt 
 
 
 def _checkouts(acquirer: Acquirer) -> QuerySet[Attempt]:
-    """One that never left Till shares its key with the try that follows, so order matters."""
+    """Oldest first. One that never left Till shares its key with the next, so take the last."""
     return Attempt.objects.filter(acquirer=acquirer, reader__isnull=False).order_by("created_at")
 
 
@@ -143,8 +146,8 @@ def _cancel_again(step: Step, cancel: Attempt, declined: Declined) -> Outcome:
         f"({declined.raw_code}). See on its site that the customer is not charged."
     )
     _tell_people(step, ExceptionKind.CANCEL_FAILED, cancel, detail)
-    is_first_news = not any(each.undoes_ref == reference for each in step.attempts)
-    if cancel.purpose != Purpose.UNDO or reference is None or not is_first_news:
+    is_first_failure = not any(each.undoes_ref == reference for each in step.attempts)
+    if cancel.purpose != Purpose.UNDO or reference is None or not is_first_failure:
         return NOTHING_TO_SAY
     step.announce(EventType.CANCEL_FAILED)
     return reversals.cancel_approval(step, step.hold, reference=reference, amount=cancel.amount)

@@ -37,6 +37,8 @@ class Caller:
     merchant: Merchant
     name: str
     is_reader: bool = False
+    """The call comes from the counter, which waits for its answer and repeats it if need be. That
+    is a register or a shop's own reader software, and never a `Reader` that Till drives."""
     terminal_id: str | None = None
 
     @property

@@ -204,7 +204,8 @@ def _match_chargeback(row: Adjustment, sale: Payment) -> bool:
 
 
 def _moved_early(source_ids: list[str]) -> list[Entry]:
-    """Books from before Till read these rows took such money straight to the receivable."""
+    """The entries that took a chargeback or a failed refund straight to the receivable, as books
+    in stored format 1 did. The report's row must not move that money again."""
     entries = Entry.objects.filter(
         journal__source_id__in=source_ids, account=Account.ACQUIRER_RECEIVABLE
     )
@@ -212,6 +213,7 @@ def _moved_early(source_ids: list[str]) -> list[Entry]:
 
 
 def _unclaimed(entries: list[Entry], row: Adjustment) -> str | None:
+    """The journal of an entry for this row's amount that no other row has accounted for."""
     for entry in entries:
         claims = Adjustment.objects.filter(earlier_journal=entry.journal_id)
         if entry.amount == row.amount and not claims.exists():

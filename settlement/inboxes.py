@@ -1,4 +1,7 @@
-"""Asks each acquirer, from time to time, for its results or its payouts."""
+"""Asks each acquirer, from time to time, for its results or its payouts.
+
+An `Inbox` here is that chore. The `inbox` app is another thing: it stores the acquirers' webhooks.
+"""
 
 from datetime import datetime
 from functools import partial

@@ -1,4 +1,4 @@
-"""Whose bank account a payout goes to, and how the stores that share one split what is no sale's.
+"""Whose bank account a payout goes to, and how its stores split the fees and reserves on no sale.
 
 An account at an acquirer pays out to one bank account. That is the operator's if its stores have
 platform funding, and otherwise one that those stores share.

@@ -7,7 +7,7 @@ class ExceptionKind(StrEnum):
     # A call to an acquirer, or its webhook.
     UNKNOWN_OUTCOME = auto()
     STRAY_APPROVAL = auto()
-    """An approval is not what Till ordered, or matches no payment."""
+    """The acquirer has approved an unknown checkout, or a call that Till took for failed."""
     EVENT_UNHANDLED = auto()
     """A stored webhook keeps failing."""
     RISK_REVIEW = auto()

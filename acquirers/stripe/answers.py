@@ -151,7 +151,11 @@ def of_readers_intent(call: Call, intent: Document) -> Answer:
 
 
 def of_checkout(call: Call, intent: Document) -> Approved:
-    """The approval of an intent that its reader has had authorized, or even captured."""
+    """The approval of an intent that its reader has had authorized, or even captured.
+
+    A captured one is not marked `is_captured`, and so is not given back: Till's own capture will
+    find that it has been done.
+    """
     approval, card = _held(call, intent), _card_in(_details(intent))
     tip = ((intent.get("amount_details") or {}).get("tip") or {}).get("amount") or 0
     is_captured = intent["status"] == "succeeded"
