@@ -28,6 +28,5 @@ ADVICE = {
     # These end a checkout, and say nothing of the card.
     "customer_cancelled": Advice.TRY_LATER,
     "reader_busy": Advice.TRY_LATER,
-    "reader_offline": Advice.TRY_LATER,
     "reader_failed": Advice.TRY_LATER,
 }

@@ -89,7 +89,7 @@ def _ask_for_cases(board: NoticeBoard, desk: Disputes, now: datetime) -> None:
     for case in [*sorted(new), *undecided.order_by("pk").values_list("case", flat=True)]:
         try:
             _ask(acquirer, desk, case, now)
-        except TryLater as error:  # One case must not hold up the others.
+        except Exception as error:  # noqa: BLE001 (it is raised below, after the other cases)
             postponed.append(error)
     if postponed:
         raise postponed[0]

@@ -14,14 +14,13 @@ from contextlib import suppress
 from datetime import timedelta
 from threading import Lock, Thread
 
-from django.db import Error
-
 from core.db import execute, release_connection
 from core.problems import Reply
 
 logger = logging.getLogger(__name__)
 
 LOOK_EVERY_SECONDS = 0.04
+PAUSE_AFTER_FAILURE_SECONDS = 0.5
 
 
 class Change:
@@ -68,15 +67,19 @@ class Watcher:
     def _watch(self) -> None:
         while waiters := self._take_stock():
             try:
-                kept = execute(self.still_waiting, [list(waiters)])
-            except Error as error:
-                logger.warning("The waiting payments could not be read: %s", type(error).__name__)
-            else:
-                for payment_id in waiters.keys() - {each for (each,) in kept}:
+                for payment_id in self._changed_among(set(waiters)):
                     _wake(waiters[payment_id])
-            finally:
-                release_connection()
+            except Exception:  # If this thread ended, nobody would be woken again.
+                logger.exception("The waiting payments could not be read.")
+                time.sleep(PAUSE_AFTER_FAILURE_SECONDS)
             time.sleep(LOOK_EVERY_SECONDS)
+
+    def _changed_among(self, payment_ids: set[str]) -> set[str]:
+        try:
+            kept = execute(self.still_waiting, [list(payment_ids)])
+        finally:
+            release_connection()
+        return payment_ids - {each for (each,) in kept}
 
     def _take_stock(self) -> dict[str, tuple[Future[Change], ...]]:
         """A copy, so that a request which comes during the query is not woken by its old news."""

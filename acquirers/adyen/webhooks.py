@@ -149,6 +149,8 @@ def _message(item: Document) -> Message:
     """Adyen says that two deliveries of one event may differ in their dates."""
     state = member(item, "additionalData", "disputeStatus") or item["success"]
     name = f"{item['eventCode']}:{item['pspReference']}:{state}"
+    if deadline := member(item, "additionalData", "defensePeriodEndsAt"):
+        name += f":{deadline}"  # A case that is given more time is news.
     return Message(id=name, type=item["eventCode"], document=item)
 
 

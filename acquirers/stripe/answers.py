@@ -23,6 +23,8 @@ from acquirers.stripe.client import Unreachable
 
 Document = dict[str, Any]
 
+CAPTURE_FIELD = "till_capture_key"
+"""In the metadata of a checkout's intent, once Till has captured it."""
 KEY_FIELD = "till_key"
 """In the metadata of what Till creates. It outlasts the idempotency key."""
 FAILED_REFUND = ("failed", "canceled")
@@ -99,6 +101,11 @@ def key_of(created: Document) -> str | None:
     return (created.get("metadata") or {}).get(KEY_FIELD)
 
 
+def has_captured_by_itself(intent: Document) -> bool:
+    """A capture of Till's own does not count, although a restore may have forgotten it."""
+    return intent["status"] == "succeeded" and CAPTURE_FIELD not in (intent.get("metadata") or {})
+
+
 def of_failed_refund(refund: Document) -> Declined:
     return declined({"code": refund.get("failure_reason") or "declined"})
 
@@ -151,11 +158,7 @@ def of_readers_intent(call: Call, intent: Document) -> Answer:
 
 
 def of_checkout(call: Call, intent: Document) -> Approved:
-    """The approval of an intent that its reader has had authorized, or even captured.
-
-    A captured one is not marked `is_captured`, and so is not given back: Till's own capture will
-    find that it has been done.
-    """
+    """The approval of an intent that its reader has had authorized, or even captured."""
     approval, card = _held(call, intent), _card_in(_details(intent))
     tip = ((intent.get("amount_details") or {}).get("tip") or {}).get("amount") or 0
     is_captured = intent["status"] == "succeeded"
@@ -170,6 +173,7 @@ def of_checkout(call: Call, intent: Document) -> Approved:
         most_capturable=approval.most_capturable if may_overcapture else amount,
         tip=from_stripe(tip, call.currency),
         currency=intent["currency"].upper(),
+        is_captured=has_captured_by_itself(intent),
         card=replace(
             approval.card,
             fingerprint=plain(card.get("fingerprint")),

@@ -17,13 +17,11 @@ from acquirers.protocol import (
 )
 from acquirers.stripe import answers, intents
 from acquirers.stripe.amounts import to_stripe
-from acquirers.stripe.answers import Document
+from acquirers.stripe.answers import CAPTURE_FIELD, Document
 from acquirers.stripe.client import PAGE, TURNED_AWAY, NoAnswer, Unreachable, client_for
 
 FLEXIBLE = "flexible_payments"
 """The option that asks for overcapture and increments on the holds of PaymentMethods."""
-CAPTURE_FIELD = "till_capture_key"
-"""In the metadata of a checkout's intent, once Till has captured it."""
 
 
 class Exchange:
@@ -95,8 +93,7 @@ class Exchange:
         """
         call = self.call
         is_reversal = call.type == CallType.CANCEL and call.is_reversal and bool(call.reader)
-        is_tills_capture = CAPTURE_FIELD in (intent.get("metadata") or {})
-        return is_reversal and intent["status"] == "succeeded" and not is_tills_capture
+        return is_reversal and answers.has_captured_by_itself(intent)
 
     def _give_back(self) -> Answer:
         """If Stripe will not refund it, the cancel stays unknown, and so reaches a person."""

@@ -192,6 +192,13 @@ def test_a_notice_with_no_original_reference_is_about_no_known_sale(connector):
     assert notice(connector, "SECOND_CHARGEBACK", originalReference="").payment_id == ""
 
 
+def test_a_case_that_is_given_more_time_is_a_new_event(connector):
+    deadlines = [{"defensePeriodEndsAt": f"2026-04-0{day}T00:00:00Z"} for day in (1, 9)]
+    items = [item("CHARGEBACK", additionalData=each) for each in deadlines]
+
+    assert len({each.id for each in connector.events.receive(webhook(*items), {})}) == 2
+
+
 def test_no_deadline_is_made_up_for_an_event_that_has_none(connector):
     assert notice(connector, "CHARGEBACK").respond_by is None
 

@@ -2,6 +2,7 @@
 
 import time
 from concurrent.futures import Future
+from datetime import timedelta
 from threading import Barrier, BoundedSemaphore, Event
 
 import pytest
@@ -70,6 +71,13 @@ def test_a_waiting_request_holds_no_database_connection(register, monkeypatch):
 
     assert ok(wait(register, payment, 0.1))["state"] == "pending"
     assert held == [None]
+
+
+def test_the_watcher_outlives_a_failure(register):
+    over = ok(register.cancel(register.rung_up()))
+
+    with at(waiting, "execute", before=lambda: 1 / 0):
+        assert waiting.OUTCOMES.wait(over["payment_id"], timedelta(seconds=20))
 
 
 def test_no_wait_is_longer_than_the_limit(register, monkeypatch):

@@ -157,6 +157,16 @@ def test_till_asks_for_the_cases_and_rulings_whose_events_never_came(fake, case,
     assert Dispute.objects.get().state == "won"
 
 
+def test_a_status_that_till_does_not_know_holds_up_no_other_case(fake, case, reader, clock):
+    reader.sold(2000, fake.good_token())
+    fake.dispute(Payment.objects.latest("pk").provider_ref)
+    case["status"] = "new_at_stripe"
+
+    correspondence.collect_next_notices(now=clock.now())
+
+    assert Dispute.objects.get().amount == 2000
+
+
 def test_a_case_that_cannot_be_read_holds_up_no_other_and_is_asked_for_again(
     fake, case, reader, night
 ):

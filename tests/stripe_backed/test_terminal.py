@@ -393,16 +393,11 @@ def captured_at_once(fake, sale):
     sale.send()
     fake.capture_by_itself(fake.tap())
     approval = sale.ask()
-    assert (approval.amount, approval.most_capturable) == (475, 475)
+    assert (approval.amount, approval.is_captured) == (475, True)
     return sale
 
 
-def test_a_card_that_was_captured_at_once_counts_as_tills_capture(fake, captured_at_once):
-    assert captured_at_once.then(CallType.CAPTURE).amount == 475
-    assert fake.books() == {"captured": 475}
-
-
-def test_the_reversal_of_such_a_card_refunds_it_once(fake, captured_at_once):
+def test_the_reversal_of_a_card_that_was_captured_at_once_refunds_it_once(fake, captured_at_once):
     fake.fail_next("POST refunds", acts=True)
     assert captured_at_once.then(CallType.CANCEL, is_reversal=True) == Unknown("no_answer")
     fake.keys.clear()
@@ -427,6 +422,7 @@ def test_a_reversal_never_refunds_a_sale_that_till_has_captured_and_forgotten(fa
     fake.tap()
     sale.then(CallType.CAPTURE)
 
+    assert not sale.ask().is_captured
     assert sale.then(CallType.CANCEL, is_reversal=True) == Unknown("intent_succeeded")
     assert fake.books() == {"captured": 475}
 
