@@ -17,11 +17,13 @@ def begin(step: Step, payment_id: str, total: int | None, tip: int | None) -> Ou
     payment = step.lock(payment_id)
     if step.own_unresolved():
         return resume(step)
-    _require_live_hold(step)
     if total is None and tip is None:
-        return take_as_held(step)
+        tip = payment.tip_on_reader
     total = payment.amount_base + (tip or 0) if total is None else total
     tip = max(0, total - payment.amount_base) if tip is None else tip
+    if payment.state == PaymentState.AUTHORIZED and _needs_no_increment(step, total):
+        step.give_up_pending_increment()
+    _require_live_hold(step)
     _check_amounts(step, total, tip)
     return take(step, total=total, tip=tip)
 
@@ -43,6 +45,7 @@ def begin_raise(step: Step, payment_id: str, total: int) -> Outcome:
 
 def take_as_held(step: Step) -> Outcome:
     """The base, and whatever tip the customer chose on the reader."""
+    step.give_up_pending_increment()
     base, tip = step.payment.amount_base, step.payment.tip_on_reader
     return take(step, total=base + tip, tip=tip)
 

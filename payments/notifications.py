@@ -80,18 +80,27 @@ def _find_call(acquirer: Acquirer, event: CallEnded) -> Attempt | None:
         return _checkouts(acquirer).filter(bank_key=event.key).last() if event.key else None
     if event.hold_ref is None:
         return None
-    of_type = Attempt.objects.filter(acquirer=acquirer, type=event.type).order_by("number")
-    on_hold = [
-        *of_type.filter(payment__in=references.payments_of(acquirer, event.hold_ref)),
-        *of_type.filter(undoes_ref=event.hold_ref),
-    ]
-    for attempt in reversed(on_hold):
+    calls_on_hold = _calls_on_hold(acquirer, event.type, event.hold_ref)
+    # A cancel of what the acquirer had captured by itself is a refund there, and fails as one.
+    is_failed_refund = event.type == CallType.REFUND and isinstance(event.answer, Declined)
+    cancels = _calls_on_hold(acquirer, CallType.CANCEL, event.hold_ref) if is_failed_refund else []
+    for attempt in reversed(calls_on_hold + cancels):
         is_named = event.provider_ref is not None and attempt.provider_ref == event.provider_ref
         if is_named or attempt.bank_key == event.key:
             return attempt
-    if any(not attempt.processed_at for attempt in on_hold):
+    if any(not attempt.processed_at for attempt in calls_on_hold + cancels):
         raise TryLater(f"A {event.type} on this hold has no answer yet.")
-    return None  # It was made on the acquirer's own site, and its payout report will show it.
+    # Otherwise it was made on the acquirer's own site, and its payout report will show it.
+    return cancels[-1] if cancels else None
+
+
+def _calls_on_hold(acquirer: Acquirer, call_type: CallType, hold_ref: str) -> list[Attempt]:
+    of_type = Attempt.objects.filter(acquirer=acquirer, type=call_type).order_by("number")
+    payments = references.payments_of(acquirer, hold_ref)
+    return [
+        *of_type.filter(payment__in=payments, undoes_ref=None),
+        *of_type.filter(undoes_ref=hold_ref),
+    ]
 
 
 def _drive(seen: Attempt, begin: Callable[[Step, Attempt], Outcome], now: datetime) -> None:
@@ -107,7 +116,7 @@ def _drive(seen: Attempt, begin: Callable[[Step, Attempt], Outcome], now: dateti
 
 def _take_last_word(step: Step, attempt: Attempt, answer: Approved | Declined) -> Outcome:
     if not attempt.processed_at:
-        if attempt.type in MOVE_MONEY and isinstance(answer, Declined):
+        if attempt.type in (*MOVE_MONEY, CallType.CANCEL) and isinstance(answer, Declined):
             # It may have succeeded first, and then a payout lists both it and its undoing. So the
             # call gets its own answer, and the books are the same whichever of the two came first.
             raise TryLater(f"The {attempt.type} that has failed has no answer yet.")
@@ -116,6 +125,8 @@ def _take_last_word(step: Step, attempt: Attempt, answer: Approved | Declined) -
     match answer:
         case Approved() if attempt.type == CallType.AUTHORIZE:
             return _cancel_if_stray(step, attempt, answer)
+        case Approved() if attempt.type == CallType.INCREMENT and not step.payment.is_open:
+            pass  # The capture or cancel that superseded it has freed the rest of the hold.
         case Approved() if not has_succeeded:
             detail = (
                 f"Till took the {attempt.type} of {Money(attempt.amount, step.payment.currency)} "

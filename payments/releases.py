@@ -51,6 +51,7 @@ def commit(step: Step, reason: Reason) -> None:
     if payment.release_began_at:
         return
     if payment.state == PaymentState.AUTHORIZED:
+        step.give_up_pending_increment()
         step.require_no_change_under_way()
     for attempt in step.unresolved:
         if not attempt.is_precaution:

@@ -58,7 +58,8 @@ def _duties_while_open(
         is_trying = undoing or not hold.processed_at
         yield Due(again_at if is_trying else payment.release_began_at, Duty.RELEASE, hold)
     elif payment.state == PaymentState.AUTHORIZED:
-        if payment.expires_at and not any(each.changes_the_hold for each in unresolved):
+        changes = (each for each in unresolved if each.changes_the_hold)
+        if payment.expires_at and all(each.awaits_the_issuer for each in changes):
             yield Due(payment.expires_at, Duty.EXPIRE, hold)
     elif hold.reader and not hold.processed_at:
         yield _checkout_duty(payment, hold)

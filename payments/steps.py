@@ -130,6 +130,15 @@ class Step:
         if any(each.changes_the_hold for each in self.unresolved):
             raise self.problem(problems.RequestInProgress, "Another call on this hold is running.")
 
+    def give_up_pending_increment(self) -> None:
+        """For a cancel, or a capture within what is already held. Either is right whatever the
+        issuer decides, and frees the rest of the hold, so neither waits for a lost webhook."""
+        for attempt in self.attempts:
+            if attempt.awaits_the_issuer:
+                self.take_over(attempt)
+                attempt.raw_code = "superseded"
+                attempt.resolve(Attempt.Status.FAILED, now=self.now)
+
     def take_over(self, attempt: Attempt) -> None:
         """From now on, an owner whose lease has run out can no longer finish this attempt."""
         if attempt.is_running(self.now):

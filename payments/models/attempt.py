@@ -188,6 +188,12 @@ class Attempt(models.Model):
     def leads_to_capture(self) -> bool:
         return self.purpose in (self.Purpose.TIP, self.Purpose.CAPTURE)
 
+    @property
+    def awaits_the_issuer(self) -> bool:
+        """It is an increment that the acquirer has acknowledged, and whose outcome has not come."""
+        is_acknowledged = self.provider_ref is not None and not self.processed_at
+        return self.type == CallType.INCREMENT and is_acknowledged
+
     def is_running(self, now: datetime) -> bool:
         return self.lease_ends_at is not None and now < self.lease_ends_at
 

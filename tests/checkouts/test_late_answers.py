@@ -7,6 +7,7 @@ import pytest
 
 from acquirers.events import CallEnded
 from acquirers.protocol import Approved, CallType, Declined, Pending, Unknown
+from merchants.models import Merchant
 from tests.support.books import balances, events, failed_checks, open_exceptions
 from tests.support.faults import together
 from tests.support.reader import ok, problem
@@ -46,13 +47,49 @@ def test_a_raise_whose_outcome_is_slow_is_answered_under_its_key(register, scrip
     settings.BANK_DEADLINE = timedelta(seconds=0.1)
     script.will(Pending(provider_ref="raise1"))
     assert problem(register.raise_hold(held, 900, key="r")) == (504, "outcome_unknown")
-    assert problem(register.capture(held)) == (409, "request_in_progress")
+    assert problem(register.capture(held, amount=600)) == (409, "request_in_progress")
 
     approved = Approved(provider_ref="raise1", amount=900)
     script.tell(ended("increment", approved, provider_ref="raise1"))
 
     assert ok(register.raise_hold(held, 900, key="r"))["amount_authorized"] == 900
     assert script.asked == ["authorize", "increment"]
+
+
+@pytest.fixture
+def tipped_in_vain(register, script, held, settings):
+    settings.BANK_DEADLINE = timedelta(seconds=0.05)
+    script.will(Pending(provider_ref="raise1"))
+    assert problem(register.capture(held, tip=400, key="tip")) == (504, "outcome_unknown")
+    return held
+
+
+@pytest.mark.parametrize(("call", "state"), [("capture", "captured"), ("cancel", "cancelled")])
+def test_a_lost_increment_does_not_freeze_its_hold(register, script, tipped_in_vain, call, state):
+    assert problem(register.capture(tipped_in_vain, tip=300)) == (409, "request_in_progress")
+
+    assert ok(getattr(register, call)(tipped_in_vain))["state"] == state
+    approved = Approved(provider_ref="raise1", amount=875)
+    script.tell(ended("increment", approved, provider_ref="raise1"))
+
+    assert problem(register.capture(tipped_in_vain, tip=400, key="tip")) == (409, "invalid_state")
+    assert script.asked == ["authorize", "increment", call]
+    assert not open_exceptions()
+    assert not failed_checks()
+
+
+@pytest.mark.parametrize(("rule", "state"), [("capture", "captured"), ("release", "expired")])
+def test_a_hold_whose_increment_is_lost_still_follows_the_expiry_rule(
+    register, script, tipped_in_vain, recover, rule, state
+):
+    Merchant.objects.update(on_expiry=rule)
+    script.will(Pending(provider_ref="raise1"))
+
+    recover(days=5)
+    recover(seconds=10)
+
+    assert register.read(tipped_in_vain)["state"] == state
+    assert not failed_checks()
 
 
 @pytest.mark.parametrize(("amount", "state"), [(475, "captured"), (400, "authorized")])
@@ -118,6 +155,18 @@ def test_a_cancel_that_fails_late_is_tried_again_and_told(register, script, held
     assert events().count("payment.cancel_failed") == 1
     assert open_exceptions() == [("cancel_failed", held["payment_id"])] * 2
     assert not failed_checks()
+
+
+@pytest.mark.parametrize("reference", ["cancel2", "named_otherwise"])
+def test_a_reversal_that_fails_as_a_refund_is_a_failed_cancel(register, script, reference):
+    script.will(tapped(is_captured=True))
+    payment = register.rung_up()
+
+    script.tell(ended("refund", REFUSED, provider_ref=reference))
+
+    assert script.asked == ["authorize", "reversal", "reversal"]
+    assert events()[-1] == "payment.cancel_failed"
+    assert open_exceptions() == [("cancel_failed", payment["payment_id"])]
 
 
 def test_the_success_of_a_call_that_till_took_for_failed_goes_to_a_person(register, script, held):
