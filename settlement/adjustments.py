@@ -37,17 +37,18 @@ WORTH_RETRYING = (Kind.CHARGEBACK, Kind.CAPTURE_FAILURE, Kind.REFUND_FAILURE)
 # Each has journals of its own, so a transaction takes fewer of them than of lines.
 ROWS_PER_TRANSACTION = 200
 REASON = "as its payout report shows"
+EXPLAINED = "The books now explain it."
 
 
 def set_aside(report: ResultFile, chunk: list[ResultRow]) -> list[ResultLine]:
     """Keep the chunk's adjustments, and give the rest. They are posted after all the report's
     lines, so that a sale settles before the row that takes it back."""
-    failed = _failed(report, [row.source_id for row in chunk if isinstance(row, ResultLine)])
+    lineless = without_lines(report, [row for row in chunk if isinstance(row, ResultLine)])
     lines, others = [], []
     for row in chunk:
         if isinstance(row, ResultAdjustment):
             others.append(row)
-        elif (row.kind, row.source_id) in failed:
+        elif (row.kind, row.source_id) in lineless:
             others.append(row.as_adjustment())
         else:
             lines.append(row)
@@ -73,11 +74,19 @@ def set_aside(report: ResultFile, chunk: list[ResultRow]) -> list[ResultLine]:
 def post_some(report: ResultFile, *, now: datetime) -> bool:
     """Says whether any were waiting. Debits go first, since a credit may give one of them back."""
     new = report.adjustments.filter(status=Status.NEW).order_by("amount", "position")
-    rows, poster = list(new[:ROWS_PER_TRANSACTION]), Poster(report, now)
-    unmatched = [row for row in rows if not poster.post(row)]
-    Adjustment.objects.filter(pk__in=[row.id for row in unmatched]).update(status=Status.UNMATCHED)
-    raise_exceptions(map(_unexplained, unmatched), now=now)
+    rows = list(new[:ROWS_PER_TRANSACTION])
+    post_rows(report, rows, now=now)
     return bool(rows)
+
+
+def post_rows(report: ResultFile, rows: list[Adjustment], *, now: datetime) -> None:
+    """Those that the books cannot explain go before a person."""
+    poster = Poster(report, now)
+    for row in rows:
+        if not poster.post(row):
+            row.status = Status.UNMATCHED
+            row.save()
+            raise_exceptions([_unexplained(row)], now=now)
 
 
 def retry_unmatched(acquirer: Acquirer, *, now: datetime) -> None:
@@ -85,7 +94,7 @@ def retry_unmatched(acquirer: Acquirer, *, now: datetime) -> None:
     waiting = Adjustment.objects.filter(
         result__acquirer=acquirer, status=Status.UNMATCHED, kind__in=WORTH_RETRYING
     )
-    decision = Decision(by="night", reason="The books now explain it.", now=now)
+    decision = Decision(by="night", reason=EXPLAINED, now=now)
     for row_id in list(waiting.order_by("amount", "pk").values_list("pk", flat=True)):
         with transaction.atomic(durable=True):
             lock_answers(acquirer.id)
@@ -226,17 +235,18 @@ def _live_line(source: Payment | Refund) -> Line | None:
     return lines.first()
 
 
-def _failed(report: ResultFile, provider_refs: list[str]) -> set[tuple[str, str | None]]:
-    """The sales and refunds that failed before any report had named them, and so have no line."""
-    where = {"provider_ref__in": provider_refs, "batch_part_id": None}
+def without_lines(report: ResultFile, rows: list[ResultLine]) -> set[tuple[str, str | None]]:
+    """The kinds and references of those sales and refunds that will never have a line, since they
+    failed before any report had named them."""
+    where = {"provider_ref__in": [row.source_id for row in rows], "batch_part_id": None}
     sales = Payment.objects.filter(acquirer=report.acquirer, written_off_at__isnull=False, **where)
     refunds = Refund.objects.filter(
         payment__acquirer=report.acquirer, state=RefundState.FAILED, **where
     )
     return {
         (kind, reference)
-        for kind, rows in ((Kind.SALE, sales), (Kind.REFUND, refunds))
-        for reference in rows.values_list("provider_ref", flat=True)
+        for kind, failed in ((Kind.SALE, sales), (Kind.REFUND, refunds))
+        for reference in failed.values_list("provider_ref", flat=True)
     }
 
 

@@ -9,9 +9,9 @@ from core.problems import Refusal
 from core.rows import persist
 from merchants.models import Merchant
 from payments.models import Payment
-from settlement import clearing, payees, postings
+from settlement import clearing, ownership, payees, postings
 from settlement.locks import lock_answers
-from settlement.models import Adjustment, Line, ResultFile, StrayLine
+from settlement.models import Adjustment, ResultFile, StrayLine
 from worklist.exceptions import Decision, resolve_exceptions
 from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
@@ -25,17 +25,8 @@ def unexplained_row(exception: WorkException) -> Adjustment | None:
         return None
     result_id, position = exception.occasion.split()
     strays = StrayLine.objects.filter(result=result_id, position=int(position))
-    if not (stray := strays.exclude(result__payout=None).first()):
-        return None
-    return Adjustment(
-        result=stray.result,
-        position=stray.position,
-        kind=stray.kind,
-        reference=stray.their_id,
-        currency=str(stray.currency),
-        amount=(stray.amount_posted or 0) * (1 if stray.kind == Line.Kind.SALE else -1),
-        fee=stray.fee_posted or 0,
-    )
+    stray = strays.exclude(result__payout=None).first()
+    return Adjustment.of(stray) if stray else None
 
 
 def book(exception: WorkException, store: Merchant | None, decision: Decision) -> None:
@@ -47,6 +38,7 @@ def book(exception: WorkException, store: Merchant | None, decision: Decision) -
         _require_paid(store, row.result)
     with transaction.atomic(durable=True):
         _resolve(exception, row.result.acquirer_id, decision)
+        ownership.require_bookable(row, store)
         row.status = Adjustment.Status.BOOKED
         row.save()
         # A direct store's bank account is not in the books, so neither is others' money in it.

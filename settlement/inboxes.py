@@ -10,7 +10,7 @@ from django.conf import settings
 
 from acquirers.connectors import connector_for
 from acquirers.payouts import reports_payouts
-from settlement import adjustments, payout_reports, receiving, transports
+from settlement import adjustments, payout_reports, receiving, strays, transports
 from settlement.models import Channel, Inbox, Part, Run
 
 # A bank that owes no result is asked this many times less often.
@@ -26,6 +26,8 @@ def _collect(inbox: Inbox, now: datetime) -> None:
     acquirer, channel = inbox.acquirer, Channel.of(inbox.acquirer)
     idle_wait = settings.NIGHT_POLL * IDLE_POLLS
     owed = Part.objects.filter(batch__acquirer=acquirer, answered_at=None).exists()
+    if channel.settles_itself:
+        strays.retry(acquirer, now=now)
     if reports_payouts(acquirer):
         adjustments.retry_unmatched(acquirer, now=now)
         listing = connector_for(acquirer).payout_listing

@@ -35,6 +35,10 @@ class OurLine(NamedTuple):
     amount_posted: int | None
     fee_posted: int | None
 
+    @classmethod
+    def of(cls, line: Line) -> "OurLine":
+        return cls._make(getattr(line, name) for name in cls._fields)
+
 
 def post_chunk(
     result: ResultFile, lines: QuerySet[Line], chunk: list[ResultLine], *, now: datetime
@@ -139,7 +143,8 @@ def _keep_strays(result: ResultFile, strays: list[tuple[int, ResultLine]]) -> li
                 result=result,
                 position=position,
                 kind=theirs.kind,
-                their_id=masked(theirs.source_id),
+                # A report's reference may look like a card's number, and is needed whole later.
+                their_id=masked(theirs.source_id) if result.payout is None else theirs.source_id,
                 amount_posted=theirs.posted,
                 fee_posted=theirs.fee,
             )

@@ -17,12 +17,11 @@ from merchants.models import Merchant, User
 from payments import corrections
 from payments.models import Refund, RefundState
 from payments.steps import Caller, Step
-from settlement import bookings, matching, postings
-from settlement.formats.records import ResultLine
+from settlement import bookings, matching, postings, strays
 from settlement.interventions import STOPS
 from settlement.matching import LINE_KINDS, OurLine
 from settlement.models import Line, ResultFile, StrayLine, WriteOff
-from worklist.exceptions import Decision, raise_exceptions, resolve_exceptions
+from worklist.exceptions import Decision, resolve_exceptions
 from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
 
@@ -68,17 +67,7 @@ def match_by_hand(exception: WorkException, source_id: str, decision: Decision) 
         theirs = (stray.kind, result.currency, result.acquirer_id)
         if (line.kind, line.currency, line.part.batch.acquirer_id) != theirs:
             raise Refusal("The two lines differ in kind, currency or acquirer.")
-        stray.matched_line, line.amount_posted, line.result_id = line, posted, result.id
-        line.fee_posted = stray.fee_posted
-        stray.save()
-        if posted == line.amount:
-            _settle(line, Account.ROUNDING, decision.now)
-        else:
-            answer = ResultLine(line.kind, line.source_id, True, posted, "")
-            finding = matching.disagreement(_as_ours(line), answer, result, stray.position)
-            raise_exceptions(
-                matching.dispute(result, [(_as_ours(line), finding)]), now=decision.now
-            )
+        strays.match(stray, line, now=decision.now)
 
 
 def propose_write_off(
@@ -196,9 +185,5 @@ def _retire(line: Line, now: datetime) -> None:
 def _settle(line: Line, difference_to: Account, now: datetime) -> None:
     result = ResultFile.objects.get(pk=line.result_id)
     matching.settle(
-        result, [_as_ours(line)], key=line.source_id, difference_to=difference_to, now=now
+        result, [OurLine.of(line)], key=line.source_id, difference_to=difference_to, now=now
     )
-
-
-def _as_ours(line: Line) -> OurLine:
-    return OurLine._make(getattr(line, name) for name in OurLine._fields)

@@ -80,7 +80,31 @@ UNION ALL
     SELECT their_id FROM {OPEN_STRAYS} stray
     JOIN settlement_resultfile report ON report.id = result_id
     WHERE payout IS NOT NULL AND NOT EXISTS (
-        SELECT FROM worklist_workexception WHERE subject_id = their_id AND resolved_at IS NULL
+        SELECT FROM worklist_workexception
+        WHERE (kind, occasion) = ('extra_theirs', result_id || ' ' || position)
+            AND resolved_at IS NULL
+    )
+"""
+
+# A second row for a sale or refund may be booked to no store, once the first has met its line.
+OWN_ROWS_NOT_BOOKED = """
+    SELECT it.id FROM settlement_adjustment it
+    JOIN settlement_resultfile report ON report.id = result_id
+    JOIN (
+        SELECT 'sale', id, provider_ref, acquirer_id, currency FROM payments_payment
+        WHERE captured_at IS NOT NULL AND written_off_at IS NULL
+    UNION ALL
+        SELECT 'refund', refund.id, refund.provider_ref, acquirer_id, refund.currency
+        FROM payments_refund refund JOIN payments_payment sale ON sale.id = payment_id
+        WHERE refund.state <> 'failed'
+    ) AS own (kind, id, reference, acquirer_id, currency)
+        ON (own.kind, own.reference, own.acquirer_id, own.currency)
+            = (it.kind, it.reference, report.acquirer_id, it.currency)
+    WHERE status = 'booked' AND (
+        EXISTS (SELECT FROM ledger_journal WHERE source_id = it.id AND merchant_id IS NOT NULL)
+        OR NOT EXISTS (
+            SELECT FROM settlement_line WHERE source_id = own.id AND amount_posted IS NOT NULL
+        )
     )
 """
 
@@ -135,6 +159,11 @@ CHECKS = [
         "unexplained_rows_are_seen",
         "Every row of a payout that is not in the books has an open exception.",
         query(UNEXPLAINED_ROWS_ARE_SEEN),
+    ),
+    Check(
+        "own_rows_not_booked",
+        "No sale or refund has been counted again by booking its row.",
+        query(OWN_ROWS_NOT_BOOKED),
     ),
     Check(
         "payouts_expected",

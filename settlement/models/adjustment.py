@@ -1,3 +1,5 @@
+from typing import Self
+
 from django.db import models
 from django.db.models import Q
 
@@ -5,7 +7,7 @@ from core import triggers
 from core.ids import IdField
 from ledger.models import Journal
 from payments.models import Payment, Refund
-from settlement.models.result import ResultFile
+from settlement.models.result import ResultFile, StrayLine
 
 
 class Adjustment(models.Model):
@@ -76,6 +78,19 @@ class Adjustment(models.Model):
 
     def __str__(self) -> str:
         return self.id
+
+    @classmethod
+    def of(cls, stray: StrayLine) -> Self:
+        """Unsaved. Once it is saved, it stands for that line."""
+        return cls(
+            result=stray.result,
+            position=stray.position,
+            kind=stray.kind,
+            reference=stray.their_id,
+            currency=str(stray.currency),
+            amount=(stray.amount_posted or 0) * (1 if stray.kind == cls.Kind.SALE else -1),
+            fee=stray.fee_posted or 0,
+        )
 
     @property
     def net(self) -> int:

@@ -77,6 +77,11 @@ PAYOUT_FAULTS = [
     ("real_fees_posted", "UPDATE settlement_line SET fee_posted = 0"),
     ("unexplained_rows_are_seen", "DELETE FROM worklist_workexception WHERE kind LIKE 'payout%'"),
     ("unexplained_rows_are_seen", "DELETE FROM worklist_workexception WHERE kind LIKE 'extra%'"),
+    (
+        "own_rows_not_booked",
+        f"{ROWS} kind = 'sale', reference = (SELECT provider_ref FROM payments_payment "
+        "WHERE amount = 5000) WHERE status = 'booked'",
+    ),
     ("payouts_expected", "UPDATE funding_expectation SET amount = amount - 1"),
     ("payouts_expected", "DELETE FROM funding_expectation WHERE amount > 0"),
     ("late_money_has_a_cause", "DELETE FROM worklist_workexception WHERE kind LIKE 'adjust%'"),

@@ -1,0 +1,79 @@
+"""Tries again the lines of a report that matched none of ours when it came.
+
+An acquirer may report a sale or a refund while Till still waits for the answer to its call. The
+line is kept as a stray, and settles that sale or refund once the answer has come.
+"""
+
+from datetime import datetime
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
+
+from acquirers.models import Acquirer
+from core.cards import masked
+from ledger.models import Account
+from settlement import adjustments, matching, self_settling
+from settlement.formats.records import ResultLine
+from settlement.locks import lock_answers
+from settlement.matching import AWAITED, LINE_KINDS, OurLine
+from settlement.models import Adjustment, Line, StrayLine
+from worklist.exceptions import Decision, raise_exceptions, resolve_exceptions
+from worklist.kinds import ExceptionKind
+
+
+def retry(acquirer: Acquirer, *, now: datetime) -> None:
+    """Opens a transaction for each line that still waits."""
+    waiting = _waiting(acquirer)
+    for stray_id in list(waiting.order_by("pk").values_list("pk", flat=True)):
+        with transaction.atomic(durable=True):
+            lock_answers(acquirer.id)
+            if stray := waiting.filter(pk=stray_id).first():
+                _retry(stray, now)
+
+
+def match(stray: StrayLine, line: Line, *, now: datetime) -> None:
+    """The stray is the bank's answer to this line. Requires a transaction that has locked it."""
+    result, posted = stray.result, stray.amount_posted
+    assert posted is not None
+    stray.matched_line, line.amount_posted, line.fee_posted = line, posted, stray.fee_posted
+    stray.save()
+    ours = OurLine.of(line)
+    if posted == line.amount:
+        matching.settle(result, [ours], key=line.source_id, difference_to=Account.ROUNDING, now=now)
+    else:
+        answer = ResultLine(line.kind, line.source_id, True, posted, "")
+        finding = matching.disagreement(ours, answer, result, stray.position)
+        raise_exceptions(matching.dispute(result, [(ours, finding)]), now=now)
+
+
+def _waiting(acquirer: Acquirer) -> QuerySet[StrayLine]:
+    kept = Adjustment.objects.filter(result=OuterRef("result"), position=OuterRef("position"))
+    return StrayLine.objects.select_related("result__acquirer").filter(
+        ~Exists(kept),
+        result__acquirer=acquirer,
+        result__part=None,
+        result__due_at=None,
+        amount_posted__isnull=False,
+        matched_line=None,
+    )
+
+
+def _retry(stray: StrayLine, now: datetime) -> None:
+    report, decision = stray.result, Decision(by="night", reason=adjustments.EXPLAINED, now=now)
+    theirs = ResultLine(stray.kind, stray.their_id, True, stray.amount_posted or 0, "")
+    if report.payout is not None and adjustments.without_lines(report, [theirs]):
+        adjustments.post_rows(report, [Adjustment.of(stray)], now=now)
+    else:
+        lines, _ = self_settling.take_lines(report, [theirs], now=now)
+        awaited = lines.filter(status__in=AWAITED, amount_posted=None, retired_at=None)
+        if not (line := awaited.select_for_update(no_key=True).first()):
+            return
+        resolve_exceptions(decision, subject_id=line.source_id, kind__in=LINE_KINDS)
+        match(stray, line, now=now)
+        self_settling.close_some(report, is_whole=False, now=now)
+    resolve_exceptions(
+        decision,
+        kind=ExceptionKind.EXTRA_THEIRS,
+        subject_id=masked(stray.their_id),
+        occasion=f"{report.id} {stray.position}",
+    )
