@@ -70,6 +70,9 @@ class Movement:
     created_at: datetime
     description: str = ""
     """The acquirer's name for this type of row, for a person to read."""
+    id: str | None = None
+    """A `protocol.WORD` that this row would have in any report, and that no row of another payout
+    has. Till knows a copy by it."""
 
 
 class PayoutListing(Protocol):

@@ -187,8 +187,8 @@ def _record(step: Step, dispute: Dispute) -> None:
 def _post_chargeback(step: Step, dispute: Dispute) -> None:
     is_debited = dispute.kind == Dispute.Kind.CHARGEBACK and dispute.state != State.WON
     if change := dispute.amount * is_debited - dispute.amount_debited:
+        corrections.add_to_disputed(step, change - _already_reported(step, dispute, change))
         dispute.amount_debited += change
-        corrections.add_to_disputed(step, change)
         # Where a payout report will carry it, that row moves the money and joins a deposit.
         awaits_report = reports_payouts(dispute.acquirer)
         account = Account.ACQUIRER_CLEARING if awaits_report else Account.ACQUIRER_RECEIVABLE
@@ -206,6 +206,13 @@ def _post_chargeback(step: Step, dispute: Dispute) -> None:
                 detail=f"More has now gone back than {payment.id} was for. Contest it.",
             )
             raise_exceptions([finding], now=step.now)
+
+
+def _already_reported(step: Step, dispute: Dispute, change: int) -> int:
+    """How much of a new debit the payment counts already, since a payout report showed it first."""
+    others = step.payment.disputes.exclude(pk=dispute.pk).values_list("amount_debited", flat=True)
+    reported = step.payment.amount_disputed - dispute.amount_debited - sum(others)
+    return max(0, min(change, reported))
 
 
 def _post_fee(step: Step, dispute: Dispute) -> None:

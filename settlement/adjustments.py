@@ -12,18 +12,17 @@ from datetime import datetime
 from functools import cached_property
 
 from django.db import transaction
-from django.db.models import Model, Sum
+from django.db.models import Exists, Model, OuterRef, Q
 
 from acquirers.models import Acquirer
 from acquirers.protocol import TryLater
 from core.money import Money
 from core.rows import persist
-from disputes.models import Dispute
-from ledger.models import Account, Entry
+from ledger.models import Journal
 from merchants.models import Merchant
 from payments import references
 from payments.models import Payment, Refund, RefundState
-from settlement import late_failures, payees, postings
+from settlement import chargebacks, earlier_books, late_failures, payees, postings
 from settlement.formats.records import ResultAdjustment, ResultLine, ResultRow
 from settlement.locks import lock_answers
 from settlement.models import Adjustment, Line, ResultFile
@@ -40,7 +39,7 @@ REASON = "as its payout report shows"
 EXPLAINED = "The books now explain it."
 
 
-def set_aside(report: ResultFile, chunk: list[ResultRow]) -> list[ResultLine]:
+def set_aside(report: ResultFile, chunk: list[ResultRow], *, now: datetime) -> list[ResultLine]:
     """Keep the chunk's adjustments, and give the rest. They are posted after all the report's
     lines, so that a sale settles before the row that takes it back."""
     lineless = without_lines(report, [row for row in chunk if isinstance(row, ResultLine)])
@@ -52,22 +51,27 @@ def set_aside(report: ResultFile, chunk: list[ResultRow]) -> list[ResultLine]:
             others.append(row.as_adjustment())
         else:
             lines.append(row)
-    Adjustment.objects.bulk_create(
-        (
-            Adjustment(
-                result=report,
-                position=position,
-                kind=row.kind,
-                reference=row.source_id,
-                description=row.reason,
-                currency=str(report.currency),
-                amount=row.amount,
-                fee=row.fee,
-            )
-            for position, row in enumerate(others, start=report.lines_applied + len(lines) + 1)
-        ),
-        batch_size=1000,
-    )
+    originals = _originals(report, [row.row_id for row in others if row.row_id])
+    kept = [
+        Adjustment(
+            result=report,
+            position=position,
+            kind=row.kind,
+            reference=row.source_id,
+            row_id=row.row_id,
+            original_id=originals.get(row.row_id),
+            description=row.reason,
+            currency=str(report.currency),
+            amount=row.amount,
+            fee=row.fee,
+        )
+        for position, row in enumerate(others, start=report.lines_applied + len(lines) + 1)
+    ]
+    for each in kept:
+        if each.kind == Kind.CHARGEBACK:
+            chargebacks.tie(each)
+    Adjustment.objects.bulk_create(kept, batch_size=1000)
+    chargebacks.bar_refunds(kept, now=now)
     return lines
 
 
@@ -87,19 +91,35 @@ def post_rows(report: ResultFile, rows: list[Adjustment], *, now: datetime) -> N
             row.status = Status.UNMATCHED
             row.save()
             raise_exceptions([_unexplained(row)], now=now)
+    chargebacks.bar_refunds(rows, now=now)
 
 
 def retry_unmatched(acquirer: Acquirer, *, now: datetime) -> None:
     """Opens a transaction for each row that may have been explained since its report came."""
-    waiting = Adjustment.objects.filter(
-        result__acquirer=acquirer, status=Status.UNMATCHED, kind__in=WORTH_RETRYING
+    rows = Adjustment.objects.filter(result__acquirer=acquirer, original=None)
+    is_on_a_store = Exists(
+        Journal.objects.filter(source_id=OuterRef("pk"), merchant=OuterRef("payment__merchant"))
     )
-    decision = Decision(by="night", reason=EXPLAINED, now=now)
+    waiting = rows.filter(
+        Q(status=Status.UNMATCHED, kind__in=WORTH_RETRYING)
+        | Q(is_on_a_store, status=Status.BOOKED, kind=Kind.CHARGEBACK, explained_at=None)
+    )
     for row_id in list(waiting.order_by("amount", "pk").values_list("pk", flat=True)):
         with transaction.atomic(durable=True):
             lock_answers(acquirer.id)
-            if (row := waiting.filter(pk=row_id).first()) and Poster(row.result, now).post(row):
-                resolve_exceptions(decision, subject_id=row.id)
+            if row := waiting.filter(pk=row_id).first():
+                _retry(row, now)
+
+
+def _retry(row: Adjustment, now: datetime) -> None:
+    if row.kind == Kind.CHARGEBACK and not row.payment:
+        chargebacks.tie(row)
+        row.save()
+    if row.status == Status.BOOKED:
+        chargebacks.explain_booked(row, now=now)
+    elif Poster(row.result, now).post(row):
+        resolve_exceptions(Decision(by="night", reason=EXPLAINED, now=now), subject_id=row.id)
+    chargebacks.bar_refunds([row], now=now)
 
 
 class Poster:
@@ -110,6 +130,8 @@ class Poster:
 
     def post(self, row: Adjustment) -> bool:
         """If the books cannot explain the row, it says so and changes nothing."""
+        if row.original_id:
+            return False
         journals = None
         if row.kind == Kind.RESERVE or (row.kind == Kind.FEE and not row.amount):
             journals = self._account_journals(row)
@@ -151,6 +173,8 @@ class Poster:
 
     def _match(self, row: Adjustment) -> bool:
         """Point the row at its payment, which fails now if the row is the first word of that."""
+        if row.kind == Kind.CHARGEBACK:
+            return chargebacks.match(row)
         sales = references.payments_of(self.report.acquirer, row.reference).filter(
             currency=row.currency, captured_at__isnull=False
         )
@@ -164,8 +188,6 @@ class Poster:
                 return self._match_refund(row, refund)
             if row.kind in (Kind.SALE, Kind.CAPTURE_FAILURE) and (sale := sales.first()):
                 return self._match_sale(row, sale)
-            if row.kind == Kind.CHARGEBACK and (sale := sales.first()):
-                return _match_chargeback(row, sale)
         return False
 
     def _match_sale(self, row: Adjustment, sale: Payment) -> bool:
@@ -193,41 +215,10 @@ class Poster:
             return False
         late_failures.fail_refund(refund, reason=REASON, now=self.now)
         row.payment, row.refund = refund.payment, refund
-        row.earlier_journal_id = _unclaimed(_moved_early([refund.id]), row)
+        row.earlier_journal_id = earlier_books.unclaimed(
+            earlier_books.moved_early([refund.id]), row
+        )
         return True
-
-
-def _match_chargeback(row: Adjustment, sale: Payment) -> bool:
-    """The sale must have been charged back, and no more can come back than has been taken."""
-    cases = list(Dispute.objects.filter(payment=sale, charged_back_on__isnull=False))
-    if not cases or abs(row.amount) > max(sale.amount_captured, *(each.amount for each in cases)):
-        return False
-    early = _moved_early([each.id for each in cases])
-    cleared = sale.adjustments.filter(kind=Kind.CHARGEBACK, earlier_journal=None)
-    earlier_journal_id = None if cleared.exists() else _unclaimed(early, row)
-    moved = cleared.aggregate(it=Sum("amount", default=0))["it"] + sum(e.amount for e in early)
-    if not earlier_journal_id and moved + row.amount > 0:
-        return False
-    row.payment, row.earlier_journal_id = sale, earlier_journal_id
-    return True
-
-
-def _moved_early(source_ids: list[str]) -> list[Entry]:
-    """The entries that took a chargeback or a failed refund straight to the receivable, as books
-    in stored format 1 did. The report's row must not move that money again."""
-    entries = Entry.objects.filter(
-        journal__source_id__in=source_ids, account=Account.ACQUIRER_RECEIVABLE
-    )
-    return list(entries.order_by("pk"))
-
-
-def _unclaimed(entries: list[Entry], row: Adjustment) -> str | None:
-    """The journal of an entry for this row's amount that no other row has accounted for."""
-    for entry in entries:
-        claims = Adjustment.objects.filter(earlier_journal=entry.journal_id)
-        if entry.amount == row.amount and not claims.exists():
-            return entry.journal_id
-    return None
 
 
 def _live_line(source: Payment | Refund) -> Line | None:
@@ -250,13 +241,22 @@ def without_lines(report: ResultFile, rows: list[ResultLine]) -> set[tuple[str, 
     }
 
 
+def _originals(report: ResultFile, row_ids: list[str]) -> dict[str | None, str]:
+    """The adjustments of other reports that have these ids."""
+    others = Adjustment.objects.filter(result__acquirer=report.acquirer).exclude(result=report)
+    return dict(others.filter(row_id__in=row_ids, original=None).values_list("row_id", "pk"))
+
+
 def _unexplained(row: Adjustment) -> Finding:
     what = row.description or row.get_kind_display()
+    about = f"on {row.payment_id}" if row.payment_id else f"with the reference {row.reference}"
+    fault = f"was in {row.original.result.file_id} too" if row.original else "is not in the books"
     return Finding(
         kind=ExceptionKind.PAYOUT_UNEXPLAINED,
+        merchant_id=row.payment.merchant_id if row.payment else None,
         subject_id=row.id,
         detail=(
-            f"{Money(row.net, row.currency)} of payout {row.result.file_id} is not in the books: "
-            f"{what}, with the reference {row.reference}. See {row.result.name}."
+            f"{Money(row.net, row.currency)} of payout {row.result.file_id} {fault}: "
+            f"{what}, {about}. See {row.result.name}."
         ),
     )

@@ -66,7 +66,7 @@ def _lock(result: ResultFile) -> None:
 def _post(result: ResultFile, rows: list[ResultRow], now: datetime) -> Counter[str]:
     if result.payout is None:
         return _post_lines(result, [row for row in rows if isinstance(row, ResultLine)], now)
-    lines = adjustments.set_aside(result, rows)
+    lines = adjustments.set_aside(result, rows, now=now)
     outcomes = _post_lines(result, lines, now)
     payees.follow_first_line(result)
     return outcomes + Counter(adjustments=len(rows) - len(lines))

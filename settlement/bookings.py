@@ -52,7 +52,11 @@ def waive(exception: WorkException, decision: Decision) -> None:
     with transaction.atomic(durable=True):
         _resolve(exception, payment.acquirer_id, decision)
         if left := clearing.uncleared(payment.acquirer_id).get(payment.id):
-            persist(postings.adjustment_waived(payment, left.amount, exception, now=decision.now))
+            persist(
+                postings.adjustment_waived(
+                    payment, left.amount, cause_id=exception.id, now=decision.now
+                )
+            )
 
 
 def _require_paid(store: Merchant, report: ResultFile) -> None:

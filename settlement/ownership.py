@@ -18,6 +18,10 @@ Kind = Adjustment.Kind
 def require_bookable(row: Adjustment, store: Merchant | None) -> None:
     """Calls are looked at first, so that one which is answered meanwhile is seen either way."""
     _require_answers(row)
+    if store and row.original and row.kind not in (Kind.FEE, Kind.RESERVE, Kind.OTHER):
+        raise Refusal("An earlier report had this row, so it can be booked only to no store.")
+    if store and row.payment and store != row.payment.merchant:
+        raise Refusal(f"This row is about {row.payment_id}, which is {row.payment.merchant}'s.")
     if not (own := _own_source(row)):
         return
     lines = Line.objects.filter(merchant=own.merchant_id, source_id=own.id)

@@ -11,7 +11,6 @@ from ledger.models import Account, Journal
 from merchants.models import Merchant
 from payments.models import Payment, Refund
 from settlement.models import Adjustment, Line, ResultFile, WriteOff
-from worklist.models import WorkException
 
 CLEARING, RECEIVABLE = Account.ACQUIRER_CLEARING, Account.ACQUIRER_RECEIVABLE
 PAYABLE = Account.MERCHANT_PAYABLE
@@ -108,12 +107,15 @@ def adjustment_booked(row: Adjustment, store: Merchant | None, *, now: datetime)
 
 
 def adjustment_waived(
-    payment: Payment, uncleared: int, exception: WorkException, *, now: datetime
+    payment: Payment, uncleared: int, *, cause_id: str, now: datetime
 ) -> list[Model]:
-    """The store's deposits have followed the payouts already, so only its balance changes."""
+    """The store's deposits have followed the payouts already, so only its balance changes.
+
+    The cause is an exception, or a booked row that a dispute has since explained.
+    """
     return journal_rows(
         kind="adjustment_waived",
-        posting_key=f"adjustment_waived:{exception.id}",
+        posting_key=f"adjustment_waived:{cause_id}",
         source_id=payment.id,
         store=payment.merchant,
         acquirer_id=payment.acquirer_id,

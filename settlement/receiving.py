@@ -47,6 +47,7 @@ class Sums:
     net: int = 0
     meaning: int = 0
     meaning_with_fees: int = 0
+    has_lines: bool = False
     has_adjustments: bool = False
     has_unposted: bool = False
 
@@ -55,6 +56,7 @@ class Sums:
         self.total += abs(row.amount)
         if isinstance(row, ResultLine):
             self.meaning += _digest(row[:4])
+            self.has_lines = True
             self.has_unposted |= not row.posted
             row = row.as_adjustment()
         else:
@@ -169,7 +171,16 @@ def _read_whole(result: ResultFile, file: IO[bytes]) -> ResultHeader:
     elif sums.has_adjustments:
         raise UnreadableFile("Only a report that states its payout may have rows of other kinds.")
     result.is_final, result.meaning = header.is_final, f"{meaning + header.is_final:x}"
+    if header.payout is not None and sums.has_lines:
+        _check_is_new(result)
     return header
+
+
+def _check_is_new(report: ResultFile) -> None:
+    """Two payouts may well have the same fees, but never the same sales or refunds as well."""
+    same = ResultFile.objects.filter(acquirer=report.acquirer, meaning=report.meaning, refusal=None)
+    if twin := same.exclude(file_id=report.file_id).first():
+        raise UnreadableFile(f"It has the same rows as payout {twin.file_id}, under another id.")
 
 
 def _check_payout(result: ResultFile, header: ResultHeader, sums: Sums) -> None:

@@ -1,5 +1,6 @@
 """One row of a Settlement details report, as Adyen wrote it or as a spreadsheet saved it again."""
 
+import hashlib
 import re
 from contextlib import suppress
 from dataclasses import dataclass
@@ -131,11 +132,20 @@ class Row:
             fee=amount - net,
             created_at=self.created_at,
             description=without_card_numbers(self[TYPE][:64]),
+            id=self._id(is_modification=bool(sign and self[MODIFICATION])),
         )
 
     def fault(self, title: str, wanted: str) -> ValueError:
         value = without_card_numbers(self[title])[:40]
         return ValueError(f"{title} is {repr(value) if value else 'empty'}, but must be {wanted}")
+
+    def _id(self, *, is_modification: bool) -> str:
+        """Adyen gives a row no id. A modification has one row of each type. Any other row has
+        only a description for a reference, and is told from its like by its time and amount."""
+        marks = [self.type, self[PSP_REFERENCE].upper(), self[MODIFICATION].upper()]
+        if not is_modification:
+            marks += [self.created_at.isoformat(), str(self.net)]
+        return hashlib.sha256("\n".join(marks).encode()).hexdigest()[:32]
 
     def _gross(self) -> int:
         """In the payout's currency. Where Adyen states it, the fee is what lies between it and the

@@ -71,6 +71,7 @@ def _movement(transaction: Document, source: Document) -> Movement:
         fee=from_stripe(fee, transaction["currency"]),
         created_at=moment(transaction["created"]),
         description=transaction["type"],
+        id=transaction["id"],
     )
 
 

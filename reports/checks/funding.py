@@ -108,11 +108,20 @@ DISPUTES_AGREE = """
         OR amount_debited <> amount * (kind = 'chargeback' AND state <> 'won')::int
         OR fee > 0 AND state <> 'lost'
 UNION ALL
-    SELECT coalesce(payment.id, payment_id)
-    FROM (SELECT * FROM payments_payment WHERE amount_disputed > 0) payment FULL JOIN (
-        SELECT payment_id, sum(amount_debited) AS debited FROM disputes_dispute GROUP BY payment_id
-    ) disputes ON payment_id = payment.id
-    WHERE coalesce(amount_disputed, 0) <> coalesce(debited, 0)
+    -- Rows of payouts that no dispute explains count too, but for what may have been won since.
+    SELECT payment_id
+    FROM (
+        SELECT id AS payment_id, amount_disputed FROM payments_payment WHERE amount_disputed > 0
+    ) payment FULL JOIN (
+        SELECT payment_id, sum(amount_debited) AS debited, sum(amount - amount_debited) AS won
+        FROM disputes_dispute WHERE charged_back_on IS NOT NULL GROUP BY payment_id
+    ) disputes USING (payment_id) FULL JOIN (
+        SELECT payment_id, -sum(amount) AS reported FROM settlement_adjustment
+        WHERE kind = 'chargeback' AND original_id IS NULL AND payment_id IS NOT NULL
+        GROUP BY payment_id HAVING bool_or(status <> 'posted' AND explained_at IS NULL)
+    ) payouts USING (payment_id)
+    WHERE coalesce(amount_disputed, 0) NOT BETWEEN
+        greatest(0, debited, reported - coalesce(won, 0)) AND greatest(0, debited, reported)
 """
 
 CHECKS = [

@@ -108,6 +108,40 @@ OWN_ROWS_NOT_BOOKED = """
     )
 """
 
+CHARGEBACK_ROWS_HAVE_PAYMENTS = """
+    SELECT it.id FROM settlement_adjustment it
+    JOIN settlement_resultfile report ON report.id = result_id
+    JOIN payments_payment sale ON (sale.acquirer_id, sale.provider_ref, sale.currency)
+        = (report.acquirer_id, it.reference, it.currency)
+    WHERE it.kind = 'chargeback' AND payment_id IS NULL AND captured_at <= received_at
+"""
+
+# The debits are too many if they exceed both what the disputes ever took, and the disputes'
+# amounts together with what payouts have given back.
+ROWS_POSTED_ONCE = """
+    SELECT min(it.id) FROM settlement_adjustment it
+    JOIN settlement_resultfile report ON report.id = result_id
+    WHERE status = 'posted' AND row_id IS NOT NULL
+    GROUP BY acquirer_id, row_id HAVING count(DISTINCT result_id) > 1
+UNION ALL
+    SELECT payment_id FROM (
+        SELECT payment_id, -sum(least(amount, 0)) AS taken, sum(greatest(amount, 0)) AS given
+        FROM settlement_adjustment
+        WHERE kind = 'chargeback' AND (status = 'posted' OR explained_at IS NOT NULL)
+        GROUP BY payment_id
+    ) payouts LEFT JOIN (
+        SELECT payment_id, sum(greatest(dispute.amount, debits)) AS ever, sum(amount) AS at_stake
+        FROM disputes_dispute dispute, LATERAL (
+            SELECT sum(entry.amount) FROM ledger_journal journal
+            JOIN ledger_entry entry ON entry.journal_id = journal.id AND entry.amount > 0
+            WHERE source_id = dispute.id
+                AND (journal.kind, account) = ('chargeback', 'merchant_payable')
+        ) AS books (debits)
+        WHERE charged_back_on IS NOT NULL GROUP BY payment_id
+    ) disputes USING (payment_id)
+    WHERE taken > greatest(0, ever, at_stake + given)
+"""
+
 PAYOUTS_EXPECTED = """
     SELECT report.id FROM settlement_resultfile report
     LEFT JOIN funding_expectation expected ON report_id = report.id
@@ -129,6 +163,10 @@ LATE_MONEY_HAS_A_CAUSE = """
             SELECT FROM worklist_workexception
             WHERE (kind, subject_id) = ('adjustment_missing', source_id)
                 AND posting_key = 'adjustment_waived:' || id AND resolved_at IS NOT NULL
+        ) AND NOT EXISTS (
+            SELECT FROM settlement_adjustment it
+            WHERE payment_id = source_id AND posting_key = 'adjustment_waived:' || it.id
+                AND explained_at IS NOT NULL AND entry.amount = -it.amount
         )
         ELSE NOT EXISTS (
             SELECT FROM settlement_line line
@@ -164,6 +202,16 @@ CHECKS = [
         "own_rows_not_booked",
         "No sale or refund has been counted again by booking its row.",
         query(OWN_ROWS_NOT_BOOKED),
+    ),
+    Check(
+        "chargeback_rows_name_payments",
+        "Every chargeback in a payout is tied to the payment that it names.",
+        query(CHARGEBACK_ROWS_HAVE_PAYMENTS),
+    ),
+    Check(
+        "rows_posted_once",
+        "No row is posted from two reports, and no chargeback beyond its payment's disputes.",
+        query(ROWS_POSTED_ONCE),
     ),
     Check(
         "payouts_expected",

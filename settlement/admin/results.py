@@ -68,7 +68,7 @@ class AdjustmentAdmin(RecordAdmin):
     search_fields = ("id__exact", "reference__exact")
     search_help_text = "Its id, or the acquirer's reference"
     money_fields = ("amount", "fee")
-    technical = ("id", "position", "currency", "earlier_journal")
+    technical = ("id", "position", "currency", "row_id", "earlier_journal")
     when_empty = "These are the rows of a payout report that settle no sale or refund."
 
     def headline(self, record: Adjustment) -> str:

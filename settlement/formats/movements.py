@@ -22,7 +22,7 @@ from settlement.formats.records import (
 Kind = Movement.Kind
 COLUMNS = (
     *(*NEEDED_COLUMNS, "fee_withheld", "reason"),
-    *("currency", "closed_at", "paid_on", "payout", "bank_reference"),
+    *("currency", "closed_at", "paid_on", "payout", "bank_reference", "row_id"),
 )
 LINE_SIGNS = {Kind.SALE: 1, Kind.REFUND: -1}
 LONGEST_BANK_REFERENCE = 64
@@ -68,7 +68,9 @@ def _row(movement: Movement) -> ResultLine | ResultAdjustment:
         return ResultLine(kind.value, reference, True, abs(amount), "", fee)
     if kind in LINE_SIGNS:  # A sale that takes money, or a refund that brings it, is neither.
         kind = Kind.OTHER
-    return ResultAdjustment(kind.value, reference, amount, fee, _words(movement.description))
+    return ResultAdjustment(
+        kind.value, reference, amount, fee, _words(movement.description), movement.id
+    )
 
 
 def _words(text: str) -> str:
@@ -100,4 +102,5 @@ def _cells(record: ResultRecord) -> dict[str, Any]:
         "amount": record.amount,
         "fee_withheld": record.fee,
         "reason": record.reason,
+        "row_id": record.row_id if isinstance(record, ResultAdjustment) else None,
     }

@@ -40,6 +40,7 @@ class ResultAdjustment(NamedTuple):
     """Money in is positive."""
     fee: int
     reason: str
+    row_id: str | None = None
 
 
 class ResultLine(NamedTuple):
@@ -75,7 +76,8 @@ def result_record(fields: dict[str, str]) -> ResultRecord:
     reason = _plain(fields.get("reason", ""))
     if (kind := fields.get("record", "").lower()) in _ADJUSTMENTS:
         amount, fee = (_signed(fields, name) or 0 for name in ("amount", "fee_withheld"))
-        return ResultAdjustment(kind, _id(fields), amount, fee, reason)
+        row_id = _id(fields, "row_id") if fields.get("row_id") else None
+        return ResultAdjustment(kind, _id(fields), amount, fee, reason, row_id)
     match kind := _choice(fields, "record", "sale", "refund", "header", "trailer"):
         case "header":
             return ResultHeader(
@@ -106,9 +108,9 @@ def _choice(fields: dict[str, str], name: str, *choices: str) -> str:
     return value
 
 
-def _id(fields: dict[str, str]) -> str:
-    if not _ID.fullmatch(value := fields.get("id", "")):
-        raise _fault(fields, "id", "1 to 64 letters, digits or _.:-")
+def _id(fields: dict[str, str], name: str = "id") -> str:
+    if not _ID.fullmatch(value := fields.get(name, "")):
+        raise _fault(fields, name, "1 to 64 letters, digits or _.:-")
     return value
 
 

@@ -40,6 +40,15 @@ class Adjustment(models.Model):
     position = models.PositiveIntegerField()
     kind = models.CharField(choices=Kind)
     reference = IdField(help_text="The acquirer's.")
+    row_id = IdField(null=True, db_index=True, help_text="The same in any report that has the row.")
+    original = models.ForeignKey(
+        "self",
+        models.PROTECT,
+        null=True,
+        db_index=False,
+        related_name="+",
+        help_text="The same row in an earlier report.",
+    )
     description = models.CharField(blank=True, help_text="The acquirer's.")
     currency = models.CharField(max_length=3)
     amount = models.BigIntegerField(help_text="Before its fee. Money in is positive.")
@@ -53,6 +62,9 @@ class Adjustment(models.Model):
         models.PROTECT,
         null=True,
         help_text="One that had moved this amount to the receivable without waiting for a report.",
+    )
+    explained_at = models.DateTimeField(
+        null=True, help_text="When a dispute explained a row that a person had booked."
     )
 
     class Meta:

@@ -82,6 +82,17 @@ PAYOUT_FAULTS = [
         f"{ROWS} kind = 'sale', reference = (SELECT provider_ref FROM payments_payment "
         "WHERE amount = 5000) WHERE status = 'booked'",
     ),
+    ("chargeback_rows_name_payments", f"{ROWS} payment_id = NULL WHERE kind = 'chargeback'"),
+    (
+        "disputes_match_entries",
+        f"{ROWS} status = 'unmatched', amount = -5000 WHERE kind = 'chargeback'",
+    ),
+    ("rows_posted_once", f"{ROWS} amount = -1001 WHERE kind = 'chargeback'"),
+    (
+        "rows_posted_once",
+        f"{ROWS} row_id = 'x'; {ROWS} result_id = (SELECT id FROM settlement_resultfile "
+        "WHERE payout = 0) WHERE kind = 'fee'",
+    ),
     ("payouts_expected", "UPDATE funding_expectation SET amount = amount - 1"),
     ("payouts_expected", "DELETE FROM funding_expectation WHERE amount > 0"),
     ("late_money_has_a_cause", "DELETE FROM worklist_workexception WHERE kind LIKE 'adjust%'"),

@@ -41,7 +41,7 @@ def fail(shown):
 
 
 class PayingAcquirer:
-    """Its report has one row to a line, with spaces between the values."""
+    """Its report has one row to a line, with spaces between the values. A fifth is its id."""
 
     evidence_limits = EvidenceLimits(total_bytes=2_000_000, most_files=2, extensions=("pdf",))
 
@@ -58,7 +58,7 @@ class PayingAcquirer:
 
     def report(self, *rows, off_by=0):
         """Of its next payout, which arrives today."""
-        amount = sum(amount - fee for _, _, amount, fee in rows) + off_by
+        amount = sum(amount - fee for _, _, amount, fee, *_ in rows) + off_by
         payout = ("payout", f"batch-{next(self.numbers):04}", amount, timezone.now().isoformat())
         return "\n".join(" ".join(map(str, each)) for each in (*rows, payout)).encode()
 
@@ -99,8 +99,9 @@ class PayingAcquirer:
                     made = {"created_at": datetime.fromisoformat(at)}
                     made["paid_on"] = date.fromisoformat(at[:10])
                     yield number, Payout(id=name, currency="USD", amount=int(amount), **made)
-                case kind, reference, amount, fee:
+                case kind, reference, amount, fee, *row_id:
                     money = {"amount": int(amount), "fee": int(fee), "created_at": timezone.now()}
+                    money["id"] = row_id[0] if row_id else None
                     yield number, Movement(kind=Movement.Kind(kind), reference=reference, **money)
                 case _:
                     raise UnreadableFile(f"Line {number}: it has no four values.")

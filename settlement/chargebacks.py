@@ -1,0 +1,98 @@
+"""Compares the chargeback rows of a payment with its disputes.
+
+A row that they do not explain is still the acquirer's word that the customer has had the money.
+So it counts in the payment's `amount_disputed`, and cannot be refunded. That amount is the greater
+of what the rows and the disputes say, since each may be telling of the same chargeback.
+
+Each function requires a transaction with the acquirer's answers locked.
+"""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from django.db.models import Q, QuerySet, Sum
+
+from core.rows import persist
+from disputes.models import Dispute
+from ledger.models import Account, Entry
+from payments import corrections, references
+from payments.models import Payment
+from payments.steps import Caller, Step
+from settlement import earlier_books, postings
+from settlement.models import Adjustment
+
+Kind = Adjustment.Kind
+Status = Adjustment.Status
+EXPLAINED = Q(status=Status.POSTED) | Q(explained_at__isnull=False)
+
+
+def tie(row: Adjustment) -> None:
+    """Point the row at its payment, if it has one, without saving it."""
+    payments = references.payments_of(row.result.acquirer, row.reference)
+    row.payment = payments.filter(currency=row.currency).order_by("captured_at").first()
+
+
+def match(row: Adjustment) -> bool:
+    """Says whether its payment's disputes explain it."""
+    if not row.payment or not (cases := _cases(row.payment)):
+        return False
+    early = earlier_books.moved_early([each.id for each in cases])
+    cleared = _rows(row.payment).filter(EXPLAINED, earlier_journal=None)
+    amounts = list(cleared.values_list("amount", flat=True))
+    if not amounts and row.status != Status.BOOKED:
+        row.earlier_journal_id = earlier_books.unclaimed(early, row)
+    amounts += [row.amount, *(entry.amount for entry in early)]
+    return bool(row.earlier_journal_id) or _allow(cases, amounts, is_debit=row.amount < 0)
+
+
+def explain_booked(row: Adjustment, *, now: datetime) -> None:
+    """A person has had the store bear this row. If its dispute has since done so too, the store
+    gets one of the two back."""
+    assert row.payment
+    if match(row):
+        row.explained_at = now
+        row.save()
+        persist(postings.adjustment_waived(row.payment, row.amount, cause_id=row.id, now=now))
+
+
+def bar_refunds(rows: Iterable[Adjustment], *, now: datetime) -> None:
+    """For the payments of those that are chargebacks, which must have been saved."""
+    sales = {row.payment for row in rows if row.kind == Kind.CHARGEBACK and row.payment}
+    for sale in sorted(sales, key=lambda each: each.id):
+        with Step.within(Caller(merchant=sale.merchant, name=sale.acquirer_id), now) as step:
+            step.lock(sale.id)
+            disputed = sum(each.amount_debited for each in _cases(sale))
+            if _rows(sale).exclude(EXPLAINED).exists():
+                disputed = max(disputed, -_rows(sale).aggregate(net=Sum("amount"))["net"])
+            if change := disputed - step.payment.amount_disputed:
+                corrections.add_to_disputed(step, change)
+
+
+def _allow(cases: list[Dispute], amounts: list[int], *, is_debit: bool) -> bool:
+    """No more can come back than has been taken. A debit must be one that a dispute has made,
+    even if it has been won since, or must leave no more taken than the disputes now stand at.
+    The latter is a second chargeback, if Till never heard that the first was reversed."""
+    if not is_debit:
+        return sum(amounts) <= 0
+    taken = -sum(amount for amount in amounts if amount < 0)
+    standing = sum(each.amount_debited for each in cases)
+    return taken <= sum(map(_ever_debited, cases)) or -sum(amounts) <= standing
+
+
+def _ever_debited(case: Dispute) -> int:
+    """A case of which Till first heard when it was won has no entry, and was debited once."""
+    debits = Entry.objects.filter(
+        journal__source_id=case.id,
+        journal__kind="chargeback",
+        account=Account.MERCHANT_PAYABLE,
+        amount__gt=0,
+    )
+    return max(case.amount, int(debits.aggregate(it=Sum("amount", default=0))["it"]))
+
+
+def _cases(sale: Payment) -> list[Dispute]:
+    return list(Dispute.objects.filter(payment=sale, charged_back_on__isnull=False))
+
+
+def _rows(sale: Payment) -> QuerySet[Adjustment]:
+    return Adjustment.objects.filter(payment=sale, kind=Kind.CHARGEBACK, original=None)
