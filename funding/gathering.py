@@ -79,7 +79,7 @@ def _item(journal: Journal) -> DepositItem:
         rows = Adjustment.objects.filter(pk=journal.source_id, kind=Adjustment.Kind.CHARGEBACK)
         is_chargeback = journal.kind == "adjustment_cleared" and rows.exists()
         item.chargebacks, item.adjustments = (posted, 0) if is_chargeback else (0, posted)
-    elif journal.kind in LATE_FAILURES:
+    elif journal.kind in (*LATE_FAILURES, "adjustment_waived"):
         item.adjustments = credited[Account.MERCHANT_PAYABLE]
     elif journal.kind == "fee_correction":  # It is paid with the lines that it corrects.
         [(traded_on, *_)] = execute(LINES, [journal.source_id])

@@ -22,7 +22,14 @@ from ledger.models import Journal
 from merchants.models import Merchant
 from payments import references
 from payments.models import Payment, Refund, RefundState
-from settlement import chargebacks, earlier_books, late_failures, payees, postings
+from settlement import (
+    chargebacks,
+    earlier_books,
+    late_failures,
+    payees,
+    postings,
+    reversed_checkouts,
+)
 from settlement.formats.records import ResultAdjustment, ResultLine, ResultRow
 from settlement.locks import lock_answers
 from settlement.models import Adjustment, Line, ResultFile
@@ -168,7 +175,7 @@ class Poster:
         assert row.payment
         store = row.payment.merchant
         bearer = store if store.funding == Merchant.Funding.DIRECT else None
-        cleared = [] if row.earlier_journal_id else postings.adjustment_cleared(row, store)
+        cleared = [] if row.earlier_journal_id else postings.adjustment_cleared(row, row.payment)
         return cleared + postings.fee_withheld(row, bearer, row.fee)
 
     def _match(self, row: Adjustment) -> bool:
@@ -188,6 +195,9 @@ class Poster:
                 return self._match_refund(row, refund)
             if row.kind in (Kind.SALE, Kind.CAPTURE_FAILURE) and (sale := sales.first()):
                 return self._match_sale(row, sale)
+            if checkout := reversed_checkouts.payment_of(row):
+                row.payment = checkout
+                return reversed_checkouts.is_due(row, checkout)
         return False
 
     def _match_sale(self, row: Adjustment, sale: Payment) -> bool:
@@ -196,7 +206,7 @@ class Poster:
         line = _live_line(sale)
         if (
             row.amount != sign * sale.amount_captured
-            or sale.adjustments.filter(kind=row.kind).exists()
+            or sale.adjustments.filter(kind=row.kind, reference=row.reference).exists()
             or (line and (row.kind == Kind.SALE or line.status == Line.Status.WRITTEN_OFF))
         ):
             return False
@@ -228,7 +238,7 @@ def _live_line(source: Payment | Refund) -> Line | None:
 
 def without_lines(report: ResultFile, rows: list[ResultLine]) -> set[tuple[str, str | None]]:
     """The kinds and references of those sales and refunds that will never have a line, since they
-    failed before any report had named them."""
+    failed before any report had named them, or are those of a reversed checkout."""
     where = {"provider_ref__in": [row.source_id for row in rows], "batch_part_id": None}
     sales = Payment.objects.filter(acquirer=report.acquirer, written_off_at__isnull=False, **where)
     refunds = Refund.objects.filter(
@@ -238,7 +248,7 @@ def without_lines(report: ResultFile, rows: list[ResultLine]) -> set[tuple[str, 
         (kind, reference)
         for kind, failed in ((Kind.SALE, sales), (Kind.REFUND, refunds))
         for reference in failed.values_list("provider_ref", flat=True)
-    }
+    } | set(reversed_checkouts.payment_ids(report, ((row.kind, row.source_id) for row in rows)))
 
 
 def _originals(report: ResultFile, row_ids: list[str]) -> dict[str | None, str]:

@@ -1,16 +1,18 @@
-"""Finds the chargebacks and late failures that payout reports have not carried as booked.
+"""Finds the chargebacks, late failures and reversals that payouts have not carried as booked.
 
 Each leaves its amount in `acquirer_clearing`, and its row takes that out again. So whatever stays
 there for longer than the acquirer takes to settle is a difference between its books and Till's.
 Each function requires a transaction with the acquirer's answers locked.
 """
 
+from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from core.db import execute
 from core.money import Money
-from settlement.models import ResultFile
+from payments.models import Payment
+from settlement.models import Adjustment, ResultFile
 from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
 from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
@@ -63,16 +65,31 @@ def raise_overdue(report: ResultFile, within: timedelta, *, now: datetime) -> No
     carried = report.adjustments.filter(payment__in=waiting - left.keys()).values("payment")
     decision = Decision(by="night", reason=f"{report.name} has carried it.", now=now)
     resolve_exceptions(decision, kind=ExceptionKind.ADJUSTMENT_MISSING, subject_id__in=carried)
+    # A reversal is the only refund of which Till has no record. Once it fails, no more will come.
+    failures = Adjustment.objects.filter(
+        kind=Adjustment.Kind.REFUND_FAILURE, status=Adjustment.Status.POSTED, refund=None
+    )
+    failed = set(failures.filter(payment__in=left).values_list("payment", flat=True))
+    unsold = set(Payment.objects.filter(pk__in=left, captured_at=None).values_list("pk", flat=True))
+    charged = {each for each in failed | unsold if left[each].amount < 0}
     raise_exceptions(
         (
-            _finding(each)
+            _still_charged(each) if each.payment_id in charged else _finding(each)
             for each in left.values()
             if each.currency == report.currency
-            and each.changed_at < report.closed_at - within
+            and (each.changed_at < report.closed_at - within or each.payment_id in failed & charged)
             and each.payment_id not in waiting
         ),
         now=now,
     )
+
+
+def _still_charged(left: Uncleared) -> Finding:
+    detail = (
+        f"The customer of {left.payment_id} is still charged {Money(-left.amount, left.currency)}. "
+        "The acquirer captured it by itself, and Till's reversal has failed or is in no payout."
+    )
+    return replace(_finding(left), severity=WorkException.Severity.HIGH, detail=detail)
 
 
 def _finding(left: Uncleared) -> Finding:

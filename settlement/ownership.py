@@ -10,6 +10,7 @@ from acquirers.protocol import CallType
 from core.problems import Refusal
 from merchants.models import Merchant
 from payments.models import Attempt, Payment, PaymentState, Refund, RefundState
+from settlement import reversed_checkouts
 from settlement.models import Adjustment, Line
 
 Kind = Adjustment.Kind
@@ -22,6 +23,9 @@ def require_bookable(row: Adjustment, store: Merchant | None) -> None:
         raise Refusal("An earlier report had this row, so it can be booked only to no store.")
     if store and row.payment and store != row.payment.merchant:
         raise Refusal(f"This row is about {row.payment_id}, which is {row.payment.merchant}'s.")
+    checkout = reversed_checkouts.payment_of(row)
+    if checkout and (store or reversed_checkouts.is_due(row, checkout)):
+        raise Refusal(f"This row is about {checkout.id}, which Till has reversed.")
     if not (own := _own_source(row)):
         return
     lines = Line.objects.filter(merchant=own.merchant_id, source_id=own.id)

@@ -81,10 +81,18 @@ def operators_fees(report: ResultFile, journal_id: str, fees: int) -> list[Model
     return _in_payout("acquirer_fee", report, journal_id, None, legs)
 
 
-def adjustment_cleared(row: Adjustment, store: Merchant) -> list[Model]:
-    """The payout has carried a chargeback, or a sale or refund that failed."""
+def adjustment_cleared(row: Adjustment, payment: Payment) -> list[Model]:
+    """The payout has carried a chargeback, or a sale or refund that failed or was reversed."""
     legs = transfer(row.amount, debit=RECEIVABLE, credit=CLEARING)
-    return _in_payout("adjustment_cleared", row.result, row.id, store, legs)
+    store, is_passed_on = payment.merchant, _deposits_follow_payouts(payment)
+    return _in_payout(
+        "adjustment_cleared", row.result, row.id, store, legs, is_passed_on=is_passed_on
+    )
+
+
+def _deposits_follow_payouts(payment: Payment) -> bool:
+    """The operator does not pay a store for a checkout that was never a sale."""
+    return bool(payment.captured_at) or payment.merchant.funding == Merchant.Funding.DIRECT
 
 
 def fee_withheld(row: Adjustment, store: Merchant | None, fee: int) -> list[Model]:
@@ -109,7 +117,7 @@ def adjustment_booked(row: Adjustment, store: Merchant | None, *, now: datetime)
 def adjustment_waived(
     payment: Payment, uncleared: int, *, cause_id: str, now: datetime
 ) -> list[Model]:
-    """The store's deposits have followed the payouts already, so only its balance changes.
+    """Where the store's deposits have followed the payouts already, only its balance changes.
 
     The cause is an exception, or a booked row that a dispute has since explained.
     """
@@ -122,6 +130,7 @@ def adjustment_waived(
         currency=payment.currency,
         legs=transfer(uncleared, debit=PAYABLE, credit=CLEARING),
         occurred_at=now,
+        counts_in_deposit=not _deposits_follow_payouts(payment),
     )
 
 
@@ -133,6 +142,7 @@ def _in_payout(
     legs: list[Leg],
     *,
     at: datetime | None = None,
+    is_passed_on: bool = True,
 ) -> list[Model]:
     if not any(amount for _, amount in legs):
         return []
@@ -145,7 +155,7 @@ def _in_payout(
         currency=str(report.currency),
         legs=legs,
         occurred_at=at or report.received_at,
-        counts_in_deposit=store is not None,
+        counts_in_deposit=store is not None and is_passed_on,
     )
 
 

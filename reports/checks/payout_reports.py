@@ -108,12 +108,29 @@ OWN_ROWS_NOT_BOOKED = """
     )
 """
 
-CHARGEBACK_ROWS_HAVE_PAYMENTS = """
+ROWS_HAVE_PAYMENTS = f"""
     SELECT it.id FROM settlement_adjustment it
     JOIN settlement_resultfile report ON report.id = result_id
     JOIN payments_payment sale ON (sale.acquirer_id, sale.provider_ref, sale.currency)
         = (report.acquirer_id, it.reference, it.currency)
     WHERE it.kind = 'chargeback' AND payment_id IS NULL AND captured_at <= received_at
+UNION ALL
+    SELECT it.reference FROM (
+        SELECT result_id, kind, reference FROM settlement_adjustment WHERE payment_id IS NULL
+            AND status <> 'new'
+        UNION ALL SELECT result_id, kind, their_id FROM {OPEN_STRAYS} stray
+    ) it
+    JOIN settlement_resultfile report ON report.id = result_id AND payout IS NOT NULL
+    JOIN (
+        SELECT named.*, call.acquirer_id, currency, processed_at FROM payments_attempt call
+        JOIN payments_payment checkout ON checkout.id = payment_id,
+        LATERAL (VALUES
+            ('sale', coalesce(undoes_ref, checkout.provider_ref)), ('refund', call.provider_ref)
+        ) AS named (kind, reference)
+        WHERE type = 'cancel' AND is_checkout AND state IN ('cancelled', 'expired', 'failed')
+    ) cancel ON (cancel.kind, cancel.reference, cancel.acquirer_id, cancel.currency)
+        = (it.kind, it.reference, report.acquirer_id, report.currency)
+    WHERE processed_at < received_at
 """
 
 # The debits are too many if they exceed both what the disputes ever took, and the disputes'
@@ -204,9 +221,9 @@ CHECKS = [
         query(OWN_ROWS_NOT_BOOKED),
     ),
     Check(
-        "chargeback_rows_name_payments",
-        "Every chargeback in a payout is tied to the payment that it names.",
-        query(CHARGEBACK_ROWS_HAVE_PAYMENTS),
+        "rows_name_payments",
+        "Every row of a chargeback or of a reversed checkout is tied to its payment.",
+        query(ROWS_HAVE_PAYMENTS),
     ),
     Check(
         "rows_posted_once",

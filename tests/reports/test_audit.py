@@ -82,7 +82,7 @@ PAYOUT_FAULTS = [
         f"{ROWS} kind = 'sale', reference = (SELECT provider_ref FROM payments_payment "
         "WHERE amount = 5000) WHERE status = 'booked'",
     ),
-    ("chargeback_rows_name_payments", f"{ROWS} payment_id = NULL WHERE kind = 'chargeback'"),
+    ("rows_name_payments", f"{ROWS} payment_id = NULL WHERE kind = 'chargeback'"),
     (
         "disputes_match_entries",
         f"{ROWS} status = 'unmatched', amount = -5000 WHERE kind = 'chargeback'",

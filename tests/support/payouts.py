@@ -6,9 +6,9 @@ from itertools import count
 
 from django.utils import timezone
 
+from acquirers import registry
 from acquirers.cases import AnswerRefused, EvidenceLimits, Notice
 from acquirers.events import DisputeChanged
-from acquirers.http import HttpConnector
 from acquirers.models import Acquirer
 from acquirers.payouts import Movement, Payout
 from core.tables import UnreadableFile
@@ -45,16 +45,18 @@ class PayingAcquirer:
 
     evidence_limits = EvidenceLimits(total_bytes=2_000_000, most_files=2, extensions=("pdf",))
 
-    def __init__(self, monkeypatch):
-        self.monkeypatch, self.acquirer = monkeypatch, Acquirer.objects.get(pk="harbor")
+    def __init__(self, monkeypatch, acquirer=None):
+        self.monkeypatch = monkeypatch
+        self.acquirer = acquirer or Acquirer.objects.get(pk="harbor")
+        self.connector = registry.connector_class(self.acquirer.connector)
         self.numbers, self.sequences = count(1), count(2**40)
         self.published, self.answers, self.refusal = {}, [], None
-        monkeypatch.setattr(HttpConnector, "report_files", self)
-        monkeypatch.setattr(HttpConnector, "disputes", self)
+        monkeypatch.setattr(self.connector, "report_files", self)
+        monkeypatch.setattr(self.connector, "disputes", self)
         self.report_payouts()
 
     def report_payouts(self, within=SETTLES_WITHIN):
-        self.monkeypatch.setattr(HttpConnector, "settles_within", within)
+        self.monkeypatch.setattr(self.connector, "settles_within", within)
 
     def report(self, *rows, off_by=0):
         """Of its next payout, which arrives today."""
