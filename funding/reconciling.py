@@ -27,7 +27,7 @@ Kind = Expectation.Kind
 REACH = timedelta(days=45)
 GRACE_BANK_DAYS = 2
 LARGEST_FEE = 10  # As one part in this many.
-SENTENCES = {
+SENTENCES: dict[str, str] = {
     ExceptionKind.DEPOSIT_MISMATCH: "names {them}, which should come to {total}",
     ExceptionKind.DEPOSIT_DOUBLED: "names {them}, which has been paid already",
     ExceptionKind.DEPOSIT_UNEXPECTED: "matches nothing for certain. It may be, or may undo: {them}",
