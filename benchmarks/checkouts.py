@@ -5,15 +5,19 @@ import json
 import secrets
 import time
 from dataclasses import dataclass
+from datetime import timedelta
 from itertools import cycle
 
+from django.db.models import F
 from django.utils import timezone
 
 from acquirers.models import Acquirer, Reader, Route
 from benchmarks.load import Line, Readers, connect, exchange
 from benchmarks.taps import come_to_rest, tills_connections
+from core.db import release_connection
 from merchants.keys import issue_key
 from merchants.models import Merchant, Terminal
+from payments.models import Payment, PaymentState
 from sandbox.client import Controls
 from sandbox.world import World
 from stack.ports import LOOPBACK
@@ -72,6 +76,18 @@ def seed_registers(world: World, stores: list[Merchant], count: int) -> list[Reg
     return registers
 
 
+def _put_off_polls(seconds: int) -> None:
+    """Recovery asks about each pending checkout, whether or not a register waits for it. Without
+    those questions, what remains is the cost of the waiting itself."""
+    pending = Payment.objects.filter(state=PaymentState.PENDING)
+    for _ in range(2):  # A poll that was under way has meanwhile scheduled its next.
+        soon = timezone.now() + timedelta(seconds=seconds + 2)
+        later = F("recover_at") + timedelta(seconds=seconds + 4)
+        pending.filter(recover_at__lt=soon).update(recover_at=later)
+        time.sleep(0.5)
+    release_connection()
+
+
 class Counter:
     """One round, in which every register rings up a sale and waits until its customer has paid."""
 
@@ -86,20 +102,26 @@ class Counter:
     async def _measure(self, seconds: int, rate: float) -> dict[str, float]:
         room = asyncio.Semaphore(RUNG_UP_AT_ONCE)
         waits = await asyncio.gather(*(self._ring_up(each, room) for each in self.registers))
-        ends_at = time.monotonic() + seconds
-        p99_ms = await self.readers.on_schedule(
-            taps_per_second=rate, until=lambda: time.monotonic() > ends_at
-        )
+        p99_ms_with_polls = await self._p99_ms(seconds, rate)
+        await asyncio.to_thread(_put_off_polls, seconds)
+        p99_ms = await self._p99_ms(seconds, rate)
         connections = await asyncio.to_thread(tills_connections)
         tapped_at = await self._pay_one_by_one()
         heard_at = await asyncio.gather(*waits)
         delays = sorted(heard - tapped for heard, tapped in zip(heard_at, tapped_at, strict=True))
         return {
             "p99_ms_while_waiting": p99_ms,
+            "p99_ms_while_waiting_and_polling": p99_ms_with_polls,
             "connections_while_waiting": connections,
             "median_ms_to_hear_an_outcome": 1000 * delays[len(delays) // 2],
             "most_ms_to_hear_an_outcome": 1000 * delays[-1],
         }
+
+    async def _p99_ms(self, seconds: int, rate: float) -> float:
+        ends_at = time.monotonic() + seconds
+        return await self.readers.on_schedule(
+            taps_per_second=rate, until=lambda: time.monotonic() > ends_at
+        )
 
     async def _ring_up(self, register: Register, room: asyncio.Semaphore) -> asyncio.Task[float]:
         async with room:
