@@ -11,6 +11,7 @@ from django.utils import timezone
 from core.ids import new_id
 from core.rows import persist
 from ledger.journals import journal_rows
+from ledger.kinds import JournalKind
 from ledger.models import Account
 from stack.supervisor import python
 
@@ -23,7 +24,7 @@ def per_second() -> dict[str, float]:
     for number in range(JOURNALS):
         with transaction.atomic():
             rows = journal_rows(
-                kind="benchmark",
+                kind=JournalKind.HOLD,
                 posting_key=(key := new_id("bench")),
                 source_id=key,
                 store=None,

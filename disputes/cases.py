@@ -17,6 +17,7 @@ from disputes import desks
 from disputes.documents import dispute_document
 from disputes.models import Attachment, Dispute
 from ledger.journals import Leg, fee_earned, journal_rows, transfer
+from ledger.kinds import JournalKind
 from ledger.models import Account
 from merchants.business_days import business_date
 from merchants.fees import Fee, chargeback_fee
@@ -193,7 +194,7 @@ def _post_chargeback(step: Step, dispute: Dispute) -> None:
         awaits_report = reports_payouts(dispute.acquirer)
         account = Account.ACQUIRER_CLEARING if awaits_report else Account.ACQUIRER_RECEIVABLE
         legs = transfer(change, debit=Account.MERCHANT_PAYABLE, credit=account)
-        _post(step, dispute, "chargeback", legs, counts_in_deposit=not awaits_report)
+        _post(step, dispute, JournalKind.CHARGEBACK, legs, counts_in_deposit=not awaits_report)
         payment = step.payment
         if (
             change > 0
@@ -230,11 +231,21 @@ def _post_fee(step: Step, dispute: Dispute) -> None:
     if fee or tax:
         dispute.fee, dispute.fee_tax = due.amount, due.tax
         earned = fee_earned(fee, tax, funding=step.merchant.funding)
-        _post(step, dispute, "chargeback_fee", [(Account.MERCHANT_PAYABLE, fee + tax), *earned])
+        _post(
+            step,
+            dispute,
+            JournalKind.CHARGEBACK_FEE,
+            [(Account.MERCHANT_PAYABLE, fee + tax), *earned],
+        )
 
 
 def _post(
-    step: Step, dispute: Dispute, kind: str, legs: list[Leg], *, counts_in_deposit: bool = True
+    step: Step,
+    dispute: Dispute,
+    kind: JournalKind,
+    legs: list[Leg],
+    *,
+    counts_in_deposit: bool = True,
 ) -> None:
     step.write(
         *journal_rows(

@@ -9,6 +9,7 @@ from datetime import datetime
 from django.db.models import F, QuerySet
 
 from funding.models import Deposit, DepositItem, Expectation
+from ledger.kinds import JournalKind
 from ledger.models import Journal
 from settlement.models import Adjustment, ResultFile
 from worklist.exceptions import Decision, resolve_exceptions
@@ -19,7 +20,7 @@ Kind = Expectation.Kind
 def report_behind(journal: Journal) -> ResultFile | None:
     """The payout report whose rows this journal posts, if there is one."""
     source_id = journal.source_id
-    if journal.kind == "fee_correction":
+    if journal.kind == JournalKind.FEE_CORRECTION:
         source_id = Journal.objects.get(pk=source_id).source_id
     if row := Adjustment.objects.filter(pk=source_id).first():
         source_id = row.result_id

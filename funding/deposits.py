@@ -12,6 +12,7 @@ from funding.calendars import funding_day
 from funding.models import Deposit, DepositItem, Expectation, Reserve, Terms
 from funding.models.deposit import COMPONENTS
 from funding.records import lock_funding, owe, post, save_and_announce
+from ledger.kinds import JournalKind
 from ledger.models import Account
 from merchants.business_days import business_date
 from merchants.models import Merchant
@@ -40,7 +41,12 @@ def release_reserves(*, now: datetime) -> None:
                 if held.filter(pk=reserve.pk).update(released_at=now):
                     deposit, amount = reserve.deposit, reserve.amount
                     post(
-                        "reserve_released", deposit, amount, debit=RESERVE, credit=PAYABLE, now=now
+                        JournalKind.RESERVE_RELEASED,
+                        deposit,
+                        amount,
+                        debit=RESERVE,
+                        credit=PAYABLE,
+                        now=now,
                     )
                     owe(deposit, reserve.id, reserve_released=amount)
 
@@ -82,7 +88,9 @@ def confirm_received(deposit: Deposit, amount: int, *, now: datetime) -> None:
 
 def mark_paid_by_acquirer(deposit: Deposit, amount: int, *, now: datetime) -> None:
     """Requires funding's lock. A real fee that differs from the estimate is the store's affair."""
-    post("deposit_paid", deposit, deposit.amount, debit=PAYABLE, credit=RECEIVABLE, now=now)
+    post(
+        JournalKind.DEPOSIT_PAID, deposit, deposit.amount, debit=PAYABLE, credit=RECEIVABLE, now=now
+    )
     _post_fees_withheld(deposit, now)
     decision = Decision(by="funding", reason="It has been paid.", now=now)
     for expected in (deposit.expectations, acquirer_payouts.payouts_in(deposit)):
@@ -159,7 +167,7 @@ def _hold_reserve(deposit: Deposit, terms: Terms, now: datetime) -> None:
         amount=held,
         release_date=funding_day(terms, deposit.funding_date + timedelta(days=terms.reserve_days)),
     )
-    post("reserve_held", deposit, held, debit=PAYABLE, credit=RESERVE, now=now)
+    post(JournalKind.RESERVE_HELD, deposit, held, debit=PAYABLE, credit=RESERVE, now=now)
 
 
 def carry_forward(deposit: Deposit, now: datetime) -> None:
@@ -174,5 +182,10 @@ def carry_forward(deposit: Deposit, now: datetime) -> None:
 def _post_fees_withheld(deposit: Deposit, now: datetime) -> None:
     withheld = -(deposit.fees + deposit.tax)
     post(
-        "fees_withheld", deposit, withheld, debit=Account.FEES_WITHHELD, credit=RECEIVABLE, now=now
+        JournalKind.FEES_WITHHELD,
+        deposit,
+        withheld,
+        debit=Account.FEES_WITHHELD,
+        credit=RECEIVABLE,
+        now=now,
     )

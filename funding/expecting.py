@@ -9,6 +9,7 @@ from core.money import share
 from disputes.models import Dispute
 from funding.calendars import bank_day
 from funding.models import Deposit, DepositItem, Expectation, Payout
+from ledger.kinds import JournalKind
 from ledger.models import Journal
 from payments.models import Payment, Refund
 from settlement.models import Channel, Line, ResultFile
@@ -18,11 +19,11 @@ Kind = Expectation.Kind
 
 def acquirers_reference(journal: Journal) -> tuple[str, date]:
     """What the acquirer knows this money by, its batch or its case, and the day of that."""
-    if journal.kind.startswith("chargeback"):
+    if journal.kind in (JournalKind.CHARGEBACK, JournalKind.CHARGEBACK_FEE):
         return Dispute.objects.get(pk=journal.source_id).case, journal.book_date
-    if journal.kind == "refund_returned":
+    if journal.kind == JournalKind.REFUND_RETURNED:
         return str(Refund.objects.get(pk=journal.source_id).provider_ref), journal.book_date
-    if journal.kind == "capture_returned":
+    if journal.kind == JournalKind.CAPTURE_RETURNED:
         return str(Payment.objects.get(pk=journal.source_id).provider_ref), journal.book_date
     line = Line.objects.filter(journal_id=journal.id).select_related("part__batch")[0]
     batch = line.part.batch

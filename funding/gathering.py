@@ -10,6 +10,7 @@ from funding import acquirer_payouts, expecting
 from funding.calendars import funding_day
 from funding.models import DepositItem, Terms
 from funding.records import lock_funding
+from ledger.kinds import JournalKind
 from ledger.models import Account, Journal
 from merchants.business_days import business_date
 from merchants.models import Merchant
@@ -20,8 +21,18 @@ JOURNALS_PER_ROUND = 100
 OVERLAP = timedelta(hours=1)
 
 # These follow a payout report's rows. Each is worth what the acquirer pays or takes for it.
-ADJUSTMENTS = ("adjustment_cleared", "adjustment_booked", "acquirer_fee", "acquirer_reserve")
-LATE_FAILURES = ("refund_failed", "refund_returned", "capture_failed", "capture_returned")
+ADJUSTMENTS = (
+    JournalKind.ADJUSTMENT_CLEARED,
+    JournalKind.ADJUSTMENT_BOOKED,
+    JournalKind.ACQUIRER_FEE,
+    JournalKind.ACQUIRER_RESERVE,
+)
+LATE_FAILURES = (
+    JournalKind.REFUND_FAILED,
+    JournalKind.REFUND_RETURNED,
+    JournalKind.CAPTURE_FAILED,
+    JournalKind.CAPTURE_RETURNED,
+)
 
 LINES = """
     SELECT max(line.business_date),
@@ -66,22 +77,26 @@ def _item(journal: Journal) -> DepositItem:
     )
     posted = -credited[Account.ACQUIRER_RECEIVABLE]
     report = acquirer_payouts.report_behind(journal)
-    if not report and journal.kind != "fee_correction" and (posted or expecting.real_fees(journal)):
+    if (
+        not report
+        and journal.kind != JournalKind.FEE_CORRECTION
+        and (posted or expecting.real_fees(journal))
+    ):
         item.reference, day = expecting.acquirers_reference(journal)
         if not is_direct:
             item.remittance = expecting.remittance(journal, item, posted, day)
-    if journal.kind == "chargeback":
+    if journal.kind == JournalKind.CHARGEBACK:
         item.chargebacks = credited[Account.MERCHANT_PAYABLE]
-    elif journal.kind == "chargeback_fee":
+    elif journal.kind == JournalKind.CHARGEBACK_FEE:
         item.tax = -credited[Account.TAX_PAYABLE]
         item.fees = credited[Account.MERCHANT_PAYABLE] - item.tax
     elif journal.kind in ADJUSTMENTS:
         rows = Adjustment.objects.filter(pk=journal.source_id, kind=Adjustment.Kind.CHARGEBACK)
-        is_chargeback = journal.kind == "adjustment_cleared" and rows.exists()
+        is_chargeback = journal.kind == JournalKind.ADJUSTMENT_CLEARED and rows.exists()
         item.chargebacks, item.adjustments = (posted, 0) if is_chargeback else (0, posted)
-    elif journal.kind in (*LATE_FAILURES, "adjustment_waived"):
+    elif journal.kind in (*LATE_FAILURES, JournalKind.ADJUSTMENT_WAIVED):
         item.adjustments = credited[Account.MERCHANT_PAYABLE]
-    elif journal.kind == "fee_correction":  # It is paid with the lines that it corrects.
+    elif journal.kind == JournalKind.FEE_CORRECTION:  # It is paid with the lines that it corrects.
         [(traded_on, *_)] = execute(LINES, [journal.source_id])
         item.due_date = funding_day(terms, traded_on, after=terms.delay_days)
         item.adjustments = credited[Account.MERCHANT_PAYABLE]

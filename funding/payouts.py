@@ -19,6 +19,7 @@ from funding.calendars import bank_day
 from funding.formats import FORMATS
 from funding.models import Deposit, Payout, PayoutBank, PayoutFile
 from funding.records import lock_funding, owe, post, save_and_announce
+from ledger.kinds import JournalKind
 from ledger.models import Account
 from settlement import interventions, sending
 from settlement.transports import sftp
@@ -58,7 +59,14 @@ def take_back(payout: Payout, code: str, *, now: datetime) -> bool:
     deposit = Deposit.objects.get(pk=payout.deposit_id)
     if deposit.state == Deposit.State.RETURNED:
         return False
-    post("payout_returned", deposit, deposit.amount, debit=IN_TRANSIT, credit=PAYABLE, now=now)
+    post(
+        JournalKind.PAYOUT_RETURNED,
+        deposit,
+        deposit.amount,
+        debit=IN_TRANSIT,
+        credit=PAYABLE,
+        now=now,
+    )
     deposit.come_back()
     save_and_announce(deposit, EventType.DEPOSIT_RETURNED, now=now)
     owe(deposit, deposit.id, brought_forward=deposit.amount)
@@ -117,7 +125,7 @@ def record(payout: Payout, *, now: datetime) -> None:
     deposit = payout.deposit
     payout.save(force_insert=True)
     expecting.payout(payout)
-    post("payout", deposit, deposit.amount, debit=PAYABLE, credit=IN_TRANSIT, now=now)
+    post(JournalKind.PAYOUT, deposit, deposit.amount, debit=PAYABLE, credit=IN_TRANSIT, now=now)
     deposit.send()
     save_and_announce(deposit, EventType.DEPOSIT_SENT, now=now)
 

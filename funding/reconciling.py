@@ -16,6 +16,7 @@ from funding.calendars import bank_day
 from funding.models import BankEntry, Deposit, Expectation, StatementAccount
 from funding.records import lock_funding, save_and_announce
 from ledger.journals import Leg, journal_rows, transfer
+from ledger.kinds import JournalKind
 from ledger.models import Account
 from webhooks.models import EventType
 from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
@@ -127,7 +128,7 @@ def _post(expected: Expectation, entry: BankEntry, received: int, now: datetime)
             (Account.ACQUIRER_RECEIVABLE, -gross),
         ]
     rows = journal_rows(
-        kind="statement",
+        kind=JournalKind.STATEMENT,
         posting_key=f"statement:{expected.id}",
         source_id=entry.id,
         store=deposit.merchant if deposit else None,

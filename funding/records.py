@@ -7,6 +7,7 @@ from core.rows import persist
 from funding.documents import deposit_document
 from funding.models import Deposit, DepositItem
 from ledger.journals import journal_rows, transfer
+from ledger.kinds import JournalKind
 from ledger.models import Account
 from webhooks.models import EventType
 from webhooks.outbox import News, event_row
@@ -18,7 +19,13 @@ def lock_funding() -> None:
 
 
 def post(
-    kind: str, deposit: Deposit, amount: int, *, debit: Account, credit: Account, now: datetime
+    kind: JournalKind,
+    deposit: Deposit,
+    amount: int,
+    *,
+    debit: Account,
+    credit: Account,
+    now: datetime,
 ) -> None:
     """Each kind happens to a deposit once."""
     if amount:

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 from django.db.models import Model
 
+from ledger.kinds import JournalKind
 from ledger.models import Account, Entry, Journal
 from merchants.business_days import business_date
 from merchants.models import Merchant
@@ -18,7 +19,7 @@ def transfer(amount: int, *, debit: Account, credit: Account) -> list[Leg]:
 
 def journal_rows(
     *,
-    kind: str,
+    kind: JournalKind,
     posting_key: str,
     source_id: str,
     store: Merchant | None,

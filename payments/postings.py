@@ -5,26 +5,29 @@ from datetime import datetime
 from django.db.models import Model
 
 from ledger.journals import Leg, fee_earned, journal_rows, transfer
+from ledger.kinds import JournalKind
 from ledger.models import Account
 from payments.models import Payment, Refund
 
 
 def hold(payment: Payment, *, now: datetime) -> list[Model]:
-    return _journal("hold", payment, _held(payment.amount_authorized), now)
+    return _journal(JournalKind.HOLD, payment, _held(payment.amount_authorized), now)
 
 
 def increment(payment: Payment, *, by: int, now: datetime) -> list[Model]:
     # A hold only rises, so its new total tells one increment from another.
-    return _journal("increment", payment, _held(by), now, once_per=payment.amount_authorized)
+    return _journal(
+        JournalKind.INCREMENT, payment, _held(by), now, once_per=payment.amount_authorized
+    )
 
 
 def release(payment: Payment, *, now: datetime) -> list[Model]:
-    return _journal("release", payment, _held(-payment.amount_authorized), now)
+    return _journal(JournalKind.RELEASE, payment, _held(-payment.amount_authorized), now)
 
 
 def capture(payment: Payment, *, funding: str, now: datetime) -> list[Model]:
     legs = [*_held(-payment.amount_authorized), *_sold(payment, funding)]
-    return _journal("capture", payment, legs, now)
+    return _journal(JournalKind.CAPTURE, payment, legs, now)
 
 
 def capture_failed(payment: Payment, *, counts_in_deposit: bool, now: datetime) -> list[Model]:
@@ -36,12 +39,14 @@ def capture_failed(payment: Payment, *, counts_in_deposit: bool, now: datetime) 
             debit=Account.MERCHANT_PAYABLE,
             credit=Account.ACQUIRER_CLEARING,
         )
-    return _journal("capture_failed", payment, legs, now, counts_in_deposit=counts_in_deposit)
+    return _journal(
+        JournalKind.CAPTURE_FAILED, payment, legs, now, counts_in_deposit=counts_in_deposit
+    )
 
 
 def refund(payment: Payment, refund: Refund, *, now: datetime) -> list[Model]:
     legs = transfer(refund.amount, debit=Account.MERCHANT_PAYABLE, credit=Account.ACQUIRER_CLEARING)
-    return _journal("refund", payment, legs, now, source_id=refund.id)
+    return _journal(JournalKind.REFUND, payment, legs, now, source_id=refund.id)
 
 
 def refund_failed(
@@ -49,7 +54,7 @@ def refund_failed(
 ) -> list[Model]:
     legs = transfer(refund.amount, debit=Account.ACQUIRER_CLEARING, credit=Account.MERCHANT_PAYABLE)
     return _journal(
-        "refund_failed",
+        JournalKind.REFUND_FAILED,
         payment,
         legs,
         now,
@@ -72,7 +77,7 @@ def _held(amount: int) -> list[Leg]:
 
 
 def _journal(
-    kind: str,
+    kind: JournalKind,
     payment: Payment,
     legs: list[Leg],
     now: datetime,

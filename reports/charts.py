@@ -9,6 +9,7 @@ from django.db.models import Exists, Max, OuterRef, Q
 
 from core.db import execute
 from core.money import Money
+from ledger.kinds import JournalKind
 from ledger.models import Journal
 from ledger.totals import TOTALS
 from merchants.business_days import DAY, business_date, closes_at
@@ -103,7 +104,7 @@ def sold_on(day: date) -> Q:
 
 def capture_stands() -> Q:
     """Leaves out the sales whose capture has failed, as the day report does."""
-    failure = Journal.objects.filter(source_id=OuterRef("pk"), kind="capture_failed")
+    failure = Journal.objects.filter(source_id=OuterRef("pk"), kind=JournalKind.CAPTURE_FAILED)
     return Q(written_off_at=None) | Q(~Exists(failure))
 
 

@@ -6,6 +6,7 @@ from django.db.models import Q
 
 from disputes.models import Dispute
 from funding.models import BankEntry, Deposit, DepositItem
+from ledger.kinds import JournalKind
 from ledger.models import Entry, Journal
 from payments.models import Payment
 from settlement.models import Line, ResultFile
@@ -50,7 +51,7 @@ def story_of(payment: Payment) -> Story:
     ]
     lines = Line.objects.filter(merchant_id=store, source_id__in=ids).select_related("part")
     entries = Entry.objects.select_related("journal").order_by("pk")
-    cleared = Journal.objects.filter(source_id__in=ids, kind="adjustment_cleared")
+    cleared = Journal.objects.filter(source_id__in=ids, kind=JournalKind.ADJUSTMENT_CLEARED)
     journal_ids = [*(line.journal_id for line in lines), *cleared.values_list("pk", flat=True)]
     own_items = DepositItem.objects.filter(journal_id__in=journal_ids)
     items = list(own_items.select_related("deposit").order_by("pk"))

@@ -14,6 +14,7 @@ from django.db.models import Q, QuerySet, Sum
 
 from core.rows import persist
 from disputes.models import Dispute
+from ledger.kinds import JournalKind
 from ledger.models import Account, Entry
 from payments import corrections, references
 from payments.models import Payment
@@ -83,7 +84,7 @@ def _ever_debited(case: Dispute) -> int:
     """A case of which Till first heard when it was won has no entry, and was debited once."""
     debits = Entry.objects.filter(
         journal__source_id=case.id,
-        journal__kind="chargeback",
+        journal__kind=JournalKind.CHARGEBACK,
         account=Account.MERCHANT_PAYABLE,
         amount__gt=0,
     )

@@ -9,6 +9,7 @@ from datetime import datetime
 
 from django.db.models import Q, QuerySet, Sum
 
+from ledger.kinds import JournalKind
 from ledger.models import Account, Entry, Journal
 from merchants.models import Merchant
 from settlement.models import Adjustment, ResultFile
@@ -87,7 +88,7 @@ def raise_if_mixed(report: ResultFile, *, now: datetime) -> None:
 
 
 def _results(report: ResultFile) -> QuerySet[Journal]:
-    return Journal.objects.filter(source_id=report.id, kind="result")
+    return Journal.objects.filter(source_id=report.id, kind=JournalKind.RESULT)
 
 
 def _by_store(entries: QuerySet[Entry]) -> dict[Merchant, int]:

@@ -7,6 +7,7 @@ from datetime import datetime
 from django.db.models import F, Model, Sum
 
 from ledger.journals import Leg, journal_rows, transfer
+from ledger.kinds import JournalKind
 from ledger.models import Account, Journal
 from merchants.models import Merchant
 from payments.models import Payment, Refund
@@ -36,7 +37,7 @@ def result_posted(
             (CLEARING, -sign * sent[kind]),
         ]
     return journal_rows(
-        kind="result",
+        kind=JournalKind.RESULT,
         posting_key=f"result:{result.id}:{key}",
         source_id=result.id,
         store=store,
@@ -63,7 +64,7 @@ def fees_corrected(
     if not excess:
         return []
     return journal_rows(
-        kind="fee_correction",
+        kind=JournalKind.FEE_CORRECTION,
         posting_key=f"fee_correction:{journal_id}",
         source_id=journal_id,
         store=store,
@@ -78,7 +79,7 @@ def fees_corrected(
 def operators_fees(report: ResultFile, journal_id: str, fees: int) -> list[Model]:
     """For a store that the operator pays: what the acquirer withheld on that journal's lines."""
     legs = transfer(fees, debit=Account.ACQUIRER_FEES, credit=RECEIVABLE)
-    return _in_payout("acquirer_fee", report, journal_id, None, legs)
+    return _in_payout(JournalKind.ACQUIRER_FEE, report, journal_id, None, legs)
 
 
 def adjustment_cleared(row: Adjustment, payment: Payment) -> list[Model]:
@@ -86,7 +87,7 @@ def adjustment_cleared(row: Adjustment, payment: Payment) -> list[Model]:
     legs = transfer(row.amount, debit=RECEIVABLE, credit=CLEARING)
     store, is_passed_on = payment.merchant, _deposits_follow_payouts(payment)
     return _in_payout(
-        "adjustment_cleared", row.result, row.id, store, legs, is_passed_on=is_passed_on
+        JournalKind.ADJUSTMENT_CLEARED, row.result, row.id, store, legs, is_passed_on=is_passed_on
     )
 
 
@@ -98,7 +99,7 @@ def _deposits_follow_payouts(payment: Payment) -> bool:
 def fee_withheld(row: Adjustment, store: Merchant | None, fee: int) -> list[Model]:
     """A direct store's share of the row's fee or, with no store, the operator's."""
     legs = transfer(fee, debit=PAYABLE if store else Account.ACQUIRER_FEES, credit=RECEIVABLE)
-    return _in_payout("acquirer_fee", row.result, row.id, store, legs)
+    return _in_payout(JournalKind.ACQUIRER_FEE, row.result, row.id, store, legs)
 
 
 def reserve_moved(row: Adjustment, store: Merchant | None, released: int) -> list[Model]:
@@ -106,12 +107,12 @@ def reserve_moved(row: Adjustment, store: Merchant | None, released: int) -> lis
     legs = transfer(released, debit=RECEIVABLE, credit=Account.ACQUIRER_RESERVE)
     if store:
         legs += transfer(released, debit=Account.MERCHANT_RESERVE, credit=PAYABLE)
-    return _in_payout("acquirer_reserve", row.result, row.id, store, legs)
+    return _in_payout(JournalKind.ACQUIRER_RESERVE, row.result, row.id, store, legs)
 
 
 def adjustment_booked(row: Adjustment, store: Merchant | None, *, now: datetime) -> list[Model]:
     legs = transfer(row.net, debit=RECEIVABLE, credit=PAYABLE if store else Account.UNALLOCATED)
-    return _in_payout("adjustment_booked", row.result, row.id, store, legs, at=now)
+    return _in_payout(JournalKind.ADJUSTMENT_BOOKED, row.result, row.id, store, legs, at=now)
 
 
 def adjustment_waived(
@@ -122,7 +123,7 @@ def adjustment_waived(
     The cause is an exception, or a booked row that a dispute has since explained.
     """
     return journal_rows(
-        kind="adjustment_waived",
+        kind=JournalKind.ADJUSTMENT_WAIVED,
         posting_key=f"adjustment_waived:{cause_id}",
         source_id=payment.id,
         store=payment.merchant,
@@ -135,7 +136,7 @@ def adjustment_waived(
 
 
 def _in_payout(
-    kind: str,
+    kind: JournalKind,
     report: ResultFile,
     source_id: str,
     store: Merchant | None,
@@ -161,15 +162,19 @@ def _in_payout(
 
 def refund_returned(payment: Payment, refund: Refund, *, now: datetime) -> list[Model]:
     """The bank had taken the money for this refund, and owes it again."""
-    return _returned("refund_returned", payment, refund.id, refund.amount, now)
+    return _returned(JournalKind.REFUND_RETURNED, payment, refund.id, refund.amount, now)
 
 
 def capture_returned(payment: Payment, *, now: datetime) -> list[Model]:
     """The bank had paid for this sale, and takes the money back."""
-    return _returned("capture_returned", payment, payment.id, -payment.amount_captured, now)
+    return _returned(
+        JournalKind.CAPTURE_RETURNED, payment, payment.id, -payment.amount_captured, now
+    )
 
 
-def _returned(kind: str, payment: Payment, source_id: str, owed: int, now: datetime) -> list[Model]:
+def _returned(
+    kind: JournalKind, payment: Payment, source_id: str, owed: int, now: datetime
+) -> list[Model]:
     return journal_rows(
         kind=kind,
         posting_key=f"{kind}:{source_id}",
@@ -197,7 +202,7 @@ def sale_written_off(
         fee = payment.fee + payment.fee_tax
         legs += transfer(fee, debit=Account.FEES_WITHHELD, credit=PAYABLE)
     return journal_rows(
-        kind="write_off",
+        kind=JournalKind.WRITE_OFF,
         posting_key=f"write_off:{line.source_id}",
         source_id=line.source_id,
         store=line.merchant,
