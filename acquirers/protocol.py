@@ -75,6 +75,8 @@ class Call:
     hold_key: str | None
     """For a cancel: the key of the authorization, which may never have been answered."""
     approval_code: str | None = None
+    network_transaction_id: str | None = None
+    """The card network's id for the hold, if its approval gave one."""
     at: datetime
     """When the call began, in the store's zone."""
     trace: Trace | None = None
@@ -115,6 +117,7 @@ class Approved:
     raw_code: str | None = None
     approval_code: str | None = None
     retrieval_reference: str | None = None
+    network_transaction_id: str | None = None
     card: Card = Card()
     most_capturable: int | None = None
     """With no increment, where the bank says so for each hold. It overrides the tolerance."""

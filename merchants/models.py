@@ -135,6 +135,11 @@ class FeePlan(models.Model):
     tax_basis_points = models.PositiveIntegerField(
         default=0, validators=[MaxValueValidator(BASIS_POINTS)], help_text="Tax on the fee."
     )
+    posted_at = models.DateTimeField(
+        db_default=Now(),
+        editable=False,
+        help_text="By the journals' own clock. It prices no capture that came before this.",
+    )
 
     class Meta:
         constraints = [

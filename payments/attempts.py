@@ -161,6 +161,7 @@ def _call(
         hold_ref=hold_ref,
         hold_key=step.attempt(attempt.undoes_id).bank_key if attempt.undoes_id else None,
         approval_code=payment.approval_code,
+        network_transaction_id=payment.network_transaction_id,
         at=attempt.created_at.astimezone(step.merchant.time_zone),
         reader=step.hold.reader,
         ask_for_tip=payment.asks_for_tip,

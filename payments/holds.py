@@ -111,6 +111,7 @@ def approve(step: Step, approved: Approved, tip: int) -> None:
     payment.provider_ref = approved.provider_ref
     payment.approval_code = approved.approval_code
     payment.retrieval_reference = approved.retrieval_reference
+    payment.network_transaction_id = approved.network_transaction_id
     payment.amount_authorized, payment.amount_base = approved.amount, approved.amount - tip
     # A capture on expiry must reach the bank well before it drops the hold by itself.
     longest = step.hold.acquirer.longest_hold_life * 9 / 10

@@ -84,8 +84,9 @@ def _tip_share(step: Step, order: RefundOrder) -> int:
     if tip > order.amount:
         fault = {"/tip": "The amount is the total, so the tip cannot exceed it."}
         raise problems.InvalidRequest(fault, payment_id=payment.id)
-    if order.amount > (undisputed := max(0, left - payment.amount_disputed)):
-        detail = f"At most {undisputed} may still be refunded."
+    still_paid = max(0, left - payment.amount_disputed - payment.amount_unposted)
+    if order.amount > still_paid:
+        detail = f"At most {still_paid} may still be refunded."
     elif not least_tip <= tip <= tip_left:
         detail = f"{left - tip_left} of the sale and {tip_left} of the tip may still be refunded."
     else:

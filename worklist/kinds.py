@@ -8,6 +8,8 @@ class ExceptionKind(StrEnum):
     UNKNOWN_OUTCOME = auto()
     STRAY_APPROVAL = auto()
     """The acquirer has approved an unknown checkout, or a call that Till took for failed."""
+    REPLAYED_APPROVAL = auto()
+    """The acquirer has answered a call with an approval that belongs to another payment."""
     EVENT_UNHANDLED = auto()
     """A stored webhook keeps failing."""
     RISK_REVIEW = auto()
@@ -22,6 +24,8 @@ class ExceptionKind(StrEnum):
     COUNT_MISMATCH = auto()
     FILE_REFUSED = auto()
     RECEIPT_MISMATCH = auto()
+    FILE_UNCONFIRMED = auto()
+    """It was uploaded whole and is gone from the bank's server, but no receipt has come."""
     FILE_CHANGED = auto()
     UNKNOWN_FILE = auto()
     TRANSPORT_CHANGED = auto()
@@ -44,6 +48,8 @@ class ExceptionKind(StrEnum):
     # Disputes.
     UNKNOWN_DISPUTE = auto()
     CHARGEBACK_EXCESSIVE = auto()
+    CHARGEBACK_IMPLAUSIBLE = auto()
+    """It is for more than its sale could explain, and is not booked until a person agrees."""
 
     # Deposits, payouts and bank statements.
     DEPOSIT_OUT_OF_BALANCE = auto()

@@ -89,6 +89,11 @@ class Payment(FSMModelMixin, models.Model):
     amount_disputed = models.PositiveBigIntegerField(
         default=0, db_default=0, help_text="Charged back."
     )
+    amount_unposted = models.PositiveBigIntegerField(
+        default=0,
+        db_default=0,
+        help_text="Of the capture, what the bank did not post.",
+    )
     tip = models.PositiveBigIntegerField(default=0)
     fee = models.PositiveBigIntegerField(default=0)
     fee_tax = models.PositiveBigIntegerField(default=0)
@@ -113,6 +118,7 @@ class Payment(FSMModelMixin, models.Model):
     decline_code = models.CharField(null=True)
     approval_code = models.CharField(null=True)
     retrieval_reference = models.CharField(null=True)
+    network_transaction_id = models.CharField(null=True, help_text="The card network's.")
     entry_mode = models.CharField(choices=EntryMode, null=True)
     application_id = models.CharField(null=True, help_text="The chip's.")
 
@@ -271,6 +277,10 @@ class Payment(FSMModelMixin, models.Model):
 
     @transition(state, S.SETTLING, S.CAPTURED)
     def send_again(self) -> None: ...
+
+    @transition(state, (S.SETTLED, S.WRITTEN_OFF), S.SETTLING)
+    def reopen(self) -> None:
+        """The bank has changed its answer, or a person's decision is reversed."""
 
     @transition(state, REFUNDABLE, S.WRITTEN_OFF)
     def write_off(self) -> None:

@@ -1,3 +1,5 @@
+from typing import Any
+
 import pgtrigger
 from django.db import models
 from django.db.models import F, Q
@@ -21,6 +23,31 @@ class RefundState(models.TextChoices):
 S = RefundState
 
 
+def _within(limit: str, **when: Any) -> triggers.Guard:
+    """A payment's refunds that have not failed stay within this expression of its columns."""
+    return triggers.Guard(
+        **when,
+        when=pgtrigger.After,
+        declare=[("most", "bigint")],
+        func=f"""
+            SELECT {limit} INTO most FROM payments_payment
+            WHERE (id, merchant_id, currency) = (NEW.payment_id, NEW.merchant_id, NEW.currency)
+            FOR NO KEY UPDATE;
+            IF coalesce(most, 0) < (
+                SELECT sum(amount) FROM payments_refund
+                WHERE payment_id = NEW.payment_id AND state <> 'failed'
+            ) THEN
+                {triggers.refuse("refunds exceed the capture")}
+            END IF;
+            RETURN NULL;
+        """,
+    )
+
+
+def _was_written_off(refund: Any) -> bool:
+    return refund.written_off_at is not None
+
+
 class Refund(FSMModelMixin, models.Model):
     id = IdField(prefix="ref", primary_key=True)
     merchant = models.ForeignKey(Merchant, models.PROTECT, db_index=False, verbose_name="store")
@@ -37,6 +64,9 @@ class Refund(FSMModelMixin, models.Model):
     refunded_at = models.DateTimeField(null=True)
     business_date = models.DateField(null=True)
     batch_part_id = IdField(null=True, db_index=True)
+    written_off_at = models.DateTimeField(
+        null=True, help_text="It failed because a person gave it up, or gave up its sale."
+    )
 
     class Meta:
         indexes = [
@@ -64,25 +94,17 @@ class Refund(FSMModelMixin, models.Model):
                 "order_is_final", "id", "merchant_id", "payment_id", "currency", "amount", "tip"
             ),
             triggers.frozen("dated_once", "business_date", once="OLD.business_date IS NOT NULL"),
-            # An amount never changes and `failed` is final, so an insert is the only way over.
-            triggers.Guard(
+            # An amount never changes, so only a new or a revived refund can go over.
+            _within(
+                "amount_captured - amount_disputed - amount_unposted",
                 name="within_capture",
-                when=pgtrigger.After,
                 operation=pgtrigger.Insert,
-                declare=[("captured", "bigint")],
-                func=f"""
-                    SELECT amount_captured - amount_disputed INTO captured FROM payments_payment
-                    WHERE (id, merchant_id, currency)
-                        = (NEW.payment_id, NEW.merchant_id, NEW.currency)
-                    FOR NO KEY UPDATE;
-                    IF coalesce(captured, 0) < (
-                        SELECT sum(amount) FROM payments_refund
-                        WHERE payment_id = NEW.payment_id AND state <> 'failed'
-                    ) THEN
-                        {triggers.refuse("refunds exceed the capture")}
-                    END IF;
-                    RETURN NULL;
-                """,
+            ),
+            _within(
+                "amount_captured",
+                name="revived_within_capture",
+                operation=pgtrigger.UpdateOf("state"),
+                condition=pgtrigger.Condition("OLD.state = 'failed' AND NEW.state <> 'failed'"),
             ),
         ]
 
@@ -106,3 +128,10 @@ class Refund(FSMModelMixin, models.Model):
 
     @transition(state, S.SETTLING, S.SETTLED)
     def settle(self) -> None: ...
+
+    @transition(state, S.SETTLED, S.SETTLING)
+    def reopen(self) -> None: ...
+
+    @transition(state, S.FAILED, S.SUCCEEDED, conditions=[_was_written_off])
+    def revive(self) -> None:
+        """Its write-off is reversed. A refund that the bank has failed stays failed."""

@@ -17,7 +17,8 @@ LEGAL = {
     "authorized": {"captured", "cancelled", "expired"},
     "captured": {"settling", "settled", "written_off", "refunded"},
     "settling": {"settled", "captured", "written_off", "refunded"},
-    "settled": {"written_off", "refunded"},
+    "settled": {"settling", "written_off", "refunded"},
+    "written_off": {"settling"},
     "refunded": {"captured", "settling", "settled"},
 }
 ADD_REFUND = """
