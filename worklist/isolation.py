@@ -1,0 +1,90 @@
+"""One failure stops only itself: work that loops over stores, accounts or banks goes on with the
+rest, and an alert names what stopped and why.
+
+    with isolating("deposits", now=now) as isolation:
+        for merchant_id in owed:
+            with isolation.of(merchant_id):
+                ...
+
+Work is found by rows, so whatever failed is tried again by the next pass, and its alert is cleared
+by the first pass in which it does not fail.
+"""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import TypeVar
+
+from django.db import connection, transaction
+from django.db.models import Model, QuerySet
+
+from core.cards import masked
+from merchants.models import Merchant
+from worklist.models import Alert
+
+logger = logging.getLogger(__name__)
+
+WATCHER = "isolation"
+Row = TypeVar("Row", bound=Model)
+
+
+@dataclass
+class Isolation:
+    work: str
+    now: datetime
+    stopped: set[str] = field(default_factory=set)
+    """The ids of whatever has failed in this pass."""
+
+    @property
+    def alert_kind(self) -> str:
+        return f"{self.work}_stopped"
+
+    @contextmanager
+    def of(self, subject_id: str) -> Iterator[None]:
+        """Within a transaction, a failure undoes only what the block wrote.
+
+        Read the subject's own row inside the block, since that alone can fail.
+        """
+        try:
+            with transaction.atomic() if connection.in_atomic_block else nullcontext():
+                yield
+        except Exception as error:
+            logger.exception("The %s of %s failed.", self.work, subject_id)
+            # If it is the database that has failed, so does this, and that ends the pass.
+            self._alert(subject_id, error)
+            self.stopped.add(subject_id)
+
+    def readable(self, rows: QuerySet[Row]) -> list[Row]:
+        """Leaves out a row that cannot be loaded, such as a store with an unknown time zone."""
+        try:
+            return list(rows)
+        except Exception:  # noqa: BLE001
+            found = []
+            for pk in rows.values_list("pk", flat=True):
+                with self.of(str(pk)):
+                    found += rows.filter(pk=pk)
+            return found
+
+    def _alert(self, subject_id: str, error: Exception) -> None:
+        name = Merchant.objects.filter(pk=subject_id).values_list("name", flat=True).first()
+        subject = f"{name} ({subject_id})" if name else subject_id
+        cause = masked(f"{type(error).__name__}: {error}")[:500]
+        alert = Alert(
+            watcher=WATCHER,
+            kind=self.alert_kind,
+            subject=subject_id,
+            detail=f"Till has stopped the {self.work} of {subject}, and keeps trying. {cause}",
+            raised_at=self.now,
+        )
+        Alert.objects.bulk_create([alert], ignore_conflicts=True)
+
+
+@contextmanager
+def isolating(work: str, *, now: datetime) -> Iterator[Isolation]:
+    """One whole pass over some work, whose name is a noun that no other work has."""
+    isolation = Isolation(work, now)
+    yield isolation
+    open_alerts = Alert.objects.filter(kind=isolation.alert_kind, cleared_at=None)
+    open_alerts.exclude(subject__in=isolation.stopped).update(cleared_at=now)
