@@ -5,7 +5,7 @@ from datetime import date, datetime, timedelta
 from django.db import transaction
 from django.db.models import Min, Sum
 
-from core.money import share
+from core.money import Money, share
 from core.problems import Refusal
 from funding import acquirer_payouts, detail, expecting
 from funding.calendars import funding_day
@@ -18,11 +18,13 @@ from merchants.business_days import business_date
 from merchants.models import Merchant
 from webhooks.models import EventType
 from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
+from worklist.isolation import isolating
 from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
 
 PAYABLE, RESERVE = Account.MERCHANT_PAYABLE, Account.MERCHANT_RESERVE
 RECEIVABLE = Account.ACQUIRER_RECEIVABLE
+LARGEST_FEE = 10  # As one part in this many.
 
 
 class OutOfBalance(Exception):
@@ -34,21 +36,27 @@ def release_reserves(*, now: datetime) -> None:
     held = Reserve.objects.filter(
         released_at=None, release_date__lte=now.date() + timedelta(days=2)
     )
-    for reserve in held.select_related("merchant", "deposit"):
-        if reserve.release_date <= business_date(reserve.merchant, now):
-            with transaction.atomic(durable=True):
-                lock_funding()
-                if held.filter(pk=reserve.pk).update(released_at=now):
-                    deposit, amount = reserve.deposit, reserve.amount
-                    post(
-                        JournalKind.RESERVE_RELEASED,
-                        deposit,
-                        amount,
-                        debit=RESERVE,
-                        credit=PAYABLE,
-                        now=now,
-                    )
-                    owe(deposit, reserve.id, reserve_released=amount)
+    with isolating("reserves", now=now) as isolation:
+        for reserve in held:
+            with isolation.of(reserve.merchant_id):
+                if reserve.release_date <= business_date(reserve.merchant, now):
+                    _release(reserve, now)
+
+
+def _release(reserve: Reserve, now: datetime) -> None:
+    with transaction.atomic(durable=True):
+        lock_funding()
+        if Reserve.objects.filter(pk=reserve.pk, released_at=None).update(released_at=now):
+            deposit, amount = reserve.deposit, reserve.amount
+            post(
+                JournalKind.RESERVE_RELEASED,
+                deposit,
+                amount,
+                debit=RESERVE,
+                credit=PAYABLE,
+                now=now,
+            )
+            owe(deposit, reserve.id, reserve_released=amount)
 
 
 def make_deposits(*, now: datetime) -> None:
@@ -56,46 +64,76 @@ def make_deposits(*, now: datetime) -> None:
     # A debt that is carried forward waits for something to set it against.
     owed = DepositItem.objects.filter(deposit=None, brought_forward__gte=0)
     payers = owed.values_list("merchant", "acquirer").annotate(Min("due_date"))
-    stores = Merchant.objects.in_bulk()
-    for merchant_id, acquirer_id, first_due in payers:
-        today = business_date(store := stores[merchant_id], now)
-        if first_due <= today and funding_day(terms := Terms.of(store), today) == today:
-            try:
-                with transaction.atomic(durable=True):
-                    lock_funding()
-                    _make_deposit(terms, acquirer_id, today, now)
-            except OutOfBalance as error:
-                finding = Finding(
-                    kind=ExceptionKind.DEPOSIT_OUT_OF_BALANCE,
-                    severity=WorkException.Severity.HIGH,
-                    merchant_id=store.id,
-                    subject_id=store.id,
-                    occasion=str(today),
-                    detail=f"The deposit of {today} is not released: {error}",
-                )
-                raise_exceptions([finding], now=now)
+    with isolating("deposits", now=now) as isolation:
+        theirs = Merchant.objects.filter(pk__in=owed.values("merchant"))
+        stores = {store.id: store for store in isolation.readable(theirs)}
+        for merchant_id, acquirer_id, first_due in payers:
+            if store := stores.get(merchant_id):
+                with isolation.of(merchant_id):
+                    _make_if_due(store, acquirer_id, first_due, now)
 
 
-def confirm_received(deposit: Deposit, amount: int, *, now: datetime) -> None:
+def _make_if_due(store: Merchant, acquirer_id: str | None, first_due: date, now: datetime) -> None:
+    today = business_date(store, now)
+    if first_due > today or funding_day(terms := Terms.of(store), today) != today:
+        return
+    try:
+        with transaction.atomic(durable=True):
+            lock_funding()
+            _make_deposit(terms, acquirer_id, today, now)
+    except OutOfBalance as error:
+        finding = Finding(
+            kind=ExceptionKind.DEPOSIT_OUT_OF_BALANCE,
+            severity=WorkException.Severity.HIGH,
+            merchant_id=store.id,
+            subject_id=store.id,
+            occasion=str(today),
+            detail=f"The deposit of {today} is not released: {error}",
+        )
+        raise_exceptions([finding], now=now)
+
+
+def could_be_fee(*, expected: int, received: int) -> bool:
+    """Whether the acquirer's real fee could explain the difference."""
+    return abs(received - expected) * LARGEST_FEE <= abs(received)
+
+
+def confirm_received(
+    deposit: Deposit, amount: int, *, by: str | None = None, now: datetime
+) -> None:
     """Opens a transaction. The acquirer has paid the store this amount for this deposit."""
     with transaction.atomic(durable=True):
         lock_funding()
         deposit = Deposit.objects.get(pk=deposit.pk)
         if deposit.acquirer_id is None or deposit.state != Deposit.State.DUE:
             raise Refusal("Only a deposit that an acquirer still owes can be confirmed.")
-        mark_paid_by_acquirer(deposit, amount, now=now)
+        if not could_be_fee(expected=deposit.amount, received=amount):
+            raise Refusal(
+                f"The deposit is {Money(deposit.amount, deposit.currency)}, not "
+                f"{Money(amount, deposit.currency)}. "
+                "Only a difference of up to a tenth can pass as a fee."
+            )
+        mark_paid_by_acquirer(deposit, amount, by=by, now=now)
 
 
-def mark_paid_by_acquirer(deposit: Deposit, amount: int, *, now: datetime) -> None:
+def mark_paid_by_acquirer(
+    deposit: Deposit, amount: int, *, by: str | None = None, now: datetime
+) -> None:
     """Requires funding's lock. A real fee that differs from the estimate is the store's affair."""
     post(
-        JournalKind.DEPOSIT_PAID, deposit, deposit.amount, debit=PAYABLE, credit=RECEIVABLE, now=now
+        JournalKind.DEPOSIT_PAID,
+        deposit,
+        deposit.amount,
+        debit=PAYABLE,
+        credit=RECEIVABLE,
+        occasion=deposit.last_sequence,
+        now=now,
     )
     _post_fees_withheld(deposit, now)
     decision = Decision(by="funding", reason="It has been paid.", now=now)
     for expected in (deposit.expectations, acquirer_payouts.payouts_in(deposit)):
         resolve_exceptions(decision, subject_id__in=expected.values("pk"))
-    deposit.amount_received = amount
+    deposit.amount_received, deposit.confirmed_by = amount, by
     deposit.confirm()
     save_and_announce(deposit, EventType.DEPOSIT_PAID, now=now)
 
@@ -187,5 +225,6 @@ def _post_fees_withheld(deposit: Deposit, now: datetime) -> None:
         withheld,
         debit=Account.FEES_WITHHELD,
         credit=RECEIVABLE,
+        occasion=deposit.last_sequence,
         now=now,
     )

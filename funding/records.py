@@ -25,13 +25,15 @@ def post(
     *,
     debit: Account,
     credit: Account,
+    occasion: int | None = None,
     now: datetime,
 ) -> None:
-    """Each kind happens to a deposit once."""
+    """Each kind happens to a deposit once, or once on each occasion if it can be undone."""
+    key = f"{kind}:{deposit.id}"
     if amount:
         rows = journal_rows(
             kind=kind,
-            posting_key=f"{kind}:{deposit.id}",
+            posting_key=key if occasion is None else f"{key}:{occasion}",
             source_id=deposit.id,
             store=deposit.merchant,
             acquirer_id=deposit.acquirer_id,

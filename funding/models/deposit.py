@@ -101,6 +101,7 @@ class Deposit(FSMModelMixin, Breakdown):
     funding_date = models.DateField()
     amount = models.BigIntegerField()
     amount_received = models.BigIntegerField(null=True, help_text="As the store's bank shows it.")
+    confirmed_by = models.CharField(null=True, help_text="Who said that the acquirer had paid it.")
     created_at = models.DateTimeField()
     last_sequence = models.PositiveIntegerField(default=0, help_text="Of its webhook events.")
 
@@ -144,6 +145,10 @@ class Deposit(FSMModelMixin, Breakdown):
 
     @transition(state, (S.DUE, S.SENT), S.PAID)
     def confirm(self) -> None: ...
+
+    @transition(state, S.PAID, S.DUE)
+    def unconfirm(self) -> None:
+        """A person was wrong to say that the acquirer had paid it."""
 
     @transition(state, (S.SENT, S.PAID), S.RETURNED)
     def come_back(self) -> None: ...

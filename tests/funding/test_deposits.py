@@ -3,9 +3,12 @@ from datetime import date
 import pytest
 from django.core.exceptions import ValidationError
 
-from funding import rounds
+from core.db import execute
+from core.problems import Refusal
+from funding import gathering, rounds
 from funding.calendars import bank_day
-from funding.models import Terms
+from funding.deposits import confirm_received, make_deposits
+from funding.models import Deposit, Terms
 from merchants.keys import issue_key
 from tests.support.books import assert_refused, failed_checks
 from tests.support.factories import OrganisationFactory, StoreFactory
@@ -13,6 +16,7 @@ from tests.support.faults import together
 from tests.support.funding import deposits, on
 from tests.support.reader import Caller, Reader, ok, problem
 from webhooks.models import Event
+from worklist.models import Alert
 
 
 @pytest.mark.parametrize(
@@ -108,3 +112,45 @@ def test_a_store_reads_and_hears_of_its_own_deposits(reader, night):
     assert ok(owner.get(f"/v1/deposits/{oldest['deposit_id']}")) == oldest
     assert problem(rival.get(f"/v1/deposits/{oldest['deposit_id']}")) == (404, "not_found")
     assert Event.objects.filter(type="deposit.created").count() == 2
+
+
+def test_only_a_difference_that_could_be_a_fee_is_confirmed(night):
+    Reader(StoreFactory(funding="direct")).sold(900)
+    on(night, 4)
+    deposit, now = Deposit.objects.get(), night.clock.now()
+
+    for slip in (deposit.amount * 100, deposit.amount // 10, -deposit.amount):
+        with pytest.raises(Refusal, match="up to a tenth"):
+            confirm_received(deposit, slip, by="fran", now=now)
+    confirm_received(deposit, deposit.amount - 7, by="fran", now=now)
+
+    assert Deposit.objects.values_list("state", "amount_received", "confirmed_by").get() == (
+        "paid",
+        deposit.amount - 7,
+        "fran",
+    )
+    assert not failed_checks()
+
+
+def test_a_store_that_cannot_be_read_stops_only_its_own_deposit(night):
+    broken, sound = (Reader(StoreFactory()) for _ in range(2))
+    broken.sold(1000)
+    sound.sold(2000)
+    night.passes()
+    gathering.gather(now=night.clock.now())
+    night.clock.advance(days=1)
+    move_to = "UPDATE merchants_merchant SET time_zone = %s WHERE id = %s"
+
+    execute(move_to, ["Mars/Olympus", broken.store.id])
+    for _ in range(2):
+        make_deposits(now=night.clock.now())
+    alert = Alert.objects.get(cleared_at=None)
+    assert [each[2] for each in deposits()] == [1930]
+    assert (alert.kind, alert.subject) == ("deposits_stopped", broken.store.id)
+    assert "Mars/Olympus" in alert.detail
+
+    execute(move_to, ["America/Los_Angeles", broken.store.id])
+    make_deposits(now=night.clock.now())
+    assert [each[2] for each in deposits()] == [1930, 950]
+    assert not Alert.objects.filter(cleared_at=None)
+    assert not failed_checks()
