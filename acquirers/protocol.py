@@ -135,6 +135,9 @@ class Declined:
     """One of `declines.ADVICE`."""
     raw_code: str
     card: Card = Card()
+    needs_reversal: bool = False
+    """For an authorization: the bank's code is one that the connector does not know. The customer
+    is told of a decline, and the hold is reversed in case that code was an approval."""
 
 
 class NextAction(models.TextChoices):
@@ -176,6 +179,8 @@ READER_BUSY = NotSent("reader_busy")
 READER_OFFLINE = NotSent("reader_offline")
 READER_SILENT = Unknown("reader_silent")
 """The acquirer answers, but cannot say what has happened on its reader."""
+DUPLICATE_TRACE = Unknown("duplicate_transmission")
+"""The bank has seen this trace before, and does not say on what message or what came of that."""
 
 Answer = Approved | Declined | Pending | NotSent | Unknown
 
