@@ -10,25 +10,16 @@ from datetime import datetime, timedelta
 from typing import IO, TypeAlias
 
 from acquirers.cases import Appeal, Notice
-from acquirers.payouts import reports_payouts
 from core import problems
 from core.storage import sha256, store_once
-from disputes import desks
+from disputes import desks, postings
 from disputes.documents import dispute_document
 from disputes.models import Attachment, Dispute
-from ledger.journals import Leg, fee_earned, journal_rows, transfer
-from ledger.kinds import JournalKind
-from ledger.models import Account
 from merchants.business_days import business_date
-from merchants.fees import Fee, chargeback_fee
-from merchants.models import Merchant
-from payments import corrections
 from payments.models import Payment
 from payments.steps import Caller, Step
 from webhooks.models import EventType
 from webhooks.outbox import News, event_row
-from worklist.exceptions import Finding, raise_exceptions
-from worklist.kinds import ExceptionKind
 
 State: TypeAlias = Dispute.State
 Answer: TypeAlias = Dispute.Answer
@@ -173,8 +164,7 @@ def _record(step: Step, dispute: Dispute) -> None:
     step.write(dispute)
     if dispute.kind == Dispute.Kind.CHARGEBACK and not dispute.charged_back_on:
         dispute.charged_back_on = business_date(step.merchant, step.now)
-    _post_chargeback(step, dispute)
-    _post_fee(step, dispute)
+    postings.follow(step, dispute)
     news = News(
         type=EVENTS[State(dispute.state)],
         merchant_id=dispute.merchant_id,
@@ -183,80 +173,3 @@ def _record(step: Step, dispute: Dispute) -> None:
         data=dispute_document(dispute),
     )
     step.write(event_row(news, now=step.now))
-
-
-def _post_chargeback(step: Step, dispute: Dispute) -> None:
-    is_debited = dispute.kind == Dispute.Kind.CHARGEBACK and dispute.state != State.WON
-    if change := dispute.amount * is_debited - dispute.amount_debited:
-        corrections.add_to_disputed(step, change - _already_reported(step, dispute, change))
-        dispute.amount_debited += change
-        # Where a payout report will carry it, that row moves the money and joins a deposit.
-        awaits_report = reports_payouts(dispute.acquirer)
-        account = Account.ACQUIRER_CLEARING if awaits_report else Account.ACQUIRER_RECEIVABLE
-        legs = transfer(change, debit=Account.MERCHANT_PAYABLE, credit=account)
-        _post(step, dispute, JournalKind.CHARGEBACK, legs, counts_in_deposit=not awaits_report)
-        payment = step.payment
-        if (
-            change > 0
-            and payment.amount_disputed + payment.amount_refunded > payment.amount_captured
-        ):
-            finding = Finding(
-                kind=ExceptionKind.CHARGEBACK_EXCESSIVE,
-                merchant_id=dispute.merchant_id,
-                subject_id=dispute.id,
-                detail=f"More has now gone back than {payment.id} was for. Contest it.",
-            )
-            raise_exceptions([finding], now=step.now)
-
-
-def _already_reported(step: Step, dispute: Dispute, change: int) -> int:
-    """How much of a new debit the payment counts already, since a payout report showed it first."""
-    others = step.payment.disputes.exclude(pk=dispute.pk).values_list("amount_debited", flat=True)
-    reported = step.payment.amount_disputed - dispute.amount_debited - sum(others)
-    return max(0, min(change, reported))
-
-
-def _post_fee(step: Step, dispute: Dispute) -> None:
-    """It is charged while the case stands lost, by the plan in force when it was charged back.
-
-    For a direct store the plan only estimates the acquirer's fee, so it is not needed where a
-    payout report gives the real one.
-    """
-    due = Fee(0, 0)
-    is_direct = step.merchant.funding == Merchant.Funding.DIRECT
-    is_reported = is_direct and reports_payouts(dispute.acquirer)
-    if dispute.state == State.LOST and dispute.charged_back_on and not is_reported:
-        due = chargeback_fee(merchant_id=dispute.merchant_id, business_date=dispute.charged_back_on)
-    fee, tax = due.amount - dispute.fee, due.tax - dispute.fee_tax
-    if fee or tax:
-        dispute.fee, dispute.fee_tax = due.amount, due.tax
-        earned = fee_earned(fee, tax, funding=step.merchant.funding)
-        _post(
-            step,
-            dispute,
-            JournalKind.CHARGEBACK_FEE,
-            [(Account.MERCHANT_PAYABLE, fee + tax), *earned],
-        )
-
-
-def _post(
-    step: Step,
-    dispute: Dispute,
-    kind: JournalKind,
-    legs: list[Leg],
-    *,
-    counts_in_deposit: bool = True,
-) -> None:
-    step.write(
-        *journal_rows(
-            kind=kind,
-            posting_key=f"{kind}:{dispute.id}:{dispute.last_sequence}",
-            source_id=dispute.id,
-            store=step.merchant,
-            acquirer_id=dispute.acquirer_id,
-            currency=dispute.currency,
-            legs=legs,
-            occurred_at=step.now,
-            counts_in_deposit=counts_in_deposit,
-        )
-    )

@@ -80,6 +80,31 @@ class Dispute(Job):
         return self.id
 
 
+class MoneyChange(models.Model):
+    """One change to what a dispute costs its store. The dispute's journals follow from these."""
+
+    merchant = models.ForeignKey(Merchant, models.PROTECT, db_index=False, verbose_name="store")
+    dispute = models.ForeignKey(Dispute, models.PROTECT, related_name="money_changes")
+    sequence = models.PositiveIntegerField(help_text="It ends the posting keys of its journals.")
+    debit = models.BigIntegerField(help_text="Negative when money comes back.")
+    fee = models.BigIntegerField()
+    fee_tax = models.BigIntegerField()
+    awaits_report = models.BooleanField(
+        help_text="The debit stays in clearing until a payout report carries it into a deposit."
+    )
+    changed_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint("merchant", "dispute", "sequence", name="one_change_a_step"),
+            TenantAccess(name="money_change_tenant", privileges="SELECT, INSERT"),
+        ]
+        triggers = [triggers.append_only()]
+
+    def __str__(self) -> str:
+        return f"{self.dispute_id}:{self.sequence}"
+
+
 class Attachment(models.Model):
     merchant = models.ForeignKey(Merchant, models.PROTECT, db_index=False)
     dispute = models.ForeignKey(Dispute, models.PROTECT, related_name="attachments")
