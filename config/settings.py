@@ -100,6 +100,7 @@ INSTALLED_APPS = [
     "disputes",
     "inbox",
     "funding",
+    "corrections",
     "reports",
     "backoffice",
     "portal",
