@@ -16,7 +16,7 @@ from core.db import queue, send_batch
 from core.problems import Reply, to_json
 from core.rows import Read, persist
 from merchants.fees import PLANS
-from merchants.models import FeePlan, Merchant
+from merchants.models import ApiKey, FeePlan, Merchant
 from payments import events, schedule
 from payments.documents import payment_document
 from payments.models import Attempt, KeyedRequest, Move, Payment, PaymentState
@@ -40,6 +40,10 @@ class Caller:
     """The call comes from the counter, which waits for its answer and repeats it if need be. That
     is a register or a shop's own reader software, and never a `Reader` that Till drives."""
     terminal_id: str | None = None
+    key: ApiKey | None = None
+    """With which the request came, if it came through the API."""
+    is_restore: bool = False
+    """It records what a bank has already done, and sends nothing."""
 
     @property
     def keeps_a_customer_waiting(self) -> bool:
@@ -59,6 +63,7 @@ class Step:
         """The payment's, oldest first."""
         self._rows: dict[int, Model] = {}
         self._locking: tuple[Callable[[], list[Any]], ...] = ()
+        self._queued: dict[tuple[Any, ...], Callable[[], list[Any]]] = {}
         self._fee_plans: Callable[[], list[FeePlan]] | None = None
 
     @classmethod
@@ -93,6 +98,12 @@ class Step:
             [self.payment], self.attempts = found, attempts()
             self.payment.merchant = self.merchant
         return self.payment
+
+    def queue_once(self, sql: str, *parameters: Any) -> Callable[[], list[Any]]:
+        """A statement that was queued ahead of its need costs no round trip of its own."""
+        if (sql, parameters) not in self._queued:
+            self._queued[sql, parameters] = queue(sql, *parameters)
+        return self._queued[sql, parameters]
 
     def begin_to_read_fee_plans(self) -> Callable[[], list[FeePlan]]:
         """Queue the read, so that a capture's finish gets them in the round trip of its lock."""

@@ -54,6 +54,7 @@ class TillView(StoreView):
             terminal_id=self.key.terminal_id,
             name=self.key.terminal_id or self.key.id,
             is_reader=True,
+            key=self.key,
         )
         chip_data = values.pop("chip_data", None)
         ask = Ask(caller=caller, key=idempotency_key, now=timezone.now(), chip_data=chip_data)
