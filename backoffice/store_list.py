@@ -12,9 +12,9 @@ from django import forms
 from django.db import transaction
 
 from acquirers.models import Acquirer, Route
-from core.cards import holds_card_number
+from core.cards import holds_card_number, without_card_numbers
 from core.db import lock_name
-from core.money import BASIS_POINTS, Money, currency_choices, typed_amount
+from core.money import BASIS_POINTS, MAX_AMOUNT, Money, currency_choices, typed_amount
 from core.problems import Refusal
 from core.tables import UnreadableFile, read_table
 from merchants.models import FeePlan, Merchant, Organisation
@@ -62,28 +62,14 @@ class Row(forms.Form):
         amount = typed_amount(
             self.cleaned_data["fee_fixed"], self.cleaned_data.get("currency", "USD")
         )
-        if amount is None:
+        if amount is None or amount > MAX_AMOUNT:
             raise forms.ValidationError("Give an amount in the store's currency, such as 0.30.")
         return amount
 
 
 def import_stores(file: IO[bytes], *, dry_run: bool) -> str:
     """Opens a transaction. Says what it did, or raises Refusal with a line for each error."""
-    if len(content := file.read(MAX_BYTES + 1)) > MAX_BYTES:
-        raise Refusal(f"The file may have at most {MAX_BYTES} bytes.")
-    try:
-        rows = list(read_table(TextIOWrapper(BytesIO(content), "utf-8-sig", newline=""), NEEDED))
-    except UnreadableFile as error:
-        raise Refusal(str(error)) from None
-    except UnicodeDecodeError:
-        raise Refusal("Save the file as CSV in UTF-8.") from None
-    if not 0 < len(rows) <= MAX_STORES:
-        raise Refusal(f"The file must have from 1 to {MAX_STORES} stores.")
-    if unknown := {name for _, row in rows for name in row if name and row[name]} - {
-        *NEEDED,
-        *OPTIONAL,
-    }:
-        raise Refusal(f"Till knows no column named {', '.join(sorted(unknown))}.")
+    rows = read_rows(file)
     with transaction.atomic(durable=True):
         lock_name("import stores")
         made, errors = [], []
@@ -98,14 +84,29 @@ def import_stores(file: IO[bytes], *, dry_run: bool) -> str:
     return "\n".join([f"{'Would add' if dry_run else 'Added'} {len(made)}:", *made])
 
 
-def _make(cells: dict[str, str]) -> str:
-    if holding := [name for name, text in cells.items() if holds_card_number(text)]:
-        raise forms.ValidationError(dict.fromkeys(holding, "Leave out the card number."))
-    banks = {
-        name.lower(): pk
-        for pk, label in Acquirer.objects.values_list("pk", "name")
-        for name in (label, pk)
-    }
+def read_rows(file: IO[bytes]) -> list[tuple[int, dict[str, str]]]:
+    """The number and the cells of each store's line. Raises Refusal."""
+    if len(content := file.read(MAX_BYTES + 1)) > MAX_BYTES:
+        raise Refusal(f"The file may have at most {MAX_BYTES} bytes.")
+    try:
+        rows = list(read_table(TextIOWrapper(BytesIO(content), "utf-8-sig", newline=""), NEEDED))
+    except UnreadableFile as error:
+        raise Refusal(str(error)) from None
+    except UnicodeDecodeError:
+        raise Refusal("Save the file as CSV in UTF-8.") from None
+    if not 0 < len(rows) <= MAX_STORES:
+        raise Refusal(f"The file must have from 1 to {MAX_STORES} stores.")
+    if unknown := {name for _, row in rows for name in row if name and row[name]} - {
+        *NEEDED,
+        *OPTIONAL,
+    }:
+        names = without_card_numbers(", ".join(sorted(unknown)))
+        raise Refusal(f"Till knows no column named {names}.")
+    return rows
+
+
+def respelled(cells: dict[str, str], *, banks: dict[str, str]) -> dict[str, str | None]:
+    """As `Row` spells its choices. `banks` has each acquirer's id by its names in lower case."""
     spelled = {
         "currency": cells.get("currency", "").upper(),
         "funding": cells.get("funding", "").lower(),
@@ -115,7 +116,18 @@ def _make(cells: dict[str, str]) -> str:
             for key in ("acquirer", "backup")
         },
     }
-    if not (row := Row(cells | spelled)).is_valid():
+    return {**cells, **spelled}
+
+
+def _make(cells: dict[str, str]) -> str:
+    if holding := [name for name, text in cells.items() if holds_card_number(text)]:
+        raise forms.ValidationError(dict.fromkeys(holding, "Leave out the card number."))
+    banks = {
+        name.lower(): pk
+        for pk, label in Acquirer.objects.values_list("pk", "name")
+        for name in (label, pk)
+    }
+    if not (row := Row(respelled(cells, banks=banks))).is_valid():
         raise forms.ValidationError(row.errors.as_data())
     values = row.cleaned_data
     values["organisation"] = " ".join(normalize("NFC", values["organisation"]).split())

@@ -105,7 +105,9 @@ def examine(acquirer: Acquirer, name: str, file: IO[bytes], *, now: datetime) ->
         received_at=now,
     )
     try:
-        header = _read_whole(result, file)
+        header, sums = check_whole(result, file)
+        if header.payout is not None and sums.has_lines:
+            _check_is_new(result)
         (_place_report if channel.settles_itself else _place_result)(result, header)
     except UnreadableFile as error:
         result.refusal = str(error)
@@ -144,8 +146,11 @@ def _same_place(result: ResultFile) -> QuerySet[ResultFile]:
     )
 
 
-def _read_whole(result: ResultFile, file: IO[bytes]) -> ResultHeader:
-    """The rows may be in any order, since a spreadsheet may have sorted them."""
+def check_whole(result: ResultFile, file: IO[bytes]) -> tuple[ResultHeader, Sums]:
+    """Raises UnreadableFile unless the file agrees with itself. It needs no database.
+
+    The rows may be in any order, since a spreadsheet may have sorted them.
+    """
     header, trailer, trailer_at, sums = None, None, 0, Sums()
     for number, record in records_of(result, file):
         match record:
@@ -171,9 +176,7 @@ def _read_whole(result: ResultFile, file: IO[bytes]) -> ResultHeader:
     elif sums.has_adjustments:
         raise UnreadableFile("Only a report that states its payout may have rows of other kinds.")
     result.is_final, result.meaning = header.is_final, f"{meaning + header.is_final:x}"
-    if header.payout is not None and sums.has_lines:
-        _check_is_new(result)
-    return header
+    return header, sums
 
 
 def _check_is_new(report: ResultFile) -> None:

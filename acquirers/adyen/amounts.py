@@ -23,8 +23,9 @@ def from_major(value: object, currency: str) -> int | None:
         return None
     if not 0 <= value <= to_major(MAX_AMOUNT, currency):
         return None
-    amount = Decimal(value).scaleb(decimals(currency))
-    return int(amount) if amount == int(amount) else None
+    # Arithmetic rounds to 28 digits, and only a comparison is exact.
+    amount = int(Decimal(value).scaleb(decimals(currency)))
+    return amount if to_major(amount, currency) == value else None
 
 
 def can_be_charged(amount: int, currency: str) -> bool:

@@ -6,6 +6,7 @@ from datetime import datetime
 from acquirers.adyen.amounts import from_adyen
 from acquirers.adyen.client import Document
 from acquirers.cases import Notice
+from core.dates import YEARS
 
 REQUEST, WARNING = "REQUEST_FOR_INFORMATION", "NOTIFICATION_OF_CHARGEBACK"
 SUPPLIED = "INFORMATION_SUPPLIED"
@@ -73,5 +74,5 @@ def _is_about_a_request(extras: Document) -> bool:
 def _moment(text: str | None) -> datetime | None:
     with suppress(ValueError):
         moment = datetime.fromisoformat(text or "")
-        return moment if moment.tzinfo else None
+        return moment if moment.tzinfo and moment.year in YEARS else None
     return None

@@ -9,6 +9,7 @@ from datetime import datetime, timedelta, timezone
 from acquirers.payouts import Movement
 from acquirers.protocol import WORD, plain
 from core.cards import without_card_numbers
+from core.dates import YEARS
 from core.money import typed_amount
 
 Kind = Movement.Kind
@@ -110,7 +111,7 @@ class Row:
         zone = timezone(timedelta(hours=HOURS_AHEAD.get(self[ZONE].upper(), 0)))
         with suppress(ValueError):
             moment = datetime.fromisoformat(_in_iso_order(self[CREATED]))
-            if 2000 < moment.year < 3000:
+            if moment.year in YEARS:
                 return moment if moment.tzinfo else moment.replace(tzinfo=zone)
         raise self.fault(CREATED, "a time with its year first, such as 2026-06-03 11:26:49")
 

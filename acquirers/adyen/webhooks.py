@@ -1,6 +1,7 @@
 """Adyen's standard webhooks. Each item is signed by itself, and several may share one request."""
 
 import hmac
+from decimal import Decimal
 
 from Adyen.util import generate_notification_sig
 
@@ -109,7 +110,7 @@ def _kept_of(item: Document) -> Document:
         "merchantReference": plain(item.get("merchantReference")),
         "amount": {
             "currency": plain(amount["currency"]),
-            "value": amount["value"] if type(amount["value"]) is int else None,
+            "value": _whole(amount["value"]),
         },
     }
     if code == REPORT:
@@ -125,7 +126,7 @@ def _kept_of(item: Document) -> Document:
         }
     if code in notices.STAGES:
         # Some reason codes come with a space before them.
-        values = {name: str(extras.get(name) or "").strip() for name in notices.ADDITIONAL_DATA}
+        values = {name: _trimmed(extras.get(name)) for name in notices.ADDITIONAL_DATA}
         return kept | {
             "eventDate": _short(item.get("eventDate")),
             "additionalData": {name: value for name, value in values.items() if _short(value)},
@@ -164,6 +165,14 @@ def _approval(item: Document) -> Approved | None:
         approval_code=item.get("authCode"),
         card=Card(brand=item.get("brand"), last4=item.get("cardSummary")),
     )
+
+
+def _whole(value: object) -> int | None:
+    return value if type(value) is int and abs(value) < 2**63 else None
+
+
+def _trimmed(value: object) -> str:
+    return str(value).strip() if value and isinstance(value, str | int | Decimal) else ""
 
 
 def _is_true(flag: object) -> bool:

@@ -11,12 +11,11 @@ from core.problems import Refusal
 from funding.statements import bai2, camt053, swift
 from funding.statements.records import Statement
 
-# XML takes about ten times its size in memory.
 MAX_BYTES = 32 * 2**20
 FORMATS = (
     ("camt053", re.compile(rb"\A(\xef\xbb\xbf)?\s*<|\A(\xff\xfe<\0|\xfe\xff\0<)"), camt053.read),
     ("mt940", re.compile(rb":6[012][FM]?:"), swift.read),
-    ("bai2", re.compile(rb"(\A(\xef\xbb\xbf)?|[\r\n])\s*01,"), bai2.read),
+    ("bai2", re.compile(rb"(\A(\xef\xbb\xbf)?|[\r\n])[ \t\f\v]*01,"), bai2.read),
 )
 
 
@@ -62,4 +61,6 @@ def read(file: IO[bytes]) -> Reading:
     _, name, reader = min(found, key=lambda each: each[0])
     if not (statements := reader(content)):
         raise Refusal(f"It looks like {name}, but has no account's statement in it.")
+    for number, statement in enumerate(statements, start=1):
+        statement.check_range(f"Statement {number}")
     return Reading(name, statements)

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from datetime import date
 
 from core.problems import Refusal
-from funding.statements.records import Booking, Statement, known_currency
+from funding.statements.records import Booking, Statement, Tally, known_currency, split_lines
 
+LINE_END = re.compile(r"\r\n?|\n")
 # A record may be followed on its own line by another, after its slash.
 NEXT_RECORD = re.compile(r"(?<=/)\s+(?=(?:0[123]|16|49|88|9[89]),)")
 TRAILERS = {"49": "account", "98": "group", "99": "file"}
@@ -16,8 +17,10 @@ DEBITS = (*range(400, 700), *range(760, 800), *range(960, 1000))
 
 
 def read(content: bytes) -> list[Statement]:
-    reader = Reader()
-    for number, code, fields in _records(content.decode("utf-8-sig", errors="replace")):
+    reader, tally = Reader(), Tally()
+    for number, pieces in _records(content.decode("utf-8-sig", errors="replace")):
+        tally.add(f"Line {number}", characters=len(record := ",".join(pieces)))
+        code, *fields = record.split(",")
         try:
             reader.take(code, iter([*fields, *[""] * 8]), f"Line {number}")
         except (ValueError, IndexError, StopIteration):
@@ -27,22 +30,28 @@ def read(content: bytes) -> list[Statement]:
     return reader.statements
 
 
-def _records(text: str) -> Iterator[tuple[int, str, list[str]]]:
-    """With their continuations joined on. Whatever comes before the file's header is a title."""
-    pending: tuple[int, str, list[str]] | None = None
-    if "\n" not in text.strip() and "\r" not in text.strip():
-        text = text.replace("/", "/ ")
-    for number, line in enumerate(re.split(r"\r\n?|\n", text), start=1):
-        for record in filter(None, NEXT_RECORD.split(line.strip(" \t\x1a"))):
-            code, *fields = record.removesuffix("/").split(",")
-            if code in ("01", "02", "03", "16", *TRAILERS) and (pending or code == "01"):
-                if pending:
-                    yield pending
-                pending = number, code, fields
-            elif pending:  # Some banks break a text over lines with no 88.
-                pending[2].extend(fields if code == "88" else [code, *fields])
+def _records(text: str) -> Iterator[tuple[int, list[str]]]:
+    """Each with its continuations. Whatever comes before the file's header is a title."""
+    pending: tuple[int, list[str]] | None = None
+    for number, piece in _pieces(text):
+        code = piece.partition(",")[0]
+        if code in ("01", "02", "03", "16", *TRAILERS) and (pending or code == "01"):
+            if pending:
+                yield pending
+            pending = number, [piece]
+        elif pending and piece != "88":  # Some banks break a text over lines with no 88.
+            pending[1].append(piece.removeprefix("88,"))
     if pending:
         yield pending
+
+
+def _pieces(text: str) -> Iterator[tuple[int, str]]:
+    """A line's records and continuations, without their slashes, each with the line's number."""
+    if "\n" not in text.strip() and "\r" not in text.strip():
+        text = text.replace("/", "/ ")
+    for number, line in enumerate(split_lines(LINE_END, text), start=1):
+        for piece in filter(None, split_lines(NEXT_RECORD, line.strip(" \t\x1a"))):
+            yield number, piece.removesuffix("/")
 
 
 class Reader:
@@ -50,13 +59,14 @@ class Reader:
         self.statements: list[Statement] = []
         self.sums = dict.fromkeys(TRAILERS, 0)
         self.groups: list[tuple[bool, date, str]] = []
+        self.account: Statement | None = None
         self.has_ended = False
 
     def take(self, code: str, fields: Iterator[str], where: str) -> None:
         self.has_ended = code == "99"
         if code == "02":
             _, _, status, day, _, currency, modifier = (next(fields).strip() for _ in range(7))
-            as_of = date.fromisoformat(f"20{day}")
+            as_of, self.account = date.fromisoformat(f"20{day}"), None
             self.groups.append(
                 (
                     status not in DELETED_OR_TEST and modifier not in INTERIM,
@@ -85,6 +95,7 @@ class Reader:
             is_live=is_live,
         )
         self.statements.append(statement)
+        self.account = statement
         for kind in fields:
             if kind.strip():
                 amount, _ = self._count(next(fields)), next(fields)
@@ -92,7 +103,10 @@ class Reader:
                 statement.opening = amount if kind.strip() == "010" else statement.opening
 
     def _book(self, fields: Iterator[str]) -> None:
-        statement, kind, amount = self.statements[-1], int(next(fields)), self._count(next(fields))
+        # Outside its group's accounts, an entry would take another group's day and account.
+        if (statement := self.account) is None:
+            raise ValueError
+        kind, amount = int(next(fields)), self._count(next(fields))
         _skip_availability(fields)
         assert statement.through
         if kind in CREDITS or kind in DEBITS:

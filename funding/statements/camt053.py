@@ -3,13 +3,12 @@
 import re
 from datetime import date
 from decimal import Decimal
-from xml.etree.ElementTree import Element, ParseError
-
-from defusedxml import DefusedXmlException
-from defusedxml.ElementTree import fromstring
+from xml.etree.ElementTree import Element
 
 from core.problems import Refusal
-from funding.statements.records import Booking, Statement, known_currency, minor_units
+from core.tables import UnreadableFile
+from core.xml import read_xml
+from funding.statements.records import Booking, Statement, Tally, known_currency, minor_units
 
 TEXTS = (
     "Ustrd",
@@ -26,13 +25,13 @@ TEXTS = (
 
 def read(content: bytes) -> list[Statement]:
     try:
-        document = fromstring(content.lstrip())
-    except DefusedXmlException:
-        raise Refusal("It declares XML entities, which Till does not read.") from None
-    except (ParseError, LookupError, ValueError) as error:
-        raise Refusal(f"It is not well-formed XML: {error}.") from None
+        document = read_xml(content.lstrip())
+    except UnreadableFile as error:
+        raise Refusal(str(error)) from None
+    tally = Tally()
     for element in document.iter():
-        element.tag = element.tag.rpartition("}")[2]
+        if element.tag in ("Stmt", "Bal", "Ntry"):
+            tally.add(element.tag)
     found = (each for message in document.iter("BkToCstmrStmt") for each in message.findall("Stmt"))
     return [_statement(each, f"Statement {number}") for number, each in enumerate(found, start=1)]
 

@@ -5,8 +5,14 @@ from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
 
+from core.dates import YEARS
 from core.money import Money, decimals
 from core.problems import Refusal
+from core.tables import LONGEST_RECORD, MOST_LINES
+
+MOST_RECORDS = 250_000
+# A bank's balance may well exceed any one payment. This is what a column of 64 bits surely holds.
+MOST_UNITS = 10**18 - 1
 
 
 @dataclass(kw_only=True)
@@ -34,6 +40,14 @@ class Statement:
     def closing(self) -> int | None:
         return None if self.opening is None else self.opening + sum(e.amount for e in self.entries)
 
+    def check_range(self, where: str) -> None:
+        """Raises Refusal for a date or a balance that cannot be stored and reckoned with."""
+        for day in filter(None, (self.through, *(each.booked_on for each in self.entries))):
+            if day.year not in YEARS:
+                raise Refusal(f"{where}: {day} is not between {YEARS[0]} and {YEARS[-1]}.")
+        if abs(self.closing or 0) > MOST_UNITS:
+            raise Refusal(f"{where}: its entries come to a balance of more than 18 digits.")
+
     def check_against(self, closing: int | None, where: str) -> None:
         if self.opening is None or closing is None:
             self.faults.append(f"{where} lacks its opening or its closing balance.")
@@ -41,6 +55,26 @@ class Statement:
             self.faults.append(
                 f"{where}: its entries miss its closing balance by {Money(gap, self.currency)}."
             )
+
+
+class Tally:
+    """Counts a file's entries, balances and trailers, so that reading it stops at the limits."""
+
+    def __init__(self) -> None:
+        self.records = 0
+
+    def add(self, where: str, *, characters: int = 0) -> None:
+        self.records += 1
+        if self.records > MOST_RECORDS:
+            raise Refusal(f"A statement may have at most {MOST_RECORDS:,} records.")
+        if characters > LONGEST_RECORD:
+            raise Refusal(f"{where}: a record may have at most {LONGEST_RECORD:,} characters.")
+
+
+def split_lines(line_end: re.Pattern[str], text: str) -> list[str]:
+    if len(lines := line_end.split(text, MOST_LINES + 1)) > MOST_LINES + 1:
+        raise Refusal(f"A statement may have at most {MOST_LINES:,} lines.")
+    return lines
 
 
 def known_currency(code: str, where: str) -> str:
@@ -51,6 +85,6 @@ def known_currency(code: str, where: str) -> str:
 
 def minor_units(amount: Decimal, currency: str, where: str) -> int:
     units = amount.scaleb(decimals(currency))
-    if abs(units) >= 10**18 or units != units.to_integral_value():
+    if abs(units) > MOST_UNITS or units != units.to_integral_value():
         raise Refusal(f"{where}: {amount:.30} is not an amount of {currency}.")
     return int(units)

@@ -10,12 +10,26 @@ from typing import Any
 import mt940
 
 from core.problems import Refusal
-from funding.statements.records import Booking, Statement, known_currency, minor_units
+from funding.statements.records import (
+    Booking,
+    Statement,
+    Tally,
+    known_currency,
+    minor_units,
+    split_lines,
+)
 
 # Among them `reversal_sign`, without which a reversed credit counts as a credit.
 OPTIONS = mt940.Options.all()
 OPENINGS = ("final_opening_balance", "opening_balance", "intermediate_opening_balance")
 CLOSINGS = ("final_closing_balance", "closing_balance", "intermediate_closing_balance")
+LINE_END = re.compile(r"\r\n?|\n|@@|\{4:")
+NEXT_RECORD = re.compile(r"\n(?=:6[012])")
+# The library stops at a point, or after so many characters, and takes what it has for the amount.
+CUT_AMOUNT = re.compile(
+    r":61:[\d\s]{6,10}R?[DC][A-Z]?\s?([\d,]{16}|[\d,]{0,15}\.)"
+    r"|:6[02][A-Z]?:[DC]\d{6}.{3}([\d,]{17}|[\d,]{0,16}\.)"
+)
 
 logging.getLogger("mt940").setLevel(logging.CRITICAL)  # It logs the lines that it cannot read.
 
@@ -23,8 +37,18 @@ logging.getLogger("mt940").setLevel(logging.CRITICAL)  # It logs the lines that 
 def read(content: bytes) -> list[Statement]:
     # Only a name can lose a letter here; whatever counts is ASCII.
     text = content.decode("utf-8-sig", errors="replace")
-    blocks = enumerate(_blocks(text), start=1)
-    return [_statement("\n".join(block), f"Statement {number}") for number, block in blocks]
+    statements, tally = [], Tally()
+    for number, lines in enumerate(_blocks(text), start=1):
+        block, where = "\n".join(lines), f"Statement {number}"
+        for record in NEXT_RECORD.split(block):
+            tally.add(where, characters=len(record))
+            if CUT_AMOUNT.match(record):
+                raise Refusal(
+                    f"{where}: the amount in {record[:40]!a} has a point or is too long. "
+                    "MT940 writes one as 1234,56."
+                )
+        statements.append(_statement(block, where))
+    return statements
 
 
 def _blocks(text: str) -> Iterator[list[str]]:
@@ -33,7 +57,7 @@ def _blocks(text: str) -> Iterator[list[str]]:
     Inside it, a line that only looks like a tag is a wrapped text, such as the end of a time.
     """
     account, block = ":25:", list[str]()
-    for raw in re.split(r"\r\n?|\n|@@|\{4:", text):
+    for raw in split_lines(LINE_END, text):
         line = raw.strip("\x01\x03").lstrip()
         tag = match[1] if (match := re.match(r":(6[012]|86|NS|25|20)[A-Z]?:", line)) else ""
         if tag == "25" and not (block and re.match(r":25:\d\d\b", line)):
@@ -61,8 +85,14 @@ def _mended(closing: str, opening: str) -> str:
     return f"{head}{year}{month}{day}{currency}{amount}"
 
 
+def _with_type_code(transactions: Any, tag: Any, text: Any, entry: dict[str, Any]) -> Any:
+    """The library writes the next entry over one that has no type code."""
+    return entry | {"id": entry.get("id") or "NMSC"}
+
+
 def _statement(block: str, where: str) -> Statement:
-    parsed = mt940.models.Transactions(processors={"post_transaction_details": []}, options=OPTIONS)
+    processors: Any = {"post_statement": [_with_type_code], "post_transaction_details": []}
+    parsed = mt940.models.Transactions(processors=processors, options=OPTIONS)
     try:
         parsed.parse(block)
     except (RuntimeError, ValueError, ArithmeticError, LookupError, TypeError) as error:

@@ -5,7 +5,7 @@ from datetime import date
 from itertools import accumulate, pairwise
 from typing import IO
 
-from core.tables import UnreadableFile
+from core.tables import Lines, UnreadableFile
 from settlement.formats.records import Row
 
 _LINE = (32, 64, 64, 12, 12, 8)
@@ -53,7 +53,9 @@ def _fit(value: str | int | date, width: int) -> str:
 
 
 def read_result(text: IO[str]) -> Iterator[tuple[int, dict[str, str]]]:
-    for number, line in enumerate(text, start=1):
+    lines = Lines(text)
+    for number, line in enumerate(lines, start=1):
+        lines.end_record()
         if not line.strip():
             continue
         if line[0].upper() not in READ:

@@ -33,6 +33,8 @@ def records(rows: Iterable[tuple[int, Payout | Movement]]) -> Iterator[tuple[int
     count = total = 0
     for number, row in rows:
         if isinstance(row, Payout):
+            if abs(row.amount) > MAX_AMOUNT:
+                raise UnreadableFile(f"Line {number}: the payout's amount cannot be right.")
             yield number, _header(row)
             yield number, ResultTrailer(lines=count, total=total)
             continue

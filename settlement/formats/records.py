@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from typing import NamedTuple
 
 from acquirers.payouts import Movement
 from core.cards import without_card_numbers
+from core.dates import YEARS
 
 Row = Sequence[str | int | date]
 """A record that Till writes: its name, then its fields."""
@@ -84,7 +86,7 @@ def result_record(fields: dict[str, str]) -> ResultRecord:
                 file_id=_id(fields),
                 sequence=_number(fields, "sequence", least=1, digits=9),
                 is_final=_choice(fields, "status", "final", "partial") == "final",
-                currency=fields.get("currency", "").upper() or None,
+                currency=_currency(fields) if fields.get("currency") else None,
                 closed_at=_moment(fields, "closed_at") if fields.get("closed_at") else None,
                 paid_on=_day(fields, "paid_on") if fields.get("paid_on") else None,
                 other_fees=_signed(fields, "fee_withheld") or 0,
@@ -134,18 +136,25 @@ def _signed(fields: dict[str, str], name: str) -> int | None:
     return -size if text.startswith("-") else size
 
 
+def _currency(fields: dict[str, str]) -> str:
+    if not re.fullmatch("[A-Za-z]{3}", fields["currency"]):
+        raise _fault(fields, "currency", "three letters, such as USD")
+    return fields["currency"].upper()
+
+
 def _day(fields: dict[str, str], name: str) -> date:
-    if not re.fullmatch(r"2[0-9]{3}-[0-9]{2}-[0-9]{2}", fields[name]):
-        raise _fault(fields, name, "a date, such as 2026-06-04")
-    return date.fromisoformat(fields[name])
+    with suppress(ValueError):
+        day = date.fromisoformat(fields[name])
+        if day.isoformat() == fields[name] and day.year in YEARS:
+            return day
+    raise _fault(fields, name, "a date, such as 2026-06-04")
 
 
 def _moment(fields: dict[str, str], name: str) -> datetime:
-    try:
-        if (moment := datetime.fromisoformat(fields[name].upper())).tzinfo and moment.year > 2000:
+    with suppress(ValueError):
+        moment = datetime.fromisoformat(fields[name].upper())
+        if moment.tzinfo and moment.year in YEARS:
             return moment.astimezone(UTC)
-    except (ValueError, OverflowError):
-        pass
     raise _fault(fields, name, "a time with its zone, such as 2026-06-02T22:00:00Z")
 
 

@@ -1,9 +1,11 @@
 """Which webhooks Till believes, and what it makes of them."""
 
 import json
+from decimal import Decimal
 
 import pytest
 
+from acquirers.adyen.amounts import from_major
 from acquirers.adyen.notices import STAGES
 from acquirers.events import ReaderChanged, ReportReady, Unverified
 from tests.support import adyen
@@ -205,3 +207,24 @@ def test_no_deadline_is_made_up_for_an_event_that_has_none(connector):
 
 def test_an_answer_that_may_be_to_a_request_never_makes_a_chargeback(connector):
     assert events_in(connector, webhook(item("INFORMATION_SUPPLIED"))) == [None]
+
+
+@pytest.mark.parametrize("moment", ["0001-01-01T00:00:00+14:00", "9999-12-31T23:59:59-12:00"])
+def test_a_time_at_the_end_of_the_calendar_is_no_time(connector, moment):
+    extras = {"defensePeriodEndsAt": moment}
+
+    assert notice(connector, "CHARGEBACK", additionalData=extras).respond_by is None
+    assert events_in(connector, webhook(item("CHARGEBACK", eventDate=moment))) == [None]
+
+
+def test_an_amount_of_more_than_64_bits_is_not_kept(connector):
+    body = webhook(item(amount={"currency": "EUR", "value": 10**30}))
+
+    [message] = connector.events.receive(body, {})
+
+    assert message.document["amount"]["value"] is None
+
+
+@pytest.mark.parametrize("text", ["1e-999999999", "4.75" + "0" * 30 + "1"])
+def test_an_amount_is_never_rounded(text):
+    assert from_major(Decimal(text), "EUR") is None

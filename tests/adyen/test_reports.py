@@ -11,6 +11,7 @@ import pytest
 from acquirers.payouts import Movement, Payout
 from acquirers.protocol import TryLater
 from core.tables import UnreadableFile
+from settlement.formats.movements import records
 from tests.support import adyen
 
 Kind = Movement.Kind
@@ -181,3 +182,11 @@ def test_the_key_goes_to_no_address_but_that_of_the_reports(stand_in, address):
     with pytest.raises(TryLater, match="is not under"):
         adyen.connector().report_files.download(f"{stand_in.url}/reports/x", BytesIO())
     assert stand_in.requests == []
+
+
+def test_a_payout_beyond_the_largest_amount_is_refused():
+    most = "9999999999.99"
+    rows = [row("Settled", net=most), row("MerchantPayout", net=f"-{most}")] * 2
+
+    with pytest.raises(UnreadableFile, match="the payout's amount cannot be right"):
+        list(records(enumerate(read("\n".join([HEADER, *rows])))))

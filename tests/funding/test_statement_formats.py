@@ -1,13 +1,16 @@
 import csv
 import json
+import re
 from io import BytesIO
 from itertools import groupby
 
 import pytest
 from django.core.management import call_command
 
+from core import xml
 from core.problems import Refusal
 from funding import statements
+from funding.statements import records
 from tests.support.statements import mt940
 
 CAMT = """<Document xmlns="urn:iso:std:iso:20022:tech:xsd:camt.053.001.08"><BkToCstmrStmt><Stmt>
@@ -99,6 +102,20 @@ def test_a_file_that_is_cut_short_or_disagrees_with_itself_is_read_and_flagged(t
         (CAMT.replace("Stmt>", "Rpt>"), "no account's statement"),
         (BAI2.replace(",500,", ",5.00,"), "Line 4: this 16 record"),
         (MT940.replace("C50,00", "Cfifty"), "Statement 1 has a field"),
+        (CAMT.replace("2026-06-02", "0001-01-01"), "0001-01-01 is not between 2000 and 2999"),
+        (CAMT.replace("2026-06-02", "9999-12-31"), "9999-12-31 is not between"),
+        (BAI2.replace("88,", f"16,165,{'9' * 18}\n" * 10 + "88,"), "more than 18 digits"),
+        (BAI2.replace("88,more text", "02,C,B,1,260603,,JPY,2/"), "Line 6: this 16 record"),
+        (MT940.replace("C50,00", "C50.75"), "has a point or is too long"),
+        (MT940.replace("USD10,00", "USD10.75"), "has a point or is too long"),
+        (MT940.replace("C50,00", "C0000000000050,75"), "has a point or is too long"),
+        ('<!DOCTYPE a [<!ATTLIST Ntry b CDATA "c">]>' + CAMT, "DOCTYPE"),
+        ("<a>" * 51, "nested 50 deep"),
+        ("<a" + " b=''" * 1_000_001, "at most 1,000,000 attributes"),
+        (BAI2.replace("more text", "a\n88," * 40_000), "Line 4: a record may have at most"),
+        (MT940.replace(":86:", ":86:a\n" * 20_000), "Statement 1: a record may have at most"),
+        ("\n" * 2_000_001 + BAI2, "at most 2,000,000 lines"),
+        ("\n" * 2_000_001 + MT940, "at most 2,000,000 lines"),
         (b" " * (statements.MAX_BYTES + 1), "at most"),
     ],
     ids=lambda value: str(value)[:20],
@@ -106,6 +123,33 @@ def test_a_file_that_is_cut_short_or_disagrees_with_itself_is_read_and_flagged(t
 def test_what_cannot_be_read_is_refused_with_its_cause(text, message):
     with pytest.raises(Refusal, match=message):
         summary(text)
+
+
+@pytest.mark.parametrize("text", [CAMT, BAI2, MT940], ids=["camt", "bai2", "mt940"])
+def test_reading_stops_at_the_most_records(text, monkeypatch):
+    monkeypatch.setattr(records, "MOST_RECORDS", 3)
+
+    with pytest.raises(Refusal, match="at most 3 records"):
+        summary(text)
+
+
+def test_reading_xml_stops_at_the_most_elements(monkeypatch):
+    monkeypatch.setattr(xml, "MOST_ELEMENTS", 10)
+
+    with pytest.raises(Refusal, match="at most 10 elements"):
+        summary(CAMT)
+
+
+def test_camt_reads_the_same_with_a_prefix_on_its_names():
+    prefixed = re.sub("<(/?)", r"<\1c:", CAMT).replace("xmlns=", "xmlns:c=")
+
+    assert summary(prefixed) == summary(CAMT)
+
+
+def test_mt940_entries_with_no_type_code_all_count():
+    text = mt940(2, 500, -500, 40).replace("NTRFNONREF", "//1")
+
+    assert summary(text) == ("mt940", True, [("USD", 3, 540, 500)])
 
 
 def test_mt940_survives_a_wrapped_time_an_old_currency_and_a_careless_closing_balance():

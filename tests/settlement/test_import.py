@@ -6,13 +6,15 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
 
+from core import tables
+from core.problems import Refusal
 from core.tables import UnreadableFile
 from settlement.formats import read_result
 from settlement.formats.records import ResultLine
 from settlement.models import ResultFile
 from tests.support.books import balances, events, open_exceptions
 from tests.support.factories import UserFactory
-from tests.support.results import COLUMNS, file_and_send, line, result
+from tests.support.results import COLUMNS, bring, file_and_send, line, result
 
 CLEAN = result("part_1", line("pay_1", 1575), line("pay_2", 300, "rejected"))
 FIXED = (
@@ -67,11 +69,44 @@ def test_a_file_that_has_been_through_a_spreadsheet_reads_the_same(form):
         (CLEAN.replace("pay_2", '"pay_2'), "Line 5: unexpected end"),
         (CLEAN.encode("utf-16"), "Save the file as CSV in UTF-8"),
         (b"", "names the columns"),
+        (CLEAN.replace("reason", "a\0b,a\0b"), "Line 1: two columns are named a b"),
+        (result("batch", report="U\0D,"), "Line 2: currency is 'U D'"),
+        (result("batch", report="USD,9999-12-31T00:00:00Z"), "Line 2: closed_at"),
+        (f"{COLUMNS},paid_on\nheader,a,1,final,,,,,,2026-02-30", "Line 2: paid_on"),
     ],
 )
 def test_what_is_unclear_gets_a_message_with_its_line_and_cause(text, message):
     with pytest.raises(UnreadableFile, match=message):
         records(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "layout", "message"),
+    [
+        ("," * 70_000, "csv", "Line 1: a record may have at most 65,536 characters"),
+        (CLEAN + '"ab\n",' * 20_000, "csv", "a record may have at most"),
+        (FIXED + " " * 70_000, "txt", "Line 4: a record may have at most"),
+        (CLEAN + "\n" * 20_000, "csv", "at most 20,000 lines"),
+        (FIXED + "\n" * 20_000, "txt", "at most 20,000 lines"),
+    ],
+    ids=range(5),
+)
+def test_reading_stops_at_the_longest_record_and_the_last_line(text, layout, message, monkeypatch):
+    monkeypatch.setattr(tables, "MOST_LINES", 20_000)
+
+    with pytest.raises(UnreadableFile, match=message):
+        records(text, layout)
+
+
+def test_a_file_may_be_longer_than_the_longest_record():
+    assert len(records(result("part_1", *[line("pay_1", 1)] * 5000))) == 5002
+
+
+def test_a_refusal_that_quotes_a_null_character_is_still_stored(banks):
+    with pytest.raises(Refusal, match="two columns are named"):
+        bring(CLEAN.replace("reason", "a\0b,a\0b"))
+
+    assert "two columns are named a b" in ResultFile.objects.get().refusal
 
 
 def test_a_banks_reason_is_kept_without_control_characters_or_card_numbers():
