@@ -11,6 +11,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from acquirers.models import Acquirer
+from corrections.models import Correction
 from disputes.models import Dispute
 from funding.admin.statements import deposited
 from funding.models import Expectation
@@ -81,6 +82,7 @@ def _waiting(now: datetime) -> list[Figure]:
         exceptions("under a day", raised_at__gte=day),
         exceptions("1 to 3 days", raised_at__lt=day, raised_at__gte=days),
         exceptions("older", raised_at__lt=days),
+        figure("Corrections to approve", Correction, state__exact="proposed"),
         _unanswered(),
         figure("Open disputes", Dispute, state__exact="open"),
         figure("Dead webhooks", Delivery, state__exact="dead"),

@@ -12,6 +12,7 @@ SECTIONS = {
         ("Exceptions", "report", "worklist.workexception"),
         ("Alerts", "notifications", "worklist.alert"),
         ("Write-offs", "ink_eraser", "settlement.writeoff"),
+        ("Corrections", "history_edu", "corrections.correction"),
         ("Disputes", "gavel", "disputes.dispute"),
         ("Webhooks", "webhook", "webhooks.delivery"),
         ("Acquirers' events", "inbox", "inbox.inboundevent"),

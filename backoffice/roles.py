@@ -6,11 +6,12 @@ from django.apps import apps
 
 READ_BY_ALL = (
     *("acquirers", "disputes", "funding", "ledger", "merchants", "payments", "settlement"),
-    *("inbox", "webhooks", "worklist"),
+    *("corrections", "inbox", "webhooks", "worklist"),
 )
 SUPPORT = ("act_on_payment", "add_blockedtoken", "replay_delivery", "revoke_terminal")
 FINANCE = (
     *("act_on_payment", "resolve_workexception", "approve_writeoff", "add_periodlock"),
+    *("add_correction", "approve_correction"),
     *("add_resultfile", "add_returnfile", "add_statementfile"),
     *("add_statementaccount", "change_statementaccount", "add_bankaccount", "approve_bankaccount"),
 )

@@ -54,6 +54,13 @@ def _at_the_banks(story: Story) -> Iterator[Moment]:
         yield _about(line.part, line.part.created_at, what, "night", _badge(line, "status"))
     for result in story.results:
         yield _about(result, result.received_at, "The bank's result came", result.acquirer)
+    for was in story.reopenings:
+        what = f"The {was.line.kind} was reopened. {was.reason}"
+        yield _about(was, was.reopened_at, what, was.reopened_by)
+    for each in story.corrections:
+        people = " and ".join(str(user) for user in (each.proposed_by, each.decided_by) if user)
+        when = each.decided_at or each.proposed_at
+        yield _about(each, when, f"{each.summary} {each.reason}", people, _badge(each))
     for item in story.items:
         if deposit := item.deposit:
             what = f"In a deposit of {money(deposit.amount, deposit.currency)}"

@@ -58,15 +58,19 @@ def _forbid(name: str, operation: Any, message: str) -> Guard:
     )
 
 
-def frozen(name: str, *columns: str, once: str = "true") -> Guard:
-    """Refuse a change to these columns, from the time that `once` holds for the row."""
+def frozen(name: str, *columns: str, once: str = "true", unless: str | None = None) -> Guard:
+    """Refuse a change to these columns, from the time that `once` holds for the row.
+
+    `unless` may query other tables, for a record that permits the change.
+    """
+    refusal = refuse(f"{', '.join(columns)} cannot change")
     old, new = (", ".join(f"{row}.{column}" for column in columns) for row in ("OLD", "NEW"))
     return Guard(
         name=name,
         when=pgtrigger.After,  # Before, it would cost each row a lock even when all is well.
         operation=pgtrigger.UpdateOf(*columns),
         condition=pgtrigger.Condition(f"(({once}) AND ({old}) IS DISTINCT FROM ({new}))"),
-        func=refuse(f"{', '.join(columns)} cannot change"),
+        func=f"IF {unless} THEN RETURN NULL; END IF; {refusal}" if unless else refusal,
     )
 
 

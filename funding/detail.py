@@ -1,14 +1,16 @@
 """A deposit, line by line: the rows of the funding detail report."""
 
 from core.db import execute
+from settlement import posted_lines
 
 # For `deposit`, which the caller's query provides. Amounts are signed by their effect.
-ROWS = """
-    SELECT line.kind, line.source_id, line.business_date, sale.reference,
-        CASE line.kind WHEN 'sale' THEN line.amount ELSE -line.amount END AS gross,
-        -coalesce(sale.fee, 0) AS fee, -coalesce(sale.fee_tax, 0) AS tax
+ROWS = f"""
+    SELECT line.kind || CASE direction WHEN 1 THEN '' ELSE '_reversed' END AS kind,
+        line.source_id, line.business_date, sale.reference,
+        direction * CASE line.kind WHEN 'sale' THEN line.amount ELSE -line.amount END AS gross,
+        -direction * coalesce(sale.fee, 0) AS fee, -direction * coalesce(sale.fee_tax, 0) AS tax
     FROM funding_deposititem item
-    JOIN settlement_line line ON line.journal_id = item.journal_id
+    CROSS JOIN LATERAL {posted_lines.in_journal("item.journal_id")} line
     LEFT JOIN payments_payment sale ON sale.id = line.source_id
     WHERE item.deposit_id = deposit.id
 UNION ALL
@@ -19,8 +21,8 @@ UNION ALL
         ('chargeback', chargebacks, 0, 0),
         ('chargeback_fee', 0, fees, tax),
         (
-            CASE WHEN journal.kind IN ('acquirer_fee', 'acquirer_reserve') THEN journal.kind
-            ELSE 'adjustment' END,
+            CASE WHEN journal.kind IN ('acquirer_fee', 'acquirer_reserve', 'manual', 'reversal')
+            THEN journal.kind ELSE 'adjustment' END,
             adjustments, 0, 0
         ),
         ('reserve_released', reserve_released, 0, 0),

@@ -1,24 +1,25 @@
 """Turns each journal that changes what a store is owed into an item for its deposit."""
 
 from collections import Counter
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from django.db import transaction
 
 from core.db import execute
-from funding import acquirer_payouts, expecting
+from funding import acquirer_payouts, remittances
 from funding.calendars import funding_day
 from funding.models import DepositItem, Terms
+from funding.models.deposit import COMPONENTS
 from funding.records import lock_funding
 from ledger.kinds import JournalKind
-from ledger.models import Account, Journal
+from ledger.models import Account, Journal, UnfundedJournal
 from merchants.business_days import business_date
 from merchants.models import Merchant
+from settlement import posted_lines
 from settlement.models import Adjustment, ResultFile
+from worklist.isolation import Isolation, isolating
 
 JOURNALS_PER_ROUND = 100
-# Journals commit out of order, but none this much later than it was written.
-OVERLAP = timedelta(hours=1)
 
 # These follow a payout report's rows. Each is worth what the acquirer pays or takes for it.
 ADJUSTMENTS = (
@@ -34,31 +35,51 @@ LATE_FAILURES = (
     JournalKind.CAPTURE_RETURNED,
 )
 
-LINES = """
+LINES = f"""
     SELECT max(line.business_date),
-        sum(line.amount) FILTER (WHERE line.kind = 'sale'),
-        -sum(line.amount) FILTER (WHERE line.kind = 'refund'),
-        -sum(sale.fee), -sum(sale.fee_tax)
-    FROM settlement_line line LEFT JOIN payments_payment sale ON sale.id = line.source_id
-    WHERE journal_id = %s
+        sum(direction * line.amount) FILTER (WHERE line.kind = 'sale'),
+        -sum(direction * line.amount) FILTER (WHERE line.kind = 'refund'),
+        -sum(direction * sale.fee), -sum(direction * sale.fee_tax)
+    FROM {posted_lines.in_journal("%(journal)s")} line
+    LEFT JOIN payments_payment sale ON sale.id = line.source_id
 """
 
 
-def gather(*, now: datetime) -> bool:
-    """Opens a transaction. Does one bounded round, and says whether there may be more."""
+def gather(*, now: datetime) -> None:
+    """Opens a transaction for each round. A store whose journal fails keeps its place in line."""
+    with isolating("gathering", now=now) as isolation:
+        while _gather_some(isolation):
+            pass
     with transaction.atomic(durable=True):
         lock_funding()
-        journals = Journal.objects.filter(counts_in_deposit=True).order_by("posted_at")
-        if latest := journals.exclude(deposit_item=None).last():
-            journals = journals.filter(posted_at__gte=latest.posted_at - OVERLAP)
-        new = (
-            journals.filter(deposit_item=None)
-            .select_related("merchant")
-            .prefetch_related("entries")
-        )
-        items = DepositItem.objects.bulk_create(map(_item, new[:JOURNALS_PER_ROUND]))
         acquirer_payouts.expect_all(now=now)
-    return len(items) == JOURNALS_PER_ROUND
+
+
+def _gather_some(isolation: Isolation) -> bool:
+    """In the order of posting, so that a journal has its item before its reversal does."""
+    with transaction.atomic(durable=True):
+        lock_funding()
+        waiting = UnfundedJournal.objects.exclude(journal__merchant__in=isolation.stopped)
+        queued = list(waiting.select_related("journal").order_by("pk")[:JOURNALS_PER_ROUND])
+        for each in queued:
+            if (merchant_id := str(each.journal.merchant_id)) not in isolation.stopped:
+                with isolation.of(merchant_id):
+                    is_reversal = each.journal.kind == JournalKind.REVERSAL
+                    (_opposite_item if is_reversal else _item)(each.journal).save()
+                    each.delete()
+    return len(queued) == JOURNALS_PER_ROUND
+
+
+def _opposite_item(reversal: Journal) -> DepositItem:
+    """It undoes the original's item, in the same payout if that is known, and never before it."""
+    original = DepositItem.objects.get(journal__reversed_by__journal=reversal)
+    same = ("merchant_id", "acquirer_id", "currency", "reference", "remittance_id", "due_date")
+    return DepositItem(
+        source_id=reversal.id,
+        journal=reversal,
+        **{name: getattr(original, name) for name in same},
+        **{name: -getattr(original, name) for name in COMPONENTS},
+    )
 
 
 def _item(journal: Journal) -> DepositItem:
@@ -79,12 +100,12 @@ def _item(journal: Journal) -> DepositItem:
     report = acquirer_payouts.report_behind(journal)
     if (
         not report
-        and journal.kind != JournalKind.FEE_CORRECTION
-        and (posted or expecting.real_fees(journal))
+        and journal.kind not in (JournalKind.FEE_CORRECTION, JournalKind.MANUAL)
+        and (posted or remittances.real_fees(journal))
     ):
-        item.reference, day = expecting.acquirers_reference(journal)
+        item.reference, day = remittances.acquirers_reference(journal)
         if not is_direct:
-            item.remittance = expecting.remittance(journal, item, posted, day)
+            item.remittance = remittances.expect(journal, item, posted, day)
     if journal.kind == JournalKind.CHARGEBACK:
         item.chargebacks = credited[Account.MERCHANT_PAYABLE]
     elif journal.kind == JournalKind.CHARGEBACK_FEE:
@@ -94,14 +115,14 @@ def _item(journal: Journal) -> DepositItem:
         rows = Adjustment.objects.filter(pk=journal.source_id, kind=Adjustment.Kind.CHARGEBACK)
         is_chargeback = journal.kind == JournalKind.ADJUSTMENT_CLEARED and rows.exists()
         item.chargebacks, item.adjustments = (posted, 0) if is_chargeback else (0, posted)
-    elif journal.kind in (*LATE_FAILURES, JournalKind.ADJUSTMENT_WAIVED):
+    elif journal.kind in (*LATE_FAILURES, JournalKind.ADJUSTMENT_WAIVED, JournalKind.MANUAL):
         item.adjustments = credited[Account.MERCHANT_PAYABLE]
     elif journal.kind == JournalKind.FEE_CORRECTION:  # It is paid with the lines that it corrects.
-        [(traded_on, *_)] = execute(LINES, [journal.source_id])
+        [(traded_on, *_)] = execute(LINES, {"journal": journal.source_id})
         item.due_date = funding_day(terms, traded_on, after=terms.delay_days)
         item.adjustments = credited[Account.MERCHANT_PAYABLE]
     else:
-        [(traded_on, *sums)] = execute(LINES, [journal.id])
+        [(traded_on, *sums)] = execute(LINES, {"journal": journal.id})
         item.sales, item.refunds, item.fees, item.tax = (int(each or 0) for each in sums)
         item.due_date = funding_day(terms, traded_on, after=terms.delay_days)
         # An acquirer pays what it posted. The operator passes on only what the store is to bear.

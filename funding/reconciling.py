@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from datetime import UTC, date, datetime, time, timedelta
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from core.money import Money
 from core.problems import Refusal
@@ -18,6 +18,7 @@ from funding.records import lock_funding, save_and_announce
 from ledger.journals import Leg, journal_rows, transfer
 from ledger.kinds import JournalKind
 from ledger.models import Account
+from ledger.reversals import next_key
 from webhooks.models import EventType
 from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
 from worklist.kinds import ExceptionKind
@@ -27,7 +28,6 @@ Kind = Expectation.Kind
 # An entry and the movement that it names are never further apart than this.
 REACH = timedelta(days=45)
 GRACE_BANK_DAYS = 2
-LARGEST_FEE = 10  # As one part in this many.
 SENTENCES: dict[str, str] = {
     ExceptionKind.DEPOSIT_MISMATCH: "names {them}, which should come to {total}",
     ExceptionKind.DEPOSIT_DOUBLED: "names {them}, which has been paid already",
@@ -36,16 +36,17 @@ SENTENCES: dict[str, str] = {
 
 
 def reconcile(account: StatementAccount, *, since: date | None = None, now: datetime) -> None:
-    """Opens a transaction. Unmatched entries are tried again, if recent or booked since then."""
+    """Opens a transaction. An unmatched entry is tried again while a movement might yet meet it."""
     if account.covered_through is None:
         return
     with transaction.atomic(durable=True):
         lock_funding()
         unmatched = account.bankentry_set.filter(matched_by=None).order_by("booked_on", "pk")
-        unmatched = unmatched.filter(
-            booked_on__gte=min(since or account.covered_through, account.covered_through - REACH)
+        within_reach = _expected_on(account).filter(
+            entry=None,
+            expected_on__range=(OuterRef("booked_on") - REACH, OuterRef("booked_on") + REACH),
         )
-        if entries := list(unmatched):
+        if entries := list(unmatched.filter(Q(examined_at=None) | Exists(within_reach))):
             days = (entries[0].booked_on - REACH, entries[-1].booked_on + REACH)
             nearby = list(_expected_on(account).filter(expected_on__range=days).order_by("pk"))
             # Those with a reference go first, so that no guess by amount takes what they name.
@@ -58,6 +59,8 @@ def reconcile(account: StatementAccount, *, since: date | None = None, now: date
                             Decision(by=way, reason="It matches.", now=now),
                         )
             _raise_unmatched([each for each in entries if not each.matched_by], nearby, now)
+            examined = BankEntry.objects.filter(pk__any=[each.id for each in entries])
+            examined.filter(examined_at=None).update(examined_at=now)
         _raise_missing(account, account.covered_through, now)
 
 
@@ -78,7 +81,8 @@ def match_by_hand(entry: BankEntry, expectation_ids: Sequence[str], decision: De
         if entry.difference and not all(each.acquirer_id for each in chosen):
             raise Refusal("A payout must match to the cent.")
         if entry.difference and (
-            len(chosen) > 1 or abs(entry.difference) * LARGEST_FEE > abs(entry.amount)
+            len(chosen) > 1
+            or not deposits.could_be_fee(expected=chosen[0].amount, received=entry.amount)
         ):
             raise Refusal("Only a difference of up to a tenth, on one movement, can pass as a fee.")
         _match(entry, chosen, decision)
@@ -129,7 +133,7 @@ def _post(expected: Expectation, entry: BankEntry, received: int, now: datetime)
         ]
     rows = journal_rows(
         kind=JournalKind.STATEMENT,
-        posting_key=f"statement:{expected.id}",
+        posting_key=next_key(f"statement:{expected.id}"),
         source_id=entry.id,
         store=deposit.merchant if deposit else None,
         acquirer_id=expected.acquirer_id,

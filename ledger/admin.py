@@ -2,7 +2,7 @@ from django.contrib import admin
 
 from core.admin import RecordAdmin, RecordInline, money
 from core.filters import words
-from ledger.models import DayTotal, Entry, Journal
+from ledger.models import DayTotal, Entry, Journal, Reversal, UnfundedJournal
 
 
 class EntryInline(RecordInline):
@@ -26,6 +26,18 @@ class EntryAdmin(RecordAdmin):
 
     def headline(self, record: Entry) -> str:
         return f"{'Debit' if record.amount > 0 else 'Credit'} to {words(record.account).lower()}"
+
+
+@admin.register(Reversal)
+class ReversalAdmin(RecordAdmin):
+    list_display = ("journal_id", "merchant", "original_id", "cause_id")
+    when_empty = "A journal is reversed by a correction, or by a bank's later answer."
+
+
+@admin.register(UnfundedJournal)
+class UnfundedJournalAdmin(RecordAdmin):
+    list_display = ("journal_id",)
+    when_empty = "A journal waits here only until funding gives it an item in a deposit."
 
 
 @admin.register(DayTotal)

@@ -25,6 +25,7 @@ class JournalKind(StrEnum):
 
     # The source is a result file, the journal of its lines, or a row of a payout report.
     RESULT = auto()
+    RESULT_REVERSED = auto()
     FEE_CORRECTION = auto()
     ACQUIRER_FEE = auto()
     ACQUIRER_RESERVE = auto()
@@ -41,3 +42,9 @@ class JournalKind(StrEnum):
 
     # The source is an entry on a bank statement.
     STATEMENT = auto()
+
+    # The source is a correction.
+    MANUAL = auto()
+
+    # The source is that of the journal which it reverses.
+    REVERSAL = auto()

@@ -48,11 +48,6 @@ class Journal(models.Model):
     class Meta:
         indexes = [
             models.Index(fields=["book_date"], name="journals_by_date"),
-            models.Index(
-                fields=["posted_at"],
-                name="journals_to_fund",
-                condition=models.Q(counts_in_deposit=True),
-            ),
         ]
         constraints = [
             models.UniqueConstraint(
@@ -72,6 +67,15 @@ class Journal(models.Model):
                     );
                     RETURN NEW;
                 """,
+            ),
+            triggers.Guard(
+                name="queued_for_funding",
+                when=pgtrigger.After,
+                operation=pgtrigger.Insert,
+                condition=pgtrigger.Condition("NEW.counts_in_deposit"),
+                func=(
+                    "INSERT INTO ledger_unfundedjournal (journal_id) VALUES (NEW.id); RETURN NULL;"
+                ),
             ),
             triggers.Guard(
                 name="has_entries",
@@ -143,6 +147,31 @@ class Entry(models.Model):
 
     def __str__(self) -> str:
         return f"{self.account} {self.amount:+} {self.currency}"
+
+
+class UnfundedJournal(models.Model):
+    """Funding's queue: a journal that counts in a deposit, and has no item there yet."""
+
+    journal = models.OneToOneField(Journal, models.PROTECT, related_name="unfunded")
+
+    def __str__(self) -> str:
+        return self.journal_id
+
+
+class Reversal(models.Model):
+    """Ties a journal of kind `reversal` to the journal that it undoes, and to the cause."""
+
+    journal = models.OneToOneField(Journal, models.PROTECT, primary_key=True)
+    original = models.OneToOneField(Journal, models.PROTECT, related_name="reversed_by")
+    merchant = models.ForeignKey(Merchant, models.PROTECT, null=True, db_index=False)
+    cause_id = IdField(db_index=True, help_text="A later result, an exception or a correction.")
+
+    class Meta:
+        constraints = [TenantAccess(name="reversal_tenant", privileges="SELECT")]
+        triggers = [triggers.append_only()]
+
+    def __str__(self) -> str:
+        return f"Reversal of {self.original_id}"
 
 
 class PeriodLock(models.Model):

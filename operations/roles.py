@@ -19,7 +19,7 @@ TAKEN_AWAY_BY = {"append_only": {"UPDATE", "DELETE"}, "never_deleted": {"DELETE"
 # By app or by model. The night sees nothing else, and so cannot make a payment or a refund.
 NIGHTS = {
     **dict.fromkeys(("settlement", "funding", "ledger", "worklist"), ALL),
-    **dict.fromkeys(("acquirers", "disputes", "payments"), ("SELECT",)),
+    **dict.fromkeys(("acquirers", "corrections", "disputes", "payments"), ("SELECT",)),
     **dict.fromkeys(("merchants.Merchant", "merchants.FeePlan", "core.Lineage"), ("SELECT",)),
     **dict.fromkeys(("payments.Payment", "payments.Refund"), ("SELECT", "UPDATE")),
     **dict.fromkeys(("payments.Move", "webhooks.Event"), ("SELECT", "INSERT")),

@@ -3,6 +3,8 @@
 Each function is part of the caller's step, which has locked the payment.
 """
 
+from django.db.models import Sum
+
 from core import problems
 from payments import postings
 from payments.models import PaymentState, Refund, RefundState
@@ -32,12 +34,53 @@ def send_refund_again(step: Step, refund: Refund) -> None:
 
 def write_off_sale(step: Step) -> int:
     """A person gives up a sale that the bank did not post. Gives the refunds that fail with it."""
-    payment, refunded = step.payment, fail_unfiled_refunds(step)
+    payment, refunded = step.payment, fail_unfiled_refunds(step, is_write_off=True)
     payment.written_off_at = step.now
     if payment.state == PaymentState.SETTLING:
         step.move(payment.write_off)
     step.announce(EventType.WRITTEN_OFF)
     return refunded
+
+
+def write_off_refund(step: Step, refund: Refund) -> None:
+    """A person gives up a refund that the bank did not post."""
+    refund.written_off_at = step.now
+    fail_refund(step, refund)
+
+
+def reopen_sale(step: Step) -> None:
+    """It is no longer settled or written off. One that is refunded in full keeps that state."""
+    payment = step.payment
+    payment.settled_at = payment.written_off_at = None
+    if payment.state != PaymentState.REFUNDED:
+        step.move(payment.reopen)
+    step.announce(EventType.REOPENED)
+    step.flush()  # PostgreSQL, too, must see this move before any other.
+
+
+def reopen_refund(step: Step, refund: Refund) -> None:
+    refund.reopen()
+    step.write(refund)
+    step.announce(EventType.REOPENED, refund_id=refund.id)
+
+
+def revive_refund(step: Step, refund: Refund) -> bool:
+    """Undo its write-off, unless the payment has no room left for it. Says whether it did."""
+    payment = step.payment
+    taken = payment.refunds.exclude(state=RefundState.FAILED).aggregate(
+        total=Sum("amount", default=0)
+    )
+    if payment.written_off_at or taken["total"] + refund.amount > payment.amount_captured:
+        return False
+    refund.revive()
+    refund.written_off_at = None
+    payment.amount_refunded += refund.amount
+    if payment.amount_refunded == payment.amount_captured:
+        step.move(payment.refund_in_full)
+    step.write(refund)
+    step.announce(EventType.REOPENED, refund_id=refund.id)
+    step.flush()
+    return True
 
 
 def fail_capture(step: Step, *, counts_in_deposit: bool) -> None:
@@ -52,15 +95,20 @@ def fail_capture(step: Step, *, counts_in_deposit: bool) -> None:
     step.announce(EventType.CAPTURE_FAILED)
 
 
-def fail_unfiled_refunds(step: Step) -> int:
-    """The customer was never charged, so the refunds that waited for this sale must never go out.
-    Gives their total."""
+def unfiled_refunds(step: Step) -> list[Refund]:
+    """Oldest first, and locked, so that the night cannot claim them."""
     refunds = list(step.payment.refunds.select_for_update(no_key=True).order_by("pk"))
     if any(refund.state == RefundState.PENDING for refund in refunds):
         raise step.problem(problems.RequestInProgress, "One of its refunds has no answer yet.")
-    waiting = [refund for refund in refunds if refund.state == RefundState.SUCCEEDED]
+    return [refund for refund in refunds if refund.state == RefundState.SUCCEEDED]
+
+
+def fail_unfiled_refunds(step: Step, *, is_write_off: bool = False) -> int:
+    """The customer was never charged, so the refunds that waited for this sale must never go out.
+    Gives their total."""
+    waiting = unfiled_refunds(step)
     for refund in waiting:
-        fail_refund(step, refund)
+        (write_off_refund if is_write_off else fail_refund)(step, refund)
     return sum(refund.amount for refund in waiting)
 
 

@@ -3,7 +3,7 @@
 A `refunded` payment keeps its state while its line advances.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -70,6 +70,13 @@ def settle_sales(payment_ids: Sequence[str], *, now: datetime) -> None:
 
 def settle_refunds(refund_ids: Sequence[str]) -> None:
     Refund.objects.filter(pk__any=refund_ids).update(state=RefundState.SETTLED)
+
+
+def note_shortfalls(shortfalls: Mapping[str, int]) -> None:
+    """By payment: how much less than its capture the bank now says that the customer paid."""
+    known = Payment.objects.filter(pk__any=list(shortfalls)).values_list("pk", "amount_unposted")
+    for payment_id, amount in sorted(shortfalls.items() - set(known)):
+        Payment.objects.filter(pk=payment_id).update(amount_unposted=amount)
 
 
 def _lock(rows: QuerySet[Any], ids: Sequence[str], waits: bool) -> list[str]:

@@ -7,6 +7,7 @@ from django.db.models import Model
 from ledger.journals import Leg, fee_earned, journal_rows, transfer
 from ledger.kinds import JournalKind
 from ledger.models import Account
+from ledger.reversals import next_key
 from payments.models import Payment, Refund
 
 
@@ -87,9 +88,12 @@ def _journal(
     counts_in_deposit: bool = False,
 ) -> list[Model]:
     source_id = source_id or payment.id
+    posting_key = f"{kind}:{source_id}" + (f":{once_per}" if once_per else "")
+    if kind == JournalKind.REFUND_FAILED:  # A refund that was revived may fail again.
+        posting_key = next_key(posting_key)
     return journal_rows(
         kind=kind,
-        posting_key=f"{kind}:{source_id}" + (f":{once_per}" if once_per else ""),
+        posting_key=posting_key,
         source_id=source_id,
         store=payment.merchant,
         acquirer_id=payment.acquirer_id,

@@ -22,6 +22,7 @@ REPORTS = {
     "statement": books.STATEMENT,
     "trial_balance": books.TRIAL_BALANCE,
     "journal": books.JOURNAL,
+    "corrections": books.CORRECTIONS,
 }
 FOR_STORES = {name: report for name, report in REPORTS.items() if report.is_for_stores}
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 from django.db.models import Q
 
+from corrections.models import Correction
 from disputes.models import Dispute
 from funding.models import BankEntry, Deposit, DepositItem
-from ledger.kinds import JournalKind
 from ledger.models import Entry, Journal
 from payments.models import Payment
-from settlement.models import Line, ResultFile
+from settlement.models import Line, Reopening, ResultFile
 from webhooks.models import Event
 from worklist.models import WorkException
 
@@ -18,6 +18,7 @@ from worklist.models import WorkException
 class Story:
     payment: Payment
     lines: list[Line]
+    reopenings: list[Reopening]
     results: list[ResultFile]
     entries: list[Entry]
     """A result's entries cover the store's other lines in that chunk too."""
@@ -25,6 +26,7 @@ class Story:
     bank_entries: list[BankEntry]
     """The acquirer's payment for its batch, and then its deposit."""
     disputes: list[Dispute]
+    corrections: list[Correction]
     events: list[Event]
     exceptions: list[WorkException]
 
@@ -43,22 +45,28 @@ def final_deposit(item: DepositItem) -> Deposit | None:
 def story_of(payment: Payment) -> Story:
     store, disputes = payment.merchant_id, list(payment.disputes.order_by("pk"))
     adjustments = list(payment.adjustments.all())
+    corrections = list(payment.corrections.order_by("pk"))
     ids = [
         payment.id,
         *payment.refunds.values_list("pk", flat=True),
         *(each.id for each in disputes),
-        *(each.id for each in adjustments),
+        *(each.id for each in (*adjustments, *corrections)),
     ]
     lines = Line.objects.filter(merchant_id=store, source_id__in=ids).select_related("part")
     entries = Entry.objects.select_related("journal").order_by("pk")
-    cleared = Journal.objects.filter(source_id__in=ids, kind=JournalKind.ADJUSTMENT_CLEARED)
-    journal_ids = [*(line.journal_id for line in lines), *cleared.values_list("pk", flat=True)]
+    reopenings = list(Reopening.objects.filter(line__in=lines).order_by("pk"))
+    of_lines = [
+        *(line.journal_id for line in lines),
+        *(each for was in reopenings for each in (was.journal_id, was.reversal_id)),
+    ]
+    own_journals = Journal.objects.filter(source_id__in=ids).values_list("pk", flat=True)
+    journal_ids = [*of_lines, *own_journals]
     own_items = DepositItem.objects.filter(journal_id__in=journal_ids)
     items = list(own_items.select_related("deposit").order_by("pk"))
     met = Q(expectations__in=[item.remittance_id for item in items]) | Q(
         expectations__deposit__in=[final_deposit(item) for item in items]
     )
-    result_ids = [*(line.result_id for line in lines), *(each.result_id for each in adjustments)]
+    result_ids = [each.result_id for each in (*lines, *reopenings, *adjustments)]
     return Story(
         items=items,
         disputes=disputes,
@@ -71,10 +79,9 @@ def story_of(payment: Payment) -> Story:
         payment=payment,
         lines=list(lines.order_by("pk")),
         results=list(ResultFile.objects.filter(pk__in=result_ids)),
-        entries=[
-            *entries.filter(journal__source_id__in=ids),
-            *entries.filter(journal_id__in=[line.journal_id for line in lines]),
-        ],
+        entries=list(entries.filter(journal_id__in=journal_ids)),
+        reopenings=reopenings,
+        corrections=corrections,
         events=list(
             Event.objects.filter(merchant_id=store, subject_id__in=ids)
             .prefetch_related("deliveries__endpoint")

@@ -11,7 +11,6 @@ from django.db import transaction
 
 from acquirers.payouts import settles_within
 from core.storage import fetched
-from payments import filing as payments
 from settlement import adjustments, clearing, closing, matching, payees, receiving, self_settling
 from settlement.formats.records import ResultLine, ResultRow
 from settlement.locks import lock_answers
@@ -75,22 +74,9 @@ def _post(result: ResultFile, rows: list[ResultRow], now: datetime) -> Counter[s
 def _post_lines(result: ResultFile, chunk: list[ResultLine], now: datetime) -> Counter[str]:
     if result.part_id:
         lines = Line.objects.filter(part_id=result.part_id)
-        _revive(result.part_id, [line.source_id for line in chunk if line.posted])
     else:
         lines, chunk = self_settling.take_lines(result, chunk, now=now)
     return matching.post_chunk(result, lines, chunk, now=now)
-
-
-def _revive(part_id: str, posted_ids: list[str]) -> None:
-    """The bank has posted, late, what a person had queued to send again. It must not go twice."""
-    retired = Line.objects.filter(
-        part_id=part_id, source_id__any=posted_ids, status=Line.Status.RETIRED
-    )
-    for line in retired.select_for_update(no_key=True):
-        claim = payments.claim_sales if line.kind == Line.Kind.SALE else payments.claim_refunds
-        if claim([line.source_id], part_id=part_id, waits=True):
-            line.status, line.retired_at = Line.Status.EXCEPTION, None
-            line.save()
 
 
 def _close_some(result: ResultFile, now: datetime) -> bool:

@@ -39,11 +39,11 @@ def book(exception: WorkException, store: Merchant | None, decision: Decision) -
     with transaction.atomic(durable=True):
         _resolve(exception, row.result.acquirer_id, decision)
         ownership.require_bookable(row, store)
-        row.status = Adjustment.Status.BOOKED
+        row.status, row.booked_to = Adjustment.Status.BOOKED, store
         row.save()
         # A direct store's bank account is not in the books, so neither is others' money in it.
         if store or not row.result.paid_store:
-            persist(postings.adjustment_booked(row, store, now=decision.now))
+            persist(postings.adjustment_booked(row, now=decision.now))
 
 
 def waive(exception: WorkException, decision: Decision) -> None:

@@ -29,10 +29,11 @@ UNCLEARED = """
         SELECT payment_id, journal.* FROM source JOIN ledger_journal journal USING (source_id)
         WHERE kind IN (
             'chargeback', 'capture_failed', 'refund_failed', 'refund_returned', 'adjustment_cleared'
-        )
+        ) AND NOT EXISTS (SELECT FROM ledger_reversal WHERE original_id = journal.id)
     UNION
         SELECT payment_id, journal.* FROM source
         JOIN ledger_journal journal ON journal.source_id = payment_id AND kind = 'adjustment_waived'
+        WHERE NOT EXISTS (SELECT FROM ledger_reversal WHERE original_id = journal.id)
     )
     SELECT payment_id, posted.merchant_id, currency, sum(amount)::bigint, count(*), max(occurred_at)
     FROM posted JOIN ledger_entry ON journal_id = posted.id AND account = 'acquirer_clearing'

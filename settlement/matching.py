@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django.db.models import QuerySet
 
@@ -14,7 +14,7 @@ from core.rows import persist
 from ledger.models import Account
 from merchants.models import Merchant
 from payments import filing as payments
-from settlement import postings
+from settlement import later_answers, postings
 from settlement.formats.records import ResultLine
 from settlement.models import Channel, Line, ResultFile, StrayLine
 from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
@@ -39,17 +39,28 @@ class OurLine(NamedTuple):
     def of(cls, line: Line) -> "OurLine":
         return cls._make(getattr(line, name) for name in cls._fields)
 
+    @property
+    def shortfall(self) -> int:
+        return max(0, self.amount - (self.amount_posted or self.amount))
+
+
+# A line as the bank has answered it, its new status, its journal, and who takes any difference.
+Answer = tuple[OurLine, str, str | None, str | None]
+
 
 def post_chunk(
     result: ResultFile, lines: QuerySet[Line], chunk: list[ResultLine], *, now: datetime
 ) -> Counter[str]:
     """Requires a transaction. `lines` are those that it may answer. Counts the outcomes."""
+    outdated = later_answers.reopen_contradicted(result, lines, chunk, now=now)
     named = lines.filter(source_id__any=[each.source_id for each in chunk]).filter(retired_at=None)
     locked = named.select_for_update(no_key=True, of=["self"]).values_list(*OurLine._fields)
     ours = {line.source_id: line for line in map(OurLine._make, locked)}
     answered: dict[str, tuple[OurLine, Finding | None]] = {}
     strays, leeway = [], int(Channel.of(result.acquirer).allows_rounding)
     for position, theirs in enumerate(chunk, start=result.lines_applied + 1):
+        if theirs.source_id in outdated:
+            continue
         line = ours.get(theirs.source_id)
         if (
             line
@@ -77,7 +88,8 @@ def post_chunk(
     findings = dispute(result, [(line, found) for line, found in answered.values() if found])
     findings += _keep_strays(result, strays)
     raise_exceptions(findings, now=now)
-    return Counter(finding.kind for finding in findings) + Counter(settled=len(agreed))
+    outcomes = Counter(settled=len(agreed), outdated=len(outdated))
+    return Counter(finding.kind for finding in findings) + outcomes
 
 
 def disagreement(line: OurLine, theirs: ResultLine, result: ResultFile, position: int) -> Finding:
@@ -98,12 +110,9 @@ def disagreement(line: OurLine, theirs: ResultLine, result: ResultFile, position
 
 
 def dispute(result: ResultFile, lines: list[tuple[OurLine, Finding]]) -> list[Finding]:
-    _answer(
-        result,
-        [
-            (line.id, Line.Status.EXCEPTION, line.amount_posted, None, line.fee_posted)
-            for line, _ in lines
-        ],
+    _answer(result, [(line, Line.Status.EXCEPTION, None, None) for line, _ in lines])
+    payments.note_shortfalls(
+        {line.source_id: line.shortfall for line, _ in lines if line.kind == Line.Kind.SALE}
     )
     return [finding for _, finding in lines]
 
@@ -115,25 +124,39 @@ def settle(
     by_store: dict[str, list[OurLine]] = defaultdict(list)
     for line in lines:
         by_store[line.merchant_id].append(line)
-    answers = []
+    answers: list[Answer] = []
     for store in Merchant.objects.filter(pk__any=list(by_store)):
         own = by_store[store.id]
         amounts = ((line.kind, line.amount, line.amount_posted or 0) for line in own)
-        journal, *entries = postings.result_posted(result, key, store, amounts, difference_to)
+        # The operator has no part in a direct store's money, not even in its rounding.
+        is_direct = store.funding == Merchant.Funding.DIRECT
+        bearer = Account.MERCHANT_PAYABLE if is_direct else difference_to
+        journal, *entries = postings.result_posted(result, key, store, amounts, bearer)
         persist([journal, *entries])
         fees = {line.source_id: line.fee_posted for line in own if line.fee_posted is not None}
-        if store.funding == Merchant.Funding.DIRECT:
+        if is_direct:
             persist(postings.fees_corrected(result, journal.pk, store, fees))
         elif result.payout is not None:
             persist(postings.operators_fees(result, journal.pk, sum(fees.values())))
         answers += [
-            (line.id, Line.Status.SETTLED, line.amount_posted, journal.pk, line.fee_posted)
+            (
+                line,
+                Line.Status.SETTLED,
+                journal.pk,
+                bearer if line.amount_posted != line.amount else None,
+            )
             for line in own
         ]
     _answer(result, answers)
     ids = {kind: [line.source_id for line in lines if line.kind == kind] for kind in Line.Kind}
     payments.settle_sales(ids[Line.Kind.SALE], now=now)
     payments.settle_refunds(ids[Line.Kind.REFUND])
+
+
+def settle_alone(line: Line, result: ResultFile, difference_to: Account, *, now: datetime) -> None:
+    """In a journal of its own. A line that has been reopened may settle again by one result."""
+    key = f"{line.source_id}:{line.reopenings.count()}"
+    settle(result, [OurLine.of(line)], key=key, difference_to=difference_to, now=now)
 
 
 def _keep_strays(result: ResultFile, strays: list[tuple[int, ResultLine]]) -> list[Finding]:
@@ -168,15 +191,16 @@ def _keep_strays(result: ResultFile, strays: list[tuple[int, ResultLine]]) -> li
     ]
 
 
-def _answer(result: ResultFile, answers: list[Any]) -> None:
-    """Each answer is a line's id, its status, the amount posted, the journal and the fee."""
+def _answer(result: ResultFile, answers: list[Answer]) -> None:
     if answers:
+        rows = [(line.id, line.amount_posted, line.fee_posted, *rest) for line, *rest in answers]
         execute(
             """
             UPDATE settlement_line SET
-                status = answer ->> 1, amount_posted = (answer ->> 2)::bigint,
-                journal_id = answer ->> 3, fee_posted = (answer ->> 4)::bigint, result_id = %s
+                amount_posted = (answer ->> 1)::bigint, fee_posted = (answer ->> 2)::bigint,
+                status = answer ->> 3, journal_id = answer ->> 4, difference_to = answer ->> 5,
+                result_id = %s
             FROM jsonb_array_elements(%s) AS answer WHERE id = (answer ->> 0)::bigint
             """,
-            [result.id, to_json(answers)],
+            [result.id, to_json(rows)],
         )

@@ -9,6 +9,7 @@ from django.db.models import F, Model, Sum
 from ledger.journals import Leg, journal_rows, transfer
 from ledger.kinds import JournalKind
 from ledger.models import Account, Journal
+from ledger.reversals import next_key
 from merchants.models import Merchant
 from payments.models import Payment, Refund
 from settlement.models import Adjustment, Line, ResultFile, WriteOff
@@ -49,6 +50,34 @@ def result_posted(
     )
 
 
+def result_reversed(result: ResultFile, line: Line, *, now: datetime) -> list[Model]:
+    """Takes back one settled line's share of its journal, and then of the real fee's."""
+    assert line.amount_posted is not None
+    store, sign = line.merchant, 1 if line.kind == Line.Kind.SALE else -1
+    legs = [(RECEIVABLE, -sign * line.amount_posted), (CLEARING, sign * line.amount)]
+    if line.difference_to:
+        legs.append((Account(line.difference_to), sign * (line.amount_posted - line.amount)))
+    rows = journal_rows(
+        kind=JournalKind.RESULT_REVERSED,
+        posting_key=f"result_reversed:{line.journal_id}:{line.source_id}",
+        source_id=result.id,
+        store=store,
+        acquirer_id=result.acquirer_id,
+        currency=line.currency,
+        legs=legs,
+        occurred_at=now,
+        counts_in_deposit=True,
+    )
+    if line.fee_posted is None:
+        return rows
+    if store.funding == Merchant.Funding.DIRECT:
+        excess = line.fee_posted - _estimated_fees([line.source_id])
+        return rows + _fee_correction(result, rows[0].pk, store, -excess, now)
+    if result.payout is not None:
+        return rows + operators_fees(result, rows[0].pk, -line.fee_posted)
+    return rows
+
+
 def fees_corrected(
     result: ResultFile, journal_id: str, store: Merchant, real_fees: dict[str, int]
 ) -> list[Model]:
@@ -56,11 +85,20 @@ def fees_corrected(
     the estimate. The fees that are on no line fall on the result's first journal."""
     if not real_fees and not result.other_fees:
         return []
-    sales = Payment.objects.filter(pk__any=list(real_fees))
-    estimate = sales.aggregate(fee=Sum(F("fee") + F("fee_tax"), default=0))["fee"]
-    excess = sum(real_fees.values()) - estimate
+    excess = sum(real_fees.values()) - _estimated_fees(list(real_fees))
     if not Journal.objects.filter(source_id=result.id).exclude(pk=journal_id).exists():
         excess += result.other_fees
+    return _fee_correction(result, journal_id, store, excess, result.received_at)
+
+
+def _estimated_fees(source_ids: list[str]) -> int:
+    sales = Payment.objects.filter(pk__any=source_ids)
+    return int(sales.aggregate(fee=Sum(F("fee") + F("fee_tax"), default=0))["fee"])
+
+
+def _fee_correction(
+    result: ResultFile, journal_id: str, store: Merchant, excess: int, at: datetime
+) -> list[Model]:
     if not excess:
         return []
     return journal_rows(
@@ -71,7 +109,7 @@ def fees_corrected(
         acquirer_id=result.acquirer_id,
         currency=str(result.currency),
         legs=transfer(excess, debit=PAYABLE, credit=RECEIVABLE),
-        occurred_at=result.received_at,
+        occurred_at=at,
         counts_in_deposit=True,
     )
 
@@ -110,7 +148,8 @@ def reserve_moved(row: Adjustment, store: Merchant | None, released: int) -> lis
     return _in_payout(JournalKind.ACQUIRER_RESERVE, row.result, row.id, store, legs)
 
 
-def adjustment_booked(row: Adjustment, store: Merchant | None, *, now: datetime) -> list[Model]:
+def adjustment_booked(row: Adjustment, *, now: datetime) -> list[Model]:
+    store = row.booked_to
     legs = transfer(row.net, debit=RECEIVABLE, credit=PAYABLE if store else Account.UNALLOCATED)
     return _in_payout(JournalKind.ADJUSTMENT_BOOKED, row.result, row.id, store, legs, at=now)
 
@@ -147,9 +186,10 @@ def _in_payout(
 ) -> list[Model]:
     if not any(amount for _, amount in legs):
         return []
+    posting_key, is_a_decision = f"{kind}:{source_id}", kind == JournalKind.ADJUSTMENT_BOOKED
     return journal_rows(
         kind=kind,
-        posting_key=f"{kind}:{source_id}",
+        posting_key=next_key(posting_key) if is_a_decision else posting_key,
         source_id=source_id,
         store=store,
         acquirer_id=report.acquirer_id,
@@ -203,7 +243,7 @@ def sale_written_off(
         legs += transfer(fee, debit=Account.FEES_WITHHELD, credit=PAYABLE)
     return journal_rows(
         kind=JournalKind.WRITE_OFF,
-        posting_key=f"write_off:{line.source_id}",
+        posting_key=next_key(f"write_off:{line.source_id}"),
         source_id=line.source_id,
         store=line.merchant,
         acquirer_id=payment.acquirer_id,

@@ -9,18 +9,18 @@ from datetime import datetime
 
 from django.db import transaction
 
-from core import problems
 from core.problems import Refusal
 from core.rows import persist
 from ledger.models import Account
 from merchants.models import Merchant, User
 from payments import corrections
-from payments.models import Refund, RefundState
-from payments.steps import Caller, Step
-from settlement import bookings, matching, postings, strays
+from payments.models import RefundState
+from payments.steps import Step
+from settlement import bookings, matching, postings, reopening, shortfalls, strays
 from settlement.interventions import STOPS
 from settlement.matching import LINE_KINDS, OurLine
 from settlement.models import Line, ResultFile, StrayLine, WriteOff
+from settlement.reopening import step_of
 from worklist.exceptions import Decision, resolve_exceptions
 from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
@@ -32,7 +32,7 @@ def send_again(exception: WorkException, decision: Decision) -> None:
         if line.amount_posted is not None:
             raise Refusal("The bank has posted this line. Sent again, it would be paid twice.")
         _retire(line, decision.now)
-        with _step(line, decision) as (step, refund):
+        with step_of(line, decision) as (step, refund):
             if refund:
                 corrections.send_refund_again(step, refund)
             else:
@@ -47,17 +47,20 @@ def accept_amount(exception: WorkException, decision: Decision) -> None:
     with _resolving(exception, decision) as line:
         if line.amount_posted is None:
             raise Refusal("The bank posted nothing for this line. Send it again or write it off.")
-        _settle(line, Account.MERCHANT_PAYABLE, decision.now)
+        _settle(line, Account.MERCHANT_PAYABLE, decision)
 
 
 def match_by_hand(exception: WorkException, source_id: str, decision: Decision) -> None:
     """The bank's unknown line is really our line for this payment or refund."""
     if exception.kind != ExceptionKind.EXTRA_THEIRS:
         raise Refusal("Start from the exception for the bank's unknown line.")
-    ours = WorkException.objects.filter(subject_id=source_id, kind__in=LINE_KINDS, resolved_at=None)
-    if not (own_exception := ours.first()):
-        raise Refusal("No payment or refund with that id is missing or rejected.")
-    with _resolving(own_exception, decision) as line:
+    ours = WorkException.objects.filter(subject_id=source_id, kind__in=LINE_KINDS)
+    with transaction.atomic(durable=True):
+        line = _lock_line(own) if (own := ours.first()) else None
+        if line and line.status == Line.Status.WRITTEN_OFF:
+            reopening.reopen(line, decision, cause_id=exception.id)
+        elif not (line and resolve_exceptions(decision, pk__in=ours.values("pk"))):
+            raise Refusal("No payment or refund with that id is missing, rejected or written off.")
         _resolve(exception, decision)
         result_id, position = exception.occasion.split()
         stray = StrayLine.objects.get(result_id=result_id, position=int(position))
@@ -102,19 +105,20 @@ def approve_write_off(write_off: WriteOff, *, by: User, now: datetime) -> None:
     with _resolving(write_off.exception, decision) as line:
         WriteOff.objects.filter(pk=write_off.pk).update(approved_by=by, approved_at=now)
         if line.amount_posted is not None:
-            _settle(line, Account(write_off.account), now)
+            _settle(line, Account(write_off.account), decision)
             return
-        with _step(line, decision) as (step, refund):
+        with step_of(line, decision) as (step, refund):
             if refund:
                 if not (step.payment.settled_at or step.payment.written_off_at):
                     raise Refusal("Its sale has not settled. Deal with the sale first.")
-                corrections.fail_refund(step, refund)
+                corrections.write_off_refund(step, refund)
                 _retire(line, now)
                 return
             _recall_refunds(step, decision)
             refunded = corrections.write_off_sale(step)
         rows = postings.sale_written_off(write_off, line, step.payment, refunded=refunded, now=now)
         line.status, line.journal_id = Line.Status.WRITTEN_OFF, rows[0].pk
+        line.difference_to = write_off.account
         persist([*rows, line])
 
 
@@ -126,6 +130,8 @@ def close(exception: WorkException, decision: Decision) -> None:
         raise Refusal("Its file must be sent again, marked delivered or withdrawn.")
     if exception.kind == ExceptionKind.ADJUSTMENT_MISSING:
         raise Refusal("A payout must carry the difference, or the bank's amount be accepted.")
+    if exception.kind == ExceptionKind.CHARGEBACK_IMPLAUSIBLE:
+        raise Refusal("Open its dispute, and book the chargeback or leave it unbooked.")
     if bookings.unexplained_row(exception):
         raise Refusal("Its row is money in a payout, and must be booked.")
     _resolve(exception, decision)
@@ -152,17 +158,6 @@ def _resolve(exception: WorkException, decision: Decision) -> None:
         raise Refusal("This exception has been resolved already.")
 
 
-@contextmanager
-def _step(line: Line, decision: Decision) -> Iterator[tuple[Step, Refund | None]]:
-    refunds = Refund.objects.filter(pk=line.source_id)
-    try:
-        with Step.within(Caller(merchant=line.merchant, name=decision.by), decision.now) as step:
-            step.lock(refunds.values_list("payment_id", flat=True).first() or line.source_id)
-            yield step, refunds.first()
-    except problems.Problem as problem:
-        raise Refusal(problem.detail) from None
-
-
 def _recall_refunds(step: Step, decision: Decision) -> None:
     """Those that were filed with the sale, and were not posted either, share its fate."""
     for refund in step.payment.refunds.filter(state=RefundState.SETTLING):
@@ -182,8 +177,9 @@ def _retire(line: Line, now: datetime) -> None:
     line.save()
 
 
-def _settle(line: Line, difference_to: Account, now: datetime) -> None:
+def _settle(line: Line, difference_to: Account, decision: Decision) -> None:
+    if line.kind == Line.Kind.SALE and OurLine.of(line).shortfall:
+        with step_of(line, decision) as (step, _):
+            shortfalls.hold_back_excess_refunds(step)
     result = ResultFile.objects.get(pk=line.result_id)
-    matching.settle(
-        result, [OurLine.of(line)], key=line.source_id, difference_to=difference_to, now=now
-    )
+    matching.settle_alone(line, result, difference_to, now=decision.now)

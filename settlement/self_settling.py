@@ -7,13 +7,13 @@ matched and posted like any others. Each function requires a transaction.
 from datetime import datetime, timedelta
 
 from django.conf import settings
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from acquirers.payouts import settles_within
 from core.db import lock_name
 from core.ids import new_id
 from payments import filing as payments
-from payments.models import Refund, RefundState
+from payments.models import Payment, Refund, RefundState
 from settlement import batches, claiming, closing
 from settlement.formats.records import ResultLine
 from settlement.models import Line, Part, ResultFile
@@ -27,10 +27,21 @@ def take_lines(
 ) -> tuple[QuerySet[Line], list[ResultLine]]:
     """Gives our lines for this chunk, and the chunk with our ids in place of their references."""
     where = {"provider_ref__in": [line.source_id for line in chunk], "currency": report.currency}
-    sales = payments.unsettled_sales().filter(acquirer=report.acquirer, **where)
+    # One that has settled is named again only to be rejected. One that a person gave up may be
+    # posted late, and has a part, which a sale whose capture failed has not.
+    rejected = Q(provider_ref__in=[line.source_id for line in chunk if not line.posted])
+    sales = Payment.objects.filter(
+        Q(written_off_at=None) | Q(batch_part_id__isnull=False),
+        Q(settled_at=None) | rejected,
+        acquirer=report.acquirer,
+        captured_at__isnull=False,
+        **where,
+    )
     refunds = Refund.objects.filter(
+        Q(state__in=[RefundState.SUCCEEDED, RefundState.SETTLING])
+        | Q(written_off_at__isnull=False)
+        | Q(rejected, state=RefundState.SETTLED),
         payment__acquirer=report.acquirer,
-        state__in=[RefundState.SUCCEEDED, RefundState.SETTLING],
         **where,
     )
     found = {

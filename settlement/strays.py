@@ -4,6 +4,7 @@ An acquirer may report a sale or a refund while Till still waits for the answer 
 line is kept as a stray, and settles that sale or refund once the answer has come.
 """
 
+from dataclasses import replace
 from datetime import datetime
 
 from django.db import transaction
@@ -19,6 +20,7 @@ from settlement.matching import AWAITED, LINE_KINDS, OurLine
 from settlement.models import Adjustment, Line, StrayLine
 from worklist.exceptions import Decision, raise_exceptions, resolve_exceptions
 from worklist.kinds import ExceptionKind
+from worklist.models import WorkException
 
 
 def retry(acquirer: Acquirer, *, now: datetime) -> None:
@@ -37,12 +39,14 @@ def match(stray: StrayLine, line: Line, *, now: datetime) -> None:
     assert posted is not None
     stray.matched_line, line.amount_posted, line.fee_posted = line, posted, stray.fee_posted
     stray.save()
-    ours = OurLine.of(line)
     if posted == line.amount:
-        matching.settle(result, [ours], key=line.source_id, difference_to=Account.ROUNDING, now=now)
+        matching.settle_alone(line, result, Account.ROUNDING, now=now)
     else:
-        answer = ResultLine(line.kind, line.source_id, True, posted, "")
+        ours, answer = OurLine.of(line), ResultLine(line.kind, line.source_id, True, posted, "")
         finding = matching.disagreement(ours, answer, result, stray.position)
+        # The same two lines may be matched again, after a reversal.
+        earlier = WorkException.objects.filter(subject_id=line.source_id).count()
+        finding = replace(finding, occasion=f"{finding.occasion} {earlier}")
         raise_exceptions(matching.dispute(result, [(ours, finding)]), now=now)
 
 

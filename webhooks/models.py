@@ -23,6 +23,7 @@ class EventType(models.TextChoices):
     REFUND_FAILED = "payment.refund_failed"
     SETTLED = "payment.settled"
     WRITTEN_OFF = "payment.written_off"
+    REOPENED = "payment.reopened"
     DISPUTE_OPENED = "dispute.opened"
     DISPUTE_ANSWERED = "dispute.answered"
     DISPUTE_WON = "dispute.won"
@@ -33,6 +34,7 @@ class EventType(models.TextChoices):
     DEPOSIT_SENT = "deposit.sent"
     DEPOSIT_PAID = "deposit.paid"
     DEPOSIT_RETURNED = "deposit.returned"
+    DEPOSIT_REOPENED = "deposit.reopened"
     TEST = "test.ping"
 
 

@@ -49,6 +49,17 @@ def resolve_exceptions(decision: Decision, **where: Any) -> int:
     )
 
 
+def raise_anew(exception: WorkException, *, now: datetime) -> None:
+    """The resolved one stays as it is, with the decision that has been reversed."""
+    same = ("merchant_id", "kind", "severity", "subject_id", "occasion", "detail")
+    WorkException.objects.create(
+        **{name: getattr(exception, name) for name in same},
+        round=exception.round + 1,
+        raised_at=now,
+        due_at=now + DUE_WITHIN,
+    )
+
+
 def assign(exception: WorkException, owner: User | None) -> None:
     WorkException.objects.filter(pk=exception.pk).update(owner=owner)
 

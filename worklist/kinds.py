@@ -38,6 +38,8 @@ class ExceptionKind(StrEnum):
     MISSING_THEIRS = auto()
     EXTRA_THEIRS = auto()
     REFUND_WITHOUT_SALE = auto()
+    REFUND_EXCESSIVE = auto()
+    """More has been refunded than the bank posted of the sale."""
     PAYOUT_UNEXPLAINED = auto()
     """A row of a payout report is nothing that the books know of."""
     ADJUSTMENT_MISSING = auto()

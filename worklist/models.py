@@ -26,6 +26,9 @@ class WorkException(models.Model):
     severity = models.CharField(choices=Severity, default=Severity.NORMAL)
     subject_id = IdField(db_index=True, help_text="The payment, refund, part or file.")
     occasion = models.CharField(help_text="What raised it. One occasion raises it once.")
+    round = models.PositiveSmallIntegerField(
+        default=1, db_default=1, help_text="It is raised anew when its decision is reversed."
+    )
     detail = models.TextField()
     owner = models.ForeignKey(
         User,
@@ -49,7 +52,7 @@ class WorkException(models.Model):
         ]
         constraints = [
             models.UniqueConstraint(
-                fields=["merchant", "kind", "subject_id", "occasion"],
+                fields=["merchant", "kind", "subject_id", "occasion", "round"],
                 name="exception_raised_once",
                 nulls_distinct=False,
             ),

@@ -1,3 +1,3 @@
-from backoffice.admin import exceptions, payments, periods, readers, setup
+from backoffice.admin import decisions, exceptions, payments, periods, readers, setup
 
-__all__ = ["exceptions", "payments", "periods", "readers", "setup"]
+__all__ = ["decisions", "exceptions", "payments", "periods", "readers", "setup"]

@@ -11,6 +11,7 @@ from django.utils.html import format_html
 from core.admin import whether
 from core.admin_actions import ReasonForm, asks_first, staff_user
 from core.filters import words
+from corrections.admin import Reversible, reverse_decision
 from merchants.models import User
 from settlement import bookings, resolving
 from settlement.admin.files import Resolvable, decision
@@ -24,6 +25,7 @@ from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
 
 Answers = dict[str, Any]
+NEVER_JUST_CLOSED = (*LINE_KINDS, *STOPS, ExceptionKind.CHARGEBACK_IMPLAUSIBLE)
 
 
 class OwnerForm(forms.Form):
@@ -71,7 +73,7 @@ def accept_amount(request: HttpRequest, exception: WorkException, answers: Answe
 
 @asks_first("Match by hand", permission="resolve", form=MatchForm)
 def match_by_hand(request: HttpRequest, exception: WorkException, answers: Answers) -> None:
-    """The bank's unknown line is really one of ours that is missing or rejected."""
+    """The bank's unknown line is really one of ours that is missing, rejected or written off."""
     resolving.match_by_hand(exception, answers["source_id"], decision(request, answers))
 
 
@@ -99,7 +101,7 @@ class Kinds(admin.SimpleListFilter):
 
 
 @admin.register(WorkException)
-class WorkExceptionAdmin(Resolvable):
+class WorkExceptionAdmin(Reversible, Resolvable):
     list_display = ("kind", "merchant", "standing", "detail", "owner", "due_at")
     list_filter = (
         whether("resolved_at", "state", empty="Open", filled="Resolved"),
@@ -125,6 +127,7 @@ class WorkExceptionAdmin(Resolvable):
         book_row,
         propose_write_off,
         close,
+        reverse_decision,
     )
 
     @admin.display(description="state")
@@ -157,5 +160,5 @@ class WorkExceptionAdmin(Resolvable):
             "book_row": is_open and is_row,
             "match_by_hand": is_open and kind == ExceptionKind.EXTRA_THEIRS,
             "propose_write_off": is_open and kind in LINE_KINDS,
-            "close": is_open and kind not in (*LINE_KINDS, *STOPS) and not (is_row or is_uncleared),
+            "close": is_open and kind not in NEVER_JUST_CLOSED and not (is_row or is_uncleared),
         }

@@ -30,16 +30,17 @@ class ReceivedForm(ReasonForm):
 
 @asks_first("Confirm that the acquirer paid", permission="resolve", form=ReceivedForm)
 def confirm_received(request: HttpRequest, deposit: Deposit, answers: dict[str, Any]) -> None:
-    """The store's bank shows this deposit. Any difference is taken for the acquirer's real fee."""
+    """The store's bank shows this deposit. A difference of up to a tenth passes as a fee."""
     typed = answers["amount"]
     amount = typed_amount(typed, deposit.currency) if typed else deposit.amount
     if amount is None or (typed and not 0 < amount <= MAX_AMOUNT):
         raise Refusal(f"Type the amount in {deposit.currency}, as the store's bank shows it.")
-    deposits.confirm_received(deposit, amount, now=timezone.now())
+    deposits.confirm_received(deposit, amount, by=request.user.get_username(), now=timezone.now())
 
 
-@admin.register(Deposit)
 class DepositAdmin(Resolvable):
+    """`backoffice` adds an action, and registers it."""
+
     list_display = ("funding_date", "merchant", money("amount"), "state", "payer")
     list_select_related = ("acquirer",)
     list_filter = ("state",)

@@ -99,8 +99,9 @@ class ExpectationInline(RecordInline):
     columns = ("kind", "reference", "deposit", "expected_on", money("amount"), money("fee"))
 
 
-@admin.register(BankEntry)
 class BankEntryAdmin(Resolvable):
+    """`backoffice` adds an action, and registers it."""
+
     list_display = ("booked_on", "account", money("amount"), "text", "matched_by")
     list_filter = (whether("matched_by", "match", empty="Unmatched", filled="Matched"), "account")
     list_select_related = ("account",)

@@ -76,6 +76,7 @@ class BankEntry(models.Model):
     bank_reference = models.CharField(blank=True)
     text = models.TextField(blank=True)
     matched_by = models.CharField(null=True, help_text="Reference, amount and date, or a person.")
+    examined_at = models.DateTimeField(null=True, help_text="When Till first tried to match it.")
     difference = models.BigIntegerField(default=0, help_text="What a person accepted.")
 
     class Meta:
@@ -92,7 +93,10 @@ class BankEntry(models.Model):
             triggers.never_deleted(),
             triggers.frozen("booking_is_final", "account_id", "booked_on", "currency", "amount"),
             triggers.frozen(
-                "matched_once", "matched_by", "difference", once="OLD.matched_by IS NOT NULL"
+                "matched_once",
+                "matched_by",
+                "difference",
+                once="OLD.matched_by IS NOT NULL AND NEW.matched_by IS NOT NULL",
             ),
         ]
 
@@ -135,7 +139,11 @@ class Expectation(models.Model):
         triggers = [
             triggers.never_deleted(),
             triggers.frozen(
-                "met_once", "entry_id", "amount", "fee", once="OLD.entry_id IS NOT NULL"
+                "met_once",
+                "entry_id",
+                "amount",
+                "fee",
+                once="OLD.entry_id IS NOT NULL AND NEW.entry_id IS NOT NULL",
             ),
         ]
 

@@ -68,3 +68,20 @@ JOURNAL = Report(
         ORDER BY book_date, journal.id, entry.id
     """,
 )
+
+CORRECTIONS = Report(
+    title="Corrections",
+    money=("amount",),
+    is_for_stores=False,
+    sql=f"""
+        SELECT it.id AS correction_id, kind, state, merchant_id, payment_id, summary, reason,
+            debit, credit, currency, amount, proposer.username AS proposed_by, proposed_at,
+            decider.username AS decided_by, decided_at
+        FROM corrections_correction it
+        JOIN merchants_user proposer ON proposer.id = proposed_by_id
+        LEFT JOIN merchants_user decider ON decider.id = decided_by_id
+        WHERE {OF_STORE.format("it")}
+            AND coalesce(decided_at, proposed_at)::date BETWEEN %(start)s AND %(end)s
+        ORDER BY it.id
+    """,
+)

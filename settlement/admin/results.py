@@ -15,7 +15,7 @@ from merchants.models import Merchant
 from settlement import bookings, resolving
 from settlement.admin.files import Resolvable, decision, download
 from settlement.importing import import_result
-from settlement.models import Adjustment, Inbox, ResultFile, StrayLine, WriteOff
+from settlement.models import Adjustment, Inbox, Reopening, ResultFile, StrayLine, WriteOff
 from worklist.models import WorkException
 
 
@@ -56,7 +56,7 @@ class BookingForm(ReasonForm):
 
 @asks_first("Book the row", permission="resolve", form=BookingForm)
 def book_row(request: HttpRequest, exception: WorkException, answers: dict[str, Any]) -> None:
-    """The row, less its fee, joins that store's next deposit. It cannot be undone."""
+    """The row, less its fee, joins that store's next deposit."""
     bookings.book(exception, answers["store"], decision(request, answers))
 
 
@@ -83,6 +83,14 @@ class StrayLineAdmin(RecordAdmin):
     when_empty = "These are lines in a bank's result that match none of ours."
 
 
+@admin.register(Reopening)
+class ReopeningAdmin(RecordAdmin):
+    list_display = ("reopened_at", "merchant", "line", "status", "reopened_by", "reason")
+    list_select_related = ("line",)
+    money_fields = ("amount_posted", "fee_posted")
+    when_empty = "A line reopens when its bank changes its answer, or a decision is reversed."
+
+
 @admin.register(Inbox)
 class InboxAdmin(RecordAdmin):
     list_display = ("acquirer_id", "due_at", "failures", "last_error")
@@ -90,7 +98,7 @@ class InboxAdmin(RecordAdmin):
 
 @asks_first("Approve", permission="approve", form=forms.Form)
 def approve(request: HttpRequest, write_off: WriteOff, answers: dict[str, Any]) -> None:
-    """This posts the write-off. It cannot be undone."""
+    """This posts the write-off."""
     resolving.approve_write_off(write_off, by=staff_user(request), now=timezone.now())
 
 

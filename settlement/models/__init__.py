@@ -3,6 +3,7 @@ from settlement.models.batch import Batch, Filing, Manifest, Run
 from settlement.models.channel import Channel
 from settlement.models.outgoing import FileState, OutgoingFile
 from settlement.models.part import Line, Part
+from settlement.models.reopening import Reopening
 from settlement.models.result import Inbox, ResultFile, StrayLine, WriteOff
 
 __all__ = [
@@ -16,6 +17,7 @@ __all__ = [
     "Manifest",
     "OutgoingFile",
     "Part",
+    "Reopening",
     "ResultFile",
     "Run",
     "StrayLine",

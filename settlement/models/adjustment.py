@@ -6,6 +6,7 @@ from django.db.models import Q
 from core import triggers
 from core.ids import IdField
 from ledger.models import Journal
+from merchants.models import Merchant
 from payments.models import Payment, Refund
 from settlement.models.result import ResultFile, StrayLine
 
@@ -63,6 +64,14 @@ class Adjustment(models.Model):
         null=True,
         help_text="One that had moved this amount to the receivable without waiting for a report.",
     )
+    booked_to = models.ForeignKey(
+        Merchant,
+        models.PROTECT,
+        null=True,
+        db_index=False,
+        related_name="+",
+        help_text="The store to which a person gave it.",
+    )
     explained_at = models.DateTimeField(
         null=True, help_text="When a dispute explained a row that a person had booked."
     )
@@ -83,8 +92,8 @@ class Adjustment(models.Model):
             ),
             triggers.frozen(
                 "posted_once",
-                *("status", "payment_id", "refund_id", "earlier_journal_id"),
-                once="OLD.status IN ('posted', 'booked')",
+                *("status", "payment_id", "refund_id", "earlier_journal_id", "booked_to_id"),
+                once="OLD.status = 'posted' OR OLD.status = 'booked' AND NEW.status <> 'unmatched'",
             ),
         ]
 

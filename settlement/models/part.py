@@ -6,9 +6,14 @@ from core import triggers
 from core.ids import IdField
 from core.jobs import due_index
 from core.tenancy import TenantAccess
+from ledger.models import Account
 from merchants.models import Merchant
 from settlement.models.batch import Batch
 from settlement.models.outgoing import TOTALS, BatchFile, file_guards
+
+IS_REOPENED = """NEW.status = 'exception' AND NEW.journal_id IS NULL AND EXISTS (
+    SELECT FROM settlement_reopening WHERE (line_id, journal_id) = (OLD.id, OLD.journal_id)
+)"""
 
 
 class Part(BatchFile):
@@ -78,6 +83,9 @@ class Line(models.Model):
     status = models.CharField(choices=Status, db_default=Status.FILED)
     amount_posted = models.PositiveBigIntegerField(null=True, help_text="By the bank.")
     fee_posted = models.BigIntegerField(null=True, help_text="The bank's real fee, if it says.")
+    difference_to = models.CharField(
+        choices=Account, null=True, help_text="The account that took what the bank did not post."
+    )
     result_id = IdField(null=True, help_text="The result file that answered it.")
     journal_id = IdField(null=True, help_text="The journal that settled it or wrote it off.")
     retired_at = models.DateTimeField(null=True, help_text="Empty while the line is live.")
@@ -121,14 +129,16 @@ class Line(models.Model):
             ),
             triggers.frozen(
                 "settled_once",
-                *("amount_posted", "fee_posted", "journal_id"),
+                *("amount_posted", "fee_posted", "difference_to", "journal_id"),
                 once="OLD.journal_id IS NOT NULL",
+                unless=IS_REOPENED,
             ),
             triggers.frozen(
                 "stays_settled",
                 "status",
                 once="OLD.journal_id IS NOT NULL AND "
                 "(OLD.status, NEW.status) <> ('settled', 'returned')",
+                unless=IS_REOPENED,
             ),
         ]
 

@@ -100,7 +100,9 @@ class StrayLine(models.Model):
         constraints = [models.UniqueConstraint("result", "position", name="stray_kept_once")]
         triggers = [
             triggers.frozen(
-                "matched_once", "matched_line_id", once="OLD.matched_line_id IS NOT NULL"
+                "matched_once",
+                "matched_line_id",
+                once="OLD.matched_line_id IS NOT NULL AND NEW.matched_line_id IS NOT NULL",
             )
         ]
 

@@ -1,0 +1,108 @@
+"""A journal that a person writes, for money that no record of Till's explains."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from acquirers.models import Acquirer
+from core.money import MAX_AMOUNT, Money
+from core.problems import Refusal
+from core.rows import persist
+from corrections.models import Correction
+from ledger.journals import journal_rows, transfer
+from ledger.kinds import JournalKind
+from ledger.models import Account
+from merchants.models import Merchant
+from payments.models import Payment
+
+# The others only mirror open holds, reserves and the fees of deposits that are still due.
+ACCOUNTS = [
+    account
+    for account in Account
+    if account not in (Account.CUSTOMER_HOLD, Account.MERCHANT_RECEIVABLE, Account.MERCHANT_RESERVE)
+]
+ACQUIRERS_ACCOUNTS = {
+    Account.ACQUIRER_CLEARING,
+    Account.ACQUIRER_RECEIVABLE,
+    Account.ACQUIRER_RESERVE,
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class ManualJournal:
+    amount: Money
+    debit: Account
+    credit: Account
+    store: Merchant | None = None
+    payment: Payment | None = None
+    acquirer: Acquirer | None = None
+
+
+def draft(journal: ManualJournal) -> Correction:
+    """Raises Refusal. A payment brings its own store and acquirer."""
+    payment, amount = journal.payment, journal.amount
+    store = journal.store or (payment.merchant if payment else None)
+    acquirer = journal.acquirer or (payment.acquirer if payment else None)
+    accounts = {journal.debit, journal.credit}
+    if len(accounts) < 2 or not accounts <= set(ACCOUNTS):
+        raise Refusal("Choose two different accounts, other than those of holds and reserves.")
+    if not 0 < amount.amount <= MAX_AMOUNT:
+        raise Refusal(
+            f"The amount must be above zero, and at most {Money(MAX_AMOUNT, amount.currency)}."
+        )
+    if payment and (store, acquirer) != (payment.merchant, payment.acquirer):
+        raise Refusal(f"That payment is {payment.merchant}'s, and went to {payment.acquirer}.")
+    if store and store.currency != amount.currency:
+        raise Refusal(f"The books of {store} are in {store.currency}.")
+    if Account.MERCHANT_PAYABLE in accounts and not store:
+        raise Refusal("Choose the store whose balance changes.")
+    if accounts & ACQUIRERS_ACCOUNTS and not acquirer:
+        raise Refusal("Choose the acquirer whose account changes.")
+    correction = Correction(
+        kind=Correction.Kind.MANUAL_JOURNAL,
+        merchant=store,
+        payment=payment,
+        acquirer=acquirer,
+        currency=amount.currency,
+        amount=amount.amount,
+        debit=journal.debit,
+        credit=journal.credit,
+    )
+    correction.summary = _summary(correction, journal)
+    return correction
+
+
+def post(correction: Correction, *, now: datetime) -> None:
+    """Requires a transaction."""
+    assert correction.amount
+    debit, credit = Account(str(correction.debit)), Account(str(correction.credit))
+    rows = journal_rows(
+        kind=JournalKind.MANUAL,
+        posting_key=f"{JournalKind.MANUAL}:{correction.id}",
+        source_id=correction.id,
+        store=correction.merchant,
+        acquirer_id=correction.acquirer_id,
+        currency=str(correction.currency),
+        legs=transfer(correction.amount, debit=debit, credit=credit),
+        occurred_at=now,
+        counts_in_deposit=_counts_in_deposit(correction),
+    )
+    persist(rows)
+
+
+def _counts_in_deposit(correction: Correction) -> bool:
+    """The operator pays whatever a platform store is owed. A direct store's deposit only foretells
+    what its acquirer pays, so it changes only if the acquirer owes more or less."""
+    accounts = {correction.debit, correction.credit}
+    if not correction.merchant or Account.MERCHANT_PAYABLE not in accounts:
+        return False
+    is_platform = correction.merchant.funding == Merchant.Funding.PLATFORM
+    return is_platform or Account.ACQUIRER_RECEIVABLE in accounts
+
+
+def _summary(correction: Correction, journal: ManualJournal) -> str:
+    debit, credit = journal.debit.label.lower(), journal.credit.label.lower()
+    entries = f"Debit {debit} and credit {credit} with {journal.amount}."
+    if not _counts_in_deposit(correction):
+        return f"{entries} No deposit changes."
+    change = "more" if journal.credit == Account.MERCHANT_PAYABLE else "less"
+    return f"{entries} The next deposit of {correction.merchant} is {journal.amount} {change}."

@@ -1,0 +1,66 @@
+"""What an acquirer that takes files owes the operator. Each function requires funding's lock."""
+
+from datetime import date
+
+from acquirers.models import Acquirer
+from core.db import execute
+from core.money import share
+from disputes.models import Dispute
+from funding.calendars import bank_day
+from funding.models import DepositItem, Expectation
+from ledger.kinds import JournalKind
+from ledger.models import Journal
+from payments.models import Payment, Refund
+from settlement import posted_lines
+from settlement.models import Channel, Part, ResultFile
+
+LINES = posted_lines.in_journal("%(journal)s")
+
+
+def acquirers_reference(journal: Journal) -> tuple[str, date]:
+    """What the acquirer knows this money by, its batch or its case, and the day of that."""
+    if journal.kind in (JournalKind.CHARGEBACK, JournalKind.CHARGEBACK_FEE):
+        return Dispute.objects.get(pk=journal.source_id).case, journal.book_date
+    if journal.kind == JournalKind.REFUND_RETURNED:
+        return str(Refund.objects.get(pk=journal.source_id).provider_ref), journal.book_date
+    if journal.kind == JournalKind.CAPTURE_RETURNED:
+        return str(Payment.objects.get(pk=journal.source_id).provider_ref), journal.book_date
+    [(part_id,)] = execute(f"SELECT part_id FROM {LINES} line LIMIT 1", {"journal": journal.id})
+    part = Part.objects.select_related("batch").get(pk=part_id)
+    batch = part.batch
+    if part.path is None:  # It settles by itself, so the batch has the bank's own name.
+        return ResultFile.objects.get(pk=journal.source_id).file_id or batch.id, batch.business_date
+    return batch.id, batch.business_date
+
+
+def real_fees(journal: Journal) -> int | None:
+    """What the acquirer says that it withheld on this journal's lines, if it says."""
+    query = f"SELECT sum(direction * fee_posted)::bigint FROM {LINES} line"
+    [(fees,)] = execute(query, {"journal": journal.id})
+    return None if fees is None else int(fees)
+
+
+def expect(journal: Journal, item: DepositItem, posted: int, day: date) -> Expectation:
+    """Add a platform store's share to what the acquirer owes the operator under one reference."""
+    reference, currency = item.reference, item.currency
+    channel = Channel.of(Acquirer.objects.get(pk=journal.acquirer_id))
+    key = {
+        "kind": Expectation.Kind.REMITTANCE,
+        "acquirer_id": journal.acquirer_id,
+        "reference": reference,
+        "currency": currency,
+    }
+    report = ResultFile.objects.filter(pk=journal.source_id).first()
+    earlier = Expectation.objects.filter(**key)
+    usual_day = bank_day(currency, "", day, after=channel.pays_after_days)
+    expected = earlier.filter(entry=None).first() or Expectation(
+        **key, amount=0, expected_on=(report and report.paid_on) or usual_day
+    )
+    gross = expected.amount + expected.fee + posted
+    if report and (fees := real_fees(journal)) is not None:
+        expected.fee += fees + (0 if earlier.exists() else report.other_fees)
+    elif report:
+        expected.fee = share(max(0, gross), channel.fee_basis_points)
+    expected.amount = gross - expected.fee
+    expected.save()
+    return expected

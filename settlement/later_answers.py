@@ -1,0 +1,73 @@
+"""A bank may answer one line more than once. Its latest answer is the one that counts.
+
+Each function requires a transaction, with the answers of that part or acquirer locked.
+"""
+
+from datetime import datetime
+
+from django.db.models import Q, QuerySet
+
+from payments import filing as payments
+from settlement import reopening
+from settlement.formats.records import ResultLine
+from settlement.models import Line, ResultFile
+from worklist.exceptions import Decision
+
+
+def reopen_contradicted(
+    result: ResultFile, lines: QuerySet[Line], chunk: list[ResultLine], *, now: datetime
+) -> set[str]:
+    """Make each line that this chunk answers anew await that answer.
+
+    Gives the ids of those for which it is old news, since a later result was applied first. Two
+    postings of one line contradict nothing: the bank may really have charged twice.
+    """
+    decision = Decision(by="night", reason=f"{result.name} has a later answer.", now=now)
+    theirs = {(each.kind, each.source_id): each for each in chunk}
+    answered = lines.filter(source_id__any=[each.source_id for each in chunk]).exclude(
+        Q(status__in=[Line.Status.FILED, Line.Status.RETURNED]) | Q(result_id=result.id)
+    )
+    outdated = set()
+    for line in answered.select_for_update(no_key=True, of=["self"]).order_by("pk"):
+        answer = theirs.get((line.kind, line.source_id))
+        if not answer or (answer.posted and line.amount_posted):
+            continue
+        if _has_a_later_answer(line, result):
+            outdated.add(line.source_id)
+        elif answer.posted:
+            _take_late_posting(line, result, decision)
+        elif line.status == Line.Status.SETTLED:
+            reopening.reopen(line, decision, cause_id=result.id, rejected_by=result)
+        elif line.amount_posted:
+            line.amount_posted = line.fee_posted = None
+            line.save()
+    return outdated
+
+
+def _has_a_later_answer(line: Line, result: ResultFile) -> bool:
+    other = ResultFile.objects.filter(pk=line.result_id).first()
+    if other is None:
+        return False
+    if other.file_id == result.file_id:
+        return (other.sequence or 0) > (result.sequence or 0)
+    return bool(other.closed_at and result.closed_at and other.closed_at > result.closed_at)
+
+
+def _take_late_posting(line: Line, result: ResultFile, decision: Decision) -> None:
+    """The bank has posted what a person had given up, or had queued to send again."""
+    if line.status == Line.Status.WRITTEN_OFF:
+        reopening.reopen(line, decision, cause_id=result.id)
+    elif line.status == Line.Status.RETIRED:
+        if line.kind == Line.Kind.REFUND:
+            reopening.revive_refund(line, decision, cause_id=result.id)
+        put_back_in_its_part(line)
+
+
+def put_back_in_its_part(line: Line) -> bool:
+    """Make a retired line live again. Says whether it could, as it may have been filed anew."""
+    claim = payments.claim_sales if line.kind == Line.Kind.SALE else payments.claim_refunds
+    if not claim([line.source_id], part_id=line.part_id, waits=True):
+        return False
+    line.status, line.retired_at = Line.Status.EXCEPTION, None
+    line.save()
+    return True

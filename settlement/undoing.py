@@ -1,0 +1,119 @@
+"""Reverses the decision by which a person resolved an exception, which is then open again."""
+
+from core.money import Money
+from core.problems import Refusal
+from ledger import reversals
+from ledger.kinds import JournalKind
+from merchants.models import User
+from payments import filing as payments
+from payments.models import Payment
+from settlement import later_answers, reopening
+from settlement.locks import lock_answers
+from settlement.matching import LINE_KINDS
+from settlement.models import Adjustment, Line, StrayLine
+from worklist.exceptions import Decision, Finding, raise_anew, raise_exceptions, resolve_exceptions
+from worklist.kinds import ExceptionKind
+from worklist.models import WorkException
+
+REVERSIBLE = (
+    *LINE_KINDS,
+    ExceptionKind.EXTRA_THEIRS,
+    ExceptionKind.PAYOUT_UNEXPLAINED,
+    ExceptionKind.ADJUSTMENT_MISSING,
+)
+OVERTAKEN = "Something has happened to it since, so that decision no longer stands."
+
+
+def is_a_persons_decision(exception: WorkException) -> bool:
+    deciders = User.objects.filter(username=exception.resolved_by or "")
+    return exception.kind in REVERSIBLE and deciders.exists()
+
+
+def undo(exception: WorkException, decision: Decision, *, cause_id: str) -> None:
+    """Requires a transaction. Raises Refusal."""
+    if not is_a_persons_decision(exception):
+        raise Refusal("No person has made a decision on this exception that can be reversed.")
+    if exception.kind in LINE_KINDS:
+        _undo_for_line(exception, decision, cause_id)
+    elif exception.kind == ExceptionKind.ADJUSTMENT_MISSING:
+        _undo_waiver(exception, decision, cause_id)
+    elif exception.kind == ExceptionKind.PAYOUT_UNEXPLAINED:
+        _undo_booking(Adjustment.objects.get(pk=exception.subject_id), decision, cause_id)
+    else:
+        result_id, position = exception.occasion.split()
+        place = {"result": result_id, "position": int(position)}
+        if row := Adjustment.objects.filter(**place).first():
+            _undo_booking(row, decision, cause_id)
+            raise_exceptions([_unexplained_again(row, exception)], now=decision.now)
+            return
+        if (stray := StrayLine.objects.get(**place)).matched_line_id:
+            _undo_match(stray, decision, cause_id)
+    raise_anew(exception, now=decision.now)
+
+
+def _undo_for_line(exception: WorkException, decision: Decision, cause_id: str) -> None:
+    lines = Line.objects.filter(merchant=exception.merchant, source_id=exception.subject_id)
+    line = lines.select_for_update(no_key=True).latest("pk")
+    raised = WorkException.objects.filter(subject_id=line.source_id, kind__in=LINE_KINDS)
+    if raised.latest("raised_at", "pk") != exception:
+        raise Refusal(OVERTAKEN)
+    was_accepted = line.difference_to and exception.occasion.startswith(f"{line.result_id} ")
+    if line.status == Line.Status.WRITTEN_OFF or (
+        line.status == Line.Status.SETTLED and was_accepted
+    ):
+        reopening.reopen(line, decision, cause_id=cause_id)
+    elif line.status == Line.Status.RETIRED:
+        reopening.revive_refund(line, decision, cause_id=cause_id)
+        if not later_answers.put_back_in_its_part(line):
+            raise Refusal(OVERTAKEN)
+    elif StrayLine.objects.filter(matched_line=line).exists():
+        raise Refusal("It was matched by hand. Reverse that on the exception for the bank's line.")
+    else:
+        raise Refusal(OVERTAKEN)
+
+
+def _undo_match(stray: StrayLine, decision: Decision, cause_id: str) -> None:
+    line = Line.objects.select_for_update(no_key=True).get(pk=str(stray.matched_line_id))
+    if line.result_id != stray.result_id or line.status == Line.Status.RETURNED:
+        raise Refusal(OVERTAKEN)
+    if line.status == Line.Status.SETTLED:
+        reopening.reopen(line, decision, cause_id=cause_id)
+    line.amount_posted = line.fee_posted = line.result_id = stray.matched_line = None
+    line.save()
+    stray.save()
+    payments.note_shortfalls({line.source_id: 0} if line.kind == Line.Kind.SALE else {})
+    resolve_exceptions(decision, subject_id=line.source_id, kind__in=LINE_KINDS)
+    finding = Finding(
+        kind=ExceptionKind.MISSING_THEIRS,
+        merchant_id=line.merchant_id,
+        subject_id=line.source_id,
+        occasion=cause_id,
+        detail=f"No line of the bank's matches {Money(line.amount, line.currency)} in {line.part}.",
+    )
+    raise_exceptions([finding], now=decision.now)
+
+
+def _undo_booking(row: Adjustment, decision: Decision, cause_id: str) -> None:
+    lock_answers(row.result.acquirer_id)
+    row.refresh_from_db()
+    if row.status != Adjustment.Status.BOOKED or row.explained_at:
+        raise Refusal(OVERTAKEN)
+    for journal in reversals.standing(row.id, JournalKind.ADJUSTMENT_BOOKED):
+        reversals.reverse(journal, cause_id=cause_id, now=decision.now)
+    row.status, row.booked_to = Adjustment.Status.UNMATCHED, None
+    row.save()
+
+
+def _unexplained_again(row: Adjustment, exception: WorkException) -> Finding:
+    """The bank's unknown line became an adjustment when it was booked, and stays one."""
+    return Finding(
+        kind=ExceptionKind.PAYOUT_UNEXPLAINED, subject_id=row.id, detail=exception.detail
+    )
+
+
+def _undo_waiver(exception: WorkException, decision: Decision, cause_id: str) -> None:
+    lock_answers(Payment.objects.get(pk=exception.subject_id).acquirer_id)
+    waivers = reversals.standing(exception.subject_id, JournalKind.ADJUSTMENT_WAIVED)
+    if not (journal := waivers.filter(posting_key__endswith=exception.id).first()):
+        raise Refusal(OVERTAKEN)
+    reversals.reverse(journal, cause_id=cause_id, now=decision.now)
