@@ -62,6 +62,13 @@ def apply(step: Step, attempt: Attempt, answer: Answer, *, is_certain: bool = Fa
     return _leave_unresolved(step, attempt)
 
 
+def begin_to_read(step: Step, send: Send, answer: Answer) -> None:
+    """Queue what `take_reply` will need, so that it comes in the round trip of the lock."""
+    step.begin_to_lock(send.payment_id)
+    if send.call.type == CallType.CAPTURE:
+        step.begin_to_read_fee_plans()
+
+
 def take_reply(step: Step, send: Send, answer: Answer) -> Outcome:
     """Apply the reply to one send, unless something later has overtaken that send."""
     attempt = step.attempt(send.attempt_id)

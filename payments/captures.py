@@ -13,6 +13,11 @@ from payments.steps import Step
 from webhooks.models import EventType
 
 
+def begin_to_read(step: Step, payment_id: str) -> None:
+    """Queue what `begin` will need, so that it comes in the round trip of the key."""
+    step.begin_to_lock(payment_id)
+
+
 def begin(step: Step, payment_id: str, total: int | None, tip: int | None) -> Outcome:
     payment = step.lock(payment_id)
     if step.own_unresolved():
