@@ -95,7 +95,7 @@ def finish(step: Step, hold: Attempt, verdict: Verdict) -> Outcome:
         return authorize_anew(step, after=hold.acquirer)
     payment.card_brand, payment.card_last4 = verdict.card.brand, verdict.card.last4
     if isinstance(verdict, Declined):
-        if attempts.may_yet_be_approved(hold):
+        if verdict.needs_reversal or attempts.may_yet_be_approved(hold):
             reversals.take_precaution(step, hold)
         return decline(step, verdict)
 

@@ -60,24 +60,41 @@ def confirm_nothing_happened(payment: Payment, *, actor: str, now: datetime) -> 
     stuck = list(_stuck(now).filter(payment=payment, processed_at=None).order_by("-number"))
     if not stuck:
         raise problems.Refusal("None of its calls has been unanswered for an hour.")
+    _decide(payment, stuck, has_happened=False, actor=actor, now=now)
+
+
+def confirm_capture(payment: Payment, *, actor: str, now: datetime) -> None:
+    """Opens transactions. The bank has told a person that it took the stuck capture, in full."""
+    stuck = list(_stuck(now).filter(payment=payment, processed_at=None, type=CallType.CAPTURE))
+    if not stuck:
+        raise problems.Refusal("It has no capture that has been unanswered for an hour.")
+    _decide(payment, stuck, has_happened=True, actor=actor, now=now)
+
+
+def _decide(
+    payment: Payment, stuck: list[Attempt], *, has_happened: bool, actor: str, now: datetime
+) -> None:
     try:
         for seen in stuck:
             with Step.opened(Caller(merchant=payment.merchant, name=actor), now) as step:
-                _end_by_hand(seen, step)
+                _end_by_hand(seen, step, has_happened=has_happened)
     except problems.RequestInProgress:
         raise problems.Refusal(
             "Till is asking the bank right now. Try again in a moment."
         ) from None
 
 
-def _end_by_hand(seen: Attempt, step: Step) -> None:
+def _end_by_hand(seen: Attempt, step: Step, *, has_happened: bool) -> None:
     step.lock(seen.payment_id)
     attempt, raw_code = step.attempt(seen.id), f"confirmed by {step.caller.name}"
     if attempt.processed_at:
         return
     step.take_over(attempt)
     answer: Answer = Declined(code=GENERIC, raw_code=raw_code)
-    if attempt.type == CallType.CANCEL:  # Nothing is held, which is all that a cancel asks for.
+    if has_happened:
+        reference = step.payment.provider_ref or ""
+        answer = Approved(provider_ref=reference, amount=attempt.amount, raw_code=raw_code)
+    elif attempt.type == CallType.CANCEL:  # Nothing is held, which is all that a cancel asks for.
         answer = Approved(provider_ref="", amount=0, raw_code=raw_code)
     answers.apply(step, attempt, answer, is_certain=True)
 

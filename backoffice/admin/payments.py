@@ -78,6 +78,12 @@ def confirm_nothing_happened(request: HttpRequest, payment: Payment, answers: An
     )
 
 
+@asks_first("Confirm that the bank captured it", permission="resolve")
+def confirm_capture(request: HttpRequest, payment: Payment, answers: Answers) -> None:
+    """Only if the bank has told you that it took this payment's unanswered capture, in full."""
+    unknowns.confirm_capture(payment, actor=request.user.get_username(), now=timezone.now())
+
+
 @asks_first("Block the card", permission="block")
 def block_card(request: HttpRequest, payment: Payment, answers: Answers) -> None:
     """This store takes the card no more, and its open holds there are released."""
@@ -110,6 +116,7 @@ class PaymentAdmin(RecordAdmin):
         cancel_checkout,
         check_with_bank,
         confirm_nothing_happened,
+        confirm_capture,
         block_card,
     )
 
@@ -137,6 +144,7 @@ class PaymentAdmin(RecordAdmin):
             "cancel_checkout": is_on_reader,
             "check_with_bank": is_unanswered,
             "confirm_nothing_happened": is_unanswered and not is_customers_turn,
+            "confirm_capture": record.attempts.filter(processed_at=None, type="capture").exists(),
             "block_card": _has_known_card(record),
         }
 
