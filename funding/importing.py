@@ -56,12 +56,9 @@ def import_statement(name: str, file: IO[bytes], *, despite_faults: bool, now: d
         BankEntry.objects.bulk_create(new, batch_size=1000)
         for statement, account in live:
             _extend_coverage(account, statement)
-    while gathering.gather(now=now):
-        pass
+    gathering.gather(now=now)
     for account in {owner for _, owner in live}:
-        reconciling.reconcile(
-            account, since=min((each.booked_on for each in new), default=None), now=now
-        )
+        reconciling.reconcile(account, now=now)
 
     matched = (
         BankEntry.objects.filter(pk__any=[each.id for each in new]).exclude(matched_by=None).count()

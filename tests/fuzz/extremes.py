@@ -33,7 +33,7 @@ class Limits(NamedTuple):
     megabytes: int
 
 
-STREAMED = Limits(settings.MAX_FILE_BYTES, 120, 50)
+STREAMED = Limits(settings.MAX_FILE_BYTES, 600, 50)
 STATEMENT = Limits(statements.MAX_BYTES, 60, 1000)
 RETURNS = Limits(settings.MAX_FILE_BYTES, 60, 1000)
 STORE_LIST = Limits(store_list.MAX_BYTES, 5, 200)
@@ -68,7 +68,7 @@ def _stores(data):
 
 CSV, FIXED = (partial(_result, "csv"), STREAMED), (partial(_result, "txt"), STREAMED)
 REPORT, BANK = (_adyen_report, STREAMED), (_statement, STATEMENT)
-DIGITS = "1 " * 100
+DIGITS = "6 " * 100  # Each could start a card number, so each is tried.
 BAI2 = "01,\n02,C,B,1,260602,,USD,2/\n03,77/\n"
 MT940 = ":25:1\n:60F:C260602EUR0,\n"
 CAMT = "<BkToCstmrStmt><Stmt><Acct><Ccy>EUR</Ccy></Acct><CreDtTm>2026-06-02</CreDtTm>"
@@ -110,7 +110,7 @@ CASES = {
     "pain.002: many reasons": (read_news, RETURNS, PAIN, f"{REASON}{REJECTED:150}", PAIN_END),
     "store list: short rows": (_stores, STORE_LIST, f"{STORES}\n", "a\n", ""),
     "webhook: many items": (_webhook, FORM, '{"a":[', "0.1,", "0]}"),
-    "form: spaced digits": (_text, FORM, "", "1 ", ""),
+    "form: spaced digits": (_text, FORM, "", DIGITS, ""),
     "form: Arabic digits": (_text, FORM, "", "\u0663", ""),
     "form: ligatures": (_text, FORM, "", "\ufdfa", ""),
     "body: spaced digits": (messages.api_body, BODY, '{"a":[', f'"{DIGITS}",', "0]}"),

@@ -192,23 +192,25 @@ def _kinds_of(kind):
 
 
 import_module(settings.ROOT_URLCONF)  # So that every body and query of the API is defined.
-BODIES = sorted(_kinds_of(inputs.Input), key=str)
+BODIES = {each: set(each().fields) for each in sorted(_kinds_of(inputs.Input), key=str)}
+PERIOD = {"start", "end"}  # A list only compares these, so any time will do.
 
 
 def api_body(data):
-    """As the body or the query of every call."""
+    """As the body or the query of every call, without the fields that the call does not know."""
     environment = {"REQUEST_METHOD": "POST", "CONTENT_LENGTH": str(len(data))}
-    accepted, refusals, body = [], [], None
+    accepted, refusals, body = [], [], {}
     with suppress(Problem):
         body = inputs.read_body(WSGIRequest(environment | {"wsgi.input": BytesIO(data)}))
-    for kind in BODIES if body else ():
+    readings = [(kind, {n: body[n] for n in body if n in names}) for kind, names in BODIES.items()]
+    for kind, fields in [(inputs.KeyedInput, body), *readings]:
         try:
-            values = kind.read(body)
+            values = kind.read(fields) if fields else {}
         except Problem as problem:
             refusals.append(json.loads(problem.reply().body.encode()))
             continue
         for name in values.keys() & {"amount", "tip"}:
             check_amount(values[name])
-        accepted.append(storable(values))
+        accepted += storable([value for name, value in values.items() if name not in PERIOD])
     assert all(each["detail"] for each in refusals), "a refusal with no cause"
     return accepted

@@ -73,7 +73,7 @@ def _forbid_sockets(event, arguments):
 
 def _mutate(data, most_bytes, seed):
     random = Random(seed)
-    if random.random() < 0.3:
+    if random.random() < 0.5:
         return with_awkward_value(data, random)[:most_bytes]
     return atheris.Mutate(data, most_bytes)
 
