@@ -7,8 +7,9 @@ from functools import cache
 from itertools import groupby
 from typing import Any, Generic, TypeVar
 
+from django.contrib.postgres.fields import ArrayField
 from django.db import connection
-from django.db.models import Model
+from django.db.models import JSONField, Model
 from django.db.models.base import ModelState
 from django.db.models.expressions import DatabaseDefault
 
@@ -52,7 +53,8 @@ def persist(rows: Iterable[Model]) -> None:
     """Queue the writes of new and changed rows, in order. Requires a transaction.
 
     New neighbours of one kind go in one statement, which a journal's entries depend on. Values that
-    the database makes up, such as a serial id, are not read back.
+    the database makes up, such as a serial id, are not read back. An update that matches no row
+    fails the transaction.
     """
     require_transaction()
     for (model, is_new), group in groupby(rows, lambda row: (type(row), row._state.adding)):
@@ -74,6 +76,11 @@ class _Table:
             for field in meta.concrete_fields
             if hasattr(field, "from_db_value")
         }
+        self.containers = [
+            field.attname
+            for field in meta.concrete_fields
+            if isinstance(field, JSONField | ArrayField)
+        ]
         self.types = {each.attname: each.db_type(connection) for each in meta.concrete_fields}
 
     def columns_of(self, alias: str) -> str:
@@ -92,7 +99,7 @@ class _Table:
             fields[name] = field.from_db_value(fields[name], None, connection)
         row = self.model.__new__(self.model)
         vars(row).update(fields, _state=ModelState())
-        _mark_stored(row, fields)
+        self._mark_stored(row, fields)
         return row
 
     def insert(self, rows: list[Model]) -> None:
@@ -106,21 +113,32 @@ class _Table:
         names = tuple(name for name in self.columns if any(name in each for each in given))
         queue(_insert(self, names), _to_json(given))
         for row, record in zip(rows, records, strict=True):
-            _mark_stored(row, record)
+            self._mark_stored(row, record)
 
     def update(self, row: Model) -> None:
         """Only what differs from the row as this module last saw it."""
         values, stored = self._values(row), vars(row).get("_stored", {})
-        changed = {n: v for n, v in values.items() if n not in stored or stored[n] != v}
+        latest = self._snapshot(values)
+        changed = {n: v for n, v in values.items() if n not in stored or stored[n] != latest[n]}
         changed.pop(self.key, None)
         if changed:
             sql = _update(self, tuple(changed))
             queue(sql, _to_json(self._prepared(changed)), row.pk)
-            _mark_stored(row, values)
+            self._mark_stored(row, values)
 
     def _values(self, row: Model) -> dict[str, Any]:
         own = vars(row)
         return {name: own[name] for name in self.columns}
+
+    def _snapshot(self, values: dict[str, Any]) -> dict[str, Any]:
+        """A list or a dict can be edited in place, so its text is kept."""
+        if not self.containers:
+            return values
+        return values | {name: _to_json(values[name]) for name in self.containers}
+
+    def _mark_stored(self, row: Model, values: dict[str, Any]) -> None:
+        row._state.adding, row._state.db = False, "default"
+        vars(row)["_stored"] = self._snapshot(values)
 
     def _prepared(self, values: dict[str, Any]) -> dict[str, Any]:
         for name in self.converted.keys() & values.keys():
@@ -129,11 +147,6 @@ class _Table:
 
 
 _table: Callable[[type[Model]], _Table] = cache(_Table)
-
-
-def _mark_stored(row: Model, values: dict[str, Any]) -> None:
-    row._state.adding, row._state.db = False, "default"
-    vars(row)["_stored"] = values
 
 
 @cache
@@ -147,4 +160,7 @@ def _insert(table: _Table, names: tuple[str, ...]) -> str:
 def _update(table: _Table, names: tuple[str, ...]) -> str:
     changes = ", ".join(f'"{name}" = new."{name}"' for name in names)
     source = f"json_to_record(%s) AS new ({table.as_record(names)})"
-    return f"UPDATE {table.name} it SET {changes} FROM {source} WHERE it.{table.key} = %s"
+    update = f"UPDATE {table.name} it SET {changes} FROM {source} WHERE it.{table.key} = %s"
+    # The commit may be in the same batch, so it is the server that must object.
+    check = f"SELECT require_one_row(count(*), '{table.name}') FROM updated"
+    return f"WITH updated AS ({update} RETURNING 1) {check}"
