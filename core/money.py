@@ -78,7 +78,7 @@ class Money:
 def typed_amount(text: str, currency: str) -> int | None:
     """Minor units, from an amount as a person types or pastes it: 5.75, 5,75 or $1,234.50.
 
-    None if it is unclear, or marked as another currency.
+    None if it is unclear, too large, or marked as another currency.
     """
     symbol, places = get_currency_symbol(currency, "en_US"), decimals(currency)
     signs = f"{currency}|{re.escape(symbol)}|{re.escape(symbol.lstrip(ascii_uppercase))}"
@@ -92,4 +92,5 @@ def typed_amount(text: str, currency: str) -> int | None:
     # Elsewhere, 1.000 is a thousand.
     if not match or len(fraction.rstrip("0")) > places or len(fraction) > max(places, 2):
         return None
-    return int(match[1] + fraction.ljust(places, "0")[:places])
+    amount = int(match[1] + fraction.ljust(places, "0")[:places])
+    return amount if amount <= MAX_AMOUNT else None

@@ -49,6 +49,7 @@ def test_every_currency_has_a_sensible_default_limit():
         ("40.5", "JPY", None),
         ("¥30", "USD", None),
         ("-5", "USD", None),
+        ("99999999999", "USD", None),
     ],
 )
 def test_a_typed_amount_is_read_only_if_it_is_clear(text, currency, amount):
