@@ -26,6 +26,11 @@ _WITH_EXPIRY = re.compile(
     r"(?P<number>(4\d|5[1-5]|6[025])\d{14}|3[47]\d{13})"
     r"(0[1-9]|1[0-2])(20)?(?P<year>\d\d)(\d{3})?"
 )
+# An order number such as 260602-143000-0042 starts with its date and time. From 2023 to 2027, that
+# is also how a card of Mastercard's 2-series starts, but nobody spaces a card number this way.
+_DATE_AND_TIME = re.compile(
+    r"2[3-7](0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01]) ?([01]\d|2[0-3])[0-5]\d([0-5]\d)? "
+)
 _YEARS_VALID = 10
 _SHORTEST, _LONGEST = 13, 25
 _SEPARATOR = r"(?:%20|[\s.,/_+\u2010-\u2015-])"
@@ -33,8 +38,8 @@ _LONG_RUN = re.compile(rf"\d(?:{_SEPARATOR}{{0,3}}\d){{{_SHORTEST - 1},}}")
 # These pass for a card often enough to stop a busy store's sales.
 _OTHER_THINGS = re.compile(
     r"([0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"  # A UUID
-    r"|(?<![0-9a-f])(?=\d*[a-f])[0-9a-f]{32,}"  # A hash
-    r"|_(?:5F)?0(?=\d*[a-z])[0-9a-z]{25}\b"  # The ULID in one of Till's ids
+    r"|(?<![0-9a-f])(?=[0-9]*[a-f])[0-9a-f]{32,}"  # A hash
+    r"|_(?:5F)?0(?=[0-9]*[a-z])[0-9a-z]{25}\b"  # The ULID in one of Till's ids
     r"|(?<![\d.])\d{1,3}(?:\.\d{1,3}){3}(?!\.?\d))",  # An IP address, perhaps in a list
     re.IGNORECASE,
 )
@@ -70,6 +75,8 @@ def _masked_run(run: re.Match[str]) -> str:
         for group in re.split(f"{_SEPARATOR}+", run[0])
     ]
     for start in range(len(groups)):
+        if _DATE_AND_TIME.match(" ".join(groups[start : start + 3])):
+            continue
         digits = ""
         for group in groups[start : start + _LONGEST]:
             digits += group

@@ -2,6 +2,7 @@ import random
 import time
 
 import pytest
+from stdnum import luhn
 
 from core.cards import holds_card_number, masked
 
@@ -56,3 +57,34 @@ def test_long_references_seldom_pass_for_a_card_with_its_expiry():
     numbers = random.Random(1)
     references = [str(numbers.randrange(10**19, 10**20)) for _ in range(20_000)]
     assert sum(map(holds_card_number, references)) < 20
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    ["260602-143000-{:04}", "Order 271231/235959/{:04}", "260602143000-{:04}", "250101 0900 {:06}"],
+)
+def test_an_order_number_that_starts_with_its_date_and_time_passes_with_every_counter(pattern):
+    assert not [text for text in map(pattern.format, range(10_000)) if masked(text) != text]
+
+
+@pytest.mark.parametrize(
+    "number",
+    ["4111111111111111", "378282246310005", "2223003122003222", "2202201430000007"],
+)
+def test_a_card_number_is_found_wherever_its_gaps_are_and_beside_an_order_number(number):
+    number = number[:-1] + luhn.calc_check_digit(number[:-1])
+    ends = range(1, len(number))
+    for first, second in ((a, b) for a in ends for b in ends if a < b):
+        spaced = f"{number[:first]}-{number[first:second]} {number[second:]}"
+        for text in (spaced, f"260602 {spaced}", f"260602-143000-{spaced}"):
+            assert masked(text) == "[card]", text
+
+
+def test_a_card_number_that_could_be_a_date_is_found_when_it_is_spaced_as_a_card():
+    number = "260602143000000" + luhn.calc_check_digit("260602143000000")
+    for size in (1, 2, 4, 8, 16):
+        assert masked(" ".join(number[at : at + size] for at in range(0, 16, size))) == "[card]"
+
+
+def test_a_long_run_of_other_digits_is_searched_in_one_pass():
+    assert not holds_card_number("\N{ARABIC-INDIC DIGIT ZERO}" * 50_000)
