@@ -8,7 +8,7 @@ from core.admin import Editable, Section
 
 SECRETS = ("secret", "webhook_secret", "webhook_password", "report_secret", "tls_identity")
 SECTIONS = {
-    "Connection": ("id", "name", "connector", "url", "options", "secret"),
+    "Connection": ("id", "name", "connector", "url", "options", "secret", "token_formats"),
     "Events and reports": ("webhook_secret", "webhook_password", "report_secret"),
     "Limits": ("overcapture_basis_points", "longest_hold_life", "max_calls_in_flight"),
     "Certificates": ("tls_trusted", "tls_identity"),

@@ -7,7 +7,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator, URLVali
 from django.db import models
 from django.db.models import Q
 
-from acquirers import registry, tls
+from acquirers import registry, tls, tokens
 from core.encryption import EncryptedField
 from core.ids import IdField
 from core.money import BASIS_POINTS
@@ -38,6 +38,14 @@ class Acquirer(models.Model):
     )
     tls_identity = EncryptedField(
         "client certificate", blank=True, help_text="For mutual TLS: PEM, with its private key."
+    )
+    token_formats = models.CharField(
+        max_length=255,
+        blank=True,
+        db_default="",
+        default="",
+        validators=[tokens.validate_token_formats],
+        help_text="Only if its tokens look like card numbers. # is any digit: 489537##########.",
     )
     overcapture_basis_points = models.PositiveIntegerField(
         default=2000,
@@ -144,8 +152,29 @@ class Route(models.Model):
     def __str__(self) -> str:
         return f"{self.merchant_id} to {self.primary_id}"
 
+    def clean(self) -> None:
+        """An account whose payouts are reported pays each currency into one bank account."""
+        if not (store := getattr(self, "merchant", None)):
+            return
+        others = Merchant.objects.filter(currency=store.currency).exclude(funding=store.funding)
+        for field in ("primary", "backup"):
+            acquirer = getattr(self, field, None)
+            if not (acquirer and registry.connector_class(acquirer.connector).settles_within):
+                continue
+            uses_it = Q(route__primary=acquirer) | Q(route__backup=acquirer)
+            if other := others.filter(uses_it).exclude(pk=store.pk).first():
+                fault = (
+                    f"{acquirer} pays into one bank account, and {other} uses it with "
+                    f"{other.funding} funding. Give this store another account there."
+                )
+                raise ValidationError({field: fault})
+
     def includes(self, acquirer_id: str) -> bool:
         return acquirer_id in (self.primary_id, self.backup_id)
+
+    def declares_token(self, text: str) -> bool:
+        acquirers = filter(None, (self.primary, self.backup))
+        return any(tokens.fits(text, each.token_formats) for each in acquirers)
 
     def available(self, now: datetime) -> list[Acquirer]:
         """In the order in which to try them."""

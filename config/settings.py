@@ -54,6 +54,17 @@ CONTENT_SECURITY_POLICY = {
 
 # A customer is standing at the counter; readers commonly give up after 30 s.
 BANK_DEADLINE = timedelta(seconds=float(environ.get("TILL_BANK_DEADLINE", 10)))
+# No call to a bank begins later than this in a request. It leaves time for a sale's two calls.
+CALL_DEADLINE = BANK_DEADLINE + timedelta(seconds=10)
+# The same for a page, whose action may make many calls. Proxies commonly give up after a minute.
+PAGE_DEADLINE = timedelta(seconds=60)
+# For a request's body, or each 64 KiB of a large one.
+BODY_TIMEOUT = timedelta(seconds=10)
+# A request that waits for a lock keeps one of very few connections from everyone else.
+LOCK_TIMEOUT = timedelta(milliseconds=250)
+# After this long without a word, PostgreSQL may have stalled. See core/timeouts.py.
+DATABASE_SILENCE = timedelta(seconds=5)
+BACKGROUND_DATABASE_SILENCE = timedelta(seconds=30)
 # A reader that has not come back for its unanswered hold by now has lost its customer.
 ABANDON_AFTER = timedelta(minutes=2)
 # How long a reader waits for a customer's card before Till stops the checkout.
@@ -69,6 +80,8 @@ PART_MAX_LINES = 100_000
 RESULT_CHUNK_LINES = 5000
 # About ten times the result of the largest part.
 MAX_FILE_BYTES = 64 * 2**20
+# A webhook, or a form without its files. Each form is searched for card numbers before any login.
+DATA_UPLOAD_MAX_MEMORY_SIZE = 512 * 2**10
 # A busy register sends a few requests a minute.
 KEY_RATE = int(environ.get("TILL_KEY_RATE", 100))
 WEBHOOK_ALLOWED_NETWORKS = [ip_network(each) for each in _list("TILL_WEBHOOK_ALLOWED_NETWORKS")]
@@ -111,6 +124,8 @@ MIDDLEWARE = [
     "portal.security.believe_only_proxies",
     "django.middleware.security.SecurityMiddleware",
     "portal.security.ContentPolicy",
+    "core.middleware.apply_timeouts",
+    "core.middleware.require_whole_body",
     "core.middleware.refuse_hopeless_requests",
     "core.api.skip_the_pages_middleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
@@ -162,7 +177,7 @@ _database["OPTIONS"]["pool"] = {
 DATABASES = {"default": _database}
 PREPARES_STATEMENTS = environ.get("TILL_PREPARED_STATEMENTS") != "off"
 if "REPLICA_URL" in environ:
-    DATABASES["replica"] = dict(dj_database_url.config("REPLICA_URL"))
+    DATABASES["replica"] = dict(dj_database_url.config("REPLICA_URL", engine="core.postgresql"))
     DATABASES["replica"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 10)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 

@@ -14,7 +14,17 @@ from rest_framework import exceptions
 from rest_framework.renderers import JSONRenderer
 from rest_framework.views import APIView
 
-from core.problems import MethodNotAllowed, NotFound, Problem, Reply, ServiceUnavailable, to_json
+from core.db import is_lock_timeout
+from core.problems import (
+    LOCKED,
+    MethodNotAllowed,
+    NotFound,
+    Problem,
+    Reply,
+    RequestInProgress,
+    ServiceUnavailable,
+    to_json,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -43,6 +53,8 @@ def send_json(document: Any, status: int = 200) -> HttpResponse:
 def handle_exception(error: Exception, context: dict[str, Any]) -> HttpResponse | None:
     if isinstance(error, exceptions.MethodNotAllowed):
         error = MethodNotAllowed("This path does not take that method.")
+    if is_lock_timeout(error):
+        error = RequestInProgress(LOCKED)
     if isinstance(error, OperationalError | InterfaceError):
         logger.error("The database failed during a request: %s", type(error.__cause__).__name__)
         error = ServiceUnavailable("Till cannot reach its database. Repeat with the same key.")

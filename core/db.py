@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from django.db import connections
+from psycopg.errors import LockNotAvailable
 
 from core.postgresql.batch import Queued
 
@@ -54,6 +55,11 @@ def lock_name(name: str) -> None:
     """From the next query until the transaction ends, hold a lock where there is no row to lock."""
     require_transaction()
     queue("SELECT FROM pg_advisory_xact_lock(hashtextextended(%s, 0))", name)
+
+
+def is_lock_timeout(error: BaseException) -> bool:
+    """If so, the server has undone the transaction."""
+    return isinstance(error.__cause__, LockNotAvailable)
 
 
 def execute(sql: str, parameters: Sequence[Any] | dict[str, Any] | None = None) -> list[Any]:

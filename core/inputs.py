@@ -1,7 +1,7 @@
 """Reads a request strictly: nothing is coerced, guessed or ignored."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
@@ -11,16 +11,18 @@ from django.http import HttpRequest
 from rest_framework import serializers
 
 from core import cards
-from core.db import release_connection
+from core.dates import YEARS
 from core.encryption import digest
 from core.money import MAX_AMOUNT
-from core.problems import CardDataRefused, IdempotencyKeyReused, InvalidRequest, TooLarge
+from core.problems import CardDataRefused, IdempotencyKeyReused, InvalidRequest
 
 MAX_BODY_BYTES = 16 * 1024
 MAX_DEPTH = 8
 MAX_TEXT_LENGTH = 2000
 MAX_KEY_LENGTH = 255
 KEY_HEADER = "Idempotency-Key"
+
+IsToken = Callable[[str], bool]
 
 
 class Text(serializers.CharField):
@@ -35,6 +37,10 @@ class Text(serializers.CharField):
 
 class Opaque(Text):
     """Text that is never stored as it came, so it may look like a card number."""
+
+
+class Token(Text):
+    """It may look like a card number only if its reader knows it for an acquirer's token."""
 
 
 class Amount(serializers.IntegerField):
@@ -57,11 +63,16 @@ class Flag(serializers.BooleanField):
 
 
 class Moment(serializers.DateTimeField):
-    default_error_messages = {"naive": "An RFC 3339 time with its offset is required."}
+    default_error_messages = {
+        "naive": "An RFC 3339 time with its offset is required.",
+        "year": f"A time in the years {YEARS[0]} to {YEARS[-1]} is required.",
+    }
 
     def enforce_timezone(self, value: datetime) -> datetime:
         if value.tzinfo is None:
             self.fail("naive")
+        if value.year not in YEARS:
+            self.fail("year")
         return super().enforce_timezone(value)
 
 
@@ -69,11 +80,14 @@ class Input(serializers.Serializer[Any]):
     """The fields of a body or a query."""
 
     @classmethod
-    def read(cls, data: dict[str, Any]) -> dict[str, Any]:
+    def read(cls, data: dict[str, Any], *, is_token: IsToken | None = None) -> dict[str, Any]:
         serializer, values, refused = _reader(cls), {}, {}
         for name, value in data.items():
             field = serializer.fields.get(name)
-            if not isinstance(field, Opaque | Amount) and _has_card_data({name: value}):
+            if isinstance(field, Opaque | Amount) or not _has_card_data({name: value}):
+                continue
+            may_be_token = isinstance(field, Token) and isinstance(value, str)
+            if not (may_be_token and is_token and is_token(value)):
                 raise card_data_refused(f"/{name}" if field else "")
         try:
             values = serializer.run_validation(data)
@@ -123,9 +137,11 @@ def card_data_refused(pointer: str) -> CardDataRefused:
     )
 
 
-def read_keyed(request: HttpRequest, fields: type[KeyedInput]) -> tuple[Key, dict[str, Any]]:
+def read_keyed(
+    request: HttpRequest, fields: type[KeyedInput], *, is_token: IsToken | None = None
+) -> tuple[Key, dict[str, Any]]:
     body = read_body(request)
-    values = fields.read(body)
+    values = fields.read(body, is_token=is_token)
     values.pop("idempotency_key", None)
     in_body, in_header = body.pop("idempotency_key", None), request.headers.get(KEY_HEADER)
     if in_header is not None:  # WSGI hands a header's bytes over as Latin-1.
@@ -142,14 +158,8 @@ def read_keyed(request: HttpRequest, fields: type[KeyedInput]) -> tuple[Key, dic
 
 def read_body(request: HttpRequest) -> dict[str, Any]:
     """The body as a JSON object, whatever its stated type. No body is an empty object."""
-    # Django reads a chunked body as an empty one, which would capture a sale without its tip.
-    stream = request.META["wsgi.input"] if "Transfer-Encoding" in request.headers else request
-    release_connection()  # The key has been looked up, and the body may be slow to come.
-    raw = stream.read(MAX_BODY_BYTES + 1)
-    if len(raw) > MAX_BODY_BYTES:
-        raise TooLarge(f"A body may have at most {MAX_BODY_BYTES} bytes.")
     try:
-        body = json.loads(raw or b"{}", object_pairs_hook=_without_repeats)
+        body = json.loads(request.read() or b"{}", object_pairs_hook=_without_repeats)
     except (ValueError, RecursionError):
         raise InvalidRequest({"": "The body is not JSON, or names a field twice."}) from None
     if not isinstance(body, dict):

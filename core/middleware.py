@@ -5,16 +5,22 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse, QueryDict
 from django.template import engines
 
+from core import bodies, timeouts
 from core.api import send
 from core.cards import holds_card_number, masked
 from core.db import release_connection
-from core.inputs import card_data_refused
-from core.problems import InvalidRequest, NotFound, TooLarge
+from core.inputs import MAX_BODY_BYTES, card_data_refused
+from core.problems import InvalidRequest, NotFound, Problem, RequestTimeout
 
 Handler = Callable[[HttpRequest], HttpResponse]
 FORM_OVERHEAD_BYTES = 2**16
+API_PATHS = ("/v1/", "/internal/")
 # The API and the acquirers' webhooks. Their bodies are JSON, which their views read and screen.
 JSON_PATHS = re.compile(r"/(v1|internal)/|/(?!admin/|portal/)[^/]+/[^/]+/events$")
+# What a register, a probe or an acquirer waits for. None of it needs a long statement.
+CALL_PATHS = re.compile(
+    r"/v1/(?!merchants/[^/]+/reports/)|/health/|/(?!admin/|portal/)[^/]+/[^/]+/events$"
+)
 # These may look like a card number. Each is only ever compared, hashed or encrypted.
 OPAQUE_HEADERS = {"HTTP_AUTHORIZATION", "HTTP_COOKIE", "HTTP_IDEMPOTENCY_KEY"}
 OPAQUE_PARAMETERS = re.compile("idempotency_key")
@@ -30,16 +36,43 @@ REFUSAL_PAGE = """{% extends "error.html" %}
 """
 
 
+def apply_timeouts(get_response: Handler) -> Handler:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        is_call = CALL_PATHS.match(request.path)
+        with timeouts.applied(timeouts.for_call() if is_call else timeouts.for_page()):
+            return get_response(request)
+
+    return middleware
+
+
+def require_whole_body(get_response: Handler) -> Handler:
+    """It comes before the first query, so no connection waits on a client's network."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        is_json = bool(JSON_PATHS.match(request.path))
+        if request.path.startswith(API_PATHS):
+            most_bytes = MAX_BODY_BYTES
+        elif is_json:
+            most_bytes = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        else:
+            most_bytes = settings.MAX_FILE_BYTES + FORM_OVERHEAD_BYTES
+        try:
+            with bodies.received(request, most_bytes=most_bytes, is_json=is_json):
+                return get_response(request)
+        except Problem as problem:
+            response = send(problem.reply())
+            if isinstance(problem, RequestTimeout):
+                bodies.hang_up_after(response)
+            return response
+
+    return middleware
+
+
 def refuse_hopeless_requests(get_response: Handler) -> Handler:
-    """Before anything else reads a request that is too large, or that Till must not hold."""
+    """Before anything else reads a request that Till must not hold."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
         _mask_headers(request)
-        length = request.META.get("CONTENT_LENGTH") or ""
-        if length.isdecimal() and int(length) > settings.MAX_FILE_BYTES + FORM_OVERHEAD_BYTES:
-            return send(
-                TooLarge(f"A file may have at most {settings.MAX_FILE_BYTES} bytes.").reply()
-            )
         if request.path.startswith("/admin/") and "%00" in request.get_full_path():
             return send(InvalidRequest({"": "The address holds a null character."}).reply())
         screen = _screen_call if JSON_PATHS.match(request.path) else _screen_page

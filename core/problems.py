@@ -9,6 +9,8 @@ from core.cards import masked
 
 to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
+LOCKED = "Other work has this record for now. Repeat the request in a moment."
+
 
 @dataclass(frozen=True)
 class Reply:
@@ -67,6 +69,11 @@ class CardDataRefused(Problem):
     status, code = 400, "card_data_refused"
 
 
+class IncompleteRequest(Problem):
+    status, code = 400, "incomplete_request"
+    is_worth_repeating = True
+
+
 class Unauthenticated(Problem):
     status, code = 401, "unauthenticated"
 
@@ -91,6 +98,11 @@ class MethodNotAllowed(Problem):
     status, code = 405, "method_not_allowed"
 
 
+class RequestTimeout(Problem):
+    status, code = 408, "request_timeout"
+    is_worth_repeating = True
+
+
 class RequestInProgress(Problem):
     status, code = 409, "request_in_progress"
     is_worth_repeating = True
@@ -106,6 +118,10 @@ class ReaderBusy(Problem):
 
 class ReaderNotPaired(Problem):
     status, code = 409, "reader_not_paired"
+
+
+class LengthRequired(Problem):
+    status, code = 411, "length_required"
 
 
 class TooLarge(Problem):

@@ -10,23 +10,32 @@ Whatever belongs to a payment, its requests included, changes only under that ro
 
 import time
 from collections.abc import Callable
+from copy import copy
 from dataclasses import replace
 from datetime import datetime, timedelta
+from functools import partial
 
 from django.conf import settings
 from django.db import InterfaceError, OperationalError
 
 from acquirers.connectors import call_bank
-from acquirers.protocol import Answer, Approved, CallType, Declined
-from core import problems
-from core.db import lock_name
+from acquirers.models import Acquirer
+from acquirers.protocol import Answer, Approved, Call, CallType, Declined, NotSent
+from core import problems, timeouts
+from core.db import is_lock_timeout, lock_name, release_connection
 from core.problems import Reply
-from payments import answers, idempotency, waiting
-from payments.attempts import Interim, Outcome, Send
+from payments import answers, captures, idempotency, waiting
+from payments.attempts import LEASE_MARGIN, Interim, Outcome, Send
 from payments.idempotency import Ask
 from payments.steps import Caller, Step
 
 CHIP_DATA_HEADER = "Chip-Data"
+# Another request lets go of its locks well within this time. The night's claim may not.
+BEGIN_PATIENCE = timedelta(seconds=1)
+
+
+class UnconfirmedCommit(OperationalError):
+    """The server may have committed the step, or may still do so."""
 
 
 def run(
@@ -42,7 +51,7 @@ def run(
         for key_digest in sorted({ask.key.digest, other_key or ask.key.digest}):
             lock_name(f"{step.merchant.id} {key_digest}")
         if payment_id:
-            step.begin_to_lock(payment_id)
+            captures.begin_to_read(step, payment_id)
         return idempotency.claim(step, ask.key) or begin(step)
 
     clock = _clock_from(ask.now)
@@ -58,17 +67,14 @@ def drive(
 ) -> Reply:
     """Begin; then call and finish, for as long as one finish begins another send."""
     clock, headers = _clock_from(now), {}
-    with Step.opened(caller, now) as step:
-        outcome = begin(step)
+    outcome = _begin(caller, begin, now)
     while isinstance(send := outcome, Send):
         is_tap = send.call.type == CallType.AUTHORIZE
         call = replace(send.call, chip_data=chip_data) if is_tap else send.call
         try:
-            answer = call_bank(
-                send.acquirer, call, for_reader=caller.keeps_a_customer_waiting, now=clock()
-            )
-            with Step.opened(caller, clock()) as step:
-                outcome = _finish(step, send, answer)
+            answer = _call(caller, send.acquirer, call, clock())
+            finish = partial(_finish, send=send, answer=answer)
+            outcome = _commit(caller, finish, clock(), patience=LEASE_MARGIN)
         except (OperationalError, InterfaceError) as error:
             detail = "The bank's answer could not be recorded. Repeat with the same key."
             raise problems.OutcomeUnknown(detail, payment_id=send.payment_id) from error
@@ -77,15 +83,56 @@ def drive(
     return replace(send, headers=headers)
 
 
+def _begin(caller: Caller, begin: Callable[[Step], Outcome], now: datetime) -> Outcome:
+    try:
+        return _commit(caller, begin, now, patience=BEGIN_PATIENCE)
+    except UnconfirmedCommit as error:
+        # If it did commit, recovery may carry the call through, so this is no 503.
+        detail = "The database did not confirm this request. Repeat with the same key."
+        raise problems.OutcomeUnknown(detail) from error
+    except OperationalError as error:
+        if is_lock_timeout(error):
+            raise problems.RequestInProgress(problems.LOCKED) from error
+        raise
+
+
+def _call(caller: Caller, acquirer: Acquirer, call: Call, now: datetime) -> Answer:
+    if timeouts.is_past_deadline():
+        return NotSent("past_deadline")
+    return call_bank(acquirer, call, for_reader=caller.keeps_a_customer_waiting, now=now)
+
+
+def _commit(
+    caller: Caller, work: Callable[[Step], Outcome], now: datetime, *, patience: timedelta
+) -> Outcome:
+    """One step. If it times out on a lock, it lends its connection to others, and tries again."""
+    clock, step_time = _clock_from(now), now
+    while True:
+        step = None
+        try:
+            with Step.opened(caller, step_time) as step:
+                return work(step)
+        except (OperationalError, InterfaceError) as error:
+            if is_lock_timeout(error):
+                if clock() - now >= patience:
+                    raise
+            elif step and step.has_reached_commit:
+                raise UnconfirmedCommit from error
+            else:
+                raise
+        release_connection()
+        time.sleep(settings.LOCK_TIMEOUT.total_seconds())
+        step_time = clock()
+
+
 def _clock_from(now: datetime) -> Callable[[], datetime]:
     started = time.monotonic()
     return lambda: now + timedelta(seconds=time.monotonic() - started)
 
 
 def _finish(step: Step, send: Send, answer: Answer) -> Outcome:
-    step.begin_to_lock(send.payment_id)
-    if send.call.type == CallType.CAPTURE:
-        step.begin_to_read_fee_plans()
+    answers.begin_to_read(step, send, answer)
     step.lock(send.payment_id)
-    step.request = send.request  # It cannot have changed, unless the send's lease was lost.
+    # It cannot have changed, unless the send's lease was lost. A second try needs it as it was.
+    step.request = copy(send.request)
     return answers.take_reply(step, send, answer)

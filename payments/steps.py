@@ -61,6 +61,8 @@ class Step:
         """The request whose answer this step may save."""
         self.attempts: list[Attempt] = []
         """The payment's, oldest first."""
+        self.has_reached_commit = False
+        """From then on, a database that falls silent may have kept the step's writes."""
         self._rows: dict[int, Model] = {}
         self._locking: tuple[Callable[[], list[Any]], ...] = ()
         self._queued: dict[tuple[Any, ...], Callable[[], list[Any]]] = {}
@@ -70,10 +72,12 @@ class Step:
     @contextmanager
     def opened(cls, caller: Caller, now: datetime) -> Iterator["Step"]:
         """Open the transaction, and end it by writing everything that the step gathered."""
-        with tenancy.scope(caller.merchant.id), cls.within(caller, now) as step:
+        with tenancy.scope(caller.merchant.id):
             # A plan that is kept from when the tables were small must still suit them later.
             queue("SET LOCAL enable_seqscan = off")
-            yield step
+            with cls.within(caller, now) as step:
+                yield step
+            step.has_reached_commit = True
 
     @classmethod
     @contextmanager

@@ -14,6 +14,7 @@ from contextlib import suppress
 from datetime import timedelta
 from threading import Lock, Thread
 
+from core import timeouts
 from core.db import execute, release_connection
 from core.problems import Reply
 
@@ -76,7 +77,8 @@ class Watcher:
 
     def _changed_among(self, payment_ids: set[str]) -> set[str]:
         try:
-            kept = execute(self.still_waiting, [list(payment_ids)])
+            with timeouts.applied(timeouts.for_call()):
+                kept = execute(self.still_waiting, [list(payment_ids)])
         finally:
             release_connection()
         return payment_ids - {each for (each,) in kept}

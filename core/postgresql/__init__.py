@@ -1,1 +1,1 @@
-"""Django's PostgreSQL backend, with a pool that recovers at once from a server's restart."""
+"""Django's PostgreSQL backend, with batches, timeouts and a pool that outlasts a restart."""

@@ -1,46 +1,23 @@
 import select
 import time
+from datetime import timedelta
 from typing import Any
 
-import psycopg
-from django.conf import settings
 from django.db import DatabaseError
 from django.db.backends.postgresql import base
-from psycopg.pq import Format
+from psycopg import IsolationLevel
 from psycopg_pool import PoolTimeout
 
+from core import timeouts
 from core.postgresql import batch
+from core.postgresql.connections import PooledConnection, WatchedConnection
 
 # For a connection from a pool that is merely busy.
 LONGEST_WAIT_SECONDS = 10
-TIMESTAMPTZ = psycopg.adapters.types["timestamptz"].oid
-
-
-class PooledConnection(psycopg.Connection[Any]):
-    is_server_down = False
-    prepared: set[str] | None = None
-
-    @classmethod
-    def connect(cls, *args: Any, **kwargs: Any) -> Any:
-        try:
-            connection = super().connect(*args, **kwargs)
-        except psycopg.OperationalError:
-            cls.is_server_down = True
-            raise
-        cls.is_server_down = False
-        # Django's loader of times is slow Python, and the session's zone is UTC anyway.
-        loader = psycopg.adapters.get_loader(TIMESTAMPTZ, Format.TEXT)
-        assert loader
-        connection.adapters.register_loader(TIMESTAMPTZ, loader)
-        # A pooler makes up the process id that it greets with, and may change servers on us.
-        [(pid,)] = connection.execute("SELECT pg_backend_pid()")
-        if settings.PREPARES_STATEMENTS and pid == connection.info.backend_pid:
-            connection.prepared = set()
-        return connection
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
-    """Django's, except that BEGIN and COMMIT travel in a batch with their neighbours."""
+    """Django's, except that `atomic`'s BEGIN and COMMIT travel in a batch with their neighbours."""
 
     pool: Any
     _connection_pools: dict[str, Any]
@@ -65,22 +42,36 @@ class DatabaseWrapper(base.DatabaseWrapper):
     def create_cursor(self, name: str | None = None) -> Any:
         if name is None:
             return self.connection.cursor()
-        # To psycopg, no transaction is ever open.
         streaming = base.ServerSideCursor  # type: ignore[attr-defined]
-        return streaming(self.connection, name, scrollable=False, withhold=True)
+        return streaming(self.connection, name, scrollable=False, withhold=False)
+
+    def chunked_cursor(self) -> Any:
+        """Rows stream only inside a transaction. Outside one, a pooler may send each fetch to
+        another server, so they all come at once."""
+        return self.cursor() if self.get_autocommit() else super().chunked_cursor()
 
     def _cursor(self, name: str | None = None) -> Any:
         self.send_batch()
         return super()._cursor(name)  # type: ignore[misc]
 
+    def _start_transaction_under_autocommit(self) -> None:
+        """Django's hook for `atomic`. The timeouts are local, so a pooler passes them to nobody."""
+        self.batch.append(batch.Queued(batch.BEGIN))
+        limits = timeouts.current()
+        if limits.lock:
+            self.batch.append(_set_local("lock_timeout", limits.lock))
+        if not limits.allows_long_statements:  # Or the server would work on after we have left.
+            self.batch.append(_set_local("statement_timeout", limits.silence))
+
     def _set_autocommit(self, autocommit: bool) -> None:
-        if not autocommit:
-            self.batch.append(batch.Queued(batch.BEGIN))
-        elif not self.connection.autocommit:
-            self.connection.autocommit = True
+        if self.connection.autocommit != autocommit:
+            super()._set_autocommit(autocommit)  # type: ignore[misc]
 
     def _commit(self) -> None:
-        if not self.autocommit:
+        if self.connection is None or not self.connection.autocommit:
+            self.send_batch()  # After `set_autocommit(False)`, the transaction is psycopg's.
+            super()._commit()  # type: ignore[misc]
+        elif not self.autocommit:
             self.batch.append(batch.Queued(batch.COMMIT))
             try:
                 self.send_batch()
@@ -112,6 +103,9 @@ class DatabaseWrapper(base.DatabaseWrapper):
 
         CONN_HEALTH_CHECKS would cost a round trip, and backs off for seconds after each dead one.
         """
+        if not self.pool:
+            self.isolation_level = IsolationLevel.READ_COMMITTED
+            return WatchedConnection.connect(**conn_params)
         gives_up_at = time.monotonic() + LONGEST_WAIT_SECONDS
         while True:
             try:
@@ -122,7 +116,11 @@ class DatabaseWrapper(base.DatabaseWrapper):
                 continue
             poll = select.poll()
             poll.register(connection, select.POLLIN)
-            if not self.pool or not poll.poll(0):
+            if not poll.poll(0):
                 return connection
             connection.close()
             self.pool.putconn(connection)
+
+
+def _set_local(name: str, timeout: timedelta) -> batch.Queued:
+    return batch.Queued(f"SET LOCAL {name} = {timeout // timedelta(milliseconds=1)}")

@@ -6,7 +6,7 @@ from django.core.validators import RegexValidator
 from rest_framework import serializers
 
 from acquirers.protocol import CHIP_DATA
-from core.inputs import MAX_KEY_LENGTH, Amount, Flag, Input, KeyedInput, Moment, Opaque, Text
+from core.inputs import MAX_KEY_LENGTH, Amount, Flag, Input, KeyedInput, Moment, Opaque, Text, Token
 from merchants.listing import PageQuery
 from payments.models import Payment, PaymentState
 
@@ -35,7 +35,7 @@ class CheckoutRequest(OrderRequest):
 
 
 class HoldRequest(OrderRequest):
-    payment_method = Text(source="token", help_text="The token from the terminal's software.")
+    payment_method = Token(source="token", help_text="The token from the terminal's software.")
     entry_mode = serializers.ChoiceField(Payment.EntryMode.values, required=False)
     application_id = Text(
         required=False,

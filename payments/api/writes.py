@@ -10,6 +10,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 
 from core import problems as p
+from core import tenancy
 from core.api import send
 from core.inputs import KeyedInput, read_keyed
 from core.openapi import problems
@@ -29,11 +30,13 @@ def money_call(
 ) -> Callable[[Handler], Handler]:
     failures = problems(
         p.InvalidRequest,
+        p.IncompleteRequest,
         p.CardDataRefused,
         p.CardDeclined,
         p.RiskBlocked,
         p.Forbidden,
         p.NotFound,
+        p.RequestTimeout,
         p.RequestInProgress,
         p.InvalidState,
         p.TooLarge,
@@ -48,7 +51,7 @@ def money_call(
 
 class TillView(StoreView):
     def read(self, body: type[KeyedInput]) -> tuple[Ask, dict[str, Any]]:
-        idempotency_key, values = read_keyed(self.request, body)
+        idempotency_key, values = read_keyed(self.request, body, is_token=self.is_token)
         caller = Caller(
             merchant=self.key.merchant,
             terminal_id=self.key.terminal_id,
@@ -59,6 +62,12 @@ class TillView(StoreView):
         chip_data = values.pop("chip_data", None)
         ask = Ask(caller=caller, key=idempotency_key, now=timezone.now(), chip_data=chip_data)
         return ask, values
+
+    def is_token(self, text: str) -> bool:
+        """Asked only of a `payment_method` that looks like a card number."""
+        with tenancy.scope(self.key.merchant_id):
+            routes = holds.ROUTE(self.key.merchant_id)
+        return any(route.declares_token(text) for route in routes())
 
     def tap(self, body: type[KeyedInput], kind: Payment.Kind) -> HttpResponse:
         ask, values = self.read(body)

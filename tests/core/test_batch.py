@@ -1,9 +1,10 @@
 import re
 
 import pytest
-from django.db import IntegrityError, connection, transaction
+from django.db import DatabaseError, IntegrityError, connection, transaction
 from django.db.backends.signals import connection_created
 
+from acquirers.models import Acquirer
 from core.db import execute, queue
 from core.models import SentForm
 from core.rows import Read, persist
@@ -130,3 +131,60 @@ def test_a_commit_that_cannot_be_sent_leaves_no_transaction_open():
         queue(ADD, "later")
 
     assert tokens() == ["later"]
+
+
+def test_with_autocommit_off_each_commit_or_rollback_is_followed_by_a_new_transaction():
+    transaction.set_autocommit(False)
+    try:
+        with connection.cursor() as cursor:
+            queue(ADD, "first")
+            transaction.commit()
+            cursor.execute(ADD, ["after a commit"])
+            transaction.rollback()
+            SentForm.objects.create(token="after a rollback")
+            transaction.rollback()
+            with transaction.atomic():
+                queue(ADD, "last")
+            transaction.commit()
+    finally:
+        transaction.rollback()
+        transaction.set_autocommit(True)
+
+    assert tokens() == ["first", "last"]
+
+
+def test_a_json_field_that_is_edited_in_place_is_saved(banks):
+    acquirer = Read(Acquirer, "id = %s").first("harbor")
+    for value in ([1], [1, 2], [True, 2]):
+        acquirer.options.setdefault("codes", [])[:] = value
+        with transaction.atomic():
+            persist([acquirer])
+
+        assert repr(Acquirer.objects.get(pk="harbor").options["codes"]) == repr(value)
+
+
+def test_an_update_that_matches_no_row_fails_the_whole_transaction(store, either_way):
+    gone = STORE.first(store.id)
+    gone.id, gone.name = "no_such_store", "Renamed"
+
+    def write():
+        with transaction.atomic():
+            queue(ADD, "with it")
+            persist([gone])
+
+    with pytest.raises(DatabaseError, match="not in merchants_merchant"):
+        write()
+    assert tokens() == []
+
+
+def test_rows_stream_inside_a_transaction_and_no_cursor_outlives_one():
+    def cursors_while_reading():
+        for _ in SentForm.objects.iterator(1):
+            return execute("SELECT is_holdable FROM pg_cursors")
+        raise AssertionError
+
+    queue(ADD, "one"), queue(ADD, "two")
+
+    assert cursors_while_reading() == []
+    with transaction.atomic():
+        assert cursors_while_reading() == [(False,)]

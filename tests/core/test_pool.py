@@ -1,6 +1,6 @@
 """A web worker has a handful of connections, so none may wait on a client's network."""
 
-from django.db import connection
+from django.db import connection, connections
 from django.test.client import FakePayload
 
 from merchants.keys import issue_key
@@ -8,10 +8,11 @@ from tests.support.reader import Caller
 
 
 def test_no_connection_is_held_while_a_body_arrives(reader, monkeypatch):
-    read, held = FakePayload.read, []
+    read, held, requests_own = FakePayload.read, [], connections["default"]
+    connection.close()
 
     def watched(*arguments):
-        held.append(connection.connection)
+        held.append(requests_own.connection)
         return read(*arguments)
 
     monkeypatch.setattr(FakePayload, "read", watched)

@@ -4,15 +4,18 @@ import json
 import os
 import shutil
 import signal
+import socket
 import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import SimpleNamespace
 from uuid import uuid4
 
+import psutil
 import psycopg
 import pytest
 import trustme
@@ -36,6 +39,15 @@ from sandbox.demo.seed import STORES, seed_store
 Acquirer.objects.create(id="harbor", url="{url}/harbor", secret="{secret}")
 stores = [each for each in STORES if each.id in ("store_berlin_5", "rival_reno_1")]
 print(*(issue_key(seed_store(each, 0)) for each in stores))
+"""
+LIST_STORES = """
+from django.db import transaction
+from django.forms import ModelChoiceField
+from merchants.models import Merchant
+for _ in range(20):
+    print(sum(1 for _ in ModelChoiceField(Merchant.objects.all(), empty_label=None).choices))
+    with transaction.atomic():
+        print(sum(1 for _ in Merchant.objects.iterator(1)))
 """
 LATTE = {"amount": 475, "currency": "USD", "payment_method": "tok_visa"}
 
@@ -78,8 +90,8 @@ def serving(command, port, **options):
 
 
 @contextmanager
-def web(site, url=None):
-    till = Till(site.folder / "web", DATABASE_URL=url or site.staff_url, **site.shared)
+def web(site, url=None, **variables):
+    till = Till(site.folder / "web", DATABASE_URL=url or site.staff_url, **site.shared | variables)
     with serving(till.command("run", "web"), till.port, env=till.environment) as process:
         assert urllib3.request("GET", f"{till.url}/health/ready", timeout=60).status == 200
         yield SimpleNamespace(**vars(till), process=process, reader=Client(till.url, site.key))
@@ -118,6 +130,97 @@ def test_taps_need_no_broker_outlast_the_database_and_are_drained_by_a_stop(site
         assert till.process.wait(30) == 0
 
 
+def begin_to_send(till, path, framing, body, key=None):
+    link = socket.create_connection(("127.0.0.1", till.port), timeout=30)
+    headers = [f"POST {path} HTTP/1.1", "Host: 127.0.0.1", "Idempotency-Key: k", framing]
+    headers += [f"Authorization: Bearer {key}"] * bool(key)
+    link.sendall("\r\n".join([*headers, "", body]).encode())
+    return link
+
+
+def until_closed(link):
+    with link, link.makefile("rb") as answer:
+        return answer.read()
+
+
+def test_a_body_that_is_cut_off_or_stalls_does_nothing_and_keeps_no_connection(site, banks):
+    counted, chunked = "Content-Length: 16", "Transfer-Encoding: chunked"
+    halves = [(counted, ""), (counted, '{"amount": 2'), (chunked, ""), (chunked, '3\r\n{"a\r\n')]
+    with web(site) as till:
+        held = till.reader.post("/v1/holds", expect=201, **LATTE | {"amount": 10_000})
+        path = f"/v1/holds/{held['hold_id']}/capture"
+        cut_off = [begin_to_send(till, path, *each, site.key) for each in halves]
+        stalled = [
+            begin_to_send(till, where, *each, key)
+            for where, key in ((path, site.key), (path, None), ("/stripe/stripe/events", None))
+            for each in halves
+        ]
+        stalled.append(begin_to_send(till, "/portal/login/", counted, "username="))
+        assert tap(till.reader, payment_method="tok_mastercard").status == 201
+        for link in cut_off:
+            link.close()
+
+        # Granian's read of a body ends only with its connection. It may hang up before answering.
+        assert {until_closed(link)[:12] for link in stalled} <= {b"HTTP/1.1 408", b""}
+        assert banks.books() == {"open_holds": 1}
+        whole = '10\r\n{"amount": 2000}\r\n0\r\n\r\n'
+        retry = begin_to_send(till, path, f"{chunked}\r\nConnection: close", whole, site.key)
+        assert until_closed(retry).startswith(b"HTTP/1.1 200")
+        assert banks.books() == {"captured": 2000}
+
+
+@contextmanager
+def frozen(postgres):
+    first = psutil.Process(int((postgres.data / "postmaster.pid").read_text().split()[0]))
+    with ExitStack() as cleanup:
+        first.suspend()
+        cleanup.callback(first.resume)
+        for each in first.children():
+            with suppress(psutil.NoSuchProcess):
+                each.suspend()
+                cleanup.callback(each.resume)
+        yield
+
+
+def test_while_the_database_is_frozen_sales_get_503_and_no_card_is_ever_charged(site, banks):
+    def sell(key):
+        body = LATTE | {"idempotency_key": key}
+        url, headers = f"{till.url}/v1/sales", {"Authorization": f"Bearer {site.key}"}
+        return urllib3.request("POST", url, json=body, headers=headers, retries=False, timeout=20)
+
+    keys = [f"sale {number}" for number in range(10)]
+    with web(site, TILL_WEB_WORKERS="1") as till, ThreadPoolExecutor(10) as pool:
+        assert tap(till.reader, payment_method="tok_mastercard").status == 201
+        with frozen(site.postgres):
+            assert [each.status for each in pool.map(sell, keys)] == [503] * 10
+        ready = f"{till.url}/health/ready"
+        wait_for(lambda: urllib3.request("GET", ready, retries=False).status == 200, "the pool")
+
+        assert banks.books() == {}
+        assert [sell(key).status for key in keys] == [201] * 10
+        assert banks.books() == {"captured": 4750}
+
+
+def test_refunds_of_a_locked_payment_get_409_and_another_store_still_sells(site, banks):
+    with web(site, TILL_WEB_WORKERS="1") as till, ThreadPoolExecutor(6) as pool:
+        sold = till.reader.post("/v1/sales", expect=201, **LATTE)
+        url = f"{till.url}/v1/payments/{sold['payment_id']}/refunds"
+
+        def refund(key):
+            body, headers = {"amount": 10, "idempotency_key": key}, till.reader.pool.headers
+            return urllib3.request("POST", url, json=body, headers=headers, retries=False).status
+
+        with psycopg.connect(site.postgres.url) as claim:
+            claim.execute("SELECT FROM payments_payment FOR NO KEY UPDATE")
+            refunds = pool.map(refund, "abcdef")
+            rival = Client(till.url, site.rival_key)
+            assert tap(rival, currency="EUR", payment_method="tok_mastercard").status == 201
+            assert list(refunds) == [409] * 6
+
+        assert [refund(key) for key in "abcdef"] == [201] * 6
+        assert banks.books() == {"captured": 475, "refunded": 60}
+
+
 def test_a_process_refuses_to_run_as_the_owner_or_with_another_role(site):
     for name, url in (("web", site.postgres.url), ("worker-night", site.staff_url)):
         result = Till(site.folder / name, DATABASE_URL=url, **site.shared).run("run", name)
@@ -125,18 +228,35 @@ def test_a_process_refuses_to_run_as_the_owner_or_with_another_role(site):
         assert (result.returncode, "not the database's owner" in result.stderr) == (1, True)
 
 
-def test_stores_that_share_one_connection_behind_pgbouncer_see_only_their_own(site):
+@contextmanager
+def pgbouncer(site, *, servers):
     login, port = psycopg.conninfo.conninfo_to_dict(site.staff_url), free_port()
     (site.folder / "users").write_text(f'"{login["user"]}" "{login["password"]}"\n')
     (site.folder / "pgbouncer.ini").write_text(
         f"[databases]\ntill = host=127.0.0.1 port={site.postgres.port}\n[pgbouncer]\n"
         f"listen_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
         f"auth_type = scram-sha-256\nauth_file = {site.folder}/users\n"
-        "pool_mode = transaction\ndefault_pool_size = 1\n"
+        f"pool_mode = transaction\ndefault_pool_size = {servers}\nserver_round_robin = 1\n"
     )
     command = [needs("pgbouncer"), "-q", site.folder / "pgbouncer.ini"]
-    url = site.staff_url.replace(str(site.postgres.port), str(port))
-    with serving(command + ["--user=nobody"] * (os.geteuid() == 0), port), web(site, url) as till:
+    with serving(command + ["--user=nobody"] * (os.geteuid() == 0), port):
+        yield site.staff_url.replace(str(site.postgres.port), str(port))
+
+
+def test_drop_downs_and_streamed_rows_work_behind_pgbouncer_with_several_servers(site):
+    with pgbouncer(site, servers=3) as url:
+        with psycopg.connect(url) as first, psycopg.connect(url) as second:
+            first.execute("SELECT 1"), second.execute("SELECT 1")  # It now has two, in turns.
+        till = Till(site.folder / "shell", DATABASE_URL=url, **site.shared)
+        script = "import django; django.setup()" + LIST_STORES
+        environment = till.environment | {"DJANGO_SETTINGS_MODULE": "config.settings"}
+        printed = subprocess.check_output([sys.executable, "-c", script], env=environment)
+
+    assert printed.split() == [b"2"] * 40
+
+
+def test_stores_that_share_one_connection_behind_pgbouncer_see_only_their_own(site):
+    with pgbouncer(site, servers=1) as url, web(site, url) as till:
         readers = {"USD": till.reader, "EUR": Client(till.url, site.rival_key)}
 
         def sell(currency):

@@ -101,3 +101,11 @@ def test_no_body_causes_a_500(reader, body):
     for path in paths:
         document = json.dumps({"idempotency_key": path + held["hold_id"], **body})
         assert reader.send("POST", f"/v1/{path.format(**held)}", document).status_code < 500
+
+
+@pytest.mark.parametrize("taken_at", ["0001-01-01T00:00:00Z", "9999-12-31T23:59:59Z"])
+def test_a_time_at_the_end_of_the_calendar_is_refused(reader, taken_at):
+    response = reader.sale(path="/v1/offline_sales", taken_at=taken_at)
+
+    assert problem(response) == (400, "invalid_request")
+    assert "years 2000 to 2999" in response.json()["detail"]
