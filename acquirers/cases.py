@@ -16,10 +16,17 @@ from acquirers.http import request
 from acquirers.models import Acquirer
 from acquirers.protocol import WORD
 from core.cards import holds_card_number
+from core.dates import YEARS
 from core.db import release_connection
-from core.money import MAX_AMOUNT
+from core.money import MAX_AMOUNT, currency_choices
 
 TIMEOUT_SECONDS = 60
+# By HTTP status. The same answer would get the same status again.
+REFUSALS = {
+    **dict.fromkeys((400, 422), "The bank does not say what is wrong with it."),
+    413: "It is too large.",
+    415: "The bank does not take that type of file.",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,7 +44,7 @@ class Notice:
     currency: str
     reason_code: str
     respond_by: datetime | None
-    """None leaves the case's deadline as it was, or gives a new case a week."""
+    """None leaves the case's deadline as it was, or has Till assume a week for a new case."""
 
 
 class Appeal(Notice):
@@ -72,7 +79,7 @@ class Disputes(Protocol):
 
 
 class HttpDesk:
-    """Forbids a transaction. Any error it raises is worth another try."""
+    """Forbids a transaction. Any error it raises, but AnswerRefused, is worth another try."""
 
     def __init__(self, acquirer: Acquirer) -> None:
         self.acquirer = acquirer
@@ -92,6 +99,8 @@ class HttpDesk:
     def _ask(self, method: str, path: str, **options: Any) -> Any:
         release_connection()
         response = request(self.acquirer, method, path, timeout=TIMEOUT_SECONDS, **options)
+        if method == "PUT" and response.status in REFUSALS:
+            raise AnswerRefused(REFUSALS[response.status])
         if response.status != 200:
             raise OSError(f"The bank answered {method} with HTTP {response.status}.")
         return response.json()
@@ -101,9 +110,10 @@ def _read(document: Any) -> Notice | None:
     try:
         fields = {name: document[name] for name in Notice.__dataclass_fields__}
         notice = Notice(**fields | {"respond_by": datetime.fromisoformat(fields["respond_by"])})
-        words = (notice.case, notice.payment_id, notice.currency, notice.reason_code)
+        words = (notice.case, notice.payment_id, notice.reason_code)
         is_sound = (
             all(re.fullmatch(WORD, word) for word in words)
+            and notice.currency in dict(currency_choices())
             and not holds_card_number(notice.reason_code)
             and (type(notice.amount), type(notice.sequence)) == (int, int)
             and 0 < notice.amount <= MAX_AMOUNT
@@ -112,6 +122,7 @@ def _read(document: Any) -> Notice | None:
             and notice.status in ("open", "won", "lost")
             and notice.respond_by
             and notice.respond_by.tzinfo
+            and notice.respond_by.year in YEARS
         )
     except (KeyError, TypeError, ValueError):
         return None

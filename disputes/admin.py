@@ -1,17 +1,23 @@
 from typing import Any
 
+from django import forms
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
 from django.core.files.storage import default_storage
 from django.http import FileResponse, HttpRequest
 from django.shortcuts import get_object_or_404
 from django.urls import path, reverse
+from django.utils import timezone
 from django.utils.html import format_html
 
 from core.admin import RecordAdmin, RecordInline, money
+from core.admin_actions import ReasonForm, asks_first
 from core.filters import dispute_reason
-from core.money import Money
-from disputes.models import Attachment, ChargebackRate, Dispute, NoticeBoard
+from core.money import typed_amount
+from core.problems import Refusal
+from disputes import reviews
+from disputes.models import Attachment, ChargebackRate, Dispute, MoneyChange, NoticeBoard
+from worklist.exceptions import Decision
 
 
 def file(attachment: Attachment) -> str:
@@ -25,12 +31,44 @@ class AttachmentInline(RecordInline):
     verbose_name_plural = "evidence"
 
 
+class MoneyChangeInline(RecordInline):
+    model = MoneyChange
+    columns = ("changed_at", money("debit"), money("fee"), money("fee_tax"))
+    verbose_name_plural = "changes to what it costs the store"
+
+
+class BookingForm(ReasonForm):
+    amount = forms.CharField(
+        max_length=32, help_text="What the bank has really taken, in the sale's currency."
+    )
+
+
+@asks_first("Book the chargeback", permission="resolve", form=BookingForm)
+def book(request: HttpRequest, dispute: Dispute, answers: dict[str, Any]) -> None:
+    """The store is debited this amount. The decision can be changed afterwards."""
+    if not (amount := typed_amount(answers["amount"], dispute.currency)):
+        raise Refusal(f"Give an amount in {dispute.currency}.")
+    reviews.decide(dispute, amount, _decision(request, answers))
+
+
+@asks_first("Leave it unbooked", permission="resolve")
+def leave_unbooked(request: HttpRequest, dispute: Dispute, answers: dict[str, Any]) -> None:
+    """The bank has taken nothing, so the store bears nothing and may refund the sale again."""
+    reviews.decide(dispute, 0, _decision(request, answers))
+
+
+def _decision(request: HttpRequest, answers: dict[str, Any]) -> Decision:
+    return Decision(by=request.user.get_username(), reason=answers["reason"], now=timezone.now())
+
+
 @admin.register(Dispute)
 class DisputeAdmin(RecordAdmin):
     list_display = ("created_at", "merchant", "kind", money("amount"), "state", "respond_by")
-    list_filter = ("state", "kind")
-    money_fields = ("amount", "amount_debited", "fee", "fee_tax")
-    inlines = (AttachmentInline,)
+    list_filter = ("state", "kind", "awaits_review")
+    money_fields = ("amount", "amount_agreed", "amount_debited", "fee", "fee_tax")
+    exclude = ("foreign_currency", "foreign_amount")
+    actions = (book, leave_unbooked)
+    inlines = (AttachmentInline, MoneyChangeInline)
     technical = (
         *("id", "currency", "due_at", "failures", "bank_status"),
         *("notice_sequence", "answer_number", "last_sequence", "emailed_sequence"),
@@ -50,7 +88,14 @@ class DisputeAdmin(RecordAdmin):
         )
 
     def headline(self, record: Dispute) -> str:
-        return f"{record.get_kind_display()} of {Money(record.amount, record.currency)}"
+        return f"{record.get_kind_display()} of {record.as_stated}"
+
+    def applies(self, record: Dispute) -> dict[str, Any]:
+        is_open = reviews.is_open_to_review(record)
+        return {"book": is_open, "leave_unbooked": is_open and record.amount_agreed != 0}
+
+    def has_resolve_permission(self, request: HttpRequest) -> bool:
+        return request.user.has_perm("worklist.resolve_workexception")
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
         names = super().get_fields(request, obj)

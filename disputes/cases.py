@@ -11,8 +11,9 @@ from typing import IO, TypeAlias
 
 from acquirers.cases import Appeal, Notice
 from core import problems
+from core.money import Money
 from core.storage import sha256, store_once
-from disputes import desks, postings
+from disputes import desks, double_credits, postings
 from disputes.documents import dispute_document
 from disputes.models import Attachment, Dispute
 from merchants.business_days import business_date
@@ -43,11 +44,12 @@ def take_notice(notice: Notice, payment: Payment, *, now: datetime) -> bool:
             acquirer_id=payment.acquirer_id,
             case=notice.case,
             currency=payment.currency,
+            amount=0,
             created_at=now,
         )
         if notice.sequence <= dispute.notice_sequence:
             return False
-        before = (dispute.kind, dispute.state, dispute.amount, dispute.respond_by)
+        before = _news_in(dispute)
         respond_by = notice.respond_by or _deadline_without_notice(dispute, notice, now)
         is_new_appeal = isinstance(notice, Appeal) and respond_by != dispute.respond_by
         may_answer_anew = dispute.answer == Answer.MISSED or is_new_appeal
@@ -58,8 +60,10 @@ def take_notice(notice: Notice, payment: Payment, *, now: datetime) -> bool:
         ) or has_more_time
         dispute.bank_status = notice.status
         dispute.notice_sequence, dispute.kind = notice.sequence, notice.kind
-        dispute.amount, dispute.reason_code = notice.amount, notice.reason_code
-        dispute.respond_by = respond_by
+        _take_amount(dispute, notice, step.payment)
+        if notice.respond_by or respond_by != dispute.respond_by:
+            dispute.deadline_is_assumed = not notice.respond_by
+        dispute.respond_by, dispute.reason_code = respond_by, notice.reason_code
         if notice.status == State.UNDER_REVIEW:  # The store may have answered at the acquirer.
             if dispute.answer == Answer.MISSED:
                 dispute.answer = None
@@ -71,13 +75,29 @@ def take_notice(notice: Notice, payment: Payment, *, now: datetime) -> bool:
             dispute.state, dispute.answer, dispute.answer_sent_at = State.OPEN, None, None
             dispute.answer_refusal = ""
         step.write(dispute)
-        if before != (dispute.kind, dispute.state, dispute.amount, dispute.respond_by):
-            _record(step, dispute)
+        if before != _news_in(dispute):
+            record(step, dispute)
         return True
 
 
+def _news_in(dispute: Dispute) -> tuple[object, ...]:
+    deadline = (dispute.respond_by, dispute.deadline_is_assumed)
+    return dispute.kind, dispute.state, dispute.as_stated, deadline
+
+
+def _take_amount(dispute: Dispute, notice: Notice, sale: Payment) -> None:
+    """A person's decision was about one figure of the bank's, and lapses with it."""
+    if Money(notice.amount, notice.currency) != dispute.as_stated:
+        dispute.amount_agreed = None
+    if notice.currency == dispute.currency:
+        dispute.amount, dispute.foreign_amount, dispute.foreign_currency = notice.amount, None, None
+    else:
+        dispute.amount = sale.amount_captured
+        dispute.foreign_amount, dispute.foreign_currency = notice.amount, notice.currency
+
+
 def _deadline_without_notice(dispute: Dispute, notice: Notice, now: datetime) -> datetime:
-    """An acquirer does not always give a deadline, and a case with none would be missed at once."""
+    """An acquirer does not always give a deadline, and the store needs a date to aim for."""
     begins_a_round = notice.status == State.OPEN and notice.kind != dispute.kind
     if dispute.respond_by is None or begins_a_round:
         return now + ASSUMED_TIME_TO_RESPOND
@@ -85,7 +105,7 @@ def _deadline_without_notice(dispute: Dispute, notice: Notice, now: datetime) ->
 
 
 def accept(caller: Caller, dispute_id: str, *, now: datetime) -> Dispute:
-    with _locked(caller, dispute_id, now) as (step, dispute):
+    with locked(caller, dispute_id, now) as (step, dispute):
         if dispute.answer != Answer.ACCEPTED:
             _answer(step, dispute, Answer.ACCEPTED, _ending(dispute, State.LOST))
         return dispute
@@ -100,7 +120,7 @@ def contest(
     paths = {name: f"evidence/{caller.merchant.id}/{sha256(file)}" for name, file in files.items()}
     for name, file in files.items():
         store_once(paths[name], file)
-    with _locked(caller, dispute_id, now) as (step, dispute):
+    with locked(caller, dispute_id, now) as (step, dispute):
         if (dispute.answer, dispute.evidence) != (Answer.CONTESTED, text):
             dispute.evidence, dispute.answer_number = text, dispute.answer_number + 1
             _answer(step, dispute, Answer.CONTESTED, State.UNDER_REVIEW)
@@ -116,27 +136,28 @@ def contest(
 def reopen(seen: Dispute, refusal: str, *, now: datetime) -> None:
     """The acquirer would not take the store's answer, so the store must give another."""
     caller = Caller(merchant=seen.merchant, name=seen.acquirer_id)
-    with _locked(caller, seen.id, now) as (step, dispute):
+    with locked(caller, seen.id, now) as (step, dispute):
         if dispute.last_sequence != seen.last_sequence:
             return
         if dispute.bank_status == State.OPEN:
             dispute.state, dispute.answer, dispute.answer_refusal = State.OPEN, None, refusal
-            _record(step, dispute)
+            record(step, dispute)
         else:  # It has moved on without this answer, which must not be sent again.
             dispute.answer_sent_at, dispute.answer_refusal = now, refusal
             step.write(dispute)
 
 
 def close_if_overdue(seen: Dispute, *, now: datetime) -> Dispute:
-    with _locked(Caller(merchant=seen.merchant, name="deadline"), seen.id, now) as (step, dispute):
-        if dispute.state == State.OPEN and now >= dispute.respond_by:
+    with locked(Caller(merchant=seen.merchant, name="deadline"), seen.id, now) as (step, dispute):
+        if dispute.state == State.OPEN and dispute.is_overdue(now):
             dispute.answer, dispute.state = Answer.MISSED, _ending(dispute, State.LOST)
-            _record(step, dispute)
+            record(step, dispute)
         return dispute
 
 
 @contextmanager
-def _locked(caller: Caller, dispute_id: str, now: datetime) -> Iterator[tuple[Step, Dispute]]:
+def locked(caller: Caller, dispute_id: str, now: datetime) -> Iterator[tuple[Step, Dispute]]:
+    """Opens the step."""
     with Step.opened(caller, now) as step:
         disputes = Dispute.objects.filter(pk=dispute_id)
         if not (payment_id := disputes.values_list("payment_id", flat=True).first()):
@@ -146,11 +167,11 @@ def _locked(caller: Caller, dispute_id: str, now: datetime) -> Iterator[tuple[St
 
 
 def _answer(step: Step, dispute: Dispute, answer: Answer, state: State) -> None:
-    if dispute.state != State.OPEN or step.now >= dispute.respond_by:
+    if dispute.state != State.OPEN or dispute.is_overdue(step.now):
         raise step.problem(problems.InvalidState, "This dispute no longer takes an answer.")
     dispute.answer, dispute.answered_by, dispute.state = answer, step.caller.name, state
     dispute.answer_refusal = ""
-    _record(step, dispute)
+    record(step, dispute)
 
 
 def _ending(dispute: Dispute, outcome: State) -> State:
@@ -158,13 +179,15 @@ def _ending(dispute: Dispute, outcome: State) -> State:
     return outcome if dispute.kind == Dispute.Kind.CHARGEBACK else State.CLOSED
 
 
-def _record(step: Step, dispute: Dispute) -> None:
+def record(step: Step, dispute: Dispute) -> None:
+    """Part of the step that has locked its payment. Posts what has changed, and tells the store."""
     dispute.last_sequence += 1
     dispute.due_at = step.now
     step.write(dispute)
     if dispute.kind == Dispute.Kind.CHARGEBACK and not dispute.charged_back_on:
         dispute.charged_back_on = business_date(step.merchant, step.now)
     postings.follow(step, dispute)
+    double_credits.note(step, dispute)
     news = News(
         type=EVENTS[State(dispute.state)],
         merchant_id=dispute.merchant_id,

@@ -13,14 +13,14 @@ from acquirers.models import Acquirer
 from acquirers.protocol import CallType, TryLater
 from core.cards import masked
 from core.encryption import digest
-from core.money import Money
 from core.storage import fetched
-from disputes import cases, desks
+from disputes import cases, desks, reviews
 from disputes.models import Dispute, NoticeBoard
 from merchants.people import addresses_of
 from payments import references
 from payments.models import Payment
 from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
+from worklist.isolation import Isolation, isolating
 from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
 
@@ -28,8 +28,8 @@ from worklist.models import WorkException
 POLLS_BETWEEN_VISITS = 4
 # Where webhooks bring the news, asking only catches those that were lost.
 POLLS_BETWEEN_LISTINGS = 20
-# A case may be listed some time after the moment that it gives as its beginning.
-LISTING_OVERLAP = timedelta(days=3)
+# A day's later listings go back only this far.
+RECENT = timedelta(days=3)
 
 
 def collect_next_notices(*, now: datetime) -> bool:
@@ -55,45 +55,57 @@ def follow_up_next(*, now: datetime) -> bool:
 
 
 def _collect(board: NoticeBoard, now: datetime) -> None:
-    if desk := desks.own_desk(board.acquirer):
-        _ask_for_cases(board, desk, now)
-    elif board.acquirer.url:
-        _collect_notices(board.acquirer, now)
+    """A case that fails stops only itself, and is found again at the next visit."""
+    acquirer = board.acquirer
+    with isolating(f"{acquirer.id}_disputes", now=now) as isolation:
+        reviews.catch_up(acquirer, isolation)
+        if desk := desks.own_desk(acquirer):
+            _ask_for_cases(board, desk, isolation)
+        elif acquirer.url:
+            _collect_notices(acquirer, isolation)
     polls = POLLS_BETWEEN_LISTINGS if desk else POLLS_BETWEEN_VISITS
     board.look_again(now + settings.NIGHT_POLL * polls)
 
 
-def _collect_notices(acquirer: Acquirer, now: datetime) -> None:
-    desk = HttpDesk(acquirer)
+def _collect_notices(acquirer: Acquirer, isolation: Isolation) -> None:
+    desk, now = HttpDesk(acquirer), isolation.now
     for name, notice in desk.waiting_notices().items():
-        if notice and (payment := _payment_of(notice, acquirer)):
-            cases.take_notice(notice, payment, now=now)
-            desk.forget_notice(name)
+        if notice and (payment_id := _payment_id_of(notice, acquirer)):
+            with isolation.of(payment_id):
+                cases.take_notice(notice, Payment.objects.get(pk=payment_id), now=now)
+                _resolve_unknown(acquirer, name, payment_id, now)
+                desk.forget_notice(name)
         else:  # It stays at the bank, and is taken as soon as it makes sense.
             _raise_unknown(acquirer, name, notice, now)
 
 
-def _ask_for_cases(board: NoticeBoard, desk: Disputes, now: datetime) -> None:
+def _ask_for_cases(board: NoticeBoard, desk: Disputes, isolation: Isolation) -> None:
     """A webhook may never come, so ask for the new cases, and how each undecided one stands."""
-    acquirer = board.acquirer
-    if board.listed_at:
-        since = board.listed_at - LISTING_OVERLAP
-    else:  # The account may have a past from before Till, which is left alone.
-        sales = Payment.objects.filter(acquirer=acquirer)
-        since = sales.aggregate(first=Min("created_at", default=now))["first"]
-    new = set(desk.cases(since=since))
+    acquirer, now = board.acquirer, isolation.now
+    new = set(desk.cases(since=_listing_start(board, now)))
     known = Dispute.objects.filter(acquirer=acquirer)
     new -= set(known.filter(case__in=new).values_list("case", flat=True))
     undecided = known.filter(bank_status__in=[Dispute.State.OPEN, Dispute.State.UNDER_REVIEW])
     postponed = []
     for case in [*sorted(new), *undecided.order_by("pk").values_list("case", flat=True)]:
-        try:
-            _ask(acquirer, desk, case, now)
-        except Exception as error:  # noqa: BLE001 (it is raised below, after the other cases)
-            postponed.append(error)
+        with isolation.of(case):
+            try:
+                _ask(acquirer, desk, case, now)
+            except TryLater as reason:  # It needs no alert unless it goes on.
+                postponed.append(reason)
+    NoticeBoard.objects.filter(pk=board.pk).update(listed_at=now)
     if postponed:
         raise postponed[0]
-    NoticeBoard.objects.filter(pk=board.pk).update(listed_at=now)
+
+
+def _listing_start(board: NoticeBoard, now: datetime) -> datetime:
+    """Each day's first listing has every case since Till's first sale, so that none is lost to a
+    wrong clock. The account may have a past from before Till, which is left alone."""
+    if board.listed_at and board.listed_at.date() == now.date():
+        return now - RECENT
+    sales = Payment.objects.filter(acquirer=board.acquirer)
+    first: datetime = sales.aggregate(first=Min("created_at", default=now))["first"]
+    return first
 
 
 def _ask(acquirer: Acquirer, desk: Disputes, case: str, now: datetime) -> None:
@@ -109,10 +121,9 @@ def _ask(acquirer: Acquirer, desk: Disputes, case: str, now: datetime) -> None:
 
 def _sale_of(notice: Notice, acquirer: Acquirer, now: datetime) -> Payment | None:
     """For a connector's notice. While it is about no sale of ours, it has an exception."""
-    payments = references.payments_of(acquirer, notice.payment_id).filter(currency=notice.currency)
+    payments = references.payments_of(acquirer, notice.payment_id)
     if sale := payments.filter(captured_at__isnull=False).first():
-        decision = Decision(by="disputes", reason=f"It is about {sale.id}.", now=now)
-        resolve_exceptions(decision, subject_id=acquirer.id, occasion=digest(ascii(notice.case)))
+        _resolve_unknown(acquirer, notice.case, sale.id, now)
         return sale
     _raise_unknown(acquirer, notice.case, notice, now)
     if payments.filter(attempts__type=CallType.CAPTURE, attempts__processed_at=None).exists():
@@ -132,15 +143,19 @@ def _raise_unknown(acquirer: Acquirer, name: str, notice: Notice | None, now: da
     raise_exceptions([finding], now=now)
 
 
-def _payment_of(notice: Notice, acquirer: Acquirer) -> Payment | None:
-    sales = Payment.objects.filter(
-        acquirer=acquirer, currency=notice.currency, captured_at__isnull=False
-    )
+def _resolve_unknown(acquirer: Acquirer, name: str, payment_id: str, now: datetime) -> None:
+    decision = Decision(by="disputes", reason=f"It is about {payment_id}.", now=now)
+    resolve_exceptions(decision, subject_id=acquirer.id, occasion=digest(ascii(name)))
+
+
+def _payment_id_of(notice: Notice, acquirer: Acquirer) -> str | None:
+    sales = Payment.objects.filter(acquirer=acquirer, captured_at__isnull=False)
     same_case = Dispute.objects.filter(
         merchant=OuterRef("merchant"), acquirer=acquirer, case=notice.case
     )
     about_another = same_case.exclude(payment=notice.payment_id)
-    return sales.filter(~Exists(about_another), pk=notice.payment_id).first()
+    own = sales.filter(~Exists(about_another), pk=notice.payment_id)
+    return own.values_list("pk", flat=True).first()
 
 
 def _follow_up(claimed: Dispute, now: datetime) -> None:
@@ -159,7 +174,8 @@ def _follow_up(claimed: Dispute, now: datetime) -> None:
     if dispute.emailed_sequence < dispute.last_sequence:
         _email_store(dispute)
         unchanged.update(emailed_sequence=dispute.last_sequence)
-    claimed.look_again(dispute.respond_by if dispute.state == Dispute.State.OPEN else None)
+    may_lapse = dispute.state == Dispute.State.OPEN and not dispute.deadline_is_assumed
+    claimed.look_again(dispute.respond_by if may_lapse else None)
 
 
 def _send_answer(dispute: Dispute) -> None:
@@ -177,7 +193,7 @@ def _send_answer(dispute: Dispute) -> None:
 
 
 def _email_store(dispute: Dispute) -> None:
-    amount = Money(dispute.amount, dispute.currency)
+    amount = dispute.as_stated
     subject = f"{dispute.get_kind_display()} of {amount}: {dispute.get_state_display().lower()}"
     body = render_to_string("email/dispute.txt", {"dispute": dispute, "subject": subject})
     send_mail(subject, body, None, addresses_of(dispute.merchant))

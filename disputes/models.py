@@ -1,9 +1,12 @@
+from datetime import datetime
+
 from django.db import models
 
 from acquirers.models import Acquirer
 from core import triggers
 from core.ids import IdField
 from core.jobs import Job, due_index
+from core.money import Money
 from core.tenancy import TenantAccess
 from merchants.models import Merchant
 from payments.models import Payment
@@ -37,15 +40,33 @@ class Dispute(Job):
     state = models.CharField(choices=State)
     reason_code = models.CharField()
     respond_by = models.DateTimeField()
+    deadline_is_assumed = models.BooleanField(
+        default=False, db_default=False, help_text="The bank gave none, so it closes nothing."
+    )
 
     currency = models.CharField(max_length=3)
     amount = models.PositiveBigIntegerField()
+    foreign_currency = models.CharField(
+        max_length=3, null=True, help_text="The bank's, if it is not the sale's."
+    )
+    foreign_amount = models.PositiveBigIntegerField(
+        null=True, help_text="What the bank states in it. The amount is then the whole sale."
+    )
+    awaits_review = models.BooleanField(
+        default=False, db_default=False, help_text="Its sale cannot explain it."
+    )
+    amount_agreed = models.PositiveBigIntegerField(
+        null=True, help_text="How much of it a person has decided to book."
+    )
     amount_debited = models.PositiveBigIntegerField(default=0)
     fee = models.PositiveBigIntegerField(default=0)
     fee_tax = models.PositiveBigIntegerField(default=0)
 
     answer = models.CharField(choices=Answer, null=True)
     evidence = models.TextField(blank=True)
+    suggested_evidence = models.TextField(
+        blank=True, default="", db_default="", help_text="The refunds that it overlooks."
+    )
     answered_by = models.CharField(null=True)
     answer_sent_at = models.DateTimeField(null=True)
     answer_number = models.PositiveIntegerField(
@@ -79,6 +100,24 @@ class Dispute(Job):
     def __str__(self) -> str:
         return self.id
 
+    @property
+    def as_stated(self) -> Money:
+        return Money(self.foreign_amount or self.amount, self.foreign_currency or self.currency)
+
+    @property
+    def stands_charged_back(self) -> bool:
+        return self.kind == self.Kind.CHARGEBACK and self.state != self.State.WON
+
+    @property
+    def amount_barred(self) -> int:
+        """What cannot be refunded. While it awaits review, the customer may have had it back."""
+        if not self.awaits_review:
+            return self.amount_debited
+        return max(self.amount_debited, min(self.amount, self.payment.amount_captured))
+
+    def is_overdue(self, now: datetime) -> bool:
+        return now >= self.respond_by and not self.deadline_is_assumed
+
 
 class MoneyChange(models.Model):
     """One change to what a dispute costs its store. The dispute's journals follow from these."""
@@ -103,6 +142,10 @@ class MoneyChange(models.Model):
 
     def __str__(self) -> str:
         return f"{self.dispute_id}:{self.sequence}"
+
+    @property
+    def currency(self) -> str:
+        return self.dispute.currency
 
 
 class Attachment(models.Model):

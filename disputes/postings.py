@@ -3,6 +3,7 @@
 from django.db.models import Model
 
 from acquirers.payouts import reports_payouts
+from disputes import plausibility
 from disputes.models import Dispute, MoneyChange
 from ledger.journals import fee_earned, journal_rows, transfer
 from ledger.kinds import JournalKind
@@ -11,44 +12,43 @@ from merchants.fees import Fee, chargeback_fee
 from merchants.models import Merchant
 from payments import corrections
 from payments.steps import Step
-from worklist.exceptions import Finding, raise_exceptions
-from worklist.kinds import ExceptionKind
+from worklist.exceptions import raise_exceptions
 
 
 def follow(step: Step, dispute: Dispute) -> None:
     """Part of the step that has locked its payment, and has given it a new `last_sequence`."""
-    fee = _fee_due(dispute, step.merchant)
+    has_waited = dispute.awaits_review
+    dispute.awaits_review = plausibility.needs_review(dispute, step.payment)
+    if dispute.awaits_review and not has_waited:
+        raise_exceptions([plausibility.finding(dispute, step.payment)], now=step.now)
+    _post(step, dispute)
+    _bar_refunds(step, dispute)
+
+
+def _post(step: Step, dispute: Dispute) -> None:
+    debit = _debit_due(dispute)
+    fee = _fee_due(dispute, step.merchant) if debit else Fee(0, 0)
     change = MoneyChange(
         merchant=step.merchant,
         dispute=dispute,
         sequence=dispute.last_sequence,
-        debit=_debit_due(dispute) - dispute.amount_debited,
+        debit=debit - dispute.amount_debited,
         fee=fee.amount - dispute.fee,
         fee_tax=fee.tax - dispute.fee_tax,
         awaits_report=reports_payouts(dispute.acquirer),
         changed_at=step.now,
     )
-    if not (change.debit or change.fee or change.fee_tax):
-        return
-    corrections.add_to_disputed(step, change.debit - _already_reported(step, change))
-    dispute.amount_debited += change.debit
-    dispute.fee, dispute.fee_tax = fee.amount, fee.tax
-    step.write(change, *_journals(change))
-    payment = step.payment
-    gone_back = payment.amount_disputed + payment.amount_refunded
-    if change.debit > 0 and gone_back > payment.amount_captured:
-        finding = Finding(
-            kind=ExceptionKind.CHARGEBACK_EXCESSIVE,
-            merchant_id=dispute.merchant_id,
-            subject_id=dispute.id,
-            detail=f"More has now gone back than {payment.id} was for. Contest it.",
-        )
-        raise_exceptions([finding], now=step.now)
+    if change.debit or change.fee or change.fee_tax:
+        dispute.amount_debited, dispute.fee, dispute.fee_tax = debit, fee.amount, fee.tax
+        step.write(change, *_journals(change))
 
 
 def _debit_due(dispute: Dispute) -> int:
-    is_debited = dispute.kind == Dispute.Kind.CHARGEBACK and dispute.state != Dispute.State.WON
-    return dispute.amount if is_debited else 0
+    if not dispute.stands_charged_back:
+        return 0
+    if dispute.awaits_review:
+        return dispute.amount_debited
+    return dispute.amount if dispute.amount_agreed is None else dispute.amount_agreed
 
 
 def _fee_due(dispute: Dispute, store: Merchant) -> Fee:
@@ -63,12 +63,12 @@ def _fee_due(dispute: Dispute, store: Merchant) -> Fee:
     return Fee(0, 0)
 
 
-def _already_reported(step: Step, change: MoneyChange) -> int:
-    """How much of a new debit the payment counts already, since a payout report showed it first."""
-    dispute = change.dispute
-    others = step.payment.disputes.exclude(pk=dispute.pk).values_list("amount_debited", flat=True)
-    reported = step.payment.amount_disputed - dispute.amount_debited - sum(others)
-    return max(0, min(change.debit, reported))
+def _bar_refunds(step: Step, dispute: Dispute) -> None:
+    """The payment may count a new debit already, since a payout report showed it first."""
+    stored = {each.id: each.amount_barred for each in step.payment.disputes.all()}
+    reported = step.payment.amount_disputed - sum(stored.values())
+    if change := dispute.amount_barred - stored.get(dispute.id, 0):
+        corrections.add_to_disputed(step, change - max(0, min(change, reported)))
 
 
 def _journals(change: MoneyChange) -> list[Model]:

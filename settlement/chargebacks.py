@@ -14,8 +14,7 @@ from django.db.models import Q, QuerySet, Sum
 
 from core.rows import persist
 from disputes.models import Dispute
-from ledger.kinds import JournalKind
-from ledger.models import Account, Entry
+from disputes.plausibility import most_explained
 from payments import corrections, references
 from payments.models import Payment
 from payments.steps import Caller, Step
@@ -43,7 +42,11 @@ def match(row: Adjustment) -> bool:
     if not amounts and row.status != Status.BOOKED:
         row.earlier_journal_id = earlier_books.unclaimed(early, row)
     amounts += [row.amount, *(entry.amount for entry in early)]
-    return bool(row.earlier_journal_id) or _allow(cases, amounts, is_debit=row.amount < 0)
+    return (
+        bool(row.earlier_journal_id)
+        or _allow(cases, amounts, is_debit=row.amount < 0)
+        or _is_partly_given_back(row, cases, amounts)
+    )
 
 
 def explain_booked(row: Adjustment, *, now: datetime) -> None:
@@ -62,7 +65,7 @@ def bar_refunds(rows: Iterable[Adjustment], *, now: datetime) -> None:
     for sale in sorted(sales, key=lambda each: each.id):
         with Step.within(Caller(merchant=sale.merchant, name=sale.acquirer_id), now) as step:
             step.lock(sale.id)
-            disputed = sum(each.amount_debited for each in _cases(sale))
+            disputed = sum(each.amount_barred for each in _cases(sale))
             if _rows(sale).exclude(EXPLAINED).exists():
                 disputed = max(disputed, -_rows(sale).aggregate(net=Sum("amount"))["net"])
             if change := disputed - step.payment.amount_disputed:
@@ -81,14 +84,20 @@ def _allow(cases: list[Dispute], amounts: list[int], *, is_debit: bool) -> bool:
 
 
 def _ever_debited(case: Dispute) -> int:
-    """A case of which Till first heard when it was won has no entry, and was debited once."""
-    debits = Entry.objects.filter(
-        journal__source_id=case.id,
-        journal__kind=JournalKind.CHARGEBACK,
-        account=Account.MERCHANT_PAYABLE,
-        amount__gt=0,
-    )
-    return max(case.amount, int(debits.aggregate(it=Sum("amount", default=0))["it"]))
+    """A case of which Till first heard when it was won was debited once, if that is plausible."""
+    debits = case.money_changes.filter(debit__gt=0).aggregate(it=Sum("debit", default=0))["it"]
+    was_won = not case.stands_charged_back and case.amount <= most_explained(case.payment)
+    return max(case.amount * was_won, int(debits))
+
+
+def _is_partly_given_back(row: Adjustment, cases: list[Dispute], amounts: list[int]) -> bool:
+    """An acquirer may take a whole sale and then return the part that had been refunded. If Till
+    first heard of the case after that, only the two rows together agree with it."""
+    assert row.payment
+    returns = _rows(row.payment).filter(status__in=[Status.NEW, Status.UNMATCHED], amount__gt=0)
+    left = -sum(amounts) - returns.aggregate(it=Sum("amount", default=0))["it"]
+    standing = sum(each.amount_debited for each in cases)
+    return 0 < -row.amount <= most_explained(row.payment) and 0 < left == standing
 
 
 def _cases(sale: Payment) -> list[Dispute]:

@@ -19,6 +19,7 @@ from acquirers.protocol import TryLater
 from core.db import release_connection
 
 PAGE = 100  # The most that Stripe lists at once.
+LISTING_DEADLINE = timedelta(hours=1)  # For all the pages of one listing.
 # Stripe answers with these before it does anything.
 TURNED_AWAY = (stripe.AuthenticationError, stripe.PermissionError, stripe.RateLimitError)
 

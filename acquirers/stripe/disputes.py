@@ -10,7 +10,7 @@ from acquirers.cases import AnswerRefused, Appeal, EvidenceLimits, Notice
 from acquirers.models import Acquirer
 from acquirers.stripe.amounts import from_stripe
 from acquirers.stripe.answers import Document
-from acquirers.stripe.client import PAGE, asking, moment, reason_for
+from acquirers.stripe.client import LISTING_DEADLINE, PAGE, asking, moment, reason_for
 
 APPEAL = "appeal_needs_response"
 # Stripe takes one file to a field, and Till does not know what each shows.
@@ -42,7 +42,7 @@ class StripeDisputes:
         self.acquirer = acquirer
 
     def cases(self, *, since: datetime) -> list[str]:
-        with asking(self.acquirer) as api:
+        with asking(self.acquirer, deadline=LISTING_DEADLINE) as api:
             page = api.disputes.list({"created": {"gte": int(since.timestamp())}, "limit": PAGE})
             return [each.id for each in page.auto_paging_iter()]
 

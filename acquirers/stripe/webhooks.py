@@ -51,7 +51,7 @@ class StripeEvents:
                 body, signature, self.acquirer.webhook_secret, stripe.Webhook.DEFAULT_TOLERANCE
             )
             event = json.loads(body)
-        except (stripe.SignatureVerificationError, ValueError):
+        except (stripe.SignatureVerificationError, ValueError, RecursionError):
             # The SDK's error holds the whole body, and with it the card's details.
             raise Unverified("The signature is wrong or too old.") from None
         match event:
@@ -59,7 +59,7 @@ class StripeEvents:
                 "id": str(event_id),
                 "type": str(event_type),
                 "data": {"object": {"object": str(kind), "id": str(name)} as subject},
-            } if _is_of_use(event_type, subject) and re.fullmatch(WORD, name):
+            } if _is_of_use(event_type, subject) and _are_words(name, event_id, event_type):
                 document = {"object": kind, "id": name}
                 return [Message(id=event_id, type=event_type, document=document)]
         return []
@@ -87,6 +87,10 @@ class StripeEvents:
             hold_ref=refund["payment_intent"],
             provider_ref=refund["id"],
         )
+
+
+def _are_words(*texts: str) -> bool:
+    return all(re.fullmatch(WORD, each) for each in texts)
 
 
 def _is_of_use(event_type: str, subject: answers.Document) -> bool:

@@ -49,9 +49,18 @@ def test_each_round_that_comes_with_no_deadline_gets_a_week(payer, reader, night
         assert Dispute.objects.values_list("state", "respond_by").get() == ("open", deadline)
 
 
+def test_a_deadline_that_till_has_only_assumed_closes_no_case(payer, reader, night, contest):
+    payer.charge_back(reader.sold(1000), 1000, respond_by=None)
+    night.clock.advance(days=8)
+    night.funds()
+
+    assert Dispute.objects.values_list("state", "fee").get() == ("open", 0)
+    assert contest("She signed.", {}).state == "under_review"
+
+
 def test_a_notice_about_no_sale_waits_for_a_person_until_it_makes_sense(payer, reader):
     sold = reader.sold(1000)
-    payer.charge_back(sold, 1000, currency="EUR")
+    payer.charge_back(sold, 1000, payment_id="another")
     assert open_exceptions() == [("unknown_dispute", "harbor")]
 
     payer.charge_back(sold, 1000)

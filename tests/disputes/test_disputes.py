@@ -1,19 +1,20 @@
 from dataclasses import replace
 from datetime import timedelta
-from unittest.mock import patch
+from unittest.mock import Mock, patch
 
 import pytest
 from django.core import mail
 
 from acquirers.cases import HttpDesk, Notice
-from disputes import cases, rates
+from core.db import execute
+from disputes import cases, correspondence, rates
 from disputes.models import ChargebackRate, Dispute
 from merchants.keys import issue_key
 from merchants.models import Merchant
 from payments.models import Payment
 from tests.support.books import assert_refused, balances, events, failed_checks, open_exceptions
 from tests.support.factories import StoreFactory, member
-from tests.support.reader import Caller, ok, problem
+from tests.support.reader import Caller, Reader, ok, problem
 from worklist.models import Alert
 
 SETTLED = {"acquirer_receivable": 1000, "merchant_payable": -950, "fee_revenue": -50}
@@ -192,7 +193,52 @@ def test_more_time_keeps_the_stores_answer_and_a_reopened_case_debits_again(noti
     assert (states, balances()) == (["under_review", "won", "open"], CHARGED_BACK)
 
 
-def test_a_chargeback_for_more_than_the_sale_is_put_before_a_person(notify):
-    notify(1, amount=1001)
+def test_a_chargeback_a_little_above_its_sale_is_booked_like_any_other(notify):
+    notify(1, amount=1100)
 
-    assert [kind for kind, _ in open_exceptions()] == ["chargeback_excessive"]
+    assert (Dispute.objects.get().amount_debited, open_exceptions()) == (1100, [])
+
+
+@pytest.mark.parametrize(
+    "fault", [{"respond_by": "9999-12-31T23:59:59-12:00"}, {"currency": "DOLLARS"}]
+)
+def test_a_notice_that_cannot_be_stored_is_unreadable(fault):
+    sound = {"case": "D1", "sequence": 1, "payment_id": "pay_1", "kind": "chargeback"}
+    sound |= {"status": "open", "amount": 1, "currency": "USD", "reason_code": "10.4"}
+    sound["respond_by"] = "2026-07-01T00:00:00Z"
+
+    with patch.object(HttpDesk, "_ask", return_value={"notices": {"a": sound, "b": sound | fault}}):
+        notices = HttpDesk(None).waiting_notices()
+
+    assert (notices["a"].case, notices["b"]) == ("D1", None)
+
+
+def test_an_answer_that_the_bank_refuses_is_not_sent_again(dispute, owner, night):
+    ok(answer(owner, dispute, "evidence", text="Signed slip."))
+
+    with patch("acquirers.cases.request", return_value=Mock(status=413)) as sent:
+        night.funds()
+
+    assert [call.args[1] for call in sent.call_args_list].count("PUT") == 1
+    assert Dispute.objects.values_list("state", "answer_refusal").get() == (
+        "open",
+        "It is too large.",
+    )
+
+
+def test_a_store_that_fails_holds_up_no_other_stores_notice(reader, night):
+    broken = Reader(StoreFactory())
+    for each in (broken, reader):
+        each.sold(1000, "tok_chargeback")
+    night.passes()
+    execute("UPDATE merchants_merchant SET time_zone = 'Nowhere' WHERE id = %s", [broken.store.pk])
+
+    correspondence.collect_next_notices(now=night.clock.now())
+    correspondence.collect_next_notices(now=night.clock.now())
+
+    assert Dispute.objects.get().merchant_id == reader.store.pk
+    assert "Nowhere" in Alert.objects.get(cleared_at=None).detail
+    execute("UPDATE merchants_merchant SET time_zone = 'UTC' WHERE id = %s", [broken.store.pk])
+    night.clock.advance(hours=1)
+    night.funds()
+    assert (Dispute.objects.count(), Alert.objects.filter(cleared_at=None).count()) == (2, 0)
