@@ -10,7 +10,7 @@ from datetime import datetime
 from django.conf import settings
 
 from acquirers import traces
-from acquirers.protocol import Call, CallType, Trace
+from acquirers.protocol import DUPLICATE_TRACE, Call, CallType, Trace
 from payments.models import Attempt
 from payments.steps import Step
 
@@ -20,27 +20,49 @@ REQUESTS = (CallType.INCREMENT, CallType.REFUND)
 def traced(step: Step, attempt: Attempt, call: Call) -> Call:
     """Part of the step that counts the send, so the trace is committed before it is used."""
     if attempt.type in REQUESTS and call.is_repeat:
-        own = _trace(attempt)
-        stan, is_repeat = own.stan, attempt.sends_in_doubt > 2
-        if not attempt.acquirer.bars_cancelled_keys:
-            # The request may have come since the last reversal, whose answer a repeat would get.
-            stan, is_repeat = traces.next_numbers(step.now)[0], False
-        return replace(
-            call,
-            type=CallType.CANCEL,
-            is_repeat=is_repeat,
-            trace=replace(own, type=CallType.CANCEL, stan=stan, sent_at=attempt.sent_at),
-            original=own,
-        )
+        return _naming(attempt, _reversal_of_request(step, attempt, call))
+    if attempt.type == CallType.CANCEL and _trace_was_refused(attempt):
+        call = replace(call, is_repeat=False)
     original = None
     if attempt.type != CallType.AUTHORIZE:
-        original = _trace(step.attempt(attempt.undoes_id) if attempt.undoes_id else step.hold)
+        original = step.attempt(attempt.undoes_id) if attempt.undoes_id else step.hold
     if not call.is_repeat:
         attempt.stan, attempt.rrn = traces.next_numbers(step.now)
         attempt.traced_at = step.now
         if original and attempt.type != CallType.REFUND:
             attempt.rrn = call.hold_ref or original.rrn
-    return replace(call, trace=_trace(attempt), original=original)
+    call = replace(call, trace=_trace(attempt))
+    if original is None:
+        return call
+    if attempt.type == CallType.REFUND:  # To the card network, it is a transaction of its own.
+        call = replace(call, network_transaction_id=None)
+    return _naming(original, call)
+
+
+def _reversal_of_request(step: Step, attempt: Attempt, call: Call) -> Call:
+    own = _trace(attempt)
+    stan, is_repeat = own.stan, attempt.sends_in_doubt > 2
+    # The request may have come since the last reversal, whose answer a repeat would get.
+    if not attempt.acquirer.bars_cancelled_keys or _trace_was_refused(attempt):
+        stan, is_repeat = traces.next_numbers(step.now)[0], False
+    trace = replace(own, type=CallType.CANCEL, stan=stan, sent_at=attempt.sent_at)
+    return replace(call, type=CallType.CANCEL, is_repeat=is_repeat, trace=trace)
+
+
+def _trace_was_refused(attempt: Attempt) -> bool:
+    """A reversal names what it takes back, so under a new trace it still takes back only that."""
+    return attempt.raw_code == DUPLICATE_TRACE.reason
+
+
+def _naming(original: Attempt, call: Call) -> Call:
+    """The payment's approval code and network id are those of its approved hold. On the reversal
+    of any other message, they could make the bank release that hold instead."""
+    call = replace(call, original=_trace(original))
+    if original.type == CallType.INCREMENT:  # It shares the hold's id, but not its approval.
+        return replace(call, approval_code=None)
+    if original.type == CallType.AUTHORIZE and original.status == Attempt.Status.SUCCESS:
+        return call
+    return replace(call, approval_code=None, network_transaction_id=None)
 
 
 def is_reversal(attempt: Attempt, call: Call) -> bool:

@@ -10,6 +10,8 @@ import iso8583
 from django.core.exceptions import ValidationError
 from iso8583 import specs
 
+from acquirers.iso import codes
+
 Fields = dict[str, str]
 """By number. The message type is `t`."""
 
@@ -17,6 +19,7 @@ WIDTHS = {"binary2": 2, "binary4": 4, "bcd2": 2, "ascii4": 4}
 # Far more than all 128 fields need. A longer frame means that the stream is out of step.
 MAX_FRAME_BYTES = 2**15
 STANDARD_FIELDS = {1, 3, 4, 7, 11, 12, 13, 22, 37, 38, 39, 41, 42, 49, 55, 70, 90}
+CARD_NUMBER_FIELDS = {2, 34, 35, 36, 45}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,12 +32,16 @@ class Dialect:
     layout: dict[str, dict[str, Any]] = field(default_factory=dict)
     token_field: int = 48
     payment_id_field: int = 0
+    network_id_field: int = 0
     card_field: int = 0
     card_pattern: str = "(?P<brand>[a-z]+) (?P<last4>[0-9]{4})"
     constants: Fields = field(default_factory=dict)
     partial_constants: Fields = field(default_factory=dict)
     merchant_ids: dict[str, str] = field(default_factory=dict)
     terminal_ids: dict[str, str] = field(default_factory=dict)
+    reversal_reasons: bool = False
+    response_codes: dict[str, dict[str, str]] = field(default_factory=dict)
+    sign_off_codes: list[str] = field(default_factory=lambda: ["002", "072"])
 
     @classmethod
     def read(cls, options: dict[str, Any]) -> Self:
@@ -59,6 +66,13 @@ class Dialect:
             raise ValueError(f"framing is one of {', '.join(WIDTHS)}")
         if self.token_field in STANDARD_FIELDS or not 2 <= self.token_field <= 128:
             raise ValueError(f"field {self.token_field} cannot carry the token")
+        own = {self.token_field, self.payment_id_field, self.card_field}
+        free = {*range(2, 129)} - STANDARD_FIELDS - CARD_NUMBER_FIELDS - own
+        if self.network_id_field and self.network_id_field not in free:
+            raise ValueError(f"field {self.network_id_field} cannot carry the network's id")
+        if not all(re.fullmatch("[0-9]{3}", each) for each in self.sign_off_codes):
+            raise ValueError("each of sign_off_codes is three digits")
+        codes.check(self.response_codes)
         if self.card_field and not {"brand", "last4"} >= {
             *re.compile(self.card_pattern).groupindex
         }:

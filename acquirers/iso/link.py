@@ -17,6 +17,8 @@ from acquirers.protocol import NotSent, Unknown
 logger = logging.getLogger(__name__)
 
 SIGN_ON, ECHO = "001", "301"
+# The host's own network management requests and advices, and the type that answers each.
+ACKNOWLEDGEMENTS = {"0800": "0810", "0801": "0810", "0820": "0830", "0821": "0830"}
 # Firewalls commonly forget a connection that has been idle for a minute.
 ECHO_EVERY_SECONDS = 30.0
 # For connecting and signing on, and for an echo.
@@ -32,7 +34,7 @@ def _exchange_of(message: Fields) -> tuple[str, str, str]:
 
 
 class Connection:
-    """Signed on, it carries many requests at once until either side ends it."""
+    """Signed on, it carries many requests at once, until it ends or the host signs off."""
 
     def __init__(
         self, dialect: Dialect, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
@@ -40,6 +42,7 @@ class Connection:
         self.dialect, self.reader, self.writer = dialect, reader, writer
         self.waiting: dict[tuple[str, str, str], asyncio.Future[Fields | Unknown]] = {}
         self.is_in_doubt = asyncio.Event()
+        self.is_signed_off = False
         self.stans = cycle(range(1, 1000))
         self.tasks = [asyncio.create_task(each) for each in (self._listen(), self._keep_alive())]
 
@@ -47,10 +50,14 @@ class Connection:
     def is_open(self) -> bool:
         return not self.writer.is_closing()
 
+    @property
+    def takes_calls(self) -> bool:
+        return self.is_open and not self.is_signed_off
+
     async def ask(self, message: Fields, *, seconds: float) -> Fields | NotSent | Unknown:
         """Raises EncodeError, having sent nothing."""
         frame, exchange = self.dialect.frame(message), _exchange_of(message)
-        if not self.is_open or exchange in self.waiting:
+        if not self.takes_calls or exchange in self.waiting:
             return NotSent("busy")
         reply = self.waiting[exchange] = asyncio.get_running_loop().create_future()
         self.writer.write(frame)
@@ -61,6 +68,7 @@ class Connection:
             return Unknown("no_answer")
         finally:
             del self.waiting[exchange]
+            self._hang_up_if_done()
 
     async def manage(self, code: str, *, seconds: float) -> str | None:
         """Send a network management message, and give the response code if one comes."""
@@ -75,6 +83,11 @@ class Connection:
         for reply in self.waiting.values():
             if not reply.done():
                 reply.set_result(Unknown("connection_lost"))
+
+    def _hang_up_if_done(self) -> None:
+        """After the host's sign-off, the answers that it still owes are worth waiting for."""
+        if self.is_signed_off and self.is_open and not self.waiting:
+            self.writer.close()  # Unlike `close`, this sends the acknowledgement first.
 
     async def _listen(self) -> None:
         try:
@@ -93,8 +106,12 @@ class Connection:
             return
         is_reply = message["t"][2] in "13"
         reply = self.waiting.get(_exchange_of(message))
-        if message["t"] == "0800":
-            self.writer.write(self.dialect.frame(message | {"t": "0810", "39": "00"}))
+        if acknowledgement := ACKNOWLEDGEMENTS.get(message["t"]):
+            self.writer.write(self.dialect.frame(message | {"t": acknowledgement, "39": "00"}))
+            if message.get("70") in self.dialect.sign_off_codes:
+                logger.warning("%s has signed off.", self.dialect.host)
+                self.is_signed_off = True
+                self._hang_up_if_done()
         elif is_reply and reply and not reply.done():
             reply.set_result(message)
         else:
@@ -107,6 +124,8 @@ class Connection:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self.is_in_doubt.wait(), ECHO_EVERY_SECONDS)
             self.is_in_doubt.clear()
+            if self.is_signed_off:
+                return None
             if await self.manage(ECHO, seconds=PATIENCE_SECONDS) is None:
                 return self.close()
 
@@ -139,14 +158,14 @@ class Link:
             self.connection.close()
 
     async def _connected(self, seconds: float) -> Connection | None:
-        if not (self.connection and self.connection.is_open):
+        if not (self.connection and self.connection.takes_calls):
             if (
                 not self.connecting or self.connecting.done()
             ) and time.monotonic() >= self.retry_at:
                 self.connecting = asyncio.create_task(self._connect())
             assert self.connecting
             await asyncio.wait([self.connecting], timeout=seconds)
-        return self.connection if self.connection and self.connection.is_open else None
+        return self.connection if self.connection and self.connection.takes_calls else None
 
     async def _connect(self) -> None:
         self.fault = "no answer"

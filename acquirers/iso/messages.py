@@ -6,9 +6,12 @@ from datetime import UTC, datetime
 from iso4217 import Currency
 
 from acquirers import declines
+from acquirers.iso import codes
+from acquirers.iso.codes import Meaning, Message
 from acquirers.iso.dialect import Dialect, Fields
 from acquirers.protocol import (
     CHIP_DATA,
+    DUPLICATE_TRACE,
     Answer,
     Approved,
     Call,
@@ -33,29 +36,10 @@ ADVICES = (CallType.CAPTURE, CallType.CANCEL)
 PURCHASE, RETURN = "000000", "200000"
 ENTRY_MODES = {"keyed": "010", "chip": "050", "contactless": "070", "swipe": "900"}
 
-APPROVED = {"00", "08", "11"}
-PARTLY_APPROVED = "10"
-CUT_OFF_IN_PROGRESS = "90"
-DUPLICATE = "94"
-# In progress, answered too late, seen before, or a malfunction: any of these may have moved money.
-UNCLEAR = {"09", "68", DUPLICATE, "96"}
-NOTHING_TO_REVERSE = {"21", "25"}
-_DECLINES = {
-    "authentication_required": "1A 70",
-    "card_closed": "46",
-    "expired_card": "33 54",
-    "incorrect_pin": "55",
-    "insufficient_funds": "51",
-    "invalid_token": "14 15",
-    "issuer_unavailable": "91 92",
-    "limit_exceeded": "61 65",
-    "lost_card": "41",
-    "not_permitted": "04 07 12 57 R0 R1 R3",
-    "stolen_card": "43",
-}
-DECLINES = {raw: code for code, raws in _DECLINES.items() for raw in raws.split()}
-# Any other refusal of a repeated completion may be of the repeat alone, or due to the first.
-ABOUT_THE_CARD = {"05", *DECLINES} - {"12"}
+# Why a message is reversed: the customer has cancelled, or its answer did not come in time.
+CANCELLED, TIMED_OUT = "17", "68"
+# Not `plain`'s usual word: one in ten of Visa's 15-digit ids passes for a card number.
+NETWORK_ID = "[0-9A-Za-z][0-9A-Za-z _.:+/=-]{0,63}"
 
 
 def transmission_time(at: datetime) -> str:
@@ -83,15 +67,21 @@ def request(call: Call, dialect: Dialect) -> Fields:
         "37": dialect.padded("37", trace.rrn),
         "41": dialect.padded("41", dialect.terminal_ids.get(terminal) or _derived(terminal, 8)),
         "42": dialect.padded("42", dialect.merchant_ids.get(merchant) or _derived(merchant, 15)),
-        "49": f"{Currency(call.currency).number:03}",
+        "49": _currency(call),
         str(dialect.token_field): dialect.padded(str(dialect.token_field), call.token),
     }
     if dialect.payment_id_field:
         message[str(dialect.payment_id_field)] = call.payment_id
     if original:
-        message["90"] = _original_data(original)
-    if call.type == CallType.CAPTURE and call.approval_code:
+        message["90"] = _original_data(original, dialect)
+    if call.type in ADVICES and call.approval_code:
         message["38"] = dialect.padded("38", call.approval_code)
+    if dialect.network_id_field and call.network_transaction_id:
+        number = str(dialect.network_id_field)
+        message[number] = dialect.padded(number, call.network_transaction_id)
+    if call.type == CallType.CANCEL and dialect.reversal_reasons:
+        was_answered = subject == CallType.AUTHORIZE and call.hold_ref
+        message["39"] = CANCELLED if was_answered else TIMED_OUT
     if call.chip_data:
         message["55"] = call.chip_data
     if call.type == CallType.AUTHORIZE and call.allow_partial:
@@ -100,39 +90,69 @@ def request(call: Call, dialect: Dialect) -> Fields:
 
 
 def read(call: Call, reply: Fields, dialect: Dialect) -> Answer:
-    code = plain(reply.get("39"), "[0-9A-Z]{2}")
+    code, card = plain(reply.get("39"), codes.CODE), _card(reply, dialect)
     if code is None:
         return Unknown("unreadable_answer")
-    if code == CUT_OFF_IN_PROGRESS:
-        return NotSent(code)
-    is_acknowledged = (call.type == CallType.CANCEL and code in NOTHING_TO_REVERSE) or (
-        call.type in ADVICES and call.is_repeat and code == DUPLICATE
-    )
-    if is_acknowledged or code in APPROVED or code == PARTLY_APPROVED:
-        return _approved(call, reply, code, _card(reply, dialect))
-    decline = DECLINES.get(code, declines.GENERIC)
-    if code in UNCLEAR or (call.type in ADVICES and decline == "issuer_unavailable"):
-        return Unknown(code)
-    if call.type == CallType.CAPTURE and call.is_repeat and code not in ABOUT_THE_CARD:
-        return Unknown(code)
-    return Declined(code=decline, raw_code=code, card=_card(reply, dialect))
+    match meaning := _meaning(code, call, card, dialect):
+        case Meaning.APPROVED | Meaning.PARTLY_APPROVED:
+            return _approved(call, reply, dialect, is_partial=meaning == Meaning.PARTLY_APPROVED)
+        case Meaning.NOT_PROCESSED:
+            return NotSent(code)
+        case Meaning.DUPLICATE:
+            return DUPLICATE_TRACE
+        case None if call.type == CallType.AUTHORIZE:
+            # As unknown, each of the reader's retries would authorize anew and meet the same code.
+            return Declined(code=declines.GENERIC, raw_code=code, card=card, needs_reversal=True)
+        case None | Meaning.UNKNOWN:
+            return Unknown(code)
+        case decline:
+            return Declined(code=decline, raw_code=code, card=card)
 
 
-def _approved(call: Call, reply: Fields, code: str, card: Card) -> Answer:
+def _meaning(code: str, call: Call, card: Card, dialect: Dialect) -> str | None:
+    message = _message_of(call)
+    if hosts_own := dialect.response_codes.get(message, {}).get(code):
+        return hosts_own
+    # Visa's 65 is a limit on the count of purchases. Mastercard's asks a tap for its PIN.
+    may_be_a_tap = message == Message.AUTHORIZATION and call.entry_mode in ("contactless", None)
+    if code == "65" and may_be_a_tap and (card.brand or "").lower() != "visa":
+        return "authentication_required"
+    return codes.USUAL[message].get(code)
+
+
+def _message_of(call: Call) -> Message:
+    match call.type:
+        case CallType.AUTHORIZE:
+            return Message.AUTHORIZATION
+        case CallType.INCREMENT:
+            return Message.INCREMENT
+        case CallType.REFUND:
+            return Message.REFUND
+        case CallType.CAPTURE:
+            return Message.REPEATED_COMPLETION if call.is_repeat else Message.COMPLETION
+    is_of_a_refund = call.original and call.original.type == CallType.REFUND
+    return Message.REFUND_REVERSAL if is_of_a_refund else Message.REVERSAL
+
+
+def _approved(call: Call, reply: Fields, dialect: Dialect, *, is_partial: bool) -> Answer:
     assert call.trace
     amount = call.amount
     if stated := plain(reply.get("4"), "[0-9]{1,12}"):
         amount = int(stated) + (call.amount_on_hold if call.type == CallType.INCREMENT else 0)
-    elif code == PARTLY_APPROVED:
+    if is_partial and amount >= call.amount:  # It does not say which part.
         return Unknown("unreadable_answer")
+    if call.type != CallType.CANCEL and reply.get("49", _currency(call)) != _currency(call):
+        return Unknown("other_currency_approved")
     rrn = plain(reply.get("37", "").strip()) or call.trace.rrn
+    network_id = reply.get(str(dialect.network_id_field), "").strip()
     return Approved(
         provider_ref=rrn,
         amount=amount,
-        raw_code=code,
+        raw_code=reply["39"],
         approval_code=plain(reply.get("38", "").strip()),
         retrieval_reference=rrn,
-        card=card,
+        network_transaction_id=plain(network_id, NETWORK_ID),
+        card=_card(reply, dialect),
     )
 
 
@@ -146,10 +166,15 @@ def _card(reply: Fields, dialect: Dialect) -> Card:
     )
 
 
-def _original_data(original: Trace) -> str:
-    """Its type, STAN and transmission time, and two institution ids that are left as zeros."""
+def _original_data(original: Trace, dialect: Dialect) -> str:
+    """Its type, STAN and transmission time, and its acquiring and forwarding institutions."""
     sent = transmission_time(original.sent_at)
-    return f"{MESSAGE_TYPES[original.type]}{original.stan:06}{sent}".ljust(42, "0")
+    institutions = "".join(dialect.constants.get(number, "").zfill(11) for number in ("32", "33"))
+    return f"{MESSAGE_TYPES[original.type]}{original.stan:06}{sent}{institutions}"
+
+
+def _currency(call: Call) -> str:
+    return f"{Currency(call.currency).number:03}"
 
 
 def _derived(our_id: str, length: int) -> str:

@@ -1,6 +1,7 @@
 """A bank's ISO 8583 side: its own reading of docs/iso8583.md, behind mutual TLS."""
 
 import asyncio
+import re
 import secrets
 import sqlite3
 import ssl
@@ -12,6 +13,7 @@ import iso8583
 import trustme
 from iso8583 import specs
 
+from sandbox.bank import cards
 from sandbox.bank.acquirers import Bank
 from sandbox.bank.counter import Counter, Document
 from sandbox.bank.network import Network
@@ -20,8 +22,25 @@ from sandbox.bank.quirks import Quirks
 Fields = dict[str, str]
 
 SPEC = specs.default | {"55": specs.default_ascii["55"] | {"max_len": 999}}
-OPTIONS = {"payment_id_field": 62, "card_field": 63, "partial_constants": {"60": "PARTIAL"}}
+OPTIONS = {
+    "network_id_field": 61,
+    "payment_id_field": 62,
+    "card_field": 63,
+    "constants": {"32": "400012"},
+    "partial_constants": {"60": "PARTIAL"},
+    "reversal_reasons": True,
+}
 """What Till must be told of this host, besides its address."""
+SCRIPT = re.compile(r"__(?P<acts>acts_and_)?says_(?P<code>\w\w)_to_(?P<type>\d{3})0")
+"""In a token, it sets the code that answers one type of message, and its repeats."""
+SIGNS_OFF = "__signs_off"
+"""In a token, it makes the host sign off just before it answers the hold."""
+APPROVALS = """
+    CREATE TABLE IF NOT EXISTS iso_approvals (
+        trace PRIMARY KEY, institution, rrn, approval_code, network_id
+    ) WITHOUT ROWID
+"""
+FORMAT_ERROR, CANCELLED = "30", "17"
 TYPES = {"010": "authorize", "020": "refund", "022": "capture", "042": "cancel"}
 ECHOED = ("3", "4", "7", "11", "37", "41", "42", "49", "70")
 CODES = {
@@ -42,7 +61,9 @@ class IsoSide:
         self.folder, self.bank, self.books, self.network = folder, bank, books, network
         self.quirks = Quirks()
         self.lines: set[asyncio.StreamWriter] = set()
+        self.signed_on: set[asyncio.StreamWriter] = set()
         self.work: set[asyncio.Task[None]] = set()
+        books.execute(APPROVALS)
 
     async def serve(self, port: int) -> AsyncIterator[None]:
         server = await asyncio.start_server(self._talk, "127.0.0.1", port, ssl=self._tls())
@@ -65,20 +86,22 @@ class IsoSide:
 
     async def _talk(self, reader: asyncio.StreamReader, line: asyncio.StreamWriter) -> None:
         self.lines.add(line)
-        is_signed_on = False
         with suppress(EOFError, OSError, iso8583.DecodeError):
             while True:
                 frame = await reader.readexactly(int.from_bytes(await reader.readexactly(2)))
                 request = iso8583.decode(frame, SPEC)[0]
+                if request["t"] == "0810":
+                    continue
                 if request.get("70") == "001":
-                    is_signed_on = True
+                    self.signed_on.add(line)
                     _reply(line, request, {"39": "00"})
-                elif not is_signed_on or self.bank.mode == "down":
+                elif line not in self.signed_on or self.bank.mode == "down":
                     _reply(line, request, {"39": "90"})
                 elif self.bank.mode == "up":
                     self.work.add(task := asyncio.create_task(self._carry(line, request)))
                     task.add_done_callback(self.work.discard)
         self.lines.discard(line)
+        self.signed_on.discard(line)
         line.transport.abort()
 
     async def _carry(self, line: asyncio.StreamWriter, request: Fields) -> None:
@@ -86,6 +109,9 @@ class IsoSide:
         await asyncio.sleep(self.bank.latency_ms / 1000 + delay * (fault == "delay request"))
         fields = None if fault == "drop request" else await self._answer(request)
         await asyncio.sleep(delay * (fault == "delay reply"))
+        if request["t"] == "0100" and SIGNS_OFF in request["48"]:
+            self.signed_on.discard(line)
+            _write(line, {"t": "0800", "7": request["7"], "11": request["11"], "70": "002"})
         if fault == "drop reply" and self.network.random.random() < 0.3:
             line.transport.abort()
         elif fields and fault != "drop reply":
@@ -94,13 +120,43 @@ class IsoSide:
     async def _answer(self, request: Fields) -> Fields | None:
         if request["t"] == "0800":
             return {"39": "00"}
+        if not self._names_its_hold_rightly(request):
+            return {"39": FORMAT_ERROR}
+        script = SCRIPT.search(request["48"])
+        if not script or script["type"] != request["t"][:3]:
+            return await self._decide(request)
+        if script["acts"]:
+            fields = await self._decide(request)
+        else:
+            fields = _card(cards.describe(request["48"]))
+        return None if fields is None else fields | {"39": script["code"]}
+
+    def _names_its_hold_rightly(self, request: Fields) -> bool:
+        """Whatever a reversal says of an approved hold must be right. Only one that is due to a
+        timeout may leave out what the approval said."""
+        if not request["t"].startswith("042"):
+            return True
+        if "90" not in request:
+            return False
+        query = "SELECT * FROM iso_approvals WHERE trace = ?"
+        hold = self.books.execute(query, [request["90"][:20]]).fetchone()
+        if hold is None:
+            return True
+        approval = {"38": hold["approval_code"], "61": hold["network_id"]}
+        required = approval.keys() if request.get("39") == CANCELLED else approval.keys() & request
+        return (
+            request["90"][20:31] == hold["institution"].zfill(11)
+            and request["37"] == hold["rrn"]
+            and all(request.get(number) == approval[number] for number in required)
+        )
+
+    async def _decide(self, request: Fields) -> Fields | None:
         call = _call(request)
         answer = await self.quirks.answer(call, lambda: self._act(call))
         if answer is None:
             return None
         fields = {"55": answer.get("chip_data"), "38": answer.get("approval_code")}
-        if "brand" in answer:
-            fields["63"] = f"{answer['brand']} {answer['last4']}"
+        fields |= {"61": answer.get("network_id"), **_card(answer)}
         if answer["result"] != "approved":
             fields["39"] = "12" if call["type"] == "cancel" else CODES.get(answer["code"], "05")
         elif call["type"] == "authorize" and answer["amount"] < call["amount"]:
@@ -119,7 +175,16 @@ class IsoSide:
             call["hold_ref"] = hold and hold["reference"]
             if hold and call["type"] == "increment":
                 call["amount"] += hold["amount"]
-        return counter.answer(call)
+        answer, is_new = counter.answer(call)
+        if is_new and "approval_code" in answer:
+            answer["network_id"] = f"{secrets.randbelow(10**15):015}"
+            with self.books:
+                self.books.execute(
+                    "INSERT INTO iso_approvals"
+                    " VALUES (:key, :institution, :reference, :approval_code, :network_id)",
+                    call | answer,
+                )
+        return answer, is_new
 
 
 def _call(request: Fields) -> Document:
@@ -132,6 +197,7 @@ def _call(request: Fields) -> Document:
         "hold_key": request.get("90", "")[:20],
         "is_inquiry": False,
         "reference": request["37"],
+        "institution": request.get("32", ""),
         "amount": int(request["4"]),
         "currency": request["49"],
         "merchant_id": request["42"],
@@ -142,9 +208,17 @@ def _call(request: Fields) -> Document:
     }
 
 
+def _card(card: Document) -> Fields:
+    return {"63": f"{card['brand']} {card['last4']}"} if "brand" in card else {}
+
+
 def _reply(line: asyncio.StreamWriter, request: Fields, fields: Fields) -> None:
     echoed = {number: request[number] for number in ECHOED if number in request}
     kind = f"{request['t'][:2]}{int(request['t'][2]) + 1}0"
-    body = iso8583.encode({"t": kind, **echoed, **fields}, SPEC)[0]
+    _write(line, {"t": kind, **echoed, **fields})
+
+
+def _write(line: asyncio.StreamWriter, message: Fields) -> None:
+    body = iso8583.encode(message, SPEC)[0]
     if not line.is_closing():
         line.write(len(body).to_bytes(2) + body)

@@ -10,11 +10,13 @@ from django.db import connection
 from django.utils import timezone
 
 from acquirers import traces
+from acquirers.iso import messages
 from acquirers.iso.connector import IsoConnector
 from acquirers.iso.dialect import Dialect
 from acquirers.models import Acquirer
 from core.db import execute
-from payments.models import Attempt
+from payments import unknowns
+from payments.models import Attempt, Payment
 from sandbox.bank.iso import IsoSide
 from tests.support.books import failed_checks
 from tests.support.factories import StoreFactory
@@ -33,15 +35,15 @@ def store(banks, clock):
 @pytest.fixture
 def sent(monkeypatch):
     """The messages that were put on the wire, network management aside."""
-    messages, frame = [], Dialect.frame
+    seen, frame = [], Dialect.frame
 
     def record(dialect, message):
         if "3" in message:
-            messages.append(message)
+            seen.append(message)
         return frame(dialect, message)
 
     monkeypatch.setattr(Dialect, "frame", record)
-    return messages
+    return seen
 
 
 @pytest.fixture
@@ -241,3 +243,153 @@ def test_a_second_reversal_is_not_taken_for_a_repeat_of_the_first(
     recover(minutes=6)
 
     assert (reader.read(sold)["amount_refunded"], banks.books()["refunded"]) == (100, 100)
+
+
+@pytest.mark.parametrize(
+    ("script", "confirm", "state", "books"),
+    [
+        ("says", "confirm_nothing_happened", "authorized", {"open_holds": 1}),
+        ("acts_and_says", "confirm_capture", "captured", {"captured": 475}),
+    ],
+)
+def test_a_completion_that_is_called_a_duplicate_is_unknown_until_a_person_decides(
+    reader, banks, sent, recover, script, confirm, state, books
+):
+    token = f"tok_visa__{script}_94_to_0220"
+    held = reader.held(token=token)
+
+    assert [problem(reader.capture(held, key="c")) for _ in range(2)] == [UNKNOWN] * 2
+    recover(minutes=61)
+    assert reader.read(held)["state"] == "authorized"
+    assert {each["11"] for each in sent[1:]} == {sent[1]["11"]}
+
+    getattr(unknowns, confirm)(Payment.objects.get(), actor="ana", now=timezone.now())
+    assert (reader.read(held)["state"], banks.books(token)) == (state, books)
+    assert not Attempt.objects.filter(processed_at=None).exists()
+
+
+def test_85_approves_a_refund(reader, banks):
+    token = "tok_visa__acts_and_says_85_to_0200"
+    sold = reader.sold(500, token)
+
+    ok(reader.refund(sold, 100), 201)
+
+    assert (reader.read(sold)["amount_refunded"], banks.books(token)["refunded"]) == (100, 100)
+
+
+def test_a_refund_with_a_strange_code_is_reversed_before_it_is_asked_for_again(reader, banks, sent):
+    token = "tok_visa__acts_and_says_Q9_to_0200"
+    sold = reader.sold(500, token)
+    assert problem(reader.refund(sold, 100, key="r")) == UNKNOWN
+
+    summit = Acquirer.objects.get(pk="summit")
+    summit.options["response_codes"] = {"refund": {"Q9": "approved"}}
+    summit.save()
+    ok(reader.refund(sold, 100, key="r"), 201)
+
+    assert (types(sent)[2:], banks.books(token)["refunded"]) == (["0200", "0420", "0200"], 100)
+    assert not {"38", "61"} & {*sent[2], *sent[3]}
+
+
+def test_a_refund_that_could_not_be_backed_out_is_not_sent_again(reader, banks, wire):
+    token = "tok_visa__says_21_to_0420"
+    sold = reader.sold(500, token)
+    wire.script("reply lost")
+
+    assert [problem(reader.refund(sold, 100, key="r")) for _ in range(3)] == [UNKNOWN] * 3
+    assert banks.books(token)["refunded"] == 100
+
+
+def test_a_hold_with_a_strange_code_is_declined_and_reversed(reader, banks, recover):
+    token = "tok_visa__acts_and_says_Q9_to_0100"
+    assert ok(reader.hold(token=token), 402)["decline_code"] == "do_not_honor"
+    assert banks.books(token) == {"open_holds": 1}
+
+    recover(seconds=15)
+
+    assert banks.books(token) == {}
+
+
+@pytest.mark.parametrize("code", ["76", "79"])
+def test_a_reversal_ends_when_the_host_has_nothing_left_to_reverse(reader, code):
+    held = reader.held(token=f"tok_visa__acts_and_says_{code}_to_0420")
+
+    assert ok(reader.cancel(held))["state"] == "cancelled"
+
+
+def test_a_reversal_that_is_called_a_duplicate_goes_again_under_a_new_stan(reader, sent, wire):
+    held = reader.held(token="tok_visa__says_94_to_0420")
+    assert [problem(reader.cancel(held, key="x")) for _ in range(2)] == [UNKNOWN] * 2
+    sold = reader.sold(token="tok_visa__says_94_to_0420")
+    wire.script("reply lost")
+    assert [problem(reader.refund(sold, 100, key="r")) for _ in range(3)] == [UNKNOWN] * 3
+
+    for first, second in (sent[1:3], sent[-2:]):
+        assert (first["t"], second["t"], first["90"]) == ("0420", "0420", second["90"])
+        assert first["11"] != second["11"]
+
+
+def test_65_asks_a_contactless_mastercard_for_its_pin(reader):
+    tap = reader.hold(token="tok_mastercard__says_65_to_0100", entry_mode="contactless")
+
+    assert ok(tap, 402)["advice"] == "ask_for_pin"
+
+
+def test_a_reversal_carries_the_approval_code_the_acquirer_and_the_networks_id(reader, banks, sent):
+    held = reader.held()
+    ok(reader.raise_hold(held, 900))
+    ok(reader.cancel(held))
+
+    payment, (hold, increment, reversal) = Payment.objects.get(), sent
+    assert len(payment.network_transaction_id) == 15
+    assert increment["61"] == reversal["61"] == payment.network_transaction_id
+    assert (reversal["38"], reversal["39"]) == (payment.approval_code, "17")
+    assert reversal["90"][20:31] == hold["32"].zfill(11)
+    assert banks.books() == {}
+
+
+@pytest.mark.parametrize("number", ["38", "61", "90"])
+def test_the_sandbox_refuses_a_reversal_that_lacks_one_of_those(reader, banks, monkeypatch, number):
+    held, request = reader.held(), messages.request
+
+    def careless(call, dialect):
+        message = request(call, dialect)
+        left_out = message.pop(number)
+        return message | ({"90": left_out[:20].ljust(42, "0")} if number == "90" else {})
+
+    monkeypatch.setattr(messages, "request", careless)
+
+    assert problem(reader.cancel(held)) == UNKNOWN
+    assert banks.books() == {"open_holds": 1}
+
+
+def test_the_reversal_of_a_lost_hold_never_names_the_approval_of_the_next(
+    reader, banks, sent, wire, recover
+):
+    banks.behaves("summit", bars_cancelled_keys=False)
+    wire.script("delayed")
+    assert problem(reader.hold(key="k")) == UNKNOWN
+    reader.held(key="k")
+    wire.deliver_delayed()
+
+    recover(minutes=6)
+
+    assert (sent[-1]["t"], sent[-1]["39"], {"38", "61"} & {*sent[-1]}) == ("0420", "68", set())
+    assert banks.books() == {"open_holds": 1}
+
+
+def test_options_that_name_no_network_id_or_institution_still_trade(reader, banks):
+    summit = Acquirer.objects.get(pk="summit")
+    kept = ("host", "port", "payment_id_field", "card_field", "partial_constants")
+    summit.options = {name: summit.options[name] for name in kept}
+    summit.save()
+
+    ok(reader.cancel(reader.held()))
+    ok(reader.refund(reader.sold(), 75), 201)
+
+    assert banks.books() == {"captured": 475, "refunded": 75}
+
+
+def test_a_sale_goes_through_when_the_host_signs_off_in_the_middle(reader, banks):
+    assert reader.sold(token="tok_visa__signs_off")["state"] == "captured"
+    assert banks.books("tok_visa__signs_off") == {"captured": 475}

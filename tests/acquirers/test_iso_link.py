@@ -143,3 +143,26 @@ def test_the_hosts_echo_is_answered_and_a_line_that_ignores_ours_is_closed(host,
     assert (answer.result(), ours["t"], ours["70"]) == (Unknown("no_answer"), "0800", "301")
     with suppress(ConnectionResetError):
         assert host.stream.read() == b""
+
+
+@pytest.mark.parametrize(("kind", "acknowledgement"), [("0800", "0810"), ("0820", "0830")])
+def test_after_the_hosts_sign_off_answers_are_awaited_and_new_calls_sign_on_again(
+    host, kind, acknowledgement
+):
+    owed = host.is_sent(call())
+    host.accept()
+    request = host.read()
+    host.write({"t": kind, "11": "000007", "70": "002"})
+    assert host.read()["t"] == acknowledgement
+    old_line = host.line, host.stream
+
+    later = host.is_sent(call(amount=100))
+    host.accept()
+    host.reply(host.read())
+    assert later.result().amount == 100
+
+    host.hang_up()
+    host.line, host.stream = old_line
+    host.reply(request)
+    assert owed.result().amount == 475
+    assert host.stream.read() == b""
