@@ -6,11 +6,12 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from django.core.management import execute_from_command_line
 
 from stack import backups, console, database, development, processes
-from stack.home import SOURCE, Home
+from stack.home import SHARED_KEYS, SOURCE, Home
 from stack.postgres import Postgres
 from stack.server import Server, run_alone
 from stack.supervisor import python
@@ -30,15 +31,9 @@ usage: till COMMAND
 
 Any Django management command works too; `till help` lists them."""
 
-NEED_NO_DATABASE = {
-    "check",
-    "diffsettings",
-    "help",
-    "internal_token",
-    "spectacular",
-    "version",
-    "--version",
-}
+NEED_NO_FOLDER = {"check", "diffsettings", "help", "spectacular", "version", "--version"}
+# Like `up`, `demo` and `restore`. Any other command would take a mistyped folder for empty books.
+MAY_START_BOOKS = {"createsuperuser", "loaddata", "makemigrations", "migrate"}
 NEED_THE_OWNER = {"dbshell", "makemigrations", "migrate", "rotate_keys", "shell"}
 DONE = {
     "backup": "The backup is whole. It holds Till's keys, so keep it as secret as they are.",
@@ -85,7 +80,8 @@ def up() -> None:
 
 
 def back_up(folder: Path) -> None:
-    with owners_url(home := Home(Home.chosen())) as url:
+    with owners_url(home := home_with_books()) as url:
+        require_books(home, url)
         backups.back_up(home, url, folder)
 
 
@@ -98,29 +94,74 @@ def restore(folder: Path) -> None:
 
 
 def manage(arguments: list[str]) -> None:
-    home = Home(Home.chosen())
-    os.environ.update(home.environment())
     name, only_reads_a_file = arguments[0], {"import_statement", "--dry-run"} <= {*arguments}
-    is_private = not os.environ.get("DATABASE_URL")
-    needs_database = not (name in NEED_NO_DATABASE or "--help" in arguments or only_reads_a_file)
     with ExitStack() as cleanup:
-        if needs_database and is_private:
-            os.environ["DATABASE_URL"] = url = cleanup.enter_context(owners_url(home))
-            with database.connected(url) as connection:
-                is_empty = not database.tables(connection)
-                is_behind = database.is_behind(connection)
-            if is_empty:
-                console.progress(f"{home.path} had no data, so this starts from empty books.")
-                migrate(os.environ)
-            elif is_behind and name not in NEED_THE_OWNER | {"showmigrations"}:
-                raise console.StartupError(
-                    f"{home.path} is an earlier version's. Stop that version, and run "
-                    "`till migrate` or `till up`."
-                )
-            if name not in NEED_THE_OWNER:
-                secret = home.secrets["postgres_password"]
-                os.environ["DATABASE_URL"] = database.login(url, "staff", secret=secret)
+        if name in NEED_NO_FOLDER or {"-h", "--help"} & {*arguments} or only_reads_a_file:
+            path = Home.chosen()
+            if not Home.is_at(path):
+                path = Path(cleanup.enter_context(TemporaryDirectory(prefix="till-")))
+            os.environ.update(Home(path).environment())
+        elif name == "internal_token":
+            os.environ.update(existing_home(given=("TILL_INTERNAL_TOKEN",)).environment())
+        else:
+            home = Home(Home.chosen()) if name in MAY_START_BOOKS else home_with_books()
+            os.environ.update(home.environment())
+            os.environ["DATABASE_URL"] = cleanup.enter_context(url_for(name, home))
         execute_from_command_line(["till", *arguments])
+
+
+def existing_home(*, given: tuple[str, ...]) -> Home:
+    """The folder is made only if these variables give all that the command would want of it."""
+    path = Home.chosen()
+    if not Home.is_at(path) and not all(map(os.getenv, given)):
+        raise no_books(str(path), "TILL_HOME")
+    return Home(path)
+
+
+def home_with_books() -> Home:
+    home = existing_home(given=("DATABASE_URL", "TILL_FILES_URL", *SHARED_KEYS))
+    if not os.environ.get("DATABASE_URL") and not Postgres(home).data.exists():
+        raise no_books(str(home.path), "TILL_HOME")
+    return home
+
+
+def require_books(home: Home, url: str) -> None:
+    with database.connected(url) as connection:
+        if database.tables(connection):
+            return
+    if os.environ.get("DATABASE_URL"):
+        raise no_books("That database", "DATABASE_URL")
+    raise no_books(str(home.path), "TILL_HOME")
+
+
+def no_books(place: str, variable: str) -> console.StartupError:
+    return console.StartupError(
+        f"{place} holds no books; check {variable}, or start new ones with `till migrate`."
+    )
+
+
+@contextmanager
+def url_for(name: str, home: Home) -> Iterator[str]:
+    """The database as this management command is to see it."""
+    with owners_url(home) as url:
+        if name not in MAY_START_BOOKS:
+            require_books(home, url)
+        if os.environ.get("DATABASE_URL"):
+            yield url
+            return
+        with database.connected(url) as connection:
+            is_empty = not database.tables(connection)
+            is_behind = database.is_behind(connection)
+        if is_empty:
+            console.progress(f"{home.path} had no data, so this starts from empty books.")
+            migrate({**os.environ, "DATABASE_URL": url})
+        elif is_behind and name not in NEED_THE_OWNER | {"showmigrations"}:
+            raise console.StartupError(
+                f"{home.path} is an earlier version's. Stop that version, and run "
+                "`till migrate` or `till up`."
+            )
+        secret = home.secrets["postgres_password"]
+        yield url if name in NEED_THE_OWNER else database.login(url, "staff", secret=secret)
 
 
 def migrate(environment: Mapping[str, str]) -> None:

@@ -14,6 +14,8 @@ from cryptography.fernet import Fernet
 from stack.console import StartupError
 
 SOURCE = Path(__file__).resolve().parent.parent
+# Where Till runs on several machines, each is given these.
+SHARED_KEYS = ("TILL_SECRET_KEY", "TILL_ENCRYPTION_KEYS", "TILL_INTERNAL_TOKEN")
 
 
 def write_private(path: Path, text: str) -> None:
@@ -48,9 +50,7 @@ class Home:
                     write_private(secrets_file, json.dumps(_new_secrets(), indent=2))
             self.secrets: dict[str, str] = json.loads(secrets_file.read_text())
         except OSError as error:
-            raise StartupError(
-                f"{self.path} cannot be used ({error.strerror}); set TILL_HOME to another folder."
-            ) from error
+            raise _unusable(self.path, error) from error
         self.is_demo = mark.exists()
         if demo is not None and demo != self.is_demo:
             holds = "a demo" if self.is_demo else "real data"
@@ -58,7 +58,14 @@ class Home:
 
     @staticmethod
     def chosen(default_name: str = "data") -> Path:
-        return Path(os.environ.get("TILL_HOME") or f"~/.till/{default_name}")
+        return Path(os.environ.get("TILL_HOME") or f"~/.till/{default_name}").expanduser().resolve()
+
+    @staticmethod
+    def is_at(path: Path) -> bool:
+        try:
+            return (path / "secrets.json").is_file()
+        except OSError as error:
+            raise _unusable(path, error) from error
 
     def environment(self) -> dict[str, str]:
         """What Django needs in order to run on this folder. The operator's own values win."""
@@ -79,6 +86,12 @@ class Home:
                     f"Till is already running on {self.path}; stop it or set another TILL_HOME."
                 ) from None
             yield
+
+
+def _unusable(path: Path, error: OSError) -> StartupError:
+    return StartupError(
+        f"{path} cannot be used ({error.strerror}); set TILL_HOME to another folder."
+    )
 
 
 def _new_secrets() -> dict[str, str]:

@@ -1,0 +1,72 @@
+"""A mistyped TILL_HOME is never taken for empty books."""
+
+import pytest
+
+from stack import cli
+from stack.home import SHARED_KEYS, Home
+from tests.support.processes import Till
+
+NEED_BOOKS = [
+    "audit",
+    "report",
+    "pause x",
+    "shell",
+    "internal_token metrics",
+    "backup copy",
+    "audti",
+]
+
+
+@pytest.fixture
+def refusal(tmp_path, monkeypatch):
+    """Runs a command that must refuse, in this process, with TILL_HOME at `data`."""
+
+    def run(command, **variables):
+        monkeypatch.setattr("os.environ", {"TILL_HOME": str(tmp_path / "data"), **variables})
+        monkeypatch.setattr("sys.argv", ["till", *command.split()])
+        monkeypatch.setattr("signal.signal", lambda *_: None)
+        monkeypatch.chdir(tmp_path)
+        before = set(tmp_path.rglob("*"))
+        with pytest.raises(SystemExit) as stop:
+            cli.main()
+        assert set(tmp_path.rglob("*")) == before
+        return stop.value.code
+
+    return run
+
+
+@pytest.mark.parametrize("command", NEED_BOOKS)
+def test_a_command_that_needs_books_makes_no_folder(refusal, command):
+    assert "data holds no books; check TILL_HOME" in refusal(command)
+
+
+@pytest.mark.parametrize("command", ["audit", "backup copy"])
+def test_nor_does_it_fill_some_other_folder_or_make_a_database(refusal, tmp_path, command):
+    (tmp_path / "data").mkdir()
+    assert "holds no books" in refusal(command)
+
+    Home(tmp_path / "data")
+    assert "holds no books" in refusal(command)
+
+
+def test_the_operators_database_is_not_backed_up_without_its_keys_and_files(refusal):
+    assert "check TILL_HOME" in refusal("backup copy", DATABASE_URL="postgresql:///unused")
+
+
+def test_another_machine_needs_no_folder_if_it_is_given_everything(tmp_path, monkeypatch):
+    for name in ("DATABASE_URL", "TILL_FILES_URL", *SHARED_KEYS):
+        monkeypatch.setenv(name, "given")
+    monkeypatch.setenv("TILL_HOME", str(tmp_path / "data"))
+
+    assert cli.home_with_books().environment()["TILL_ENCRYPTION_KEYS"] == "given"
+
+
+@pytest.mark.slow
+def test_only_the_steps_of_going_live_start_new_books(tmp_path):
+    till = Till(tmp_path / "data", DJANGO_SUPERUSER_PASSWORD="a long enough password")
+    assert "audit" in till.succeed("help")
+    assert not till.home.exists()
+
+    till.succeed("createsuperuser", "--no-input", "--username=ana", "--email=ana@example.com")
+
+    till.succeed("audit")
