@@ -1,5 +1,8 @@
+from datetime import timedelta
+
 from django.http import HttpRequest, HttpResponse
 from django.urls import path
+from django.utils import timezone
 from drf_spectacular.utils import extend_schema
 from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
 from rest_framework.request import Request
@@ -9,6 +12,11 @@ from core.db import execute
 from core.openapi import problems
 from merchants.authentication import InternalToken
 from operations import metrics
+from operations.models import Heartbeat
+
+QUEUES = ("payments", "night", "webhooks")
+# As in the example rule `TicksStopped`. Each queue is sent a pulse every 15 seconds.
+STALLED_AFTER = timedelta(minutes=5)
 
 
 def live(request: HttpRequest) -> HttpResponse:
@@ -16,9 +24,18 @@ def live(request: HttpRequest) -> HttpResponse:
 
 
 def ready(request: HttpRequest) -> HttpResponse:
-    """A tap needs the database, and nothing else of ours."""
+    """A tap needs the database, and nothing else of ours. A load balancer acts on this answer, so
+    if it counted the workers, one that stalled would stop the taps too."""
     execute("SELECT 1")
     return send_json({"status": "ready"})
+
+
+def workers(request: HttpRequest) -> HttpResponse:
+    """For a monitor: whether each queue's work is being done, whatever the cause if it is not."""
+    lately = Heartbeat.objects.filter(ticked_at__gt=timezone.now() - STALLED_AFTER)
+    if stalled := sorted({*QUEUES} - {each.queue for each in lately}):
+        return send_json({"status": "stalled", "queues": stalled}, status=503)
+    return send_json({"status": "working"})
 
 
 class Metrics(View):
@@ -33,5 +50,6 @@ class Metrics(View):
 urlpatterns = [
     path("health/live", live),
     path("health/ready", ready),
+    path("health/workers", workers),
     path("internal/metrics", Metrics.as_view()),
 ]

@@ -3,7 +3,7 @@
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from types import FrameType
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
@@ -14,7 +14,8 @@ class StartupError(Exception):
 
 
 def progress(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    with suppress(OSError):  # It may go to a full disk, which must not stop the supervisor.
+        print(message, file=sys.stderr, flush=True)
 
 
 def _unwind(number: int, frame: FrameType | None) -> None:

@@ -4,12 +4,14 @@ import fcntl
 import os
 import pwd
 import shutil
+import signal
 import subprocess
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import psutil
 import psycopg
 
 from stack.console import StartupError, progress
@@ -19,6 +21,7 @@ from stack.programs import program
 
 # Recovery after a crash replays the log before the server accepts a connection.
 START_TIMEOUT_SECONDS = 600
+ORPHANS_TIMEOUT_SECONDS = 5
 
 
 class Postgres:
@@ -27,6 +30,7 @@ class Postgres:
         self.data = home.path / "postgres"
         self.log = home.logs / "postgres.log"
         self.port = 0
+        self.is_down = False
 
     @property
     def url(self) -> str:
@@ -53,10 +57,20 @@ class Postgres:
                     fcntl.flock(users, fcntl.LOCK_UN)
 
     def revive(self) -> None:
-        """Start the server again, on the same port, if it has died."""
-        with locked(self.home.path / "postgres.lock"):
-            if not is_listening(self.port):
-                self._start()
+        """Start the server again, on the same port, if it has died. If it cannot start yet, as
+        on a full disk, the next call tries again."""
+        try:
+            with locked(self.home.path / "postgres.lock"):
+                if not is_listening(self.port):
+                    self._start()
+        except (OSError, StartupError) as error:
+            if not self.is_down:
+                progress(f"{error} Till will keep trying.")
+            self.is_down = True
+        else:
+            if self.is_down:
+                progress("PostgreSQL is running again.")
+            self.is_down = False
 
     def stop(self, mode: str = "fast") -> None:
         if (self.data / "postmaster.pid").exists():
@@ -70,11 +84,37 @@ class Postgres:
         if len(lines) > 3 and is_listening(int(lines[3])):
             self.port = int(lines[3])
         else:
-            self.port = free_port()
+            self.port = self._usual_port()
             self._start()
         with psycopg.connect(self.url, dbname="postgres", autocommit=True) as connection:
             if not connection.execute("SELECT FROM pg_database WHERE datname = 'till'").rowcount:
                 connection.execute("CREATE DATABASE till")
+
+    def _usual_port(self) -> int:
+        """The last one, if it is free: a Till that is running knows no other."""
+        note = self.home.path / "postgres.port"
+        if note.exists() and not is_listening(port := int(note.read_text())):
+            return port
+        write_private(note, str(port := free_port()))
+        return port
+
+    def _end_orphans(self) -> None:
+        """A killed server's backends run their queries to the end, and until then no other server
+        can start. They get the signal that their own would have sent after a crash."""
+        with suppress(FileNotFoundError, IndexError, ValueError):
+            server = abs(int((self.data / "postmaster.pid").read_text().split()[0]))
+            ours = [
+                each
+                for each in psutil.process_iter(["name", "cwd", "ppid"])
+                if (each.info["name"], each.info["cwd"]) == ("postgres", str(self.data))
+            ]
+            # In a container, a live server has noted another pid, but is still the others' parent.
+            servers = {server, *(each.info["ppid"] for each in ours)}
+            if not any(each.pid in servers for each in ours):
+                for orphan in ours:
+                    with suppress(psutil.Error):
+                        orphan.send_signal(signal.SIGQUIT)
+                psutil.wait_procs(ours, timeout=ORPHANS_TIMEOUT_SECONDS)
 
     def _create(self) -> None:
         program("initdb")
@@ -94,6 +134,7 @@ class Postgres:
         shutil.rmtree(scratch)
 
     def _start(self) -> None:
+        self._end_orphans()
         settings = {
             "port": self.port,
             "listen_addresses": LOOPBACK,

@@ -13,8 +13,6 @@ QUEUES = {"payments": 32, "night": 4, "webhooks": 16}
 # For each process. No thread holds a connection while it waits for a bank or a store.
 CONNECTIONS = {"web": 6, "worker-payments": 4, "worker-night": 4, "worker-webhooks": 3, "beat": 1}
 NAMES = tuple(CONNECTIONS)
-# A customer is waiting for the web server, and nobody for these.
-NICENESS = {"worker-payments": 10, "worker-webhooks": 10, "beat": 10, "worker-night": 19}
 # A request that waits for a bank or a customer keeps its thread, but no database connection.
 WEB_THREADS = 1024
 # Time for a hold and its capture at the default deadline, and their commits.
@@ -42,7 +40,7 @@ def command(name: str, *, port: int | None = None) -> list[str]:
             f" --respawn-failed-workers --workers-kill-timeout={DRAIN_SECONDS}"
         )
         return python("granian", *web.split(), "config.wsgi:application")
-    celery = ["nice", f"-n{NICENESS[name]}", *python("celery", "--app=config.celery", "--quiet")]
+    celery = python("celery", "--app=config.celery", "--quiet")
     if name == "beat":
         return [*celery, "beat"]
     queue = name.removeprefix("worker-")

@@ -6,14 +6,13 @@ import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from threading import Thread
 
 import kombu
 from kombu.exceptions import KombuError
 
-from stack import database, priority, processes
+from stack import database, processes
 from stack.console import StartupError, progress
-from stack.home import Home, write_private
+from stack.home import SHARED_KEYS, Home, write_private
 from stack.ports import LOOPBACK, free_port, is_listening, require_free
 from stack.postgres import Postgres
 from stack.programs import program
@@ -62,7 +61,6 @@ class Server:
         for name in processes.NAMES:
             own = processes.environment(name, self.environment, logins[processes.role_of(name)])
             self.processes.start(name, processes.command(name, port=self.port), own)
-        Thread(target=self._keep_taps_first, daemon=True).start()
         self.processes.wait_until("web", lambda: is_listening(self.port, self.host))
 
     def manage(self, *arguments: str) -> int:
@@ -70,6 +68,7 @@ class Server:
         return subprocess.run(python("django", *arguments), env=self.environment).returncode
 
     def revive(self) -> None:
+        """Try once to start whatever has died. What cannot start yet waits for the next call."""
         if self.postgres:
             self.postgres.revive()
         self.services.revive()
@@ -82,14 +81,6 @@ class Server:
                 time.sleep(1)
                 self.revive()
         progress("Stopping...")
-
-    def _keep_taps_first(self) -> None:
-        while children := dict(self.processes.children):
-            for name in children.keys() & processes.NICENESS:
-                priority.lower(children[name].process.pid, processes.NICENESS[name])
-            if self.postgres:
-                priority.lower_the_nights_backends(self.postgres.data)
-            time.sleep(1)
 
     def _login(self, role: str) -> str:
         variable, secret = database.LOGIN_VARIABLES[role], self.home.secrets["postgres_password"]
@@ -111,8 +102,8 @@ class Server:
 
 def run_alone(home: Home, name: str) -> None:
     """Become one of the processes, with outside services, under another's supervision."""
-    shared = ("TILL_SECRET_KEY", "TILL_ENCRYPTION_KEYS", "TILL_INTERNAL_TOKEN")
-    if missing := [each for each in ("DATABASE_URL", "BROKER_URL", *shared) if not os.getenv(each)]:
+    needed = ("DATABASE_URL", "BROKER_URL", *SHARED_KEYS)
+    if missing := [each for each in needed if not os.getenv(each)]:
         raise StartupError(f"Set {', '.join(missing)}, as on Till's other machines.")
     url = os.environ["DATABASE_URL"]
     database.require_only(url, processes.role_of(name), "DATABASE_URL")

@@ -13,7 +13,8 @@ from pathlib import Path
 
 from stack.console import StartupError, progress
 
-READY_TIMEOUT_SECONDS = 90
+# A process that fails ends at once, so this is only for one that hangs. A busy machine is slow.
+READY_TIMEOUT_SECONDS = 600
 # Longer than the web server takes to drain.
 STOP_TIMEOUT_SECONDS = 28
 PR_SET_PDEATHSIG = 1
@@ -35,12 +36,16 @@ class Child:
     command: Command
     environment: dict[str, str] | None
     process: subprocess.Popen[bytes]
+    is_gone: bool = False
+    """With its whole group, whose number may since have gone to another."""
 
     def kill(self) -> None:
         """End the process and everything that it started."""
-        with suppress(ProcessLookupError):
-            os.killpg(self.process.pid, signal.SIGKILL)
-        self.process.wait()
+        if not self.is_gone:
+            with suppress(ProcessLookupError):
+                os.killpg(self.process.pid, signal.SIGKILL)
+            self.process.wait()
+            self.is_gone = True
 
 
 class Supervisor:
@@ -75,7 +80,10 @@ class Supervisor:
             if child.process.poll() is not None:
                 progress(f"The {name} process ended; starting it again (see {self._log(name)}).")
                 child.kill()
-                self.start(name, child.command, child.environment)
+                try:
+                    self.start(name, child.command, child.environment)
+                except OSError as error:
+                    progress(f"It could not be started ({error}); Till will keep trying.")
 
     def stop(self) -> None:
         children = list(self.children.values())
