@@ -6,7 +6,7 @@ from datetime import UTC
 from string import ascii_uppercase, digits
 from typing import IO
 
-from core.tables import UnreadableFile
+from core.tables import MOST_LINES, UnreadableFile
 from funding.bank_details import fitted
 from funding.formats.news import BankNews
 from funding.models import Deposit, Payout, PayoutBank, PayoutFile
@@ -60,7 +60,10 @@ def read(content: bytes) -> list[BankNews]:
     """Some banks leave out the line ends, or the file's own header and control."""
     text = content.decode("utf-8-sig", errors="replace")
     news, entries, batches = [], list[str](), 0
-    for number, record in enumerate(re.findall(rf"[^\r\n]{{1,{RECORD_LENGTH}}}", text), start=1):
+    records = (found[0] for found in re.finditer(rf"[^\r\n]{{1,{RECORD_LENGTH}}}", text))
+    for number, record in enumerate(records, start=1):
+        if number > MOST_LINES:
+            raise UnreadableFile(f"A file may have at most {MOST_LINES:,} records.")
         try:
             match record[0]:
                 case "6":
@@ -83,7 +86,9 @@ def read(content: bytes) -> list[BankNews]:
 
 
 def _amount(entry: str) -> int:
-    return int(entry[29:39])
+    if not re.fullmatch("[0-9]{10}", text := entry[29:39]):
+        raise ValueError
+    return int(text)
 
 
 def _news(entry: str, addenda: str) -> BankNews:

@@ -4,13 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from datetime import UTC
 from typing import IO, Any
-from xml.etree.ElementTree import Element, ParseError
+from xml.etree.ElementTree import Element
 
-from defusedxml import DefusedXmlException
-from defusedxml.ElementTree import fromstring
 from sepaxml import SepaTransfer
 
 from core.tables import UnreadableFile
+from core.xml import read_xml
 from funding.bank_details import fitted
 from funding.formats.news import BankNews
 from funding.models import Deposit, Payout, PayoutBank, PayoutFile
@@ -62,10 +61,7 @@ def write(file: PayoutFile, payouts: Sequence[Payout], into: IO[bytes]) -> None:
 
 
 def read(content: bytes) -> list[BankNews]:
-    try:
-        report = fromstring(content, forbid_dtd=True).find("{*}CstmrPmtStsRpt")
-    except (ParseError, DefusedXmlException, LookupError, ValueError) as error:
-        raise UnreadableFile(f"It is not plain XML: {error!a:.200}") from None
+    report = read_xml(content).find("{*}CstmrPmtStsRpt")
     if report is None or (group := report.find("{*}OrgnlGrpInfAndSts")) is None:
         raise UnreadableFile("It is not a pain.002 status report.")
     return list(_rejections(report, group))
@@ -75,6 +71,8 @@ def _rejections(report: Element, group: Element) -> Iterator[BankNews]:
     """Till's files have one batch, so a rejected batch is a rejected file."""
     levels = [group, *report.findall("{*}OrgnlPmtInfAndSts")]
     shared = [code for level in levels for code in _codes(level)]
+    # Each transfer is given these, so keep only those that `_news` could choose.
+    shared = [*shared[:1], *dict.fromkeys(code for code in shared if code in DUPLICATES)]
     transfers = report.findall("{*}OrgnlPmtInfAndSts/{*}TxInfAndSts")
     rejected = [each for each in transfers if _word(each, "TxSts") == "RJCT"]
     if any("RJCT" in (_word(each, "GrpSts"), _word(each, "PmtInfSts")) for each in levels):
