@@ -3,20 +3,28 @@
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from core.problems import Refusal
 from funding.bank_details import compact
-from funding.models import BankAccount
+from funding.models import BankAccount, Deposit, Payout
+from funding.models.payout import brakes, is_replaced
 from funding.records import lock_funding
 from merchants.models import User
+from settlement.models.outgoing import UNRECEIVED
 from worklist.exceptions import Decision, resolve_exceptions
 from worklist.kinds import ExceptionKind
 
 
 def in_use() -> QuerySet[BankAccount]:
-    approved = BankAccount.objects.filter(approved_at__isnull=False)
-    return approved.order_by("merchant_id", "-proposed_at").distinct("merchant_id")
+    return BankAccount.objects.filter(~is_replaced(), approved_at__isnull=False)
+
+
+def payable() -> QuerySet[BankAccount]:
+    """Those that no brake holds. A store has at most one."""
+    return BankAccount.objects.filter(*(~each for each in brakes().values())).exclude(
+        approved_at=None
+    )
 
 
 def propose(account: BankAccount, *, by: User, now: datetime) -> None:
@@ -45,7 +53,29 @@ def approve(account: BankAccount, *, bank_code: str, number: str, by: User, now:
             resolve_exceptions(decision, subject_id=current.id)
 
 
-def pause(account: BankAccount, reason: str) -> None:
+def pause(account: BankAccount, reason: str, *, now: datetime) -> list[Payout]:
+    """Opens transactions. Gives the store's payouts that have not arrived but are past stopping."""
+    with transaction.atomic(durable=True):
+        lock_funding()
+        current = in_use().filter(merchant=account.merchant_id).first()
+        if current != account:
+            instead = f" Payouts go to {current}, so pause that one." if current else ""
+            raise Refusal(f"This account is not in use.{instead}")
+        mark_paused(account, reason)
+    on_their_way = Payout.objects.filter(
+        Q(file__state__in=UNRECEIVED) | Q(file__effective_date__gte=now.date()),
+        merchant=account.merchant_id,
+        deposit__state=Deposit.State.SENT,
+    )
+    gone = []
+    for payout in on_their_way.select_related("file", "deposit").order_by("pk"):
+        with payout.file.locked():  # Whoever takes this lock next will see the pause.
+            if payout.file.may_have_left or payout.file.received_at:
+                gone.append(payout)
+    return gone
+
+
+def mark_paused(account: BankAccount, reason: str) -> None:
     BankAccount.objects.filter(pk=account.pk).update(paused_for=reason)
 
 

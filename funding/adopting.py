@@ -1,7 +1,4 @@
-"""After a restore: takes the stored payout files that the database has forgotten as paid.
-
-A bank's format does not name our stores, so each file is stored with a memo that does.
-"""
+"""After a restore: takes the stored payout files that the database has forgotten as paid."""
 
 import json
 from datetime import date, datetime
@@ -12,7 +9,7 @@ from django.db import transaction
 from core.db import execute
 from core.problems import Refusal
 from core.storage import all_under, fetched
-from funding import accounts, deposits, payouts, returns
+from funding import accounts, deposits, memos, payouts, recalls, returns
 from funding.models import (
     BankAccount,
     Deposit,
@@ -22,10 +19,13 @@ from funding.models import (
     PayoutFile,
     ReturnFile,
 )
+from funding.models.payout import WITHDRAWN
 from funding.records import lock_funding, owe
 from merchants.models import Merchant
 from settlement.adopting import LOST, take_as_sent
-from worklist.exceptions import Finding, raise_exceptions
+from settlement.models import FileState
+from settlement.models.outgoing import UNRECEIVED
+from worklist.exceptions import Decision, Finding, raise_exceptions
 from worklist.models import WorkException
 
 
@@ -33,18 +33,22 @@ def adopt(*, now: datetime) -> list[str]:
     """Opens transactions. Gives the paths of the files that it took on."""
     known = set(PayoutFile.objects.values_list("path", flat=True))
     stored = {path for bank in PayoutBank.objects.all() for path in all_under(f"payouts.{bank.pk}")}
-    named = {path.removesuffix(payouts.MEMO) for path in stored} - known
-    forgotten = sorted(named, key=lambda path: (len(path), path))
+    named = {path.removesuffix(memos.SUFFIX) for path in stored if not path.endswith(WITHDRAWN)}
+    forgotten = sorted(named - known, key=lambda path: (len(path), path))
     for path in forgotten:
-        if path + payouts.MEMO not in stored:
+        if path + memos.SUFFIX not in stored:
             raise Refusal(f"{path} has no memo beside it, so Till cannot tell whom it paid.")
-        with fetched(path + payouts.MEMO) as content, transaction.atomic(durable=True):
+        with fetched(path + memos.SUFFIX) as content, transaction.atomic(durable=True):
             lock_funding()
             _adopt_file(path, json.load(content), now)
-    for file in PayoutFile.objects.filter(submitted_at=None):
-        if f"{file.path}{payouts.MEMO}" in stored:
+    for file in PayoutFile.objects.filter(submitted_at=None).exclude(state=FileState.WITHDRAWN):
+        if f"{file.path}{memos.SUFFIX}" in stored:
             _compare_with_memo(file, now)
         take_as_sent(file, now=now)
+    for file in PayoutFile.objects.filter(state__in=UNRECEIVED):
+        if file.withdrawal_path in stored:
+            decision = Decision(by="restore", reason="It was withdrawn since the backup.", now=now)
+            recalls.repeat_withdrawal(file, decision)
     kept = set(ReturnFile.objects.values_list("path", flat=True))
     news = sorted(set(all_under("payouts.returns")) - kept)
     for path in news:
@@ -85,7 +89,7 @@ def _find_account(entry: dict[str, Any], file_id: str, now: datetime) -> bool:
 
 def _compare_with_memo(file: PayoutFile, now: datetime) -> None:
     """A file made before the restore was noticed has the name of one that went out instead."""
-    with fetched(f"{file.path}{payouts.MEMO}") as content:
+    with fetched(f"{file.path}{memos.SUFFIX}") as content:
         memo = json.load(content)
     if memo["id"] != file.id:
         detail = (
@@ -112,7 +116,12 @@ def _advance(entry: dict[str, Any], now: datetime) -> Deposit:
         deposits.carry_forward(unpaid, now)
     same = {"merchant": store, "currency": store.currency, "adjustments": amount}
     deposit = Deposit.objects.create(
-        id=entry["deposit_id"], **same, amount=amount, funding_date=day, created_at=now
+        id=entry["deposit_id"],
+        **same,
+        amount=amount,
+        funding_date=day,
+        number=deposits.next_number(store.id, day),
+        created_at=now,
     )
     DepositItem.objects.create(
         **same, source_id=f"paid_{entry['id']}", due_date=day, deposit=deposit

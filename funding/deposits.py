@@ -161,10 +161,10 @@ def _make_deposit(terms: Terms, acquirer_id: str | None, day: date, now: datetim
     items = items.exclude(
         remittance__in=Expectation.objects.filter(report__isnull=False, report__applied_at=None)
     )
-    if earlier.filter(funding_date__gte=day).exists() or not items.exists():
+    if earlier.filter(funding_date=day).exists() or not items.exists():
         return
     if acquirer_id is None:  # Whatever could not be paid out must still meet later debts.
-        for unpaid in earlier.filter(state=Deposit.State.DUE):
+        for unpaid in earlier.filter(state=Deposit.State.DUE, funding_date__lt=day):
             carry_forward(unpaid, now)
 
     sums = items.aggregate(*(Sum(name) for name in COMPONENTS))
@@ -174,7 +174,7 @@ def _make_deposit(terms: Terms, acquirer_id: str | None, day: date, now: datetim
     # An acquirer that states its payouts has held back, carried or debited what it saw fit.
     is_stated = bool(acquirer_id) and items.filter(remittance__isnull=False).exists()
     reserve_basis_points = 0 if is_stated else terms.reserve_basis_points
-    held = min(share(deposit.sales, reserve_basis_points), max(0, deposit.net))
+    held = min(share(max(0, deposit.sales), reserve_basis_points), max(0, deposit.net))
     deposit.reserve_held = -held
     deposit.amount = deposit.net
     save_and_announce(deposit, EventType.DEPOSIT_CREATED, now=now)
@@ -215,6 +215,39 @@ def carry_forward(deposit: Deposit, now: datetime) -> None:
         owe(deposit, deposit.id, brought_forward=deposit.amount)
     if deposit.acquirer_id:
         _post_fees_withheld(deposit, now)
+
+
+def split(deposit: Deposit, *, largest: int, now: datetime) -> None:
+    """Requires funding's lock. It is carried into deposits that one payout each can pay."""
+    deposit.carry_forward()
+    save_and_announce(deposit, EventType.DEPOSIT_CARRIED, now=now)
+    for number, paid in enumerate(range(0, deposit.amount, largest)):
+        source_id = f"{deposit.id}.{number}" if number else deposit.id
+        owe(deposit, source_id, brought_forward=min(largest, deposit.amount - paid))
+        follow_up(deposit, source_id, now=now)
+
+
+def follow_up(earlier: Deposit, source_id: str, *, now: datetime) -> None:
+    """Requires funding's lock. What the operator's earlier deposit has passed on under this id is
+    due at once, as a deposit of its own."""
+    item = DepositItem.objects.get(merchant=earlier.merchant_id, source_id=source_id, deposit=None)
+    item.deposit = Deposit(
+        merchant_id=earlier.merchant_id,
+        currency=earlier.currency,
+        funding_date=earlier.funding_date,
+        number=next_number(earlier.merchant_id, earlier.funding_date),
+        brought_forward=item.brought_forward,
+        amount=item.brought_forward,
+        created_at=now,
+    )
+    save_and_announce(item.deposit, EventType.DEPOSIT_CREATED, now=now)
+    item.save(update_fields=["deposit"])
+
+
+def next_number(merchant_id: str, day: date) -> int:
+    """Requires funding's lock. Among the operator's deposits for this store and day."""
+    same_day = Deposit.objects.filter(merchant=merchant_id, acquirer=None, funding_date=day)
+    return same_day.count()
 
 
 def _post_fees_withheld(deposit: Deposit, now: datetime) -> None:

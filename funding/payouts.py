@@ -1,100 +1,79 @@
 """The operator pays the stores: each deposit in one file, and each file to the bank once."""
 
-import json
 from datetime import UTC, datetime
 from functools import partial
-from io import BytesIO
 from itertools import accumulate
 from typing import IO
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import QuerySet
 
-from core import restores
 from core.db import execute
 from core.money import MAX_AMOUNT
-from core.storage import store_once
-from funding import accounts, expecting
+from funding import accounts, deposits, expecting, memos, recalls
 from funding.calendars import bank_day
 from funding.formats import FORMATS
-from funding.models import Deposit, Payout, PayoutBank, PayoutFile
-from funding.records import lock_funding, owe, post, save_and_announce
+from funding.models import BankAccount, Deposit, Payout, PayoutBank, PayoutFile
+from funding.records import lock_funding, post, save_and_announce
 from ledger.kinds import JournalKind
 from ledger.models import Account
-from settlement import interventions, sending
+from settlement import sending
+from settlement.models.outgoing import UNRECEIVED
+from settlement.rendering import require_totals
 from settlement.transports import sftp
 from webhooks.models import EventType
-from worklist.exceptions import Decision
+from worklist.isolation import Isolation, isolating
 
 PAYABLE, IN_TRANSIT = Account.MERCHANT_PAYABLE, Account.PAYOUT_IN_TRANSIT
 PAYOUTS_PER_FILE = 1000
 # NACHA tells one day's files apart by a single letter or digit.
 FILES_PER_DAY = 36
-MEMO = ".memo"
 
 
 def make_files(*, now: datetime) -> None:
-    """Opens a transaction for each of the operator's banks."""
-    for bank in PayoutBank.objects.all():
-        with transaction.atomic(durable=True):
-            lock_funding()
-            _make_file(bank, now)
+    """Opens transactions."""
+    with isolating("payouts", now=now) as isolation:
+        for file in PayoutFile.objects.filter(state__in=UNRECEIVED):
+            with isolation.of(file.id):
+                recalls.recall_if_held(file, now=now)
+        for currency in PayoutBank.objects.values_list("currency", flat=True):
+            with isolation.of(currency), transaction.atomic(durable=True):
+                lock_funding()
+                _make_file(PayoutBank.objects.defer(None).get(pk=currency), isolation, now)
 
 
 def send_next_file(*, now: datetime) -> bool:
     return PayoutFile.work_on_next(_send, now)
 
 
-def withdraw(file: PayoutFile, decision: Decision) -> None:
-    """Give up a file that the bank refused. Its money joins each store's next deposit."""
-    restores.refuse_withdrawal_while_paused()
-    with interventions.withdrawing(file, decision):
-        lock_funding()
-        for payout in file.payouts.select_related("deposit"):
-            take_back(payout, "file_refused", now=decision.now)
+def _accounts_to_pay(
+    due: QuerySet[Deposit], largest: int, isolation: Isolation, now: datetime
+) -> dict[str, BankAccount]:
+    """By store, for those that can be paid. Their deposits are first cut to the format's size."""
+    theirs = accounts.payable().filter(merchant__in=due.values("merchant"))
+    found = {}
+    for merchant_id, pk in theirs.values_list("merchant", "pk"):
+        with isolation.of(merchant_id):
+            # Whatever of the store or its account cannot be read fails here, and not in the file.
+            account = BankAccount.objects.defer(None).select_related("merchant").get(pk=pk)
+            for deposit in due.filter(merchant=merchant_id, amount__gt=largest):
+                deposits.split(deposit, largest=largest, now=now)
+            found[merchant_id] = account
+    return {key: account for key, account in found.items() if key not in isolation.stopped}
 
 
-def take_back(payout: Payout, code: str, *, now: datetime) -> bool:
-    """Requires funding's lock. The store did not get it. Says whether that is news."""
-    deposit = Deposit.objects.get(pk=payout.deposit_id)
-    if deposit.state == Deposit.State.RETURNED:
-        return False
-    post(
-        JournalKind.PAYOUT_RETURNED,
-        deposit,
-        deposit.amount,
-        debit=IN_TRANSIT,
-        credit=PAYABLE,
-        now=now,
-    )
-    deposit.come_back()
-    save_and_announce(deposit, EventType.DEPOSIT_RETURNED, now=now)
-    owe(deposit, deposit.id, brought_forward=deposit.amount)
-    expecting.payout(payout, returned_on=max(now.date(), payout.file.effective_date))
-    Payout.objects.filter(pk=payout.pk).update(return_code=code)
-    return True
-
-
-def _make_file(bank: PayoutBank, now: datetime) -> None:
+def _make_file(bank: PayoutBank, isolation: Isolation, now: datetime) -> None:
     layout, today = FORMATS[bank.currency], now.astimezone(UTC).date()
-    due = Deposit.objects.filter(
-        state=Deposit.State.DUE,
-        acquirer=None,
-        currency=bank.currency,
-        amount__lte=layout.MAX_AMOUNT,
-    )
-    theirs = accounts.in_use().filter(merchant__in=due.values("merchant"))
-    open_accounts = {each.merchant_id: each for each in theirs if not each.paused_for}
+    due = Deposit.objects.filter(state=Deposit.State.DUE, acquirer=None, currency=bank.currency)
+    open_accounts = _accounts_to_pay(due, layout.MAX_AMOUNT, isolation, now)
     ready = due.filter(merchant__in=list(open_accounts)).order_by("pk")[:PAYOUTS_PER_FILE]
     totals = accumulate(deposit.amount for deposit in ready)
-    deposits = [
-        deposit for deposit, total in zip(ready, totals, strict=True) if total <= MAX_AMOUNT
-    ]
+    paid = [deposit for deposit, total in zip(ready, totals, strict=True) if total <= MAX_AMOUNT]
     earlier = PayoutFile.objects.filter(bank=bank)
     number = earlier.filter(created_at__date=today).count()
-    if not deposits or number >= FILES_PER_DAY:
+    if not paid or number >= FILES_PER_DAY:
         return
-    latest = max(today, *(deposit.funding_date for deposit in deposits))
+    latest = max(today, *(deposit.funding_date for deposit in paid))
     file = PayoutFile.objects.create(
         bank=bank,
         number=number,
@@ -102,12 +81,12 @@ def _make_file(bank: PayoutBank, now: datetime) -> None:
         # acquirer's folder has a dot.
         path=f"payouts.{bank.currency}/payouts_{earlier.count() + 1}.{layout.EXTENSION}",
         effective_date=bank_day(bank.currency, "", latest),
-        count=len(deposits),
-        total=sum(deposit.amount for deposit in deposits),
+        count=len(paid),
+        total=sum(deposit.amount for deposit in paid),
         created_at=now,
         due_at=now,
     )
-    for deposit in deposits:
+    for deposit in paid:
         [(serial,)] = execute("SELECT nextval(pg_get_serial_sequence('funding_payout', 'id'))")
         payout = Payout(
             id=serial,
@@ -131,19 +110,14 @@ def record(payout: Payout, *, now: datetime) -> None:
 
 
 def _send(file: PayoutFile, now: datetime) -> None:
-    connection = sftp.connect(file.bank) if file.bank.uses_sftp else None
-    sending.send(file, partial(_write, file), connection, now=now)
+    if not recalls.recall_if_held(file, now=now):
+        connection = sftp.connect(file.bank) if file.bank.uses_sftp else None
+        sending.send(file, partial(_write, file), connection, now=now)
 
 
 def _write(file: PayoutFile, into: IO[bytes]) -> None:
-    """Its memo is stored first, for `adopting` to read after a restore."""
-    payouts = file.payouts.order_by("pk")
-    names = ("id", "bank_id", "number", "effective_date", "count", "total", "created_at")
-    entries = payouts.values(
-        *("id", "merchant_id", "deposit_id", "account_id", "reference"),
-        amount=F("deposit__amount"),
-        funding_date=F("deposit__funding_date"),
-    )
-    memo = {name: getattr(file, name) for name in names} | {"payouts": list(entries)}
-    store_once(f"{file.path}{MEMO}", BytesIO(json.dumps(memo, default=str).encode()))
-    FORMATS[file.currency].write(file, list(payouts.select_related("deposit", "account")), into)
+    payouts = list(file.payouts.order_by("pk").select_related("deposit", "account"))
+    found = [len(payouts), sum(payout.deposit.amount for payout in payouts)]
+    require_totals(stated=file.totals, found=found)
+    memos.store(file)  # First, so that no stored file lacks one.
+    FORMATS[file.currency].write(file, payouts, into)

@@ -14,15 +14,16 @@ from core.money import Money
 from core.problems import Refusal
 from core.storage import sha256, store_once
 from core.tables import UnreadableFile
-from funding import accounts, payouts
+from funding import accounts, recalls
 from funding.formats import read_news
 from funding.formats.news import BankNews
-from funding.models import Payout, PayoutBank, ReturnFile
+from funding.models import BankAccount, Payout, PayoutBank, ReturnFile
 from funding.records import lock_funding
 from settlement import interventions, transports
 from settlement.models.outgoing import UNRECEIVED
 from settlement.transports import sftp
 from worklist.exceptions import Decision, Finding, raise_exceptions
+from worklist.isolation import cause_of
 from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
 
@@ -83,7 +84,7 @@ def _keep(name: str, file: IO[bytes], now: datetime) -> ReturnFile:
 
 
 def _payouts_of(news: BankNews) -> list[Payout]:
-    sent = Payout.objects.select_related("deposit", "account", "file")
+    sent = Payout.objects.select_related("deposit", "file")
     if news.file_id:
         return list(sent.filter(file_id=news.file_id))
     # Trace numbers wrap around in the end, so it is the latest that is meant.
@@ -104,10 +105,30 @@ def _apply(news: BankNews, source: ReturnFile, now: datetime) -> Counter[str]:
         )
         raise_exceptions([finding], now=now)
         return Counter({"left for a person": 1})
-    back = [payout for payout in found if payouts.take_back(payout, news.code, now=now)]
-    for payout in back:
-        _pause(payout, news.code, now)
-    return Counter({"returned": len(back), "returned before": len(found) - len(back)})
+    return Counter(_return(payout, news.code, source, now) for payout in found)
+
+
+def _return(payout: Payout, code: str, source: ReturnFile, now: datetime) -> str:
+    """One that fails holds up no other. Its file is not fetched again, so a person is told."""
+    try:
+        with transaction.atomic():
+            if not recalls.take_back(payout, code, now=now):
+                return "returned before"
+            _pause(payout, code, now)
+            return "returned"
+    except Exception as error:  # noqa: BLE001
+        finding = Finding(
+            kind=ExceptionKind.PAYOUT_NOTICE,
+            severity=HIGH,
+            subject_id=payout.reference,
+            occasion=f"{code} failed",
+            detail=(
+                f"{payout} came back with {code}, but Till could not book that. "
+                f"Import {source} again once this is put right: {cause_of(error)}"
+            ),
+        )
+        raise_exceptions([finding], now=now)
+        return "left for a person"
 
 
 def mark_returned(payout: Payout, decision: Decision) -> None:
@@ -116,19 +137,20 @@ def mark_returned(payout: Payout, decision: Decision) -> None:
         raise Refusal("Its file has no receipt. Withdraw that, or mark it delivered first.")
     with transaction.atomic(durable=True):
         lock_funding()
-        if not payouts.take_back(payout, f"confirmed by {decision.by}", now=decision.now):
+        if not recalls.take_back(payout, f"confirmed by {decision.by}", now=decision.now):
             raise Refusal("It has come back already.")
         _pause(payout, "a person's word", decision.now)
 
 
 def _pause(payout: Payout, code: str, now: datetime) -> None:
-    accounts.pause(payout.account, f"A payout came back with {code}.")
+    account = BankAccount.objects.get(pk=payout.account_id)
+    accounts.mark_paused(account, f"A payout came back with {code}.")
     amount = Money(payout.deposit.amount, payout.deposit.currency)
     finding = Finding(
         kind=ExceptionKind.PAYOUT_RETURNED,
         merchant_id=payout.merchant_id,
         subject_id=payout.account_id,
         occasion=payout.deposit_id,
-        detail=f"{amount} came back with {code}. Payouts to {payout.account} are paused.",
+        detail=f"{amount} came back with {code}. Payouts to {account} are paused.",
     )
     raise_exceptions([finding], now=now)

@@ -3,13 +3,17 @@
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
+from django.db.models import F, Q
+
 from core import restores
 from core.money import Money
-from funding import deposits, gathering, payouts, reconciling
+from funding import accounts, deposits, gathering, payout_banks, payouts, reconciling
 from funding.models import Deposit, DepositItem, PayoutBank, PayoutFile, StatementAccount
+from funding.models.payout import brakes
 from settlement.models.outgoing import UNRECEIVED
 from settlement.watching import unreceived
 from worklist.alerts import Worry, failing, set_alerts
+from worklist.isolation import isolating
 
 RECEIPT_WITHIN = timedelta(hours=4)
 DEBT_WITHIN = timedelta(days=14)
@@ -20,8 +24,7 @@ def work_out(*, now: datetime) -> None:
     """Opens transactions. Rows decide what is due, so it may run twice, late or at once."""
     if restores.is_paused():
         return
-    while gathering.gather(now=now):
-        pass
+    gathering.gather(now=now)
     deposits.release_reserves(now=now)
     deposits.make_deposits(now=now)
     payouts.make_files(now=now)
@@ -29,12 +32,15 @@ def work_out(*, now: datetime) -> None:
 
 def reconcile(*, now: datetime) -> None:
     """An entry may have come before the result or the return that explains it."""
-    for account in StatementAccount.objects.all():
-        reconciling.reconcile(account, now=now)
+    with isolating("reconciliation", now=now) as isolation:
+        for account in isolation.readable(StatementAccount.objects.all()):
+            with isolation.of(str(account.pk)):
+                reconciling.reconcile(account, now=now)
 
 
 def watch(*, now: datetime) -> None:
-    set_alerts([*_late(now), *failing(PayoutBank)], watcher="funding", now=now)
+    worries = [*_late(now), *_unpaid(now), *payout_banks.worries(now), *failing(PayoutBank)]
+    set_alerts(worries, watcher="funding", now=now)
 
 
 def _late(now: datetime) -> Iterator[Worry]:
@@ -43,16 +49,17 @@ def _late(now: datetime) -> Iterator[Worry]:
     debts = DepositItem.objects.filter(
         deposit=None, brought_forward__lt=0, due_date__lt=now.date() - DEBT_WITHIN
     )
-    for debt in debts.select_related("merchant"):
-        detail = (
-            f"{debt.merchant} has owed {Money(-debt.net, debt.currency)} since {debt.due_date}."
-        )
+    for debt in debts.annotate(store=F("merchant__name")):
+        detail = f"{debt.store} has owed {Money(-debt.net, debt.currency)} since {debt.due_date}."
         yield Worry("store_in_debt", debt.merchant_id, detail)
+
+
+def _unpaid(now: datetime) -> Iterator[Worry]:
     due = Deposit.objects.filter(state=Deposit.State.DUE, acquirer=None)
-    for deposit in due.select_related("merchant"):
-        if deposit.brought_forward > 0 or now > deposit.created_at + PAID_OUT_WITHIN:
-            detail = (
-                f"{deposit.merchant} is owed a payout that cannot be made. Check its bank account, "
-                f"the payout bank for {deposit.currency}, and the format's largest amount."
-            )
-            yield Worry("payout_blocked", deposit.merchant_id, detail)
+    late = due.filter(Q(brought_forward__gt=0, number=0) | Q(created_at__lt=now - PAID_OUT_WITHIN))
+    for merchant_id, store, currency in late.values_list("merchant", "merchant__name", "currency"):
+        account = accounts.in_use().filter(merchant=merchant_id)
+        held = (f"It {reason}." for reason, applies in brakes().items() if account.filter(applies))
+        cause = next(held, f"Check its bank account, and the payout bank for {currency}.")
+        detail = f"{store} is owed a payout that cannot be made. {cause}"
+        yield Worry("payout_blocked", merchant_id, detail)

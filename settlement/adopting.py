@@ -12,7 +12,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import Count, Max, Sum
+from django.db.models import Max
 
 from acquirers.connectors import connector_for
 from acquirers.models import Acquirer
@@ -211,10 +211,7 @@ def _adopt_batch(acquirer: Acquirer, files: list[Forgotten], now: datetime) -> l
             fields = dict(zip(("shard", "number", *TOTALS), numbers, strict=True))
             made.append(Part.objects.create(**common, **fields, batch=home))
         else:  # Like a part, it counts only the lines that the books have.
-            sent = batch.parts.exclude(state=FileState.WITHDRAWN)
-            sums = sent.aggregate(parts_count=Count("*"))
-            sums |= {name: sent.aggregate(it=Sum(name, default=0))["it"] for name in TOTALS}
-            made.append(Manifest.objects.create(**common, **sums, batch=batch))
+            made.append(Manifest.objects.create(**common, **batches.sums_of(batch), batch=batch))
             Batch.objects.filter(pk=batch.pk).update(needs_manifest=False)
     if not home.closed_at:
         batches.close(home, now=now)

@@ -2,7 +2,7 @@
 
 from datetime import date, datetime, timedelta
 
-from django.db.models import Count, Exists, Max, OuterRef, Sum
+from django.db.models import Count, Exists, Max, OuterRef, QuerySet, Sum
 
 from acquirers.models import Acquirer
 from settlement.models import Batch, Channel, FileState, Manifest, Part
@@ -35,24 +35,31 @@ def close(batch: Batch, *, now: datetime) -> None:
     batch.save(update_fields=["closed_at"])
 
 
-def write_manifests(*, now: datetime) -> None:
+def sums_of(batch: Batch) -> dict[str, int]:
+    """What its manifest must say: the number of its parts, and then their totals."""
+    sent = batch.parts.exclude(state=FileState.WITHDRAWN).exclude(path=None)
+    sums = sent.aggregate(
+        parts_count=Count("*"), **{f"all_{name}": Sum(name, default=0) for name in TOTALS}
+    )
+    return {"parts_count": sums["parts_count"], **{name: sums[f"all_{name}"] for name in TOTALS}}
+
+
+def awaiting_manifests() -> QuerySet[Batch]:
     """A manifest waits until the bank has each part, or a person has withdrawn it."""
     on_their_way = Part.objects.filter(batch=OuterRef("pk"), state__in=UNRECEIVED)
-    for batch in Batch.objects.filter(
-        ~Exists(on_their_way), needs_manifest=True, closed_at__isnull=False
-    ):
-        sent = batch.parts.exclude(state=FileState.WITHDRAWN).exclude(path=None)
-        sums = sent.aggregate(
-            parts_count=Count("*"), **{f"all_{name}": Sum(name) for name in TOTALS}
+    return Batch.objects.filter(~Exists(on_their_way), needs_manifest=True, closed_at__isnull=False)
+
+
+def write_manifest(batch: Batch, *, now: datetime) -> None:
+    sums = sums_of(batch)
+    if sums["parts_count"]:
+        name = f"manifest_{batch.currency}_{batch.number}.{Channel.of(batch.acquirer).format}"
+        Manifest.objects.create(
+            **sums,
+            batch=batch,
+            path=f"{batch.acquirer_id}/{batch.business_date}/{name}",
+            created_at=now,
+            due_at=now,
         )
-        if sums["parts_count"]:
-            name = f"manifest_{batch.currency}_{batch.number}.{Channel.of(batch.acquirer).format}"
-            Manifest.objects.create(
-                **{key.removeprefix("all_"): value for key, value in sums.items()},
-                batch=batch,
-                path=f"{batch.acquirer_id}/{batch.business_date}/{name}",
-                created_at=now,
-                due_at=now,
-            )
-        batch.needs_manifest = False
-        batch.save(update_fields=["needs_manifest"])
+    batch.needs_manifest = False
+    batch.save(update_fields=["needs_manifest"])

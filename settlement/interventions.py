@@ -6,6 +6,7 @@ from datetime import datetime
 
 from core.problems import Refusal
 from payments import filing as payments
+from settlement import departures
 from settlement.models import FileState, Line, Manifest, OutgoingFile, Part
 from settlement.models.outgoing import UNRECEIVED
 from settlement.transports.protocol import NAMED_REFUSALS
@@ -34,25 +35,25 @@ def mark_delivered(file: OutgoingFile, decision: Decision) -> None:
 def send_again(file: OutgoingFile, decision: Decision) -> None:
     """The bank has said that it does not have it. The same bytes go out under the same id."""
     stopped_by = file.stopped_by
-    if stopped_by in REFUSALS and not isinstance(file, Manifest):
+    if stopped_by in REFUSALS and file.may_have_left and not isinstance(file, Manifest):
         # Its old refusal would be taken for an answer to the new copy.
         raise Refusal("A file that the bank has refused can only be withdrawn.")
     with _deciding(file, decision):
         if file.state == FileState.SUBMITTED or stopped_by == ExceptionKind.TRANSPORT_CHANGED:
-            file.staged_as = None
-        if file.state == FileState.SUBMITTED:
-            file.send_again()
+            departures.take_as_unsent(file)
+        file.downloaded_at = None
         file.due_at = decision.now
 
 
-def withdraw(part: Part, decision: Decision) -> None:
-    """Give up a part that the bank refused. Its sales and refunds go out in a new one."""
-    with withdrawing(part, decision):
-        if part.lines.exclude(status=Line.Status.FILED).exists():
-            raise Refusal("The bank has answered some of its lines.")
-        part.lines.update(status=Line.Status.RETIRED, retired_at=decision.now)
-        payments.unfile_part(part.id)
-        part.answered_at = decision.now
+def withdraw(file: Part | Manifest, decision: Decision, *, bank_agrees: bool = False) -> None:
+    """Give up a file. A part's sales and refunds go out in a new one."""
+    with withdrawing(file, decision, bank_agrees=bank_agrees):
+        if isinstance(file, Part):
+            if file.lines.exclude(status=Line.Status.FILED).exists():
+                raise Refusal("The bank has answered some of its lines.")
+            file.lines.update(status=Line.Status.RETIRED, retired_at=decision.now)
+            payments.unfile_part(file.id)
+            file.answered_at = decision.now
 
 
 def take_as_received(file: OutgoingFile, proof: str, *, now: datetime) -> None:
@@ -65,14 +66,21 @@ def take_as_received(file: OutgoingFile, proof: str, *, now: datetime) -> None:
 
 
 @contextmanager
-def withdrawing(file: OutgoingFile, decision: Decision) -> Iterator[None]:
-    """The caller frees what the file held."""
+def withdrawing(file: OutgoingFile, decision: Decision, *, bank_agrees: bool) -> Iterator[None]:
+    """The caller frees what the file held. With `bank_agrees`, a person has the bank's word that
+    it will not act on the file."""
     stopped_by = file.stopped_by
     with _deciding(file, decision):
-        is_unsent = file.sending_at is None and stopped_by != ExceptionKind.UNKNOWN_FILE
-        if not (is_unsent or stopped_by in (*REFUSALS, ExceptionKind.RECEIPT_MISMATCH)):
+        if stopped_by == ExceptionKind.UNKNOWN_FILE:
+            raise Refusal("What it holds may have gone out in a file that Till has forgotten.")
+        if file.state == FileState.UPLOADED and file.sending_at and not stopped_by:
+            raise Refusal("Till has begun to send it, and may finish at any moment.")
+        # A refusal speaks for the copy that Till sent, and not for one that a person has.
+        is_refused = stopped_by in REFUSALS and not file.downloaded_at
+        if file.may_have_left and not (is_refused or bank_agrees):
             raise Refusal(
-                "Only a file that Till never sent, or that the bank refused, can be withdrawn."
+                "It has been sent or downloaded, so the bank may have it. "
+                "Withdraw it only once the bank has said that it will not act on it."
             )
         yield
         file.withdraw()

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date, datetime
-from itertools import product
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -16,46 +15,68 @@ from merchants.business_days import DAY, business_date
 from merchants.models import Merchant
 from settlement import batches, claiming
 from settlement.models import Batch, Channel, Filing, Inbox, Run
+from worklist.isolation import isolating
 
 
 def plan(*, now: datetime) -> None:
     """Opens a transaction. Only one runs at a time."""
     if restores.is_paused():
         return
-    with transaction.atomic(durable=True):
+    with transaction.atomic(durable=True), isolating("filing", now=now) as isolation:
         lock_name("plan the night")
-        stores = list(Merchant.objects.order_by("pk"))
-        _plan_filings(last_closed_days(stores, now), now)
-        for run in Run.objects.filter(done_at=None).order_by("pk"):
-            captured_by = run.created_at if run.close_early else None
-            if not _plan_filings(dict(_covered_by(run, stores)), now, captured_by):
-                run.done_at = now
-                run.save(update_fields=["done_at"])
-        _close_batches(stores, now)
-        batches.write_manifests(now=now)
-        for acquirer in Acquirer.objects.filter(inbox=None):
-            Inbox.objects.create(acquirer=acquirer, due_at=now)
+        stores = isolation.readable(Merchant.objects.order_by("pk"))
+        runs = list(Run.objects.filter(done_at=None).order_by("pk"))
+        unfinished: set[Run] = set()
+        for acquirer in isolation.readable(Acquirer.objects.all()):
+            with isolation.of(acquirer.id):
+                unfinished |= _plan_for(acquirer, stores, runs, now)
+        Run.objects.filter(pk__in=[run.pk for run in runs if run not in unfinished]).update(
+            done_at=now
+        )
+        for acquirer_id in Acquirer.objects.filter(inbox=None).values_list("pk", flat=True):
+            Inbox.objects.create(acquirer_id=acquirer_id, due_at=now)
+
+
+def _plan_for(
+    acquirer: Acquirer, stores: list[Merchant], runs: list[Run], now: datetime
+) -> set[Run]:
+    """Gives the runs for which this acquirer still has unfiled lines."""
+    _plan_filings(acquirer, last_closed_days(stores, now), now)
+    unfinished = set()
+    for run in runs:
+        captured_by = run.created_at if run.close_early else None
+        if _plan_filings(acquirer, dict(_covered_by(run, stores)), now, captured_by):
+            unfinished.add(run)
+    _close_batches(acquirer, stores, now)
+    for batch in batches.awaiting_manifests().filter(acquirer=acquirer):
+        batches.write_manifest(batch, now=now)
+    return unfinished
 
 
 def last_closed_days(stores: list[Merchant], now: datetime) -> dict[Merchant, date]:
     return {store: business_date(store, now) - DAY for store in stores}
 
 
-def unfiled(
-    through: dict[Merchant, date], captured_by: datetime | None = None
-) -> Iterator[tuple[Acquirer, Merchant]]:
+def unfiled(through: dict[Merchant, date]) -> Iterator[tuple[Acquirer, Merchant]]:
     """Each store that has lines for an acquirer's file, up to that store's date."""
-    take_files = filter(takes_files, Acquirer.objects.all())
-    for day, acquirer in product(set(through.values()), take_files):
+    for acquirer in Acquirer.objects.all():
+        yield from ((acquirer, store) for store in unfiled_at(acquirer, through))
+
+
+def unfiled_at(
+    acquirer: Acquirer, through: dict[Merchant, date], captured_by: datetime | None = None
+) -> Iterator[Merchant]:
+    if not takes_files(acquirer):
+        return
+    for day in set(through.values()):
         stores = Merchant.objects.filter(
             pk__any=[each.id for each in through if through[each] == day]
         )
-        found = {
+        yield from {
             store
             for lines in claiming.candidates(acquirer.id, day, captured_by)
             for store in stores.filter(Exists(lines.filter(merchant=OuterRef("pk"))))
         }
-        yield from ((acquirer, store) for store in found)
 
 
 def takes_files(acquirer: Acquirer) -> bool:
@@ -73,13 +94,16 @@ def _covered_by(run: Run, stores: list[Merchant]) -> Iterator[tuple[Merchant, da
 
 
 def _plan_filings(
-    through: dict[Merchant, date], now: datetime, captured_by: datetime | None = None
+    acquirer: Acquirer,
+    through: dict[Merchant, date],
+    now: datetime,
+    captured_by: datetime | None = None,
 ) -> bool:
     """Make sure that whatever is unfiled has a worker coming for it, and say if anything is."""
-    units: dict[tuple[Acquirer, str, date, int], list[str]] = defaultdict(list)
-    for acquirer, store in unfiled(through, captured_by):
-        units[acquirer, store.currency, through[store], store.shard].append(store.id)
-    for (acquirer, currency, day, shard), merchant_ids in units.items():
+    units: dict[tuple[str, date, int], list[str]] = defaultdict(list)
+    for store in unfiled_at(acquirer, through, captured_by):
+        units[store.currency, through[store], store.shard].append(store.id)
+    for (currency, day, shard), merchant_ids in units.items():
         batch = batches.open_batch(acquirer, currency, day, now=now)
         if captured_by:
             Batch.objects.filter(pk=batch.pk).update(closes_early=True)
@@ -91,10 +115,10 @@ def _plan_filings(
     return bool(units)
 
 
-def _close_batches(stores: list[Merchant], now: datetime) -> None:
+def _close_batches(acquirer: Acquirer, stores: list[Merchant], now: datetime) -> None:
     """A batch waits for stores whose day of that date has yet to end, if the acquirer can wait."""
-    for batch in Batch.objects.filter(closed_at=None, filings=None):
+    for batch in Batch.objects.filter(acquirer=acquirer, closed_at=None, filings=None):
         same_day = {each: batch.business_date for each in stores if each.currency == batch.currency}
-        awaited = (acquirer == batch.acquirer for acquirer, _ in unfiled(same_day))
+        awaited = unfiled_at(acquirer, same_day)
         if batch.closes_early or batches.is_out_of_time(batch, now) or not any(awaited):
             batches.close(batch, now=now)

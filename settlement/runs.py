@@ -6,6 +6,7 @@ from acquirers.models import Acquirer
 from core.inputs import Key
 from settlement import planning
 from settlement.models import Inbox, Run
+from worklist.isolation import Isolation
 
 
 def request_run(
@@ -23,6 +24,9 @@ def request_run(
     )
     key.require_same_request(run.fingerprint)
     if is_new:  # An acquirer that settles by itself takes no file, but may have a report ready.
-        reporting = [each for each in Acquirer.objects.all() if not planning.takes_files(each)]
-        Inbox.objects.filter(acquirer__in=reporting).update(due_at=now)
+        isolation = Isolation("filing", now)  # The planner's passes clear its alerts.
+        for acquirer in isolation.readable(Acquirer.objects.all()):
+            with isolation.of(acquirer.id):
+                if not planning.takes_files(acquirer):
+                    Inbox.objects.filter(acquirer=acquirer).update(due_at=now)
     return run, is_new

@@ -1,7 +1,7 @@
 """Takes a file to the bank's receipt, one committed step at a time."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from datetime import datetime
 from functools import partial
 from tempfile import TemporaryFile
@@ -12,12 +12,12 @@ from django.db.models import Min
 
 from core.db import release_connection
 from core.storage import DifferentFileStored, fetched, listing, store_once, stored_sha256
-from settlement import transports
+from settlement import departures, transports
 from settlement.models import Channel, FileState, Inbox, Manifest, OutgoingFile, Part
 from settlement.models.outgoing import UNRECEIVED
 from settlement.rendering import render
-from settlement.transports.protocol import Receipt, Stop, Transport
-from worklist.exceptions import Finding, raise_exceptions
+from settlement.transports.protocol import Receipt, Stop, Transport, Vanished
+from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
 from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
 
@@ -84,6 +84,8 @@ def send(
                 _submit(file, transport, now)
             if _is_at(file, FileState.SUBMITTED) and (receipt := transport.receipt(file.pk)):
                 _take_receipt(file, receipt, now)
+    except departures.Overtaken:
+        return  # Whoever did so decides when the file is next looked at.
     except Stop as stop:
         _stop(file, stop, now)
     if _is_at(file, FileState.SUBMITTED) and file.submitted_at:
@@ -114,24 +116,53 @@ def _store(file: OutgoingFile, write: Callable[[IO[bytes]], None]) -> None:
 
 def _submit(file: OutgoingFile, transport: Transport, now: datetime) -> None:
     if stored_sha256(str(file.path)) != file.sha256:
-        raise Stop(ExceptionKind.FILE_CHANGED, "The stored file is missing, or has been changed.")
+        raise Stop(ExceptionKind.FILE_CHANGED, departures.CHANGED)
     with fetched(str(file.path)) as content:
-        with file.locked():
-            file.sending_at = file.sending_at or now
         if not file.staged_as:
-            release_connection()
-            staged_as = transport.stage(file.pk, content)
-            with file.locked():
-                file.staged_as = file.staged_as or staged_as  # A faster worker's upload wins.
-        if not _is_at(file, FileState.UPLOADED):
+            _stage(file, content, transport, now)
+        with file.locked():  # A person may have stepped in since the file was claimed.
+            staged_as = file.staged_as if _is_at(file, FileState.UPLOADED) else None
+        if not staged_as:
             return
         release_connection()
         content.seek(0)
-        transport.deliver(str(file.staged_as), f"{file.pk}.{file.format}", content)
+        transport.deliver(staged_as, f"{file.pk}.{file.format}", content)
     with file.locked():
-        if _is_at(file, FileState.UPLOADED) and file.staged_as:
+        if _is_at(file, FileState.UPLOADED) and file.staged_as == staged_as:
             file.submitted_at = now
             file.submit()
+
+
+def _stage(file: OutgoingFile, content: IO[bytes], transport: Transport, now: datetime) -> None:
+    def begin(name: str) -> None:
+        departures.begin_upload(file, name, now=now)
+        release_connection()
+
+    try:
+        if file.sending_at:
+            release_connection()
+            transport.unstage(file.upload_name)
+            with _same_upload(file):
+                file.sending_at = file.upload_name = None
+        release_connection()
+        transport.stage(file.pk, content, begin)
+    except Vanished:
+        with _same_upload(file):
+            departures.await_receipt(file, "Its upload is gone from the bank's server.", now=now)
+    else:
+        with _same_upload(file):
+            file.staged_as = file.upload_name
+
+
+@contextmanager
+def _same_upload(file: OutgoingFile) -> Iterator[None]:
+    """Opens a transaction, if the upload that this worker knows of is still the unfinished one."""
+    known = (file.upload_name, file.sending_at)
+    with file.locked():
+        is_unfinished = _is_at(file, FileState.UPLOADED) and not file.staged_as
+        if not is_unfinished or (file.upload_name, file.sending_at) != known:
+            raise departures.Overtaken
+        yield
 
 
 def _take_receipt(file: OutgoingFile, receipt: Receipt, now: datetime) -> None:
@@ -145,6 +176,8 @@ def _take_receipt(file: OutgoingFile, receipt: Receipt, now: datetime) -> None:
         if _is_at(file, FileState.SUBMITTED):
             file.receipt, file.received_at = receipt.reference, now
             file.acknowledge()
+            decision = Decision(by="night", reason="The bank's receipt has come.", now=now)
+            resolve_exceptions(decision, subject_id=file.pk, kind=ExceptionKind.FILE_UNCONFIRMED)
 
 
 def _stop(file: OutgoingFile, stop: Stop, now: datetime) -> None:

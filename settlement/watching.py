@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 
 from django.core.exceptions import ValidationError
 from django.db.models import Count
@@ -23,7 +23,8 @@ from settlement.models import (
     ResultFile,
 )
 from settlement.models.outgoing import UNRECEIVED
-from worklist.alerts import Worry, failing, set_alerts
+from worklist.alerts import Worry, email_new_alerts, failing, set_alerts
+from worklist.isolation import WATCHER, isolating
 
 NIGHT_WITHIN = timedelta(hours=1)
 REPLICA_WITHIN = timedelta(minutes=5)
@@ -32,26 +33,37 @@ SETTLED_WITHIN = timedelta(days=3)
 
 def watch(*, now: datetime) -> list[Worry]:
     """Opens transactions."""
-    worries = [*_unfiled(now), *_late_files(now), *failing(Inbox, ResultFile), *_unsettled(now)]
+    with isolating("watching", now=now) as isolation:
+        stores = isolation.readable(Merchant.objects.all())
+        due = planning.last_closed_days(stores, now - NIGHT_WITHIN)
+        worries = [*_replica(now), *failing(Filing, Inbox, ResultFile)]
+        for acquirer in isolation.readable(Acquirer.objects.all()):
+            with isolation.of(acquirer.id):
+                worries += _unsettled(acquirer, now)
+                worries += _unfiled(acquirer, due)
+                worries += _late_files(acquirer, now)
     set_alerts(worries, watcher="night", now=now)
+    email_new_alerts(WATCHER, now)  # The night's own role cannot read the staff's addresses.
     return worries
 
 
-def _unfiled(now: datetime) -> Iterator[Worry]:
-    due = planning.last_closed_days(list(Merchant.objects.all()), now - NIGHT_WITHIN)
-    for acquirer in {acquirer for acquirer, _ in planning.unfiled(due)}:
+def _unfiled(acquirer: Acquirer, due: dict[Merchant, date]) -> Iterator[Worry]:
+    if any(planning.unfiled_at(acquirer, due)):
         detail = f"Lines for {acquirer.id} are unfiled, more than an hour after their cutoff."
         yield Worry("night_missed", acquirer.id, detail)
+
+
+def _replica(now: datetime) -> Iterator[Worry]:
     if Filing.objects.filter(waiting_since__lt=now - REPLICA_WITHIN).exists():
         yield Worry("replica_lagging", "replica", "The night is waiting for the replica.")
 
 
-def _late_files(now: datetime) -> Iterator[Worry]:
-    parts = Part.objects.filter(answered_at=None).exclude(path=None)
-    manifests = Manifest.objects.filter(state__in=UNRECEIVED)
+def _late_files(acquirer: Acquirer, now: datetime) -> Iterator[Worry]:
+    parts = Part.objects.filter(batch__acquirer=acquirer, answered_at=None).exclude(path=None)
+    manifests = Manifest.objects.filter(batch__acquirer=acquirer, state__in=UNRECEIVED)
     files: list[Part | Manifest] = [*parts, *manifests]
     for file in files:
-        channel = Channel.of(file.batch.acquirer)
+        channel = Channel.of(acquirer)
         if not file.received_at:
             yield from unreceived(file, channel.receipt_within, file.batch.deadline, now=now)
         elif now > file.received_at + channel.result_within:
@@ -69,14 +81,11 @@ def unreceived(
         yield Worry("file_unsent", file.pk, detail)
 
 
-def _unsettled(now: datetime) -> Iterator[Worry]:
-    old = payments.unsettled_sales().filter(captured_at__lt=now - SETTLED_WITHIN)
-    for acquirer in Acquirer.objects.all():
-        with suppress(ValidationError):  # Its connector is not installed.
-            if within := settles_within(acquirer):
-                old = old.exclude(acquirer=acquirer, captured_at__gte=now - within)
-    for acquirer_id, day, count in old.values_list("acquirer_id", "business_date").annotate(
-        Count("pk")
-    ):
-        detail = f"{count} of the sales of {day} at {acquirer_id} should have settled by now."
-        yield Worry("sales_unsettled", f"{acquirer_id} {day}", detail)
+def _unsettled(acquirer: Acquirer, now: datetime) -> Iterator[Worry]:
+    within = SETTLED_WITHIN
+    with suppress(ValidationError):  # Its connector is not installed.
+        within = max(within, settles_within(acquirer) or within)
+    old = payments.unsettled_sales().filter(acquirer=acquirer, captured_at__lt=now - within)
+    for day, count in old.values_list("business_date").annotate(Count("pk")):
+        detail = f"{count} of the sales of {day} at {acquirer.id} should have settled by now."
+        yield Worry("sales_unsettled", f"{acquirer.id} {day}", detail)

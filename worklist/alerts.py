@@ -41,10 +41,10 @@ def set_alerts(worries: Iterable[Worry], *, watcher: str, now: datetime) -> None
         Alert.objects.bulk_create(
             Alert(**each._asdict(), watcher=watcher, raised_at=now) for each in current.values()
         )
-    _email_new_alerts(watcher, now)
+    email_new_alerts(watcher, now)
 
 
-def _email_new_alerts(watcher: str, now: datetime) -> None:
+def email_new_alerts(watcher: str, now: datetime) -> None:
     """One message to the staff for all that are new. If it fails, the next call tries again."""
     staff = User.objects.filter(is_staff=True, is_active=True).exclude(email="")
     recipients = list(staff.values_list("email", flat=True))

@@ -17,6 +17,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TypeVar
 
+from cryptography.fernet import InvalidToken
 from django.db import connection, transaction
 from django.db.models import Model, QuerySet
 
@@ -70,15 +71,20 @@ class Isolation:
     def _alert(self, subject_id: str, error: Exception) -> None:
         name = Merchant.objects.filter(pk=subject_id).values_list("name", flat=True).first()
         subject = f"{name} ({subject_id})" if name else subject_id
-        cause = masked(f"{type(error).__name__}: {error}")[:500]
         alert = Alert(
             watcher=WATCHER,
             kind=self.alert_kind,
             subject=subject_id,
-            detail=f"Till has stopped the {self.work} of {subject}, and keeps trying. {cause}",
+            detail=f"The {self.work} of {subject} cannot go on. {cause_of(error)}",
             raised_at=self.now,
         )
         Alert.objects.bulk_create([alert], ignore_conflicts=True)
+
+
+def cause_of(error: Exception) -> str:
+    if isinstance(error, InvalidToken):  # It has no message of its own.
+        return "Its bank details or secrets cannot be decrypted with any of the encryption keys."
+    return masked(f"{type(error).__name__}: {error}")[:500]
 
 
 @contextmanager

@@ -1,3 +1,3 @@
-from funding.admin import deposits, payouts, statements
+from funding.admin import deposits, payout_banks, payouts, statements
 
-__all__ = ["deposits", "payouts", "statements"]
+__all__ = ["deposits", "payout_banks", "payouts", "statements"]

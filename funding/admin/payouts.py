@@ -1,20 +1,22 @@
 from typing import Any
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.http import HttpRequest
 from django.utils import timezone
-from unfold.widgets import UnfoldAdminSelectWidget, UnfoldAdminTextInputWidget
+from unfold.widgets import UnfoldAdminSelectWidget
 
 from core.admin import Editable, RecordInline, money
 from core.admin_actions import Uploads, asks_first, staff_user
-from funding import accounts, payouts, returns
-from funding.models import BankAccount, Payout, PayoutBank, PayoutFile, ReturnFile
+from core.money import Money
+from funding import accounts, recalls, returns
+from funding.admin.payout_banks import ONE_LINE
+from funding.models import BankAccount, Payout, PayoutFile, ReturnFile
 from merchants.models import Merchant
 from settlement.admin.files import (
     Outgoing,
     Resolvable,
-    SftpForm,
+    WithdrawalForm,
     decision,
     download,
     mark_delivered,
@@ -22,25 +24,6 @@ from settlement.admin.files import (
 )
 
 Answers = dict[str, Any]
-ONE_LINE: Any = dict.fromkeys(("bank_code", "number"), UnfoldAdminTextInputWidget)
-
-
-@admin.register(PayoutBank)
-class PayoutBankAdmin(Editable):
-    form = forms.modelform_factory(PayoutBank, SftpForm, fields=(), widgets=ONE_LINE)
-    fields = (
-        *("currency", "holder", "bank_code", "number", "company_id"),
-        *("sftp_url", "sftp_host_key", "sftp_secret"),
-    )
-    list_display = ("currency", "holder", "sftp_url", "last_error")
-    when_empty = "Add the operator's own account for each currency in which it pays stores."
-
-    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> tuple[str, ...]:
-        return ("currency",) if obj else ()
-
-    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        """A read-only page would print the secret."""
-        return self.has_change_permission(request, obj)
 
 
 class BankAccountForm(forms.ModelForm[BankAccount]):
@@ -74,8 +57,14 @@ def approve(request: HttpRequest, account: BankAccount, answers: Answers) -> Non
 
 @asks_first("Pause payouts", permission="approve")
 def pause(request: HttpRequest, account: BankAccount, answers: Answers) -> None:
-    """What the store is owed is carried forward meanwhile."""
-    accounts.pause(account, answers["reason"])
+    """Any payout that has not left is stopped, and what the store is owed is carried forward."""
+    for payout in accounts.pause(account, answers["reason"], now=timezone.now()):
+        amount = Money(payout.deposit.amount, payout.deposit.currency)
+        messages.warning(
+            request,
+            f"Till cannot stop {amount}, because {payout.file} has been sent or downloaded. "
+            f"Ask the bank to stop payout {payout}.",
+        )
 
 
 @asks_first("Resume payouts", permission="approve")
@@ -114,15 +103,15 @@ class BankAccountAdmin(Editable):
         accounts.propose(obj, by=staff_user(request), now=timezone.now())
 
 
-@asks_first("Withdraw", permission="resolve")
+@asks_first("Withdraw", permission="resolve", form=WithdrawalForm)
 def withdraw(request: HttpRequest, file: PayoutFile, answers: Answers) -> None:
-    """Give up a file that the bank refused. Its money joins each store's next deposit."""
-    payouts.withdraw(file, decision(request, answers))
+    """Give up this file. Its money joins each store's next deposit."""
+    recalls.withdraw(file, decision(request, answers), bank_agrees=answers["bank_agrees"])
 
 
 class PayoutInline(RecordInline):
     model = Payout
-    columns = ("merchant", "deposit", "account", "return_code")
+    columns = ("merchant", "deposit", "account_id", "return_code")
 
 
 @admin.register(PayoutFile)

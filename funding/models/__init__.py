@@ -1,6 +1,13 @@
 from funding.models.bank import BankEntry, Expectation, StatementAccount, StatementFile
 from funding.models.deposit import Deposit, DepositItem, Reserve, Terms
-from funding.models.payout import BankAccount, Payout, PayoutBank, PayoutFile, ReturnFile
+from funding.models.payout import (
+    BankAccount,
+    Payout,
+    PayoutBank,
+    PayoutBankChange,
+    PayoutFile,
+    ReturnFile,
+)
 
 __all__ = [
     "BankAccount",
@@ -10,6 +17,7 @@ __all__ = [
     "Expectation",
     "Payout",
     "PayoutBank",
+    "PayoutBankChange",
     "PayoutFile",
     "Reserve",
     "ReturnFile",

@@ -99,6 +99,9 @@ class Deposit(FSMModelMixin, Breakdown):
     id = IdField(prefix="dep", primary_key=True)
     state = FSMField(choices=DepositState, default=S.DUE.value, protected=True)
     funding_date = models.DateField()
+    number = models.PositiveIntegerField(
+        default=0, db_default=0, help_text="Above 0, it pays part or all of an earlier deposit."
+    )
     amount = models.BigIntegerField()
     amount_received = models.BigIntegerField(null=True, help_text="As the store's bank shows it.")
     confirmed_by = models.CharField(null=True, help_text="Who said that the acquirer had paid it.")
@@ -109,7 +112,7 @@ class Deposit(FSMModelMixin, Breakdown):
         indexes = [models.Index(fields=["merchant"], name="deposits_due", condition=Q(state="due"))]
         constraints = [
             models.UniqueConstraint(
-                fields=["merchant", "funding_date", "acquirer"],
+                fields=["merchant", "funding_date", "acquirer", "number"],
                 name="one_deposit_a_day",
                 nulls_distinct=False,
             ),
@@ -130,7 +133,8 @@ class Deposit(FSMModelMixin, Breakdown):
             *triggers.legal_moves(),
             triggers.never_deleted(),
             triggers.frozen(
-                "sums_are_final", "merchant_id", "acquirer_id", "funding_date", *COMPONENTS
+                "sums_are_final",
+                *("merchant_id", "acquirer_id", "funding_date", "number", *COMPONENTS),
             ),
         ]
 
@@ -149,6 +153,10 @@ class Deposit(FSMModelMixin, Breakdown):
     @transition(state, S.PAID, S.DUE)
     def unconfirm(self) -> None:
         """A person was wrong to say that the acquirer had paid it."""
+
+    @transition(state, S.PAID, S.SENT)
+    def unconfirm_payout(self) -> None:
+        """A person was wrong to match its payout with an entry of the bank statement."""
 
     @transition(state, (S.SENT, S.PAID), S.RETURNED)
     def come_back(self) -> None: ...

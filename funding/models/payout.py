@@ -1,6 +1,9 @@
+from typing import TypeVar
+
 from django.core.exceptions import ValidationError
+from django.core.files.storage import default_storage
 from django.db import models
-from django.db.models import F, Q
+from django.db.models import Exists, F, OuterRef, Q
 
 from core import triggers
 from core.encryption import EncryptedField
@@ -12,6 +15,18 @@ from merchants.models import Merchant, User
 from settlement.models import OutgoingFile
 from settlement.models.channel import SftpAccess
 from settlement.models.outgoing import file_guards
+
+CURRENCIES = [("EUR", "EUR"), ("USD", "USD")]
+WITHDRAWN = ".withdrawn"
+Row = TypeVar("Row", bound=models.Model)
+
+
+class SecretsOnDemand(models.Manager[Row]):
+    """A row is decrypted only when its secrets are used, so one that cannot be breaks no list."""
+
+    def get_queryset(self) -> models.QuerySet[Row]:
+        secrets = [f.name for f in self.model._meta.fields if isinstance(f, EncryptedField)]
+        return super().get_queryset().defer(*secrets)
 
 
 class BankDetails(models.Model):
@@ -29,16 +44,14 @@ class BankDetails(models.Model):
             raise ValidationError("The account holder's name needs letters or digits.")
 
 
-class PayoutBank(Job, SftpAccess, BankDetails):
-    """The operator's account, from which stores are paid. Its job is to fetch returns."""
-
-    currency = models.CharField(primary_key=True, choices=[("EUR", "EUR"), ("USD", "USD")])
+class PayoutBankSettings(SftpAccess, BankDetails):
     company_id = models.CharField(
         max_length=10, blank=True, help_text="For USD: the ten characters that the bank assigns."
     )
+    currency: "models.CharField[str, str]"
 
-    def __str__(self) -> str:
-        return self.currency
+    class Meta:
+        abstract = True
 
     def clean(self) -> None:
         super().clean()
@@ -48,6 +61,61 @@ class PayoutBank(Job, SftpAccess, BankDetails):
             raise ValidationError("USD needs a company id of ten letters or digits.")
         if not self.bank_code:
             raise ValidationError("The operator's own account needs its BIC.")
+
+
+class PayoutBank(Job, PayoutBankSettings):
+    """The operator's account, from which stores are paid. Its job is to fetch returns."""
+
+    currency = models.CharField(primary_key=True, choices=CURRENCIES)
+
+    objects: SecretsOnDemand["PayoutBank"] = SecretsOnDemand()
+
+    def __str__(self) -> str:
+        return self.currency
+
+
+class PayoutBankChange(PayoutBankSettings):
+    """Settings for a payout bank, which it takes once a second person approves. None is edited."""
+
+    currency = models.CharField(choices=CURRENCIES)
+    proposed_by = models.ForeignKey(
+        User,
+        models.PROTECT,
+        null=True,
+        related_name="+",
+        help_text="Empty: the settings that were in force before the first change.",
+    )
+    proposed_at = models.DateTimeField()
+    approved_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    approved_at = models.DateTimeField(null=True)
+    declined_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+
+    objects: SecretsOnDemand["PayoutBankChange"] = SecretsOnDemand()
+
+    class Meta:
+        permissions = [("approve_payoutbankchange", "Can approve another's payout bank change")]
+        constraints = [
+            models.CheckConstraint(
+                name="payout_bank_takes_two", condition=~Q(approved_by=F("proposed_by"))
+            )
+        ]
+        triggers = [
+            triggers.never_deleted(),
+            triggers.frozen(
+                "details_are_final",
+                *("currency", "holder", "bank_code", "number", "company_id", "proposed_by_id"),
+                *("sftp_url", "sftp_host_key", "sftp_secret"),
+            ),
+            triggers.frozen(
+                "decided_once",
+                *("approved_by_id", "approved_at", "declined_by_id"),
+                once="OLD.approved_at IS NOT NULL OR OLD.declined_by_id IS NOT NULL",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        way = f"by {self.sftp_url}" if self.uses_sftp else "by hand"
+        return f"{self.holder}'s {self.currency} payout bank, with files delivered {way}"
 
 
 class BankAccount(BankDetails):
@@ -62,6 +130,8 @@ class BankAccount(BankDetails):
     approved_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     approved_at = models.DateTimeField(null=True)
     paused_for = models.CharField(null=True, help_text="While set, nothing is paid to it.")
+
+    objects: SecretsOnDemand["BankAccount"] = SecretsOnDemand()
 
     class Meta:
         permissions = [("approve_bankaccount", "Can approve another's bank details")]
@@ -86,6 +156,24 @@ class BankAccount(BankDetails):
         return f"{self.holder}, ending {self.last4}"
 
 
+def is_replaced() -> Exists:
+    """For a query on bank accounts."""
+    newer = Q(proposed_at__gt=OuterRef("proposed_at")) | Q(
+        proposed_at=OuterRef("proposed_at"), pk__gt=OuterRef("pk")
+    )
+    approved = BankAccount.objects.filter(approved_at__isnull=False)
+    return Exists(approved.filter(newer, merchant=OuterRef("merchant")))
+
+
+def brakes() -> dict[str, Q]:
+    """All that stops a payout to an approved bank account, and what to say of its store."""
+    return {
+        "is suspended": ~Q(merchant__status=Merchant.Status.ACTIVE),
+        "has a new bank account": Q(is_replaced()),
+        "has its payouts paused": Q(paused_for__isnull=False),
+    }
+
+
 class PayoutFile(OutgoingFile):
     id = IdField(prefix="pof", primary_key=True)
     bank = models.ForeignKey(PayoutBank, models.PROTECT)
@@ -105,6 +193,18 @@ class PayoutFile(OutgoingFile):
     @property
     def totals(self) -> list[int]:
         return [self.count, self.total]
+
+    @property
+    def withdrawal_path(self) -> str:
+        """Something is stored here before the file's withdrawal commits."""
+        return f"{self.path}.{self.id}{WITHDRAWN}"
+
+    def held_for(self) -> str | None:
+        paid_to = BankAccount.objects.filter(payout__file=self)
+        for reason, applies in brakes().items():
+            if store := paid_to.filter(applies).values_list("merchant__name", flat=True).first():
+                return f"{store} {reason}."
+        return "Its withdrawal has begun." if default_storage.exists(self.withdrawal_path) else None
 
 
 class Payout(models.Model):

@@ -35,15 +35,17 @@ ITEMS_AGREE = f"""
 DEPOSITS_AGREE = f"""
     SELECT deposit.id FROM funding_deposit deposit
     LEFT JOIN funding_reserve reserve ON reserve.deposit_id = deposit.id
+    LEFT JOIN (
+        -- One that was split passes on several items: under its id, and then `id.1`, `id.2`.
+        SELECT merchant_id, split_part(source_id, '.', 1) AS id, sum(brought_forward) AS amount
+        FROM funding_deposititem WHERE brought_forward <> 0 GROUP BY 1, 2
+    ) passed ON (passed.merchant_id, passed.id) = (deposit.merchant_id, deposit.id)
     WHERE deposit.amount - reserve_held IS DISTINCT FROM (
             SELECT sum({NET}) FROM funding_deposititem item WHERE deposit_id = deposit.id
             AND item.merchant_id = deposit.merchant_id
         )
         OR coalesce(reserve.amount, 0) <> -reserve_held
-        OR deposit.amount * (state IN ('carried', 'returned'))::int <> coalesce((
-            SELECT brought_forward FROM funding_deposititem
-            WHERE (merchant_id, source_id) = (deposit.merchant_id, deposit.id)
-        ), 0)
+        OR deposit.amount * (state IN ('carried', 'returned'))::int <> coalesce(passed.amount, 0)
         OR coalesce(reserve.amount * (released_at IS NOT NULL)::int, 0) <> coalesce((
             SELECT reserve_released FROM funding_deposititem
             WHERE (merchant_id, source_id) = (deposit.merchant_id, reserve.id)

@@ -48,6 +48,7 @@ def make_app(folder: Path, *, secret: str, sftp_port: int, iso_port: int) -> web
             web.post(
                 "/{bank}/{type:authorize|increment|capture|cancel|refund|inquire}", banks.take_call
             ),
+            web.post("/sftp", sftp.configure),
             web.post("/pace", banks.set_pace),
             web.post("/statements", banks.give_statement),
             web.get("/payouts", banks.list_payouts),

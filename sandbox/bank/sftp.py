@@ -1,6 +1,7 @@
 """SFTP for one acquirer and the operator's own bank, each under its name as the user.
 
-Both remove what they collect, and take a file twice if they get it twice.
+Both remove what they collect, and take a file twice if they get it twice. They ignore a name
+that begins with a dot, unless they are told to collect early.
 """
 
 import asyncio
@@ -13,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import asyncssh
+from aiohttp import web
 
 from sandbox.bank.acquirers import Bank
 from sandbox.bank.clearing import Clearing
@@ -23,6 +25,8 @@ TREASURY = "treasury"
 
 
 class SftpSide:
+    collects_early = False
+
     def __init__(
         self, folder: Path, bank: Bank, clearing: Clearing, treasury: Treasury, *, secret: str
     ) -> None:
@@ -48,6 +52,15 @@ class SftpSide:
         yield
         rounds.cancel()
         server.close()
+
+    async def configure(self, request: web.Request) -> web.Response:
+        """POST /sftp: with `collects_early`, any upload is collected as soon as it is closed,
+        whatever its name and even if it was cut short."""
+        match await request.json():
+            case {"collects_early": bool(collects_early)}:
+                self.collects_early = collects_early
+                return web.json_response({})
+        raise web.HTTPBadRequest
 
     async def collect(self) -> None:
         async with self.collecting:
@@ -105,7 +118,21 @@ class Folder(asyncssh.SFTPServer):
         super().__init__(
             channel, chroot=os.fsencode(side.root / channel.get_extra_info("username"))
         )
-        self.network = side.clearing.network
+        self.side, self.network = side, side.clearing.network
+        self.uploads: dict[object, Path] = {}
+
+    def open(self, path: bytes, pflags: int, attrs: asyncssh.SFTPAttrs) -> object:
+        file_obj = super().open(path, pflags, attrs)
+        if pflags & asyncssh.FXF_WRITE:
+            self.uploads[file_obj] = Path(os.fsdecode(self.map_path(path)))
+        return file_obj
+
+    def close(self, file_obj: object) -> None:
+        super().close(file_obj)
+        upload = self.uploads.pop(file_obj, None)
+        if upload and self.side.collects_early and upload.exists() and upload.stat().st_size:
+            # `.{id}.{random}.tmp` is taken for the file of that id.
+            upload.rename(upload.with_name(upload.name.removeprefix(".").removesuffix(".tmp")))
 
     def write(self, file_obj: object, offset: int, data: bytes) -> Any:
         self._may_drop()

@@ -11,7 +11,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import NamedTuple
 
-from defusedxml.ElementTree import fromstring
+from defusedxml.ElementTree import ParseError, fromstring
 
 from sandbox.bank.books import new_reference, open_books
 
@@ -44,17 +44,23 @@ class Treasury:
     def take(self, name: str, body: bytes) -> dict[str, bytes]:
         """Gives the files that answer it, by their paths."""
         file_id = Path(name).stem
+        receipt_path = f"receipts/{file_id}.json"
+        currency, suffix, read = (
+            ("EUR", "xml", _sepa) if body[:1] == b"<" else ("USD", "ach", _nacha)
+        )
+        try:
+            credits_ = list(read(body))
+        except (ValueError, ParseError):
+            refusal = {"refused": "unreadable", "detail": "The file cannot be read."}
+            return {receipt_path: json.dumps(refusal).encode()}
         receipt = {"receipt": f"T{len(self.paid())}", "sha256": hashlib.sha256(body).hexdigest()}
-        answers = {f"receipts/{file_id}.json": json.dumps(receipt).encode()}
-        currency, read = ("EUR", _sepa) if name.endswith(".xml") else ("USD", _nacha)
+        answers = {receipt_path: json.dumps(receipt).encode()}
         with self.log.open("a") as log, self.books:
-            for credit in read(body):
+            for credit in credits_:
                 self.books.execute(OWE, (currency, file_id, -credit.amount))
                 if credit.account.endswith(CLOSED_ACCOUNT):
                     self.books.execute(OWE, (currency, credit.reference, credit.amount))
-                    answers[f"results/{credit.reference}{Path(name).suffix}"] = (
-                        credit.way_back.encode()
-                    )
+                    answers[f"results/{credit.reference}.{suffix}"] = credit.way_back.encode()
                 else:
                     print(json.dumps([credit.reference, credit.amount]), file=log)
         return answers
@@ -97,13 +103,20 @@ class Treasury:
     def paid(self) -> list[list[str | int]]:
         return [json.loads(line) for line in self.log.read_text().splitlines()]
 
+    def times_paid(self) -> Counter[str]:
+        """How often each payout has reached a store's account, by its reference."""
+        return Counter(str(reference) for reference, _ in self.paid())
+
 
 def _swift(amount: int, between: str = "") -> str:
     return f"{'C' if amount >= 0 else 'D'}{between}{abs(amount) // 100},{abs(amount) % 100:02}"
 
 
 def _nacha(body: bytes) -> Iterator[Credit]:
-    for entry in (line for line in body.decode("ascii").splitlines() if line[0] == "6"):
+    lines = body.decode("ascii").splitlines()
+    if not any(line.startswith("9") for line in lines):
+        raise ValueError("It ends before its file control record.")
+    for entry in (line for line in lines if line[0] == "6"):
         trace, amount = entry[79:], int(entry[29:39])
         records = [
             f"6{int(entry[1:3]) - 1}{entry[3:78]}1{trace}",

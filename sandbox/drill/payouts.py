@@ -1,13 +1,16 @@
-"""Whether Till has caught up with the pretend Stripe and Adyen, at the end of the drill."""
+"""Payouts at the end of the drill: the pretend Stripe's and Adyen's, and the operator's own."""
 
+from collections import Counter
 from contextlib import closing, suppress
 
 import urllib3
 from urllib3.exceptions import HTTPError
 
+from funding.models import Deposit, Payout
 from inbox.models import InboundEvent
 from sandbox.bank.books import open_books
 from sandbox.bank.processors.records import Records
+from sandbox.bank.treasury import Treasury
 from sandbox.client import Controls
 from sandbox.world import World
 from settlement.models import ResultFile
@@ -26,6 +29,19 @@ def are_all_heard_of(world: World) -> bool:
         acquirer__in=PAYOUT_RECORDS, refusal=None, applied_at__isnull=False
     )
     return applied.count() >= made and not InboundEvent.objects.filter(handled_at=None).exists()
+
+
+def paid_wrongly(world: World) -> dict[str, int]:
+    """By reference, how often the operator's bank made each payout on which the books disagree.
+
+    It holds once the bank has every payout file, and Till has every return.
+    """
+    treasury = Treasury(world.banks_folder)
+    with closing(treasury.books):
+        paid = treasury.times_paid()
+    standing = Payout.objects.exclude(deposit__state=Deposit.State.RETURNED)
+    booked = Counter(standing.values_list("reference", flat=True))
+    return {each: paid[each] for each in paid | booked if paid[each] != booked[each]}
 
 
 def _hurry_webhooks(world: World) -> None:

@@ -11,9 +11,20 @@ from django.utils import timezone
 
 from core import restores
 from core.admin import RecordAdmin, RecordInline, Section, money
-from core.admin_actions import asks_first
-from settlement import interventions
-from settlement.models import Batch, Channel, Filing, Line, Manifest, Part, Run
+from core.admin_actions import ReasonForm, asks_first
+from core.problems import Refusal
+from settlement import departures, interventions
+from settlement.models import (
+    Batch,
+    Channel,
+    FileState,
+    Filing,
+    Line,
+    Manifest,
+    OutgoingFile,
+    Part,
+    Run,
+)
 from settlement.models.outgoing import UNRECEIVED
 from worklist.exceptions import Decision
 
@@ -25,11 +36,25 @@ def decision(request: HttpRequest, answers: dict[str, Any]) -> Decision:
 @admin.action(description="Download", permissions=["resolve"])
 def download(model_admin: Any, request: HttpRequest, chosen: QuerySet[Any]) -> FileResponse | None:
     match list(chosen.exclude(sha256=None)[:2]):
+        case [OutgoingFile() as file]:
+            return _download_outgoing(model_admin, request, file)
         case [file]:
             name = getattr(file, "name", None) or f"{file.pk}.{file.format}"
             return FileResponse(default_storage.open(file.path), as_attachment=True, filename=name)
     messages.error(request, "Choose one file that has been stored.")
     return None
+
+
+def _download_outgoing(
+    model_admin: Any, request: HttpRequest, file: OutgoingFile
+) -> FileResponse | None:
+    try:
+        content = departures.download(file, by=request.user.get_username(), now=timezone.now())
+    except Refusal as refusal:
+        messages.error(request, f"{file}: {refusal}")
+        return None
+    model_admin.log_change(request, file, "Downloaded")
+    return FileResponse(content, as_attachment=True, filename=f"{file.pk}.{file.format}")
 
 
 @asks_first("Mark delivered", permission="resolve")
@@ -40,15 +65,23 @@ def mark_delivered(request: HttpRequest, file: Any, answers: dict[str, Any]) -> 
 
 @asks_first("Send again", permission="resolve")
 def send_again(request: HttpRequest, file: Any, answers: dict[str, Any]) -> None:
-    """Only if the bank has said that it does not have this file. Otherwise cards may pay twice."""
+    """Only if the bank has said that it does not have this file. Otherwise money may move twice."""
     interventions.send_again(file, decision(request, answers))
 
 
-@asks_first("Withdraw", permission="resolve")
-def withdraw(request: HttpRequest, part: Part, answers: dict[str, Any]) -> None:
-    """Only if the bank will not act on this part. Its lines go out in a new one."""
+class WithdrawalForm(ReasonForm):
+    bank_agrees = forms.BooleanField(
+        required=False,
+        label="The bank has said that it will not act on this file",
+        help_text="Needed if the file has been downloaded, or was sent and not refused.",
+    )
+
+
+@asks_first("Withdraw", permission="resolve", form=WithdrawalForm)
+def withdraw(request: HttpRequest, file: Part | Manifest, answers: dict[str, Any]) -> None:
+    """Give up this file. A part's lines go out in a new one."""
     restores.refuse_withdrawal_while_paused()
-    interventions.withdraw(part, decision(request, answers))
+    interventions.withdraw(file, decision(request, answers), bank_agrees=answers["bank_agrees"])
 
 
 class Resolvable(RecordAdmin):
@@ -57,12 +90,12 @@ class Resolvable(RecordAdmin):
 
 
 class Outgoing(Resolvable):
-    technical = ("id", "sha256", "staged_as", "due_at", "failures", "sending_at")
+    technical = ("id", "sha256", "upload_name", "staged_as", "due_at", "failures", "sending_at")
 
     def applies(self, record: Any) -> dict[str, Any]:
         on_its_way = record.state in UNRECEIVED
         ways_out = dict.fromkeys(("mark_delivered", "send_again", "withdraw"), on_its_way)
-        return {"download": record.sha256, **ways_out}
+        return {"download": record.sha256 and record.state != FileState.WITHDRAWN, **ways_out}
 
 
 @admin.register(Part, Manifest)
@@ -84,12 +117,6 @@ class FileAdmin(Outgoing):
 
     def file(self, file: Any) -> str:
         return str(file)
-
-    def get_actions(self, request: HttpRequest) -> Any:
-        actions = super().get_actions(request)
-        if self.model is Manifest:
-            actions.pop("withdraw", None)
-        return actions
 
 
 class PartInline(RecordInline):

@@ -39,12 +39,14 @@ class OutgoingFile(FSMModelMixin, Job):
 
     path = models.CharField(unique=True, null=True, help_text="Empty if the bank takes no file.")
     sha256 = models.CharField("SHA-256", null=True)
+    upload_name = models.CharField(null=True, help_text="The one upload that has begun.")
     staged_as = models.CharField(null=True, help_text="The one upload that may be delivered.")
     receipt = models.CharField(null=True)
     stopped_by = models.CharField(null=True, help_text="While set, it waits for a person.")
 
     created_at = models.DateTimeField()
     sending_at = models.DateTimeField(null=True, help_text="Committed before the first byte.")
+    downloaded_at = models.DateTimeField(null=True, help_text="Since then, a person may have it.")
     submitted_at = models.DateTimeField(null=True)
     received_at = models.DateTimeField(null=True)
 
@@ -62,6 +64,14 @@ class OutgoingFile(FSMModelMixin, Job):
     def totals(self) -> list[int]:
         """What a receipt with no hash must repeat."""
         raise NotImplementedError
+
+    @property
+    def may_have_left(self) -> bool:
+        return bool(self.sending_at or self.downloaded_at)
+
+    def held_for(self) -> str | None:
+        """Why no copy of it may leave now, if a brake holds it."""
+        return None
 
     @contextmanager
     def locked(self) -> Iterator[None]:

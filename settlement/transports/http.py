@@ -1,7 +1,7 @@
 """The batch API of docs/files.md, whose bank refuses a repeated file id."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 from urllib.parse import quote
@@ -20,7 +20,7 @@ from settlement.transports.protocol import (
     Transport,
     TransportError,
     copy_result,
-    read_receipt,
+    parse_receipt,
 )
 from worklist.kinds import ExceptionKind
 
@@ -39,8 +39,12 @@ class HttpTransport:
     def __init__(self, acquirer: Acquirer) -> None:
         self.acquirer = acquirer
 
-    def stage(self, file_id: str, file: IO[bytes]) -> str:
-        return file_id
+    def stage(self, file_id: str, file: IO[bytes], begin: Callable[[str], None]) -> None:
+        begin(file_id)
+
+    def unstage(self, name: str | None) -> None:
+        if name and name.endswith(".tmp"):
+            raise Stop(ExceptionKind.TRANSPORT_CHANGED, OTHER_WAY)
 
     def deliver(self, staged_as: str, name: str, file: IO[bytes]) -> None:
         if not name.startswith(staged_as):
@@ -49,11 +53,11 @@ class HttpTransport:
         path = f"files/{staged_as}"
         response = self._ask("PUT", path, 201, 409, 422, body=file, headers=headers)
         if response.status == 422:
-            read_receipt(response.json())
+            parse_receipt(response.data)
 
     def receipt(self, file_id: str) -> Receipt | None:
         response = self._ask("GET", f"files/{file_id}", 200, 404)
-        return read_receipt(response.json()) if response.status == 200 else None
+        return parse_receipt(response.data) if response.status == 200 else None
 
     def waiting_results(self) -> list[str]:
         return [str(name) for name in self._ask("GET", "results", 200).json()["results"]]

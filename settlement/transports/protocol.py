@@ -1,3 +1,5 @@
+import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import IO, Any, Protocol
 
@@ -13,6 +15,10 @@ NAMED_REFUSALS = (ExceptionKind.OUT_OF_BALANCE, ExceptionKind.COUNT_MISMATCH)
 
 class TransportError(OSError):
     """It did not work, or we cannot tell. Worth another try, as is any other OSError."""
+
+
+class Vanished(Exception):
+    """An upload is gone from the bank's server. The bank may have collected it."""
 
 
 class Stop(Exception):
@@ -32,8 +38,12 @@ class Receipt:
 
 
 class Transport(Protocol):
-    def stage(self, file_id: str, file: IO[bytes]) -> str:
-        """Do whatever can be repeated without the bank acting on it, and name the outcome."""
+    def stage(self, file_id: str, file: IO[bytes], begin: Callable[[str], None]) -> None:
+        """Make the file ready for delivery, under a name that `begin` is told before the first
+        byte goes. May raise Vanished."""
+
+    def unstage(self, name: str | None) -> None:
+        """Take back an unfinished upload. Raises Vanished unless the bank cannot have taken it."""
 
     def deliver(self, staged_as: str, name: str, file: IO[bytes]) -> None:
         """However often this is called with one `staged_as`, the bank acts on it at most once."""
@@ -46,6 +56,13 @@ class Transport(Protocol):
 
     def forget_result(self, name: str) -> None:
         """Tell the bank that we have stored it."""
+
+
+def parse_receipt(content: bytes) -> Receipt:
+    try:
+        return read_receipt(json.loads(content))
+    except (ValueError, RecursionError):
+        raise TransportError("The receipt cannot be read.") from None
 
 
 def read_receipt(document: Any) -> Receipt:

@@ -1,14 +1,16 @@
 """SFTP. The bank removes what it collects, and may act twice on a file that it gets twice.
 
-Each upload has a temporary name of its own, which the bank ignores. Only the name that Till has
-committed is ever renamed, and a rename uses that name up. So no crash can deliver a file twice.
+Each upload has a temporary name of its own, which the bank should ignore, though some collect any
+file as it is closed. The name is committed once it exists and before it holds a byte, so if it is
+gone, the bank may have the file. Another upload begins only after Till has itself removed the last,
+and a rename uses the name up. So no crash can deliver a file twice.
 """
 
-import json
 import secrets
+import shutil
 import socket
 from base64 import b64decode
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from stat import S_ISREG
 from tempfile import NamedTemporaryFile
@@ -26,8 +28,9 @@ from settlement.transports.protocol import (
     Stop,
     Transport,
     TransportError,
+    Vanished,
     copy_result,
-    read_receipt,
+    parse_receipt,
 )
 from worklist.kinds import ExceptionKind
 
@@ -36,6 +39,7 @@ MAX_RECEIPT_BYTES = 2**16
 
 @contextmanager
 def connect(access: SftpAccess) -> Iterator[Transport]:
+    secret = access.sftp_secret  # It may have yet to be loaded.
     release_connection()
     url = urlsplit(access.sftp_url)
     key_type, key_text, *_ = access.sftp_host_key.split()
@@ -48,7 +52,7 @@ def connect(access: SftpAccess) -> Iterator[Transport]:
         ):
             wire.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             # The host key is compared before any credential is sent.
-            ssh.connect(host_key, url.username or "", **_credential(access.sftp_secret))
+            ssh.connect(host_key, url.username or "", **_credential(secret))
             session = ssh.open_session(timeout=TIMEOUT_SECONDS)
             session.settimeout(TIMEOUT_SECONDS)
             session.invoke_subsystem("sftp")
@@ -71,10 +75,30 @@ class SftpTransport:
     def __init__(self, client: paramiko.SFTPClient) -> None:
         self.client = client
 
-    def stage(self, file_id: str, file: IO[bytes]) -> str:
+    def stage(self, file_id: str, file: IO[bytes], begin: Callable[[str], None]) -> None:
         name = f".{file_id}.{secrets.token_hex(4)}.tmp"
-        self.client.putfo(file, f"incoming/{name}")  # It confirms the size.
-        return name
+        with self.client.open(f"incoming/{name}", "wb") as upload:
+            try:
+                begin(name)
+            except Exception:
+                self.client.remove(f"incoming/{name}")
+                raise
+            upload.set_pipelined()
+            shutil.copyfileobj(file, upload)
+        try:
+            size = self.client.stat(f"incoming/{name}").st_size
+        except FileNotFoundError:
+            raise Vanished from None
+        if size != file.tell():
+            raise TransportError(f"The bank has {size} of the file's {file.tell()} bytes.")
+
+    def unstage(self, name: str | None) -> None:
+        if name is None:  # An upload whose name is not on record cannot be looked for.
+            raise Vanished
+        try:
+            self.client.remove(f"incoming/{name}")
+        except FileNotFoundError:
+            raise Vanished from None
 
     def deliver(self, staged_as: str, name: str, file: IO[bytes]) -> None:
         if not staged_as.endswith(".tmp"):
@@ -87,7 +111,7 @@ class SftpTransport:
     def receipt(self, file_id: str) -> Receipt | None:
         try:
             with self.client.open(f"receipts/{file_id}.json") as file:
-                return read_receipt(json.loads(file.read(MAX_RECEIPT_BYTES)))
+                return parse_receipt(file.read(MAX_RECEIPT_BYTES))
         except FileNotFoundError:
             return None
 

@@ -10,8 +10,8 @@ from django.utils import timezone
 
 from core.db import execute
 from core.problems import Refusal
-from funding import accounts, payouts, rounds
-from funding.formats import read_news
+from funding import accounts, payouts, recalls, rounds
+from funding.formats import nacha, read_news
 from funding.models import BankAccount, Payout, PayoutBank, PayoutFile
 from funding.returns import import_returns, mark_returned
 from sandbox.bank.treasury import REJECTION, Treasury
@@ -157,7 +157,9 @@ def test_a_file_rejected_whole_comes_back_once_but_one_called_a_duplicate_does_n
         ("Returns for June\n", "Record 1 is not"),
         ("621" + "0" * 91, "ends before its batch control"),
         ("621" + "1" * 91 + "\n8" + "0" * 93, "disagrees with its total"),
-        ('<!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>', "not plain XML"),
+        ('<!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>', "DOCTYPE"),
+        ("<a>" * 100, "nested"),
+        ("621" + "0" * 26 + "-000000100".ljust(65) + "\n799R02" + "0" * 88, "Record 2 is not"),
         ("<Document/>", "not a pain.002"),
     ],
 )
@@ -185,6 +187,22 @@ def test_public_returns_are_read(bank_files, name, codes):
     assert [(each.code, each.returns_money) for each in news] == codes
 
 
+def test_returns_with_too_many_records_are_refused():
+    with patch.object(nacha, "MOST_LINES", 3), pytest.raises(Refusal, match="at most 3 records"):
+        bring("1\n" * 4)
+
+
+def test_a_duplicate_among_a_batchs_many_reasons_still_keeps_its_transfers_paid():
+    reasons = "".join(
+        f"<StsRsnInf><Rsn><Cd>{code}</Cd></Rsn></StsRsnInf>" for code in [*range(50), "DU01"]
+    )
+    report = REJECTION.format(file="f", reference="r").replace("</GrpSts>", f"</GrpSts>{reasons}")
+
+    assert [(each.code, each.returns_money) for each in read_news(report.encode())] == [
+        ("DU01", False)
+    ]
+
+
 def test_a_refused_file_is_withdrawn_and_its_money_goes_with_the_next_deposit(owed, night, banks):
     owed()
 
@@ -193,7 +211,7 @@ def test_a_refused_file_is_withdrawn_and_its_money_goes_with_the_next_deposit(ow
 
     with patch.object(Treasury, "take", refuse):
         on(night, 4)
-    payouts.withdraw(PayoutFile.objects.get(), Decision(by="ops", reason="r", now=timezone.now()))
+    recalls.withdraw(PayoutFile.objects.get(), Decision(by="ops", reason="r", now=timezone.now()))
     on(night, 5)
 
     assert (banks.payouts(), open_exceptions(), failed_checks()) == ([950], [], set())

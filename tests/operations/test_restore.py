@@ -11,7 +11,7 @@ from psycopg.conninfo import make_conninfo
 from core import restores
 from core.db import execute
 from core.problems import Refusal
-from funding import payouts, rounds
+from funding import accounts, recalls, rounds
 from funding.models import PayoutFile
 from payments.models import Payment, Refund
 from settlement import claiming, planning, resolving
@@ -133,7 +133,7 @@ def test_files_that_were_about_to_be_sent_wait_for_their_receipts(banks, night, 
         night.work(), night.funds()
 
     with pytest.raises(Refusal, match="may have gone out"):
-        payouts.withdraw(PayoutFile.objects.get(), Decision(by="ops", reason="r", now=clock.now()))
+        recalls.withdraw(PayoutFile.objects.get(), Decision(by="ops", reason="r", now=clock.now()))
     resume()
     night.work(), night.funds()
 
@@ -313,3 +313,27 @@ def test_a_lost_sale_that_its_reader_repeats_is_not_filed_again(reader, banks, n
 
     assert (banks.books(), failed_checks()) == ({"captured": 300, "filed_sales": 300}, set())
     assert [kind for kind, _ in open_exceptions()] == ["extra_theirs", "missing_theirs"]
+
+
+@pytest.mark.parametrize("is_file_in_backup", [False, True])
+def test_a_payout_file_that_was_recalled_in_the_gap_stays_withdrawn(
+    banks, night, forgetting, clock, is_file_in_backup
+):
+    on(night, 2)
+    paused, other = (Reader(StoreFactory()) for _ in range(2))
+    account, _ = (open_account(banks, each.store) for each in (paused, other))
+    paused.sold(1000), other.sold(2000)
+    on(night, 3)
+    clock.advance(days=1)
+    if is_file_in_backup:
+        rounds.work_out(now=clock.now())
+    with forgetting():
+        rounds.work_out(now=clock.now())
+        accounts.pause(account, "Fraud.", now=clock.now())
+        night.funds()
+
+    resume()
+    days(night, 5, 8)
+
+    assert PayoutFile.objects.earliest("pk").state == "withdrawn"
+    assert (banks.payouts(), failed_checks()) == ([1930, 950], set())

@@ -2,8 +2,10 @@ import pytest
 from django.core import mail
 from django.core.management import CommandError, call_command
 
+from core.db import execute
 from settlement.watching import watch
-from tests.support.factories import UserFactory
+from tests.support.factories import StoreFactory, UserFactory
+from tests.support.reader import Reader
 from tests.support.results import file_and_send
 from worklist.models import Alert
 
@@ -57,3 +59,26 @@ def test_a_late_result_and_then_an_unsettled_sale_are_alerted(reader, clock, ale
 
     assert [alerts(hours=23), alerts(hours=2)] == [[], ["result_late"]]
     assert alerts(hours=24) == ["result_late", "sales_unsettled"]
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [
+        ("UPDATE merchants_merchant SET time_zone = 'Mars/Olympus' WHERE id = 'broken'", "Mars"),
+        ("UPDATE acquirers_acquirer SET secret = 'lost' WHERE id = 'summit'", "decrypted"),
+        ("UPDATE settlement_channel SET sftp_secret = 'lost'", "decrypted"),
+    ],
+)
+def test_a_store_or_acquirer_that_cannot_be_read_stops_only_its_own_filing(
+    reader, night, banks, alerts, fault, cause
+):
+    UserFactory(is_staff=True, email="ops@shop.example")
+    Reader(StoreFactory(id="broken", with_route__primary_id="summit")).sold(700)
+    reader.sold(100)
+    execute(fault)
+
+    night.passes()
+
+    assert (banks.books()["filed_sales"], "filing_stopped" in alerts(hours=2)) == (100, True)
+    assert cause in Alert.objects.get(kind="filing_stopped").detail
+    assert cause in mail.outbox[-1].body

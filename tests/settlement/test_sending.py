@@ -15,7 +15,7 @@ from sandbox.bank.sftp import Door
 from settlement import interventions, sending
 from settlement.models import Channel, Manifest, Part
 from settlement.transports.http import HttpTransport
-from settlement.transports.protocol import Receipt
+from settlement.transports.protocol import Receipt, TransportError, parse_receipt
 from settlement.transports.sftp import SftpTransport
 from tests.support.books import failed_checks, open_exceptions
 from tests.support.factories import StoreFactory, UserFactory
@@ -206,6 +206,12 @@ def test_a_receipt_counts_only_with_the_same_hash_or_totals(reader, clock, vouch
         state,
         "receipt_mismatch" if state == "submitted" else None,
     )
+
+
+@pytest.mark.parametrize("content", [b'{"receipt": "r', b"[" * 5000, b"\xff"], ids=len)
+def test_a_receipt_that_cannot_be_read_is_asked_for_again(content):
+    with pytest.raises(TransportError, match="cannot be read"):
+        parse_receipt(content)
 
 
 @pytest.mark.parametrize("days_later", [0, 1])
