@@ -14,13 +14,17 @@ from acquirers.protocol import (
     READER_OFFLINE,
     READER_SILENT,
     Answer,
+    Approved,
     Call,
     Connector,
     NotSent,
     Unknown,
+    plain,
 )
 from acquirers.slots import slot
+from core import timeouts
 from core.db import release_connection
+from core.money import MAX_AMOUNT
 
 logger = logging.getLogger(__name__)
 
@@ -39,6 +43,8 @@ def connector_for(acquirer: Acquirer) -> Connector:
 def call_bank(acquirer: Acquirer, call: Call, *, for_reader: bool, now: datetime) -> Answer:
     """Forbids a transaction, and holds no database connection while it waits."""
     release_connection()
+    if timeouts.is_past_deadline():
+        return NotSent("past_deadline")
     with slot(acquirer, for_reader=for_reader) as has_room:
         if not has_room:
             return NotSent("busy")
@@ -69,7 +75,22 @@ def find_fault(acquirer: Acquirer, *, deadline: timedelta) -> str | None:
 
 def _send(acquirer: Acquirer, call: Call) -> Answer:
     try:
-        return connector_for(acquirer).send(call, deadline=settings.BANK_DEADLINE)
+        answer = connector_for(acquirer).send(call, deadline=settings.BANK_DEADLINE)
     except Exception:
         logger.exception("The connector for %s failed during a %s.", acquirer.id, call.type)
         return Unknown("connector_error")
+    if isinstance(answer, Approved) and not _is_sound(answer):
+        return Unknown("unreadable_answer")
+    return answer
+
+
+def _is_sound(approved: Approved) -> bool:
+    """An approval's reference and amounts go into the books, whichever connector read them."""
+    most = 0 if approved.most_capturable is None else approved.most_capturable
+    return (
+        all(type(each) is int and each >= 0 for each in (approved.amount, approved.tip, most))
+        and approved.tip <= approved.amount <= MAX_AMOUNT
+        and most <= 2 * MAX_AMOUNT
+        and plain(approved.provider_ref, "[ -~]{1,255}") is not None
+        and (approved.currency is None or plain(approved.currency, "[A-Z]{3}") is not None)
+    )

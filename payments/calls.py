@@ -19,9 +19,8 @@ from django.conf import settings
 from django.db import InterfaceError, OperationalError
 
 from acquirers.connectors import call_bank
-from acquirers.models import Acquirer
-from acquirers.protocol import Answer, Approved, Call, CallType, Declined, NotSent
-from core import problems, timeouts
+from acquirers.protocol import Answer, Approved, CallType, Declined
+from core import problems
 from core.db import is_lock_timeout, lock_name, release_connection
 from core.problems import Reply
 from payments import answers, captures, idempotency, waiting
@@ -72,7 +71,9 @@ def drive(
         is_tap = send.call.type == CallType.AUTHORIZE
         call = replace(send.call, chip_data=chip_data) if is_tap else send.call
         try:
-            answer = _call(caller, send.acquirer, call, clock())
+            answer = call_bank(
+                send.acquirer, call, for_reader=caller.keeps_a_customer_waiting, now=clock()
+            )
             finish = partial(_finish, send=send, answer=answer)
             outcome = _commit(caller, finish, clock(), patience=LEASE_MARGIN)
         except (OperationalError, InterfaceError) as error:
@@ -94,12 +95,6 @@ def _begin(caller: Caller, begin: Callable[[Step], Outcome], now: datetime) -> O
         if is_lock_timeout(error):
             raise problems.RequestInProgress(problems.LOCKED) from error
         raise
-
-
-def _call(caller: Caller, acquirer: Acquirer, call: Call, now: datetime) -> Answer:
-    if timeouts.is_past_deadline():
-        return NotSent("past_deadline")
-    return call_bank(acquirer, call, for_reader=caller.keeps_a_customer_waiting, now=now)
 
 
 def _commit(

@@ -37,7 +37,7 @@ class WatchedConnection(psycopg.Connection[Any]):
     """None behind a pooler, which makes up the id that it greets with, and may change servers."""
 
     @classmethod
-    def connect(cls, conninfo: str = "", **options: Any) -> Any:  # type: ignore[override]
+    def connect(cls, conninfo: str = "", **options: Any) -> Any:
         options["autocommit"] = True
         connection = super().connect(conninfo, **options)
         connection.address = conninfo, options
@@ -91,7 +91,7 @@ class PooledConnection(WatchedConnection):
     prepared: set[str] | None = None
 
     @classmethod
-    def connect(cls, conninfo: str = "", **options: Any) -> Any:  # type: ignore[override]
+    def connect(cls, conninfo: str = "", **options: Any) -> Any:
         try:
             # The pool's own thread connects, but a request may be waiting for it.
             with timeouts.applied(timeouts.for_call()):

@@ -1,0 +1,31 @@
+from dataclasses import replace
+
+import pytest
+
+from acquirers.http import HttpConnector
+from tests.support.books import failed_checks
+from tests.support.reader import ok, problem
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        {"provider_ref": []},
+        {"provider_ref": "a\0"},
+        {"amount": 475.0},
+        {"tip": float("nan")},
+        {"tip": 476},
+        {"most_capturable": -1},
+        {"currency": "dollars"},
+    ],
+    ids=str,
+)
+def test_an_approval_that_the_books_cannot_hold_is_unknown(reader, banks, monkeypatch, fault):
+    send = HttpConnector.send
+    with monkeypatch.context() as patch:
+        patch.setattr(HttpConnector, "send", lambda *a, **k: replace(send(*a, **k), **fault))
+        assert problem(reader.hold(key="k")) == (504, "outcome_unknown")
+
+    ok(reader.hold(key="k"), 201)
+    assert banks.books() == {"open_holds": 1}
+    assert not failed_checks()
