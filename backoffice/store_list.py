@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import date
 from decimal import Decimal
 from io import BytesIO, TextIOWrapper
+from itertools import islice
 from typing import IO, Any
 from unicodedata import normalize
 from zoneinfo import available_timezones
@@ -14,7 +15,7 @@ from django.db import transaction
 from acquirers.models import Acquirer, Route
 from core.cards import holds_card_number, without_card_numbers
 from core.db import lock_name
-from core.money import BASIS_POINTS, MAX_AMOUNT, Money, currency_choices, typed_amount
+from core.money import BASIS_POINTS, Money, currency_choices, typed_amount
 from core.problems import Refusal
 from core.tables import UnreadableFile, read_table
 from merchants.models import FeePlan, Merchant, Organisation
@@ -62,7 +63,7 @@ class Row(forms.Form):
         amount = typed_amount(
             self.cleaned_data["fee_fixed"], self.cleaned_data.get("currency", "USD")
         )
-        if amount is None or amount > MAX_AMOUNT:
+        if amount is None:
             raise forms.ValidationError("Give an amount in the store's currency, such as 0.30.")
         return amount
 
@@ -89,7 +90,8 @@ def read_rows(file: IO[bytes]) -> list[tuple[int, dict[str, str]]]:
     if len(content := file.read(MAX_BYTES + 1)) > MAX_BYTES:
         raise Refusal(f"The file may have at most {MAX_BYTES} bytes.")
     try:
-        rows = list(read_table(TextIOWrapper(BytesIO(content), "utf-8-sig", newline=""), NEEDED))
+        table = read_table(TextIOWrapper(BytesIO(content), "utf-8-sig", newline=""), NEEDED)
+        rows = list(islice(table, MAX_STORES + 1))
     except UnreadableFile as error:
         raise Refusal(str(error)) from None
     except UnicodeDecodeError:

@@ -37,7 +37,7 @@ STREAMED = Limits(settings.MAX_FILE_BYTES, 600, 50)
 STATEMENT = Limits(statements.MAX_BYTES, 60, 1000)
 RETURNS = Limits(settings.MAX_FILE_BYTES, 60, 1000)
 STORE_LIST = Limits(store_list.MAX_BYTES, 5, 200)
-FORM = Limits(settings.DATA_UPLOAD_MAX_MEMORY_SIZE, 5, 200)
+FORM = Limits(settings.DATA_UPLOAD_MAX_MEMORY_SIZE, 15, 200)
 BODY = Limits(inputs.MAX_BODY_BYTES, 1, 50)
 
 

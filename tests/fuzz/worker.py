@@ -6,6 +6,7 @@ import resource
 import signal
 import sys
 import time
+from functools import partial
 from hashlib import sha1
 from importlib import import_module
 from pathlib import Path
@@ -71,8 +72,11 @@ def _forbid_sockets(event, arguments):
         raise OverLimit(f"It called {event}.")
 
 
-def _mutate(data, most_bytes, seed):
-    random = Random(seed)
+def _mutate(seeds, data, most_bytes, number):
+    random = Random(number)
+    # Most of the corpus is refused, and only a nearly valid input tests what is accepted.
+    if random.random() < 0.1:
+        data = random.choice(seeds)[:most_bytes]
     if random.random() < 0.5:
         return with_awkward_value(data, random)[:most_bytes]
     return atheris.Mutate(data, most_bytes)
@@ -83,14 +87,15 @@ def main(name, folder, seconds):
         django.setup()
         target = import_module("tests.fuzz.targets").TARGETS[name]
     logging.disable()
-    corpus = Corpus(Path(folder))
-    for seed in target.seeds():
+    corpus, seeds = Corpus(Path(folder)), list(target.seeds())
+    for seed in seeds:
         (corpus.inputs / sha1(seed).hexdigest()).write_bytes(seed)
     signal.signal(signal.SIGPROF, _out_of_time)
     sys.addaudithook(_forbid_sockets)
     options = [f"-max_len={MOST_BYTES}", f"-artifact_prefix={corpus.findings}/", "-verbosity=0"]
     worker = Worker(target, corpus, float(seconds))
-    atheris.Setup([name, str(corpus.inputs), *options], worker.execute, custom_mutator=_mutate)
+    arguments, mutate = [name, str(corpus.inputs), *options], partial(_mutate, seeds)
+    atheris.Setup(arguments, worker.execute, custom_mutator=mutate)
     atheris.Fuzz()
 
 
