@@ -33,7 +33,7 @@ class Limits(NamedTuple):
     megabytes: int
 
 
-STREAMED = Limits(settings.MAX_FILE_BYTES, 600, 50)
+STREAMED = Limits(settings.MAX_FILE_BYTES, 20 * 60, 50)
 STATEMENT = Limits(statements.MAX_BYTES, 60, 1000)
 RETURNS = Limits(settings.MAX_FILE_BYTES, 60, 1000)
 STORE_LIST = Limits(store_list.MAX_BYTES, 5, 200)

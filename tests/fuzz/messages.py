@@ -164,7 +164,8 @@ def iso_stream(data):
     """The first byte picks the framing, and the rest is what the host sends."""
     dialect, wire, replies = DIALECTS[sum(data[:1]) % len(DIALECTS)], _Wire(data[1:]), _Awaited()
     connection = Connection.__new__(Connection)
-    connection.dialect, connection.writer, connection.waiting = dialect, BytesIO(), replies
+    connection.dialect, connection.waiting, connection.is_signed_off = dialect, replies, False
+    connection.writer = SimpleNamespace(write=len, close=lambda: None, is_closing=lambda: False)
     while True:
         try:
             dialect.read_frame(wire).send(None)
@@ -184,7 +185,8 @@ def iso_seeds():
         sent = iso_messages.request(CALLS[number % len(CALLS)], dialect)
         reply = sent | {"t": "0110", "38": "A1B2C3", "39": "00", "44": "visa 4242", "55": "9F26"}
         echo = {"t": "0800", "7": sent["7"], "11": "000001", "70": "301"}
-        yield bytes([number]) + dialect.frame(echo) + dialect.frame(reply)
+        frames = map(dialect.frame, (echo, reply, echo | {"70": "002"}))
+        yield bytes([number]) + b"".join(frames)
 
 
 def _kinds_of(kind):
