@@ -3,6 +3,7 @@
 # ruff: noqa: T201
 
 import argparse
+import logging
 import os
 import signal
 import subprocess
@@ -88,6 +89,7 @@ def parse_options(targets):
 def main():
     os.environ["DJANGO_SETTINGS_MODULE"] = "tests.fuzz.settings"
     django.setup()
+    logging.disable()
     targets = import_module("tests.fuzz.targets").TARGETS
     options = parse_options(targets)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the worker ends too.
