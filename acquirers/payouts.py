@@ -9,6 +9,9 @@ from typing import IO, Protocol
 from acquirers import registry
 from acquirers.models import Acquirer
 
+# After a payout's id, it names the report of that payout's failure.
+FAILED = "-failed"
+
 
 def settles_within(acquirer: Acquirer) -> timedelta | None:
     """How long after its capture a sale must be in a payout. None unless it `reports_payouts`."""
@@ -37,6 +40,10 @@ class Payout:
     """What the bank statement will quote, if that is not the id."""
     is_itemized: bool = True
     """The acquirer has finished working out what is in it."""
+    is_manual: bool = False
+    """It is an amount that was drawn from the balance, and the acquirer lists no rows for it."""
+    has_failed: bool = False
+    """Or it was cancelled. Either way, its amount is back in the balance."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,6 +80,8 @@ class Movement:
     id: str | None = None
     """A `protocol.WORD` that this row would have in any report, and that no row of another payout
     has. Till knows a copy by it."""
+    returns: str | None = None
+    """The id of the failed payout whose amount this row, of the kind OTHER, gives back."""
 
 
 class PayoutListing(Protocol):
@@ -81,7 +90,12 @@ class PayoutListing(Protocol):
     def payouts(self) -> Iterator[Payout]:
         """The newest first."""
 
-    def movements(self, payout: Payout) -> Iterator[Movement]: ...
+    def movements(self, payout: Payout) -> Iterator[Movement]:
+        """Of a payout that is not manual. An earlier manual payout is one of them, as OTHER."""
+
+    def balance(self, payout: Payout, *, since: datetime) -> Iterator[Movement]:
+        """For a manual payout: each row made since then that was available by its time, whether
+        or not it had been paid out. Of the payouts' own rows it has only this one's, as a FEE."""
 
 
 class ReportFiles(Protocol):

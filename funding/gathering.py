@@ -6,7 +6,7 @@ from datetime import datetime
 from django.db import transaction
 
 from core.db import execute
-from funding import acquirer_payouts, remittances
+from funding import acquirer_payouts, failed_payouts, remittances
 from funding.calendars import funding_day
 from funding.models import DepositItem, Terms
 from funding.models.deposit import COMPONENTS
@@ -53,6 +53,7 @@ def gather(*, now: datetime) -> None:
     with transaction.atomic(durable=True):
         lock_funding()
         acquirer_payouts.expect_all(now=now)
+        failed_payouts.take_in(now=now)
 
 
 def _gather_some(isolation: Isolation) -> bool:

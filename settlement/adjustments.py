@@ -12,13 +12,12 @@ from datetime import datetime
 from functools import cached_property
 
 from django.db import transaction
-from django.db.models import Exists, Model, OuterRef, Q
+from django.db.models import F, Model, Q
 
 from acquirers.models import Acquirer
 from acquirers.protocol import TryLater
 from core.money import Money
 from core.rows import persist
-from ledger.models import Journal
 from merchants.models import Merchant
 from payments import references
 from payments.models import Payment, Refund, RefundState
@@ -34,6 +33,7 @@ from settlement.formats.records import ResultAdjustment, ResultLine, ResultRow
 from settlement.locks import lock_answers
 from settlement.models import Adjustment, Line, ResultFile
 from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
+from worklist.isolation import Isolation
 from worklist.kinds import ExceptionKind
 
 Kind = Adjustment.Kind
@@ -101,21 +101,19 @@ def post_rows(report: ResultFile, rows: list[Adjustment], *, now: datetime) -> N
     chargebacks.bar_refunds(rows, now=now)
 
 
-def retry_unmatched(acquirer: Acquirer, *, now: datetime) -> None:
+def retry_unmatched(acquirer: Acquirer, isolation: Isolation) -> None:
     """Opens a transaction for each row that may have been explained since its report came."""
     rows = Adjustment.objects.filter(result__acquirer=acquirer, original=None)
-    is_on_a_store = Exists(
-        Journal.objects.filter(source_id=OuterRef("pk"), merchant=OuterRef("payment__merchant"))
-    )
+    is_on_its_store = Q(booked_to=F("payment__merchant"))
     waiting = rows.filter(
         Q(status=Status.UNMATCHED, kind__in=WORTH_RETRYING)
-        | Q(is_on_a_store, status=Status.BOOKED, kind=Kind.CHARGEBACK, explained_at=None)
+        | Q(is_on_its_store, status=Status.BOOKED, kind=Kind.CHARGEBACK, explained_at=None)
     )
     for row_id in list(waiting.order_by("amount", "pk").values_list("pk", flat=True)):
-        with transaction.atomic(durable=True):
+        with isolation.of(row_id), transaction.atomic(durable=True):
             lock_answers(acquirer.id)
             if row := waiting.filter(pk=row_id).first():
-                _retry(row, now)
+                _retry(row, isolation.now)
 
 
 def _retry(row: Adjustment, now: datetime) -> None:
@@ -242,7 +240,7 @@ def without_lines(report: ResultFile, rows: list[ResultLine]) -> set[tuple[str, 
     where = {"provider_ref__in": [row.source_id for row in rows], "batch_part_id": None}
     sales = Payment.objects.filter(acquirer=report.acquirer, written_off_at__isnull=False, **where)
     refunds = Refund.objects.filter(
-        payment__acquirer=report.acquirer, state=RefundState.FAILED, **where
+        payment__acquirer=report.acquirer, state=RefundState.FAILED, written_off_at=None, **where
     )
     return {
         (kind, reference)

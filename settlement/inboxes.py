@@ -9,9 +9,11 @@ from functools import partial
 from django.conf import settings
 
 from acquirers.connectors import connector_for
+from acquirers.models import Acquirer
 from acquirers.payouts import reports_payouts
 from settlement import adjustments, payout_reports, receiving, strays, transports
 from settlement.models import Channel, Inbox, Part, Run
+from worklist.isolation import isolating
 
 # A bank that owes no result is asked this many times less often.
 IDLE_POLLS = 20
@@ -27,9 +29,8 @@ def _collect(inbox: Inbox, now: datetime) -> None:
     idle_wait = settings.NIGHT_POLL * IDLE_POLLS
     owed = Part.objects.filter(batch__acquirer=acquirer, answered_at=None).exists()
     if channel.settles_itself:
-        strays.retry(acquirer, now=now)
+        _retry_rows(acquirer, now)
     if reports_payouts(acquirer):
-        adjustments.retry_unmatched(acquirer, now=now)
         listing = connector_for(acquirer).payout_listing
         owed = bool(listing and payout_reports.collect_next(acquirer, listing, now=now))
     elif acquirer.url or channel.uses_sftp:
@@ -39,3 +40,11 @@ def _collect(inbox: Inbox, now: datetime) -> None:
     if channel.settles_itself:  # Whoever has asked for a run is waiting for its next report.
         owed |= Run.objects.filter(created_at__gt=now - idle_wait).exists()
     inbox.look_again(now + (settings.NIGHT_POLL if owed else idle_wait))
+
+
+def _retry_rows(acquirer: Acquirer, now: datetime) -> None:
+    """A row of an old report that fails must not keep new reports from being fetched."""
+    with isolating(f"{acquirer.id}_rows", now=now) as isolation:
+        with isolation.of(acquirer.id):
+            strays.retry(acquirer, now=now)
+        adjustments.retry_unmatched(acquirer, isolation)

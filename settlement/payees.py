@@ -9,6 +9,7 @@ from datetime import datetime
 
 from django.db.models import Q, QuerySet, Sum
 
+from acquirers.payouts import FAILED
 from ledger.kinds import JournalKind
 from ledger.models import Account, Entry, Journal
 from merchants.models import Merchant
@@ -43,10 +44,15 @@ def routed_stores(report: ResultFile) -> QuerySet[Merchant]:
 
 
 def sales_by_store(report: ResultFile) -> dict[Merchant, int]:
-    """Of the direct stores in this payout. If it has no sales, each store counts the same."""
+    """Of the direct stores in this payout, or in the one whose failure it reports. If that has no
+    sales, each store counts the same."""
     assert report.paid_store
+    payout_id = str(report.file_id).removesuffix(FAILED)
+    same = ResultFile.objects.filter(acquirer=report.acquirer, file_id=payout_id, refusal=None)
     sold = Entry.objects.filter(
-        journal__in=_results(report), account=Account.ACQUIRER_RECEIVABLE, amount__gt=0
+        journal__in=_results(same.first() or report),
+        account=Account.ACQUIRER_RECEIVABLE,
+        amount__gt=0,
     )
     stores = list(routed_stores(report).filter(funding=DIRECT)) or [report.paid_store]
     return _by_store(sold) or dict.fromkeys(stores, 1)

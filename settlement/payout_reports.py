@@ -5,17 +5,19 @@ asked, and Till writes down what it says in its own CSV. Either file is then sto
 applied as any result is. Each function forbids a transaction, and may raise TryLater.
 """
 
-from collections.abc import Iterator
-from datetime import datetime
+from collections.abc import Iterable, Iterator
+from datetime import datetime, timedelta
 from io import TextIOWrapper
 from tempfile import TemporaryFile
+
+from django.db.models import Min
 
 from acquirers.connectors import connector_for
 from acquirers.events import ReportReady
 from acquirers.models import Acquirer
-from acquirers.payouts import Movement, Payout, PayoutListing, settles_within
-from payments.models import Payment
-from settlement import receiving
+from acquirers.payouts import FAILED, Movement, Payout, PayoutListing
+from payments import filing
+from settlement import receiving, unlisted_payouts
 from settlement.formats import movements
 from settlement.models import Inbox, ResultFile
 
@@ -31,43 +33,60 @@ def fetch(acquirer: Acquirer, event: ReportReady, *, now: datetime) -> None:
 
 
 def collect_next(acquirer: Acquirer, listing: PayoutListing, *, now: datetime) -> bool:
-    """Opens transactions. Takes in the oldest new payout, and says whether there was one."""
-    new = list(_new_payouts(acquirer, listing))
+    """Opens transactions. Takes in a payout's failure or else the oldest new payout, and says
+    whether there was one. It compares the whole list with the reports that Till has."""
+    listed = list(listing.payouts())
+    reports = ResultFile.objects.filter(acquirer=acquirer, file_id__isnull=False)
+    taken = set(reports.values_list("file_id", flat=True))
+    stated = set(unlisted_payouts.stated_reports(acquirer).values_list("file_id", flat=True))
+    for payout in listed:
+        if payout.has_failed and payout.id in stated and payout.id + FAILED not in taken:
+            _take(acquirer, payout.id + FAILED, unlisted_payouts.failure_of(payout, now=now), now)
+            return True
+    new = _new_payouts(listed, taken, start=_start(acquirer))
     if not new or not (payout := new[-1]).is_itemized:
         return False
-    with TextIOWrapper(TemporaryFile(), encoding="utf-8", newline="") as text:
-        movements.write(_whole(payout, listing), text)
-        text.flush()
-        receiving.receive_result(acquirer, f"{payout.id}.csv", text.buffer, now=now)
+    rows = unlisted_payouts.rows_of(acquirer, listing, payout, listed[listed.index(payout) + 1 :])
+    _take(acquirer, payout.id, _whole(payout, rows), now)
     return True
 
 
-def _new_payouts(acquirer: Acquirer, listing: PayoutListing) -> Iterator[Payout]:
-    """Newest first. The account may have a past from before Till, which is left alone.
-
-    The search goes on for a while past the latest report, which staff may have uploaded ahead of
-    earlier ones.
-    """
-    taken = ResultFile.objects.filter(acquirer=acquirer, file_id__isnull=False)
-    first = taken.order_by("pk").first()
-    latest = taken.exclude(closed_at=None).order_by("closed_at").last()
-    within = settles_within(acquirer)
-    horizon = latest.closed_at - within if latest and latest.closed_at and within else None
-    sales = Payment.objects.filter(acquirer=acquirer)
-    for payout in listing.payouts():
-        if first is None and not sales.filter(created_at__lt=payout.created_at).exists():
-            return
-        if (first and payout.id == first.file_id) or (horizon and payout.created_at < horizon):
-            return
-        if not taken.filter(file_id=payout.id).exists():
-            yield payout
+def _take(acquirer: Acquirer, name: str, rows: Iterable[Payout | Movement], now: datetime) -> None:
+    with TextIOWrapper(TemporaryFile(), encoding="utf-8", newline="") as text:
+        movements.write(rows, text)
+        text.flush()
+        receiving.receive_result(acquirer, f"{name}.csv", text.buffer, now=now)
 
 
-def _whole(payout: Payout, listing: PayoutListing) -> Iterator[Payout | Movement]:
+def _start(acquirer: Acquirer) -> datetime | None:
+    """The account may have a past from before Till, which is left alone."""
+    sales = filing.unsettled_sales().filter(acquirer=acquirer).aggregate(it=Min("created_at"))
+    reports = ResultFile.objects.filter(acquirer=acquirer).aggregate(it=Min("closed_at"))
+    after_a_sale = sales["it"] and sales["it"] + timedelta.resolution
+    return min(filter(None, (after_a_sale, reports["it"])), default=None)
+
+
+def _new_payouts(
+    listed: list[Payout], taken: set[str | None], *, start: datetime | None
+) -> list[Payout]:
+    """Newest first. A manual payout is past once Till has a later automatic one, which has settled
+    all that the manual one could."""
+    new, swept = [], set()
+    for payout in listed:
+        is_past = not start or payout.created_at < start
+        if payout.id in taken:
+            if not payout.is_manual:
+                swept.add(payout.currency)
+        elif not is_past and not (payout.is_manual and payout.currency in swept):
+            new.append(payout)
+    return new
+
+
+def _whole(payout: Payout, rows: Iterable[Movement]) -> Iterator[Payout | Movement]:
     """Whatever the listing leaves unexplained becomes a row too, which goes to a person. Asking
     again would only get the same answer."""
     rest = payout.amount
-    for movement in listing.movements(payout):
+    for movement in rows:
         rest -= movement.amount - movement.fee
         yield movement
     if rest:

@@ -176,7 +176,6 @@ def of_checkout(call: Call, intent: Document) -> Approved:
         is_captured=has_captured_by_itself(intent),
         card=replace(
             approval.card,
-            fingerprint=plain(card.get("fingerprint")),
             entry_mode=ENTRY_MODES.get(card.get("read_method", "")),
             application_id=plain(
                 (card.get("receipt") or {}).get("dedicated_file_name"), "[0-9A-Fa-f]{10,32}"
@@ -237,4 +236,8 @@ def _card_in(method: Document) -> Document:
 
 
 def _card(card: Document) -> Card:
-    return Card(brand=plain(card.get("brand")), last4=plain(card.get("last4"), "[0-9]{4}"))
+    return Card(
+        brand=plain(card.get("brand")),
+        last4=plain(card.get("last4"), "[0-9]{4}"),
+        fingerprint=plain(card.get("fingerprint")),
+    )

@@ -1,21 +1,27 @@
 """Stripe's payouts, and the balance transactions of which each is made."""
 
 from collections.abc import Iterator
-from datetime import timedelta
+from dataclasses import replace
+from datetime import datetime
+
+from stripe.params import BalanceTransactionListParams
 
 from acquirers.models import Acquirer
 from acquirers.payouts import Movement, Payout
 from acquirers.stripe.amounts import from_stripe
 from acquirers.stripe.answers import Document
-from acquirers.stripe.client import PAGE, asking, moment
+from acquirers.stripe.client import LISTING_DEADLINE, PAGE, asking, moment
 
 Kind = Movement.Kind
 
-DEADLINE = timedelta(hours=1)  # For all the pages of one listing.
+OWN_ROW_WITHIN_SECONDS = 300
+PAID_IN_WHOLE_UNITS = ("HUF", "TWD")
+RETURN_TYPES = ("payout_failure", "payout_cancel")
 FEE_TYPES = ("stripe_fee", "stripe_fx_fee", "tax_fee")
 # Some fees have the type `adjustment`, and only their reporting category tells them apart.
 FEE_CATEGORIES = ("fee", "network_cost")
 RESERVE_TYPES = (
+    *("advance", "advance_funding"),  # An instant payout draws on what is still pending.
     *("payment_network_reserve_hold", "payment_network_reserve_release"),
     *("payout_minimum_balance_hold", "payout_minimum_balance_release"),
     *("reserve_hold", "reserve_release", "reserve_transaction", "reserved_funds"),
@@ -27,29 +33,62 @@ class StripePayouts:
         self.acquirer = acquirer
 
     def payouts(self) -> Iterator[Payout]:
-        """The automatic ones, newest first. Stripe does not say what is in the others."""
-        with asking(self.acquirer, deadline=DEADLINE) as api:
+        """Newest first. Stripe says what is in an automatic one, and in no other."""
+        with asking(self.acquirer, deadline=LISTING_DEADLINE) as api:
             for each in api.payouts.list({"limit": PAGE}).auto_paging_iter():
-                if each.automatic and each.reconciliation_status != "not_applicable":
-                    yield Payout(
-                        id=each.id,
-                        currency=each.currency.upper(),
-                        amount=from_stripe(each.amount, each.currency),
-                        created_at=moment(each.created),
-                        paid_on=moment(each.arrival_date).date(),
-                        is_itemized=each.reconciliation_status == "completed",
-                    )
+                is_manual = not each.automatic or each.reconciliation_status == "not_applicable"
+                yield Payout(
+                    id=each.id,
+                    currency=each.currency.upper(),
+                    amount=from_stripe(each.amount, each.currency),
+                    created_at=moment(each.created),
+                    paid_on=moment(each.arrival_date).date(),
+                    is_itemized=is_manual or each.reconciliation_status == "completed",
+                    is_manual=is_manual,
+                    has_failed=each.status in ("failed", "canceled"),
+                )
 
     def movements(self, payout: Payout) -> Iterator[Movement]:
         """Stripe lists the payout's own transaction among them, and that one is left out."""
-        with asking(self.acquirer, deadline=DEADLINE) as api:
+        rest = payout.amount
+        for each, source in self._transactions({"payout": payout.id}):
+            if source.get("id") != payout.id:
+                row = _movement(each, source)
+                rest -= row.amount - row.fee
+                yield row
+        if payout.currency in PAID_IN_WHOLE_UNITS and 0 < abs(rest) < 100:
+            yield Movement(
+                kind=Kind.RESERVE,
+                reference=payout.id,
+                amount=rest,
+                fee=0,
+                created_at=payout.created_at,
+                description="Part of a unit that stays in the balance",
+            )
+
+    def balance(self, payout: Payout, *, since: datetime) -> Iterator[Movement]:
+        made_at = int(payout.created_at.timestamp())
+        wanted: BalanceTransactionListParams = {
+            "currency": payout.currency.lower(),
+            "created": {"gte": int(since.timestamp()), "lte": made_at + OWN_ROW_WITHIN_SECONDS},
+        }
+        for each, source in self._transactions(wanted):
+            if each["type"] != "payout":
+                if max(each["created"], each["available_on"]) <= made_at:
+                    yield _movement(each, source)
+            elif source.get("id") == payout.id:
+                yield replace(_movement(each, source), kind=Kind.FEE, amount=0)
+
+    def _transactions(
+        self, wanted: BalanceTransactionListParams
+    ) -> Iterator[tuple[Document, Document]]:
+        """Each with its source."""
+        with asking(self.acquirer, deadline=LISTING_DEADLINE) as api:
             page = api.balance_transactions.list(
-                {"payout": payout.id, "limit": PAGE, "expand": ["data.source"]}
+                {**wanted, "limit": PAGE, "expand": ["data.source"]}
             )
             for each in (each.to_dict() for each in page.auto_paging_iter()):
-                source = each["source"] if isinstance(each["source"], dict) else {}
-                if source.get("id") != payout.id:
-                    yield _movement(each, source)
+                yield each, each["source"] if isinstance(each["source"], dict) else {}
 
 
 def _movement(transaction: Document, source: Document) -> Movement:
@@ -72,6 +111,7 @@ def _movement(transaction: Document, source: Document) -> Movement:
         created_at=moment(transaction["created"]),
         description=transaction["type"],
         id=transaction["id"],
+        returns=source.get("id") if transaction["type"] in RETURN_TYPES else None,
     )
 
 

@@ -278,6 +278,18 @@ def test_a_payout_is_its_rows_less_their_fees(api, banks):
     assert banks.close_batches()["stripe"] == []
 
 
+def test_a_manual_payout_draws_on_the_balance_and_is_a_row_of_the_next_automatic_one(api, banks):
+    sale(api, banks)
+    with pytest.raises(stripe.InvalidRequestError, match="does not cover"):
+        api.payouts.create({"amount": 969, "currency": "usd"})
+
+    drawn = api.payouts.create({"amount": 900, "currency": "usd"})
+
+    assert (drawn.automatic, drawn.reconciliation_status) == (False, "not_applicable")
+    swept = rows(api, *banks.close_batches()["stripe"])
+    assert swept == [("charge", 1000, 32), ("payout", -900, 0), ("payout", -68, 0)]
+
+
 def test_a_refund_that_fails_late_comes_back_in_the_next_payout(api, banks):
     refund = api.refunds.create({"payment_intent": sale(api, banks)}).id
     banks.close_batches()

@@ -3,6 +3,7 @@
 from io import BytesIO, StringIO
 
 import pytest
+from django.core.exceptions import ValidationError
 from django.core.files.storage import default_storage
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -12,7 +13,7 @@ from acquirers.http import HttpConnector
 from core.problems import Refusal
 from funding.models import Deposit, Expectation, StatementAccount, Terms
 from funding.models.bank import account_digest
-from settlement import bookings, payout_reports, resolving
+from settlement import bookings, chargebacks, payout_reports, resolving
 from settlement.formats import movements
 from settlement.models import Adjustment, Line, ResultFile
 from tests.support.books import balances, open_exceptions
@@ -23,7 +24,7 @@ from tests.support.reader import Reader, ok
 from tests.support.results import bring, line, result
 from tests.support.statements import OPERATOR, mt940, take
 from worklist.exceptions import Decision
-from worklist.models import WorkException
+from worklist.models import Alert, WorkException
 
 
 def bank_account(*stores):
@@ -333,3 +334,30 @@ def test_the_queries_for_a_chunk_of_sales_do_not_grow_with_it(payer, reader):
     queries(1)
 
     assert queries(2) == queries(8)
+
+
+def test_a_store_cannot_be_routed_to_an_account_that_pays_the_other_kind_of_funding(payer, reader):
+    def route(**details):
+        return StoreFactory(**details).route
+
+    route().full_clean()
+    route(funding="direct", currency="EUR").full_clean()
+    with pytest.raises(ValidationError, match="pays into one bank account"):
+        route(funding="direct").full_clean()
+
+
+def test_a_row_that_cannot_be_retried_holds_up_no_other(payer, reader, night, monkeypatch):
+    sales = [reader.sold(amount) for amount in (2000, 1000)]
+    payer.pay(*(row("chargeback", each, -each["amount_captured"]) for each in sales))
+    for number, each in enumerate(sales):
+        payer.charge_back(each, each["amount_captured"], case=f"case-{number}")
+    match = chargebacks.match
+    monkeypatch.setattr(chargebacks, "match", lambda row: match(row) and 1 / (row.amount + 2000))
+
+    night.work(1)
+
+    assert dict(Adjustment.objects.values_list("amount", "status")) == {
+        -2000: "unmatched",
+        -1000: "posted",
+    }
+    assert "ZeroDivisionError" in Alert.objects.get().detail

@@ -1,4 +1,5 @@
 import time
+from datetime import timedelta
 from io import BytesIO
 from unittest.mock import patch
 
@@ -9,14 +10,17 @@ from acquirers.events import DisputeChanged
 from acquirers.models import Acquirer
 from acquirers.protocol import TryLater
 from acquirers.stripe.disputes import StripeDisputes
+from core.problems import InvalidRequest
 from disputes import cases, correspondence
 from disputes.models import Dispute, NoticeBoard
+from funding.models import DepositItem
 from merchants.keys import issue_key
 from payments.models import Payment
 from payments.steps import Caller
 from settlement.models import Inbox
 from tests.support import reader as readers
 from tests.support.books import balances, events, failed_checks, open_exceptions
+from tests.support.factories import StoreFactory
 from tests.support.statements import mt940, take
 from tests.support.stripe import DISPUTE_FEE, fee_on
 
@@ -180,3 +184,81 @@ def test_a_case_that_cannot_be_read_holds_up_no_other_and_is_asked_for_again(
     night.funds()
 
     assert Dispute.objects.count() == 2
+
+
+def test_a_case_that_a_wrong_clock_has_skipped_is_found_by_the_days_whole_listing(
+    fake, case, night
+):
+    night.clock.advance(days=9)
+    listed_at = night.clock.now() + timedelta(days=30)
+    NoticeBoard.objects.create(acquirer=fake.acquirer, due_at=timezone.now(), listed_at=listed_at)
+
+    night.funds()
+
+    assert Dispute.objects.get().case == case["id"]
+
+
+@pytest.mark.parametrize("heard_of_it_open", [True, False])
+def test_a_lost_dispute_costs_the_store_only_what_it_had_not_refunded(
+    fake, reader, night, pay_out, heard_of_it_open
+):
+    readers.ok(reader.refund(reader.sold(10000, fake.good_token()), 4000), 201)
+    case = fake.dispute(Payment.objects.get().provider_ref)
+    if heard_of_it_open:
+        fake.tell(case)
+    fake.move("adjustment", 4000, case)
+    moved = [{"amount": amount, "currency": "usd"} for amount in (-10000, 4000)]
+    case |= {"status": "lost", "balance_transactions": moved}
+
+    fake.tell(case)
+    pay_out()
+    night.clock.advance(hours=1)
+    night.funds()
+
+    assert (Dispute.objects.get().amount_debited, open_exceptions()) == (6000, [])
+    assert sum(DepositItem.objects.values_list("chargebacks", flat=True)) == -6000
+    assert ("acquirer_clearing" in balances(), failed_checks()) == (False, set())
+
+
+def test_a_direct_store_pays_stripes_dispute_fee_and_not_its_plans_as_well(fake, pay_out):
+    store = StoreFactory(funding="direct", with_route__primary_id="stripe")
+    readers.Reader(store).sold(1000, fake.good_token())
+    case = fake.dispute(Payment.objects.get().provider_ref)
+    case["status"] = "lost"
+    fake.tell(case)
+
+    payout = pay_out()
+
+    assert (Dispute.objects.get().fee, payout["amount"]) == (0, -fee_on(1000) - DISPUTE_FEE)
+    assert sum(each.net for each in DepositItem.objects.all()) == payout["amount"]
+    assert not failed_checks()
+
+
+def test_a_dispute_that_is_answered_in_the_dashboard_is_under_review_and_not_lost(
+    fake, case, night
+):
+    fake.tell(case)
+    case["status"] = "under_review"
+
+    night.clock.advance(days=11)
+    night.funds()
+
+    assert Dispute.objects.values_list("state", "answer", "fee").get() == ("under_review", None, 0)
+
+
+def test_evidence_that_stripe_will_not_take_is_refused_at_the_form_or_reopens_the_case(
+    fake, case, store, night, clock
+):
+    def contest(size):
+        files, caller = {"slip.pdf": BytesIO(b"x" * size)}, Caller(merchant=store, name="owner")
+        cases.contest(caller, Dispute.objects.get().id, "She signed.", files, now=clock.now())
+        night.funds()
+        return Dispute.objects.get().state
+
+    fake.tell(case)
+    with pytest.raises(InvalidRequest, match=r"4\.5 MB"):
+        contest(4_500_001)
+    fake.fail_next("files", 400)
+
+    assert [contest(10), contest(11)] == ["open", "under_review"]
+    assert [line for line, _, _ in fake.requests].count("POST files") == 2

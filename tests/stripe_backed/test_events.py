@@ -1,11 +1,14 @@
+import json
 import time
 
 import pytest
+from stripe import WebhookSignature
 
 from acquirers.events import CallEnded, DisputeChanged, ReaderChanged, ReportReady, Unverified
 from acquirers.protocol import CallType, Declined, TryLater
 from payments.models import Attempt
 from tests.support.reader import ok
+from tests.support.stripe import WEBHOOK_SECRET
 
 READER = {"object": "terminal.reader", "id": "tmr_1"}
 
@@ -83,3 +86,15 @@ def test_a_refund_has_failed_only_if_stripe_still_says_so(fake, connector, reade
         hold_ref=refund.payment_intent,
         provider_ref=refund.id,
     )
+
+
+def test_a_signed_body_that_cannot_be_stored_is_never_an_error_of_tills(fake, connector):
+    def receive(body):
+        signature = WebhookSignature.generate_signature_header(body, WEBHOOK_SECRET)
+        return connector.events.receive(body.encode(), {"Stripe-Signature": signature})
+
+    with pytest.raises(Unverified):
+        receive("[" * 5000)
+    for name in ("evt\0", "\ud800", "e" * 3000):
+        for members in ({"id": name, "type": "sound"}, {"id": "evt_1", "type": name}):
+            assert receive(json.dumps(members | {"data": {"object": READER}})) == []

@@ -68,3 +68,13 @@ def test_a_payout_equals_its_movements_whatever_their_types(fake, connector):
     assert {each for each in types if kinds[each] == Kind.FEE} == set(FEE_TYPES)
     assert {each for each in types if kinds[each] == Kind.RESERVE} == set(RESERVE_TYPES)
     assert kinds["payout_failure"] == kinds["yet_to_be_invented"] == Kind.OTHER
+
+
+def test_the_part_of_a_forint_that_stripe_cannot_pay_out_stays_in_its_balance(fake, connector):
+    fake.move("charge", 100_045, CHARGE, currency="huf")
+    fake.pay_out(amount=100_000)
+    [payout] = connector.payout_listing.payouts()
+
+    rows = connector.payout_listing.movements(payout)
+
+    assert [(e.kind, e.amount) for e in rows] == [(Kind.SALE, 100_045), (Kind.RESERVE, -45)]

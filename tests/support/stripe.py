@@ -77,6 +77,7 @@ class FakeStripe:
     def __init__(self):
         self.keys, self.faults, self.requests, self.numbers = {}, [], [], count(1)
         self.unpaid, self.payouts, self.paid, self.disputes, self.files = [], [], {}, {}, {}
+        self.moved = []
         self.refund_status = "succeeded"
 
     # What a test sets up, and reads back.
@@ -123,16 +124,33 @@ class FakeStripe:
     def move(self, kind, amount, source=None, *, fee=0, currency="usd"):
         """Add a balance transaction to the next payout."""
         moved = {"type": kind, "amount": amount, "fee": fee, "net": amount - fee, "source": source}
-        self.unpaid.append(self._new("balance_transaction", "txn", currency=currency, **moved))
+        made = self._new("balance_transaction", "txn", currency=currency, **moved)
+        made["available_on"] = made["created"]
+        self.unpaid.append(made)
+        self.moved.append(made)
 
     def pay_out(self, **fields):
         amount, currency = sum(each["net"] for each in self.unpaid), self.unpaid[0]["currency"]
         payout = self._new("payout", "po", amount=amount, currency=currency, automatic=True)
-        payout |= {"arrival_date": payout["created"], "reconciliation_status": "completed"} | fields
+        payout |= {"arrival_date": payout["created"], "reconciliation_status": "completed"}
+        payout |= {"status": "paid"} | fields
         self.move("payout", -amount, payout, currency=currency)
         self.paid[payout["id"]], self.unpaid = self.unpaid, []
         self.payouts.append(payout)
         return payout
+
+    def draw(self, amount, *, fee=0):
+        """A manual payout. Its own transaction waits for the next automatic one, like any other."""
+        payout = self._new("payout", "po", amount=amount, currency="usd", automatic=False)
+        payout |= {"arrival_date": payout["created"], "reconciliation_status": "not_applicable"}
+        payout["status"] = "paid"
+        self.move("payout", -amount, payout, fee=fee)
+        self.payouts.append(payout)
+        return payout
+
+    def fail_payout(self, payout):
+        payout["status"] = "failed"
+        self.move("payout_failure", payout["amount"], payout)
 
     def fail_refund(self, refund_id):
         refund = resources.Refund._api_retrieve(refund_id)
@@ -232,6 +250,9 @@ class FakeStripe:
                 return resources.Refund._api_retrieve(refund_id)
             case "GET", "payouts":
                 return page(line, self.payouts, data)
+            case "GET", "balance_transactions" if "created" in data:
+                first, last = (int(data["created"][bound]) for bound in ("gte", "lte"))
+                return page(line, [e for e in self.moved if first <= e["created"] <= last], data)
             case "GET", "balance_transactions":
                 return page(line, self.paid[data["payout"]], data)
             case "POST", "files":

@@ -62,6 +62,7 @@ class Stripe(Processor):
             "GET balance": self.balance.retrieve,
             "GET balance_transactions": self.balance.transactions,
             "GET payouts": self.balance.payouts,
+            "POST payouts": self.balance.draw,
             "GET payouts/{name}": self.balance.payout,
             "GET disputes": self.disputes.listing,
             "GET disputes/{name}": self.disputes.retrieve,

@@ -1,4 +1,4 @@
-"""The account's balance transactions, and the automatic payouts that sweep them to the bank."""
+"""The account's balance transactions, and the payouts that take them to the bank."""
 
 from collections import Counter
 
@@ -8,6 +8,7 @@ from sandbox.bank.processors import clock
 from sandbox.bank.processors.account import Account
 from sandbox.bank.processors.records import Document
 from sandbox.bank.stripe.objects import Objects, page
+from sandbox.bank.stripe.wire import Refused, integer
 
 # Basis points and a fixed part, as in Stripe's standard prices in the United States.
 ONLINE_PRICE, READER_PRICE = (290, 30), (270, 5)
@@ -82,18 +83,39 @@ class Balance:
     def pay_out(self, currency: str) -> str:
         """If the balance is negative, so is the payout: Stripe debits the bank account."""
         amount = sum(each["net"] for each in self.unpaid() if each["currency"] == currency)
+        payout = self._payout(amount, currency, is_automatic=True)
+        for each in self.unpaid():
+            if each["currency"] == currency:
+                self.objects.save(each, _payout=payout["id"])
+                if line := TYPES[each["type"]][1]:
+                    filed = each["amount"] if line == "sale" else -each["amount"]
+                    self.account.holds.file(each["_hold"], kind=line, amount=filed)
+        self.objects.announce("payout.reconciliation_completed", payout)
+        self.objects.announce("payout.paid", payout)
+        return str(payout["id"])
+
+    def draw(self, parameters: Document) -> Document:
+        """A manual payout. The next automatic one lists it, with the rows that it drew on."""
+        amount, currency = integer(parameters, "amount"), parameters.get("currency")
+        if not 0 < amount <= sum(e["net"] for e in self.unpaid() if e["currency"] == currency):
+            raise Refused("The balance does not cover this payout.", code="balance_insufficient")
+        payout = self._payout(amount, str(currency), is_automatic=False)
+        self.objects.announce("payout.paid", payout)
+        return payout
+
+    def _payout(self, amount: int, currency: str, *, is_automatic: bool) -> Document:
         payout = self.objects.create(
             "payout",
             amount=amount,
             arrival_date=clock.now() // 86400 * 86400,
-            automatic=True,
+            automatic=is_automatic,
             currency=currency,
             description="STRIPE PAYOUT",
             failure_code=None,
             livemode=False,
             metadata={},
             method="standard",
-            reconciliation_status="completed",
+            reconciliation_status="completed" if is_automatic else "not_applicable",
             source_type="card",
             statement_descriptor=None,
             status="paid",
@@ -101,16 +123,9 @@ class Balance:
             type="bank_account",
         )
         self.objects.save(payout, balance_transaction=self.add("payout", -amount, payout))
-        for each in self.unpaid():
-            if each["currency"] == currency:
-                self.objects.save(each, _payout=payout["id"])
-                if line := TYPES[each["type"]][1]:
-                    filed = each["amount"] if line == "sale" else -each["amount"]
-                    self.account.holds.file(each["_hold"], kind=line, amount=filed)
         self.account.pay_out(reference=payout["id"], currency=currency, amount=amount)
-        for event in ("created", "reconciliation_completed", "paid"):
-            self.objects.announce(f"payout.{event}", payout)
-        return str(payout["id"])
+        self.objects.announce("payout.created", payout)
+        return payout
 
     def retrieve(self, parameters: Document) -> Document:
         totals = Counter[str]()
@@ -120,7 +135,9 @@ class Balance:
         return {"object": "balance", "available": available, "pending": [], "livemode": False}
 
     def transactions(self, parameters: Document) -> Document:
-        wanted = {name: parameters[name] for name in {"type", "source"} & parameters.keys()}
+        wanted = {
+            name: parameters[name] for name in {"type", "source", "currency"} & parameters.keys()
+        }
         if "payout" in parameters:
             wanted["_payout"] = self.objects.get("payout", parameters["payout"])["id"]
         found = self.objects.find("balance_transaction", **wanted)
