@@ -8,5 +8,6 @@ class BackofficeConfig(AppConfig):
     name = "backoffice"
 
     def ready(self) -> None:
-        # The last app with models, so every permission exists by the time that it is done.
-        post_migrate.connect(roles.make_groups, sender=apps.get_app_config("funding"))
+        # Every permission that a role needs exists by the time that the last of these is done.
+        *_, last = (each for each in apps.get_app_configs() if each.label in roles.READ_BY_ALL)
+        post_migrate.connect(roles.make_groups, sender=last)

@@ -22,6 +22,7 @@ from settlement import planning
 from settlement.models import Batch, Filing, Part
 from settlement.models.outgoing import FileState
 from webhooks.models import Delivery
+from worklist.isolation import Isolation
 from worklist.models import Alert, WorkException
 
 NIGHTS = 4
@@ -91,11 +92,13 @@ def _waiting(now: datetime) -> list[Figure]:
 
 def _unwritten(now: datetime) -> Counter[tuple[date, str]]:
     """Files that are due and do not exist, by date and acquirer. It needs no worker to be alive."""
-    days = planning.last_closed_days(list(Merchant.objects.all()), now)
+    readable = Isolation("filing", now).readable
+    days = planning.last_closed_days(readable(Merchant.objects.all()), now)
     planned = ("batch__business_date", "batch__acquirer", "batch__currency", "shard")
     files = {*Filing.objects.values_list(*planned)} | {
         (days[store], acquirer.id, store.currency, store.shard)
-        for acquirer, store in planning.unfiled(days)
+        for acquirer in readable(Acquirer.objects.all())
+        for store in planning.unfiled_at(acquirer, days)
     }
     return Counter((day, acquirer) for day, acquirer, *_ in files)
 

@@ -37,6 +37,7 @@ SECTIONS = {
         ("Readers", "contactless", "acquirers.reader"),
         ("Bank accounts", "wallet", "funding.bankaccount"),
         ("Payout banks", "assured_workload", "funding.payoutbank"),
+        ("Payout bank changes", "rule", "funding.payoutbankchange"),
         ("Users", "group", "merchants.user"),
     ],
 }

@@ -11,18 +11,18 @@ READ_BY_ALL = (
 SUPPORT = ("act_on_payment", "add_blockedtoken", "replay_delivery", "revoke_terminal")
 FINANCE = (
     *("act_on_payment", "resolve_workexception", "approve_writeoff", "add_periodlock"),
-    *("add_correction", "approve_correction"),
+    *("add_correction", "approve_correction", "approve_payoutbankchange"),
     *("add_resultfile", "add_returnfile", "add_statementfile"),
     *("add_statementaccount", "change_statementaccount", "add_bankaccount", "approve_bankaccount"),
 )
 SET_UP = (
     *("acquirer", "channel", "route", "organisation", "merchant", "feeplan", "terms", "terminal"),
-    *("user", "membership", "payoutbank", "blockedtoken"),
+    *("user", "membership", "blockedtoken"),
 )
 ADMINISTRATOR = (
     *(f"{verb}_{model}" for verb in ("add", "change") for model in SET_UP),
     *("delete_membership", "delete_blockedtoken", "revoke_terminal", "replay_delivery"),
-    *("add_reader", "delete_reader"),
+    *("add_reader", "delete_reader", "add_payoutbankchange"),
 )
 ROLES = {"Support": SUPPORT, "Finance": FINANCE, "Administrator": ADMINISTRATOR}
 

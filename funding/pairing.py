@@ -63,8 +63,8 @@ def _by_amount(entry: BankEntry, nearby: Sequence[Expectation]) -> Pairing:
     if entry.amount > 0:
         verdict = BY_AMOUNT if len(ways) == 1 else ExceptionKind.DEPOSIT_UNEXPECTED
         return Pairing(verdict, candidates)
-    # An account has debits of its own, so a debit must at least look like the payout file's.
-    if len(ways) == 1 and PAYOUT_WORDS in _plain(entry.text):
+    # An account has debits of its own, so a debit must at least look like the one that is expected.
+    if len(ways) == 1 and all(_drawer(each) in _plain(entry.text) for each in candidates):
         return Pairing(BY_AMOUNT, candidates)
     undone = [
         each
@@ -75,6 +75,13 @@ def _by_amount(entry: BankEntry, nearby: Sequence[Expectation]) -> Pairing:
         and each.acquirer_id
     ]
     return Pairing(ExceptionKind.DEPOSIT_UNEXPECTED, candidates or undone)
+
+
+def _drawer(expected: Expectation) -> str:
+    """The words by which a debit shows who drew it. An acquirer's id begins with its name."""
+    if expected.kind == Expectation.Kind.ACQUIRER_PAYOUT:
+        return _plain(re.split("[_-]", str(expected.acquirer_id))[0]) or PAYOUT_WORDS
+    return PAYOUT_WORDS
 
 
 def _timely(entry: BankEntry, nearby: Sequence[Expectation]) -> Set:

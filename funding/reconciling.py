@@ -35,7 +35,7 @@ SENTENCES: dict[str, str] = {
 }
 
 
-def reconcile(account: StatementAccount, *, since: date | None = None, now: datetime) -> None:
+def reconcile(account: StatementAccount, *, now: datetime) -> None:
     """Opens a transaction. An unmatched entry is tried again while a movement might yet meet it."""
     if account.covered_through is None:
         return

@@ -6,14 +6,30 @@ from itertools import islice
 from django.db import transaction
 
 from core.db import execute
-from reports.checks import MOST_NAMED, Check, bank, funding, payments, payout_reports, settlement
+from reports.checks import (
+    MOST_NAMED,
+    Check,
+    decisions,
+    deposits,
+    disputes,
+    fees,
+    journals,
+    payments,
+    payout_reports,
+    settlement,
+    totals,
+)
 
 CHECKS = [
+    *journals.CHECKS,
+    *fees.CHECKS,
     *payments.CHECKS,
     *settlement.CHECKS,
+    *decisions.CHECKS,
     *payout_reports.CHECKS,
-    *funding.CHECKS,
-    *bank.CHECKS,
+    *disputes.CHECKS,
+    *deposits.CHECKS,
+    *totals.CHECKS,
 ]
 
 

@@ -11,7 +11,7 @@ from merchants.models import Merchant
 from payments.models import Payment
 from settlement import clearing, ownership, payees, postings
 from settlement.locks import lock_answers
-from settlement.models import Adjustment, ResultFile, StrayLine
+from settlement.models import Adjustment, ResultFile, StrayLine, Waiver
 from worklist.exceptions import Decision, resolve_exceptions
 from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
@@ -52,6 +52,7 @@ def waive(exception: WorkException, decision: Decision) -> None:
     with transaction.atomic(durable=True):
         _resolve(exception, payment.acquirer_id, decision)
         if left := clearing.uncleared(payment.acquirer_id).get(payment.id):
+            Waiver.objects.create(exception=exception, currency=left.currency, amount=left.amount)
             persist(
                 postings.adjustment_waived(
                     payment, left.amount, cause_id=exception.id, now=decision.now

@@ -91,8 +91,9 @@ def _end_line(step: Step, source: Payment | Refund, line: Line | None) -> bool:
         return False
     if line.status == Line.Status.SETTLED:
         line.status = Line.Status.RETURNED
+        line.awaits_report = reports_payouts(step.payment.acquirer)
         step.write(line)
-        return not reports_payouts(step.payment.acquirer)
+        return not line.awaits_report
     if line.amount_posted is not None:
         raise TryLater(f"{source.id} has failed, but its exception must be resolved first.")
     line.status, line.retired_at = Line.Status.RETIRED, step.now

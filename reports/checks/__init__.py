@@ -15,6 +15,8 @@ class Check:
     find_faults: Callable[[], Iterable[str]]
 
 
-def query(sql: str) -> Callable[[], list[str]]:
+def query(sql: str, *parameters: object) -> Callable[[], list[str]]:
     """A query whose rows each name a record that breaks the claim."""
-    return lambda: [fault for (fault,) in execute(f"({sql}) LIMIT {MOST_NAMED + 1}")]
+    # The plan must suit the usual case, in which the query reads everything and finds nothing.
+    limited = f"WITH fault AS MATERIALIZED ({sql}) SELECT * FROM fault LIMIT {MOST_NAMED + 1}"
+    return lambda: [fault for (fault,) in execute(limited, parameters or None)]

@@ -1,51 +1,6 @@
-"""The ledger, and each payment's agreement with it and with its calls to the bank."""
+"""Each payment's agreement with its calls to the bank, and with its refunds."""
 
 from reports.checks import Check, query
-
-JOURNALS_BALANCE = """
-    SELECT journal.id FROM ledger_journal journal
-    LEFT JOIN ledger_entry entry ON entry.journal_id = journal.id
-    GROUP BY journal.id, entry.currency HAVING sum(entry.amount) IS DISTINCT FROM 0
-"""
-
-# What the records say that each account should hold, less what the entries say that it does.
-ENTRIES_AGREE = """
-    SELECT DISTINCT source_id FROM (
-        SELECT payment.id, payment.merchant_id, payment.currency, leg.account, leg.amount
-        FROM payments_payment payment
-        JOIN merchants_merchant store ON store.id = payment.merchant_id,
-        LATERAL (SELECT state = 'authorized', store.funding = 'platform') AS it (held, platform),
-        -- Written off, and not by a person: its capture failed. The fee stays if it had settled.
-        LATERAL (SELECT written_off_at IS NULL OR EXISTS (
-            SELECT FROM settlement_line line WHERE status = 'written_off'
-                AND (line.merchant_id, source_id) = (payment.merchant_id, payment.id)
-        )) AS capture (stands),
-        LATERAL (SELECT
-            amount_captured * stands::int, (stands OR settled_at IS NOT NULL)::int
-        ) AS sale (sold, charged),
-        LATERAL (VALUES
-            ('customer_hold', amount_authorized * held::int),
-            ('merchant_receivable', -amount_authorized * held::int),
-            ('acquirer_clearing', sold),
-            ('merchant_payable', (fee + fee_tax) * charged - sold),
-            (CASE WHEN platform THEN 'fee_revenue' ELSE 'fees_withheld' END, -fee * charged),
-            (CASE WHEN platform THEN 'tax_payable' ELSE 'fees_withheld' END, -fee_tax * charged)
-        ) AS leg (account, amount)
-        WHERE leg.amount <> 0
-    UNION ALL
-        SELECT id, merchant_id, currency, leg.account, leg.change FROM payments_refund,
-        LATERAL (VALUES ('merchant_payable', amount), ('acquirer_clearing', -amount))
-            AS leg (account, change)
-        WHERE state NOT IN ('pending', 'failed')
-    UNION ALL
-        SELECT source_id, entry.merchant_id, currency, account, -amount
-        FROM ledger_journal journal JOIN ledger_entry entry ON entry.journal_id = journal.id
-        WHERE kind IN (
-            'hold', 'increment', 'release', 'capture', 'capture_failed', 'refund', 'refund_failed'
-        )
-    ) AS leg (source_id, merchant_id, currency, account, amount)
-    GROUP BY source_id, merchant_id, currency, account HAVING sum(amount) <> 0
-"""
 
 ATTEMPTS_AGREE = """
     SELECT payment.id FROM payments_payment payment LEFT JOIN (
@@ -110,12 +65,6 @@ NOTHING_FORGOTTEN = """
 """
 
 CHECKS = [
-    Check("journals_balance", "Every journal sums to zero.", query(JOURNALS_BALANCE)),
-    Check(
-        "payments_match_entries",
-        "Every payment and refund agrees with its ledger entries.",
-        query(ENTRIES_AGREE),
-    ),
     Check(
         "payments_match_attempts",
         "Every payment agrees with what its bank approved.",

@@ -1,4 +1,4 @@
-"""The payouts of acquirers that settle by themselves, and failures that came after settlement."""
+"""The payouts of acquirers that settle by themselves."""
 
 from reports.checks import Check, query
 
@@ -19,57 +19,6 @@ PAYOUTS_ADD_UP = f"""
     ) AS kept (result_id, net) ON result_id = report.id
     WHERE payout IS NOT NULL AND applied_at IS NOT NULL
     GROUP BY report.id HAVING payout <> coalesce(sum(net), 0)
-"""
-
-ADJUSTMENTS_POSTED = """
-    SELECT DISTINCT source_id FROM (
-        SELECT it.id, it.currency, leg.account, leg.store, leg.amount
-        FROM settlement_adjustment it
-        JOIN settlement_resultfile report ON report.id = result_id
-        LEFT JOIN payments_payment payment ON payment.id = payment_id,
-        LATERAL (SELECT
-            it.amount * (status = 'posted' AND earlier_journal_id IS NULL)::int,
-            it.fee * (status = 'posted')::int,
-            -- Others' money in a direct store's bank account is not in the books.
-            (it.amount - it.fee) * (status = 'booked' AND (
-                paid_store_id IS NULL OR EXISTS (SELECT FROM ledger_journal WHERE source_id = it.id)
-            ))::int
-        ) AS moved (amount, fee, booked),
-        LATERAL (VALUES
-            ('acquirer_receivable', NULL, moved.amount - moved.fee + booked),
-            ('acquirer_clearing', payment.merchant_id, -moved.amount * (it.kind <> 'reserve')::int),
-            ('acquirer_reserve', NULL, -moved.amount * (it.kind = 'reserve')::int),
-            ('borne', NULL, moved.fee - booked)
-        ) AS leg (account, store, amount)
-    UNION ALL
-        SELECT source_id, currency,
-            CASE WHEN account IN ('merchant_payable', 'merchant_reserve', 'acquirer_fees')
-                OR (kind, account) = ('adjustment_booked', 'unallocated') THEN 'borne' ELSE account
-            END,
-            CASE account WHEN 'acquirer_clearing' THEN entry.merchant_id END, -amount
-        FROM ledger_journal journal JOIN ledger_entry entry ON entry.journal_id = journal.id
-        WHERE kind IN ('adjustment_cleared', 'adjustment_booked', 'acquirer_reserve')
-            OR kind = 'acquirer_fee'
-            AND NOT EXISTS (SELECT FROM ledger_journal WHERE id = journal.source_id)
-    ) AS leg (source_id, currency, account, store, amount)
-    GROUP BY source_id, currency, account, store HAVING sum(amount) <> 0
-"""
-
-# A direct store was charged an estimate at the capture, and only the rest is posted.
-FEES_POSTED = """
-    SELECT journal.id FROM settlement_resultfile report
-    JOIN ledger_journal journal ON journal.source_id = report.id
-    JOIN merchants_merchant store ON store.id = journal.merchant_id,
-    LATERAL (
-        SELECT sum(fee_posted - coalesce(sale.fee + sale.fee_tax, 0) * (funding = 'direct')::int)
-        FROM settlement_line line LEFT JOIN payments_payment sale ON sale.id = line.source_id
-        WHERE journal_id = journal.id
-    ) AS lines (fees),
-    LATERAL (
-        SELECT -sum(amount) FROM ledger_journal fee JOIN ledger_entry ON journal_id = fee.id
-        WHERE fee.source_id = journal.id AND account = 'acquirer_receivable'
-    ) AS books (fees)
-    WHERE payout IS NOT NULL AND coalesce(lines.fees, 0) <> coalesce(books.fees, 0)
 """
 
 UNEXPLAINED_ROWS_ARE_SEEN = f"""
@@ -101,7 +50,7 @@ OWN_ROWS_NOT_BOOKED = """
         ON (own.kind, own.reference, own.acquirer_id, own.currency)
             = (it.kind, it.reference, report.acquirer_id, it.currency)
     WHERE status = 'booked' AND (
-        EXISTS (SELECT FROM ledger_journal WHERE source_id = it.id AND merchant_id IS NOT NULL)
+        booked_to_id IS NOT NULL
         OR NOT EXISTS (
             SELECT FROM settlement_line WHERE source_id = own.id AND amount_posted IS NOT NULL
         )
@@ -159,39 +108,27 @@ UNION ALL
     WHERE taken > greatest(0, ever, at_stake + given)
 """
 
+# Funding looks for the reports that have no movement yet, so none of those can be forgotten.
 PAYOUTS_EXPECTED = """
-    SELECT report.id FROM settlement_resultfile report
-    LEFT JOIN funding_expectation expected ON report_id = report.id
-    WHERE payout IS NOT NULL AND CASE
-        WHEN expected.id IS NULL THEN applied_at < (
-            SELECT max(applied_at) - interval '1 hour' FROM settlement_resultfile later
-            JOIN funding_expectation ON report_id = later.id
+    SELECT coalesce(report.id, expected.id) FROM funding_expectation expected
+    LEFT JOIN settlement_resultfile report ON report.id = report_id
+    WHERE kind = 'acquirer_payout' AND (amount, fee, expected.currency, expected_on, store_id)
+        IS DISTINCT FROM (
+            -- A payout that failed before the bank showed it is not expected, nor is its failure.
+            payout * (NOT EXISTS (
+                SELECT FROM settlement_resultfile twin
+                JOIN funding_expectation its ON its.report_id = twin.id AND its.amount = 0
+                WHERE (twin.acquirer_id, twin.payout) = (report.acquirer_id, -report.payout)
+                    AND twin.id <> report.id AND twin.file_id IN (
+                        report.file_id || '-failed', regexp_replace(report.file_id, '-failed$', '')
+                    )
+            ))::int,
+            0, report.currency, paid_on, paid_store_id
         )
-        ELSE (amount, fee, expected.currency, expected_on, store_id)
-            IS DISTINCT FROM (payout, 0, report.currency, paid_on, paid_store_id)
-    END
-"""
-
-LATE_MONEY_HAS_A_CAUSE = """
-    SELECT journal.id FROM ledger_journal journal
-    JOIN ledger_entry entry ON entry.journal_id = journal.id AND account = 'acquirer_clearing'
-    WHERE CASE journal.kind
-        WHEN 'adjustment_waived' THEN NOT EXISTS (
-            SELECT FROM worklist_workexception
-            WHERE (kind, subject_id) = ('adjustment_missing', source_id)
-                AND posting_key = 'adjustment_waived:' || id AND resolved_at IS NOT NULL
-        ) AND NOT EXISTS (
-            SELECT FROM settlement_adjustment it
-            WHERE payment_id = source_id AND posting_key = 'adjustment_waived:' || it.id
-                AND explained_at IS NOT NULL AND entry.amount = -it.amount
-        )
-        ELSE NOT EXISTS (
-            SELECT FROM settlement_line line
-            WHERE (line.merchant_id, line.source_id) = (journal.merchant_id, journal.source_id)
-                AND status = 'returned'
-                AND entry.amount = CASE line.kind WHEN 'sale' THEN 1 ELSE -1 END * line.amount
-        )
-    END AND journal.kind IN ('adjustment_waived', 'capture_returned', 'refund_returned')
+UNION ALL
+    SELECT remittance_id FROM funding_deposititem
+    WHERE NOT EXISTS (SELECT FROM funding_expectation WHERE id = remittance_id)
+        AND remittance_id IS NOT NULL
 """
 
 CHECKS = [
@@ -199,16 +136,6 @@ CHECKS = [
         "payout_reports_add_up",
         "Every payout is the sum of the lines and adjustments that its report gave.",
         query(PAYOUTS_ADD_UP),
-    ),
-    Check(
-        "adjustments_match_entries",
-        "Every adjustment agrees with its ledger entries.",
-        query(ADJUSTMENTS_POSTED),
-    ),
-    Check(
-        "real_fees_posted",
-        "Every line in a payout has had its real fee posted.",
-        query(FEES_POSTED),
     ),
     Check(
         "unexplained_rows_are_seen",
@@ -234,10 +161,5 @@ CHECKS = [
         "payouts_expected",
         "Every payout is expected on a bank statement, just as its report states it.",
         query(PAYOUTS_EXPECTED),
-    ),
-    Check(
-        "late_money_has_a_cause",
-        "Whatever was returned or waived after settlement has its line or its exception.",
-        query(LATE_MONEY_HAS_A_CAUSE),
     ),
 ]

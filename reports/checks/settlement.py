@@ -55,25 +55,6 @@ PARTS_AGREE = """
         OR is_waiting AND state = 'result_applied'
 """
 
-RESULTS_POSTED = """
-    SELECT DISTINCT journal_id FROM (
-        SELECT journal_id, merchant_id, currency, leg.account, leg.change FROM settlement_line,
-        LATERAL (SELECT CASE kind WHEN 'sale' THEN 1 ELSE -1 END) AS it (sign),
-        LATERAL (VALUES
-            ('acquirer_receivable', sign * coalesce(amount_posted, 0)),
-            ('acquirer_clearing', -sign * amount)
-        ) AS leg (account, change)
-        WHERE journal_id IS NOT NULL
-    UNION ALL
-        SELECT journal_id, entry.merchant_id, currency, account, -amount
-        FROM ledger_journal journal JOIN ledger_entry entry ON entry.journal_id = journal.id
-        WHERE kind IN ('result', 'write_off')
-            AND account IN ('acquirer_receivable', 'acquirer_clearing')
-    ) AS leg (journal_id, merchant_id, currency, account, amount)
-    GROUP BY journal_id, merchant_id, currency, account HAVING sum(amount) <> 0
-"""
-
-
 MANIFESTS_AGREE = """
     SELECT id FROM settlement_manifest manifest
     WHERE (parts_count, sales_count, sales_total, refunds_count, refunds_total) IS DISTINCT FROM (
@@ -104,7 +85,6 @@ CHECKS = [
     Check("one_live_line", "No sale or refund is on two live lines.", query(ONE_LIVE_LINE)),
     Check("lines_match_payments", "Every line agrees with its sale or refund.", query(LINES_AGREE)),
     Check("parts_match_lines", "Every part's totals agree with its lines.", query(PARTS_AGREE)),
-    Check("results_match_entries", "Every settled line is posted once.", query(RESULTS_POSTED)),
     Check("manifests_match_parts", "Every manifest agrees with its parts.", query(MANIFESTS_AGREE)),
     Check("bad_lines_are_seen", "Every bad line has an open exception.", query(BAD_LINES_ARE_SEEN)),
     Check("files_unchanged", "Every stored file has its recorded hash.", changed_files),

@@ -15,7 +15,7 @@ from merchants.models import Merchant
 from settlement import bookings, resolving
 from settlement.admin.files import Resolvable, decision, download
 from settlement.importing import import_result
-from settlement.models import Adjustment, Inbox, Reopening, ResultFile, StrayLine, WriteOff
+from settlement.models import Adjustment, Inbox, Reopening, ResultFile, StrayLine, Waiver, WriteOff
 from worklist.models import WorkException
 
 
@@ -73,6 +73,13 @@ class AdjustmentAdmin(RecordAdmin):
 
     def headline(self, record: Adjustment) -> str:
         return f"{record.get_kind_display()}: {Money(record.net, record.currency)}"
+
+
+@admin.register(Waiver)
+class WaiverAdmin(RecordAdmin):
+    list_display = (money("amount"), "exception")
+    money_fields = ("amount",)
+    when_empty = "One is kept when a person accepts what a payment's payouts have carried."
 
 
 @admin.register(StrayLine)

@@ -19,6 +19,8 @@ NAME_THE_BEARERS = """
     FROM settlement_writeoff JOIN worklist_workexception raised ON raised.id = exception_id
     WHERE status = 'written_off' AND approved_at IS NOT NULL AND subject_id = source_id;
 
+    UPDATE settlement_line SET awaits_report = false WHERE status = 'returned';
+
     UPDATE payments_payment sale SET amount_unposted = line.amount - amount_posted
     FROM settlement_line line
     WHERE source_id = sale.id AND amount_posted < line.amount
@@ -164,6 +166,14 @@ class Migration(migrations.Migration):
                     ("unallocated", "Unallocated"),
                 ],
                 help_text="The account that took what the bank did not post.",
+                null=True,
+            ),
+        ),
+        migrations.AddField(
+            model_name="line",
+            name="awaits_report",
+            field=models.BooleanField(
+                help_text="If it is returned: a payout report is to carry the money back.",
                 null=True,
             ),
         ),

@@ -1,4 +1,4 @@
-from settlement.models.adjustment import Adjustment
+from settlement.models.adjustment import Adjustment, Waiver
 from settlement.models.batch import Batch, Filing, Manifest, Run
 from settlement.models.channel import Channel
 from settlement.models.outgoing import FileState, OutgoingFile
@@ -21,5 +21,6 @@ __all__ = [
     "ResultFile",
     "Run",
     "StrayLine",
+    "Waiver",
     "WriteOff",
 ]

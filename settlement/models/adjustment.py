@@ -9,6 +9,7 @@ from ledger.models import Journal
 from merchants.models import Merchant
 from payments.models import Payment, Refund
 from settlement.models.result import ResultFile, StrayLine
+from worklist.models import WorkException
 
 
 class Adjustment(models.Model):
@@ -117,3 +118,17 @@ class Adjustment(models.Model):
     def net(self) -> int:
         """What it adds to the payout."""
         return self.amount - self.fee
+
+
+class Waiver(models.Model):
+    """A person has accepted that payouts will not carry this much of what the books expected."""
+
+    exception = models.OneToOneField(WorkException, models.PROTECT, primary_key=True)
+    currency = models.CharField(max_length=3)
+    amount = models.BigIntegerField(help_text="What the store loses by it.")
+
+    class Meta:
+        triggers = [triggers.append_only()]
+
+    def __str__(self) -> str:
+        return f"Waiver on {self.exception.subject_id}"

@@ -88,6 +88,9 @@ class Line(models.Model):
     )
     result_id = IdField(null=True, help_text="The result file that answered it.")
     journal_id = IdField(null=True, help_text="The journal that settled it or wrote it off.")
+    awaits_report = models.BooleanField(
+        null=True, help_text="If it is returned: a payout report is to carry the money back."
+    )
     retired_at = models.DateTimeField(null=True, help_text="Empty while the line is live.")
 
     class Meta:

@@ -1,18 +1,14 @@
 """Each way of resolving an exception, checked to the cent. A sale of 1000 has a fee of 50."""
 
 import pytest
-from django.contrib.auth.models import Permission
-from django.utils import timezone
 
 from core.problems import Refusal
 from settlement import resolving
 from settlement.models import Line, WriteOff
 from tests.support.books import assert_refused, balances, events, failed_checks, open_exceptions
-from tests.support.factories import UserFactory
+from tests.support.decisions import clerk, decided, raised, write_off
 from tests.support.reader import problem
 from tests.support.results import bring, file_and_send, line, result
-from worklist.exceptions import Decision
-from worklist.models import WorkException
 
 FEE = {"fee_revenue": -50}
 
@@ -26,27 +22,6 @@ def the_audit_holds(database):
 @pytest.fixture
 def sold(reader):
     return reader.sold(1000)
-
-
-def decided():
-    return Decision(by="clerk", reason="The bank said so.", now=timezone.now())
-
-
-def raised(kind):
-    return WorkException.objects.get(kind=kind, resolved_at=None)
-
-
-def clerk(*rights):
-    user = UserFactory(is_staff=True)
-    user.user_permissions.set(Permission.objects.filter(codename__in=rights))
-    return user
-
-
-def write_off(kind, account="settlement_loss"):
-    proposal = resolving.propose_write_off(
-        raised(kind), account=account, reason="Lost.", by=clerk(), now=timezone.now()
-    )
-    resolving.approve_write_off(proposal, by=clerk("approve_writeoff"), now=timezone.now())
 
 
 def test_a_line_that_is_sent_again_settles_from_a_new_part_with_its_refund(reader, sold, clock):

@@ -4,7 +4,7 @@ from datetime import timedelta
 from acquirers.adyen.connector import AdyenConnector
 from acquirers.http import HttpConnector
 from acquirers.iso.connector import IsoConnector
-from acquirers.protocol import NotSent, Unknown
+from acquirers.protocol import Approved, NotSent, Unknown
 from acquirers.stripe.connector import StripeConnector
 
 REAL_SEND = {
@@ -38,6 +38,8 @@ class Wire:
         fate = self.fates.pop(0) if self.fates else "arrives"
         if fate == "refused":
             return NotSent("unreachable")
+        if fate == "approved unseen":  # For what the sandbox, with books of its own, would decline.
+            return Approved(provider_ref=call.key, amount=call.amount)
         if fate == "delayed":
             self.delayed.append((connector, call))
             return Unknown("no_answer")

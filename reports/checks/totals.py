@@ -1,46 +1,23 @@
-"""Bank statements, daily totals, monthly statements and locked months."""
+"""Daily totals, monthly statements and locked months."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import date
 
 from core.db import execute
-from funding import detail
 from ledger.periods import month_end
 from ledger.totals import ROLLED_UP
 from reports.checks import Check, query
 from reports.tables import Scope, books
 
-DETAIL_SUMS = f"SELECT id FROM funding_deposit deposit WHERE amount <> {detail.TOTAL}"
-
-BANK_AGREES = """
-    SELECT entry.id FROM funding_bankentry entry, LATERAL (
-        SELECT sum(amount) AS expected, bool_or(store_id IS NULL) AS is_operators
-        FROM funding_expectation WHERE entry_id = entry.id
-    ) met, LATERAL (
-        SELECT coalesce(sum(amount), 0) AS banked
-        FROM ledger_journal journal JOIN ledger_entry leg ON leg.journal_id = journal.id
-        WHERE source_id = entry.id AND account = 'bank'
-    ) books
-    WHERE CASE WHEN matched_by IS NULL THEN expected IS NOT NULL OR banked <> 0
-        ELSE (expected + difference, banked) IS DISTINCT FROM (amount, amount * is_operators::int)
-    END
-UNION ALL
-    SELECT expected.id FROM funding_expectation expected
-    WHERE kind = 'remittance' AND amount + fee <> (
-        SELECT coalesce(sum(leg.amount), 0) FROM funding_deposititem item
-        JOIN ledger_entry leg ON leg.journal_id = item.journal_id
-            AND account = 'acquirer_receivable'
-        WHERE remittance_id = expected.id
-    )
-"""
-
 TOTALS_AGREE = f"""
     SELECT concat_ws(' ', merchant_id, book_date, account) FROM (
-        SELECT merchant_id, book_date, currency, account, kind, -amount AS amount, 0
+        SELECT merchant_id, book_date, currency, account, kind, -amount AS amount,
+            -entries AS entries
             FROM ledger_daytotal
         UNION ALL {ROLLED_UP}
-    ) both_ways GROUP BY merchant_id, book_date, currency, account, kind HAVING sum(amount) <> 0
+    ) both_ways GROUP BY merchant_id, book_date, currency, account, kind
+    HAVING (sum(amount), sum(entries)) <> (0, 0)
 """
 
 LOCKS_HOLD = """
@@ -82,10 +59,6 @@ def _statements(month: date) -> dict[tuple[str, str], Counter[str]]:
 
 
 CHECKS = [
-    Check("funding_detail_sums", "Every deposit's detail sums to it.", query(DETAIL_SUMS)),
-    Check(
-        "bank_matches_entries", "Every matched bank entry is in the books once.", query(BANK_AGREES)
-    ),
     Check("totals_match_entries", "The daily totals agree with the entries.", query(TOTALS_AGREE)),
     Check(
         "statements_match_ledger",

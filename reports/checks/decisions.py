@@ -1,0 +1,64 @@
+"""Whatever the bank did not post has been given up by someone who may do so."""
+
+from reports.checks import Check, query
+
+APPROVED_WRITE_OFFS = """(
+    SELECT write_off.*, subject_id FROM settlement_writeoff write_off
+    JOIN worklist_workexception raised ON raised.id = exception_id
+    WHERE approved_by_id <> proposed_by_id AND NOT EXISTS (
+        SELECT FROM corrections_correction WHERE exception_id = raised.id AND state = 'approved'
+    )
+)"""
+
+DIFFERENCES_ARE_DECIDED = f"""
+    SELECT source_id FROM settlement_line line,
+    LATERAL (SELECT amount - coalesce(amount_posted, 0)) AS it (unposted)
+    WHERE (difference_to IS NOT NULL OR journal_id IS NOT NULL AND unposted <> 0) AND NOT (
+        journal_id IS NOT NULL AND difference_to IS NOT NULL AND (
+            EXISTS (
+                SELECT FROM {APPROVED_WRITE_OFFS} write_off
+                WHERE (subject_id, account, write_off.amount) = (source_id, difference_to, unposted)
+            )
+            OR status <> 'written_off' AND CASE difference_to
+                WHEN 'rounding' THEN abs(unposted) = 1
+                WHEN 'merchant_payable' THEN abs(unposted) = 1 OR EXISTS (
+                    SELECT FROM worklist_workexception
+                    WHERE (kind, subject_id) = ('amount_mismatch', source_id)
+                        AND resolved_at IS NOT NULL
+                )
+                ELSE false
+            END
+        )
+    )
+UNION ALL
+    SELECT id FROM payments_refund refund WHERE written_off_at IS NOT NULL AND NOT (
+        state = 'failed' AND EXISTS (
+            SELECT FROM {APPROVED_WRITE_OFFS} write_off WHERE subject_id IN (refund.id, payment_id)
+        )
+    )
+"""
+
+# A line that settled by itself, within the allowed rounding, leaves the customer's charge whole.
+SHORTFALLS_ARE_KNOWN = """
+    SELECT coalesce(sale.id, source_id)
+    FROM (SELECT id, amount_unposted FROM payments_payment WHERE amount_unposted > 0) sale
+    FULL JOIN (
+        SELECT source_id, amount - amount_posted AS shortfall FROM settlement_line
+        WHERE kind = 'sale' AND amount_posted < amount
+    ) line ON source_id = sale.id
+    WHERE amount_unposted IS DISTINCT FROM shortfall
+        AND (amount_unposted IS NOT NULL OR shortfall > 1)
+"""
+
+CHECKS = [
+    Check(
+        "differences_are_decided",
+        "Every difference on a line is a rounding, or was accepted or written off by staff.",
+        query(DIFFERENCES_ARE_DECIDED),
+    ),
+    Check(
+        "shortfalls_limit_refunds",
+        "Every sale that the bank posted short knows by how much.",
+        query(SHORTFALLS_ARE_KNOWN),
+    ),
+]

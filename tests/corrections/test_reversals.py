@@ -1,0 +1,262 @@
+"""Each decision of the staff's can be reversed, and made anew. A sale of 1000 has a fee of 50."""
+
+from datetime import date
+
+import pytest
+from django.utils import timezone
+
+from core.problems import Refusal
+from corrections import approvals
+from funding import deposits, gathering, reconciling
+from funding.models import BankEntry, Deposit, DepositItem, Expectation, StatementAccount
+from funding.models.bank import account_digest
+from ledger.models import Journal
+from payments.models import Payment
+from reports import catalogue
+from reports.story import story_of
+from sandbox.demo.seed import seed_payout_banks
+from settlement import bookings, resolving
+from tests.support.books import balances, events, failed_checks, open_exceptions
+from tests.support.decisions import approve, clerk, decided, raised, resolved, reverse, write_off
+from tests.support.factories import StoreFactory
+from tests.support.funding import on, open_account
+from tests.support.payouts import row
+from tests.support.reader import Reader
+from tests.support.results import bring, file_and_send, line, result
+from tests.support.statements import mt940, take
+
+FEE = {"fee_revenue": -50}
+UNSETTLED = {"acquirer_clearing": 1000, "merchant_payable": -950, **FEE}
+
+
+@pytest.fixture(autouse=True)
+def the_audit_holds(database):
+    yield
+    gathering.gather(now=timezone.now())
+    assert not failed_checks()
+
+
+@pytest.fixture
+def sold(reader):
+    return reader.sold(1000)
+
+
+def kinds():
+    return [kind for kind, _ in open_exceptions()]
+
+
+def funded():
+    gathering.gather(now=timezone.now())
+    return sum(item.net for item in DepositItem.objects.exclude(journal=None))
+
+
+def test_an_accepted_amount_is_reversed_and_then_written_off_instead(reader, sold, clock):
+    bring(result(file_and_send(clock).id, line(sold, 900)))
+    resolving.accept_amount(raised("amount_mismatch"), decided())
+    assert funded() == 850
+
+    reverse(resolved("amount_mismatch"))
+
+    assert (reader.read(sold)["state"], balances()) == ("settling", UNSETTLED)
+    assert (kinds(), funded()) == (["amount_mismatch"], 0)
+    write_off("amount_mismatch")
+    assert (funded(), balances()["settlement_loss"]) == (950, 100)
+
+
+def test_a_write_off_is_reversed_and_made_again_at_the_stores_cost(reader, sold, clock):
+    bring(result(file_and_send(clock).id))
+    reader.refund(sold, 300)
+    write_off("missing_theirs")
+
+    reverse(resolved("missing_theirs"))
+
+    payment = reader.read(sold)
+    assert (payment["state"], payment["refunds"][0]["state"]) == ("settling", "succeeded")
+    assert (kinds(), funded()) == (["missing_theirs"], 0)
+    write_off("missing_theirs", "merchant_payable")
+    assert (balances(), funded()) == ({"merchant_payable": 50, **FEE}, -50)
+
+
+def test_a_written_off_refund_is_reversed_unless_it_has_been_given_anew(reader, sold, clock, wire):
+    refund = reader.refund(sold, 1000).json()
+    bring(result(file_and_send(clock).id, line(sold, 1000), line(refund, 1000, "rejected")))
+    write_off("rejected")
+
+    reverse(resolved("rejected"))
+
+    assert (reader.read(sold)["state"], kinds()) == ("refunded", ["rejected"])
+    write_off("rejected")
+    wire.script("approved unseen")
+    reader.refund(sold, 1)
+    with pytest.raises(Refusal, match="no longer stands"):
+        reverse(resolved("rejected"))
+
+
+def test_sending_again_is_reversed_only_until_the_line_is_filed(sold, clock):
+    bring(result(file_and_send(clock).id))
+    resolving.send_again(raised("missing_theirs"), decided())
+
+    reverse(resolved("missing_theirs"))
+
+    resolving.send_again(raised("missing_theirs"), decided())
+    file_and_send(clock)
+    with pytest.raises(Refusal, match="no longer stands"):
+        reverse(resolved("missing_theirs"))
+
+
+@pytest.mark.parametrize("posted", [1000, 900])
+def test_a_match_by_hand_is_reversed_and_both_lines_can_be_matched_again(sold, clock, posted):
+    bring(result(file_and_send(clock).id, line("garbled", posted)))
+    resolving.match_by_hand(raised("extra_theirs"), sold["payment_id"], decided())
+    matched = (balances(), kinds())
+
+    reverse(resolved("extra_theirs"))
+
+    assert (balances(), kinds()) == (UNSETTLED, ["extra_theirs", "missing_theirs"])
+    resolving.match_by_hand(raised("extra_theirs"), sold["payment_id"], decided())
+    assert (balances(), kinds()) == matched
+
+
+@pytest.mark.parametrize("funding", ["platform", "direct"])
+@pytest.mark.parametrize(
+    ("kind", "exception"), [("other", "payout_unexplained"), ("sale", "extra_theirs")]
+)
+def test_a_row_that_was_given_to_a_store_is_taken_back(payer, funding, kind, exception):
+    store = StoreFactory(funding=funding)
+    payer.pay(row(kind, "web-shop-1", 300))
+    bookings.book(raised(exception), store, decided())
+    assert funded() == 300
+
+    reverse(resolved(exception))
+
+    assert (balances(), funded(), kinds()) == ({}, 0, ["payout_unexplained"])
+    bookings.book(raised("payout_unexplained"), None, decided())
+    assert balances().get("unallocated") == (-300 if funding == "platform" else None)
+
+
+def test_a_waiver_is_reversed_and_can_be_made_again(payer, reader, sold, clock):
+    payer.pay(row("sale", sold, 1000))
+    payer.charge_back(sold, 400)
+    clock.advance(days=6)
+    payer.pay()
+    before = balances()
+    bookings.waive(raised("adjustment_missing"), decided())
+    waived = balances()
+
+    reverse(resolved("adjustment_missing"))
+
+    assert (balances(), kinds()) == (before, ["adjustment_missing"])
+    bookings.waive(raised("adjustment_missing"), decided())
+    assert balances() == waived != before
+
+
+@pytest.fixture
+def direct_deposit(night):
+    store = StoreFactory(funding="direct")
+    account = StatementAccount.objects.create(
+        name="Theirs", digest=account_digest("77"), currency="USD"
+    )
+    account.stores.set([store])
+    Reader(store).sold(1000)
+    on(night, 4)
+    return Deposit.objects.get()
+
+
+def confirm(deposit, amount):
+    deposits.confirm_received(deposit, amount, by="clerk", now=timezone.now())
+    return Deposit.objects.get()
+
+
+def test_a_wrong_confirmation_is_undone_and_the_deposit_confirmed_anew(direct_deposit):
+    before = balances()
+
+    reverse(confirm(direct_deposit, 900))
+
+    deposit = Deposit.objects.get()
+    assert (deposit.state, deposit.amount_received, balances()) == ("due", None, before)
+    assert "deposit.reopened" in events()
+    assert (confirm(deposit, 950).amount_received, balances()) == (950, {})
+
+
+def test_an_undone_confirmation_gives_way_to_the_statement_that_has_come_since(direct_deposit):
+    confirmed = confirm(direct_deposit, 900)
+    take(mt940(4, (950, direct_deposit.id), account="77"))
+
+    reverse(confirmed)
+
+    deposit = Deposit.objects.get()
+    assert (deposit.state, deposit.amount_received, balances()) == ("paid", 950, {})
+    with pytest.raises(Refusal, match="none to reverse"):
+        reverse(deposit)
+
+
+def test_a_direct_deposit_is_owed_again_once_its_entry_is_unmatched(direct_deposit):
+    take(mt940(4, 930, account="77"))
+    reconciling.match_by_hand(BankEntry.objects.get(), [Expectation.objects.get().id], decided())
+
+    reverse(BankEntry.objects.get())
+
+    assert (Deposit.objects.get().state, kinds()) == ("due", ["deposit_unexpected"])
+
+
+@pytest.mark.parametrize(("kind", "amount"), [("remittance", 970), ("payout", -950)])
+def test_an_entry_of_the_operators_is_unmatched_and_matched_again(
+    reader, sold, night, banks, kind, amount
+):
+    open_account(banks, reader.store)
+    on(night, 4)
+    take(mt940(25, amount))
+    before, movement = balances(), [Expectation.objects.get(kind=kind).id]
+    reconciling.match_by_hand(BankEntry.objects.get(), movement, decided())
+    matched = balances()
+
+    reverse(BankEntry.objects.get())
+
+    assert (balances(), Deposit.objects.get().state) == (before, "sent")
+    reconciling.match_by_hand(BankEntry.objects.get(), movement, decided())
+    assert balances() == matched != before
+
+
+def test_what_till_or_the_bank_decided_is_not_reversed(sold, night, banks):
+    seed_payout_banks(banks)
+    part = file_and_send(night.clock)
+    bring(result(part.id))
+    bring(result(part.id, line(sold, 1000), sequence=2))
+    gathering.gather(now=timezone.now())
+    take(mt940(3, 1000))
+
+    for subject in (resolved("missing_theirs"), BankEntry.objects.get()):
+        with pytest.raises(Refusal, match="none to reverse"):
+            reverse(subject)
+
+
+def test_a_reversal_is_refused_if_the_bank_has_answered_since_it_was_proposed(sold, clock):
+    part = file_and_send(clock)
+    bring(result(part.id))
+    write_off("missing_theirs")
+    proposal = approvals.propose_reversal(
+        resolved("missing_theirs"), reason="r", by=clerk(), now=clock.now()
+    )
+    bring(result(part.id, line(sold, 1000), sequence=2))
+
+    with pytest.raises(Refusal, match="no longer stands"):
+        approve(proposal)
+
+
+def test_a_reversal_edits_no_journal_and_shows_in_the_story_the_deposit_and_the_reports(
+    reader, sold, night
+):
+    bring(result(file_and_send(night.clock).id))
+    write_off("missing_theirs")
+    journals = list(Journal.objects.order_by("pk").values())
+
+    correction = reverse(resolved("missing_theirs"))
+    on(night, 8)
+
+    assert list(Journal.objects.order_by("pk").values())[:-1] == journals
+    story = story_of(Payment.objects.get())
+    assert (story.corrections, [item.net for item in story.items]) == ([correction], [950, -950])
+    june = {"start": date(2026, 6, 1), "end": date(2026, 6, 30), "now": timezone.now()}
+    for name, word in [("fdr", "sale_reversed"), ("journal", "reversal"), ("corrections", "slip")]:
+        with catalogue.make(name, **june) as file:
+            assert word in file.read().decode()

@@ -1,0 +1,244 @@
+"""The books follow a bank that changes its answer. A sale of 1000 has a fee of 50."""
+
+import pytest
+from django.utils import timezone
+
+from funding import gathering
+from funding.models import DepositItem
+from settlement import resolving
+from settlement.models import Channel, Line
+from tests.support.books import balances, events, failed_checks, open_exceptions
+from tests.support.decisions import decided, raised, write_off
+from tests.support.factories import StoreFactory
+from tests.support.funding import deposits, on, open_account
+from tests.support.reader import Reader, problem
+from tests.support.results import bring, file_and_send, line, result
+
+FEE = {"fee_revenue": -50}
+UNSETTLED = {"acquirer_clearing": 1000, "merchant_payable": -950, **FEE}
+SETTLED = {"acquirer_receivable": 1000, "merchant_payable": -950, **FEE}
+
+
+@pytest.fixture(autouse=True)
+def the_audit_holds(database):
+    yield
+    gathering.gather(now=timezone.now())
+    assert not failed_checks()
+
+
+@pytest.fixture
+def sold(reader):
+    return reader.sold(1000)
+
+
+def kinds():
+    return [kind for kind, _ in open_exceptions()]
+
+
+def funded():
+    gathering.gather(now=timezone.now())
+    return sum(item.net for item in DepositItem.objects.exclude(journal=None))
+
+
+def test_a_sale_that_is_rejected_after_it_settled_reopens_and_can_be_sent_again(
+    reader, sold, clock
+):
+    part = file_and_send(clock)
+    bring(result(part.id, line(sold, 1000), status="partial"))
+
+    bring(result(part.id, line(sold, 1000, "rejected"), sequence=2))
+
+    assert (reader.read(sold)["state"], events()[-1]) == ("settling", "payment.reopened")
+    assert (balances(), funded(), kinds()) == (UNSETTLED, 0, ["rejected"])
+    resolving.send_again(raised("rejected"), decided())
+    bring(result(file_and_send(clock).id, line(sold, 1000)))
+    assert (balances(), funded(), kinds()) == (SETTLED, 950, [])
+
+
+def test_the_next_deposit_bears_a_sale_that_was_paid_out_and_then_rejected(
+    reader, sold, night, banks
+):
+    open_account(banks, reader.store)
+    on(night, 4)
+    reader.sold(3000)
+
+    bring(result(Line.objects.get().part_id, line(sold, 1000, "rejected"), sequence=2))
+    on(night, 8)
+
+    assert [amount for _, _, amount, _ in deposits()] == [950, 2910 - 950]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "books", "left"),
+    [("accepted", "rejected", UNSETTLED, ["rejected"]), ("rejected", "accepted", SETTLED, [])],
+)
+def test_the_later_result_counts_even_if_it_comes_first(sold, clock, first, second, books, left):
+    part = file_and_send(clock)
+
+    bring(result(part.id, line(sold, 1000, second), sequence=2))
+    bring(result(part.id, line(sold, 1000, first), status="partial"))
+
+    assert (balances(), kinds()) == (books, left)
+
+
+def test_a_rejection_replaces_a_short_posting(reader, sold, clock):
+    part = file_and_send(clock)
+    bring(result(part.id, line(sold, 900)))
+
+    bring(result(part.id, line(sold, 1000, "rejected"), sequence=2))
+
+    assert (kinds(), Line.objects.get().amount_posted) == (["rejected"], None)
+
+
+def test_a_refund_that_is_rejected_after_it_settled_reopens(reader, sold, clock):
+    refund, part = reader.refund(sold, 300).json(), file_and_send(clock)
+    bring(result(part.id, line(sold, 1000), line(refund, 300)))
+
+    bring(result(part.id, line(refund, 300, "rejected"), sequence=2))
+
+    assert reader.read(sold)["refunds"][0]["state"] == "settling"
+    assert (balances()["acquirer_receivable"], funded(), kinds()) == (1000, 950, ["rejected"])
+
+
+def test_a_direct_store_gets_its_real_fee_back_with_a_rejected_sale(banks, clock):
+    sold = Reader(StoreFactory(funding="direct")).sold(1000)
+    part = file_and_send(clock)
+    with_fee = result(part.id, line(sold, 1000)).replace("closed_at", "fee_withheld")
+    bring(with_fee.replace("accepted,1000,,,,", "accepted,1000,,,,70"))
+    assert funded() == 930
+
+    bring(result(part.id, line(sold, 1000, "rejected"), sequence=2))
+
+    assert (funded(), "acquirer_receivable" in balances()) == (0, False)
+
+
+@pytest.mark.parametrize("account", ["settlement_loss", "merchant_payable"])
+def test_a_late_posting_reverses_a_write_off_and_the_sale_can_be_refunded(
+    reader, sold, clock, account
+):
+    part = file_and_send(clock)
+    bring(result(part.id))
+    write_off("missing_theirs", account)
+    funded()
+
+    bring(result(part.id, line(sold, 1000), sequence=2))
+
+    assert (reader.read(sold)["state"], balances(), funded()) == ("settled", SETTLED, 950)
+    assert (kinds(), reader.refund(sold, 1000).status_code) == ([], 201)
+
+
+@pytest.mark.parametrize("refunded", [300, 1000])
+def test_the_refunds_that_failed_with_a_written_off_sale_go_out_when_it_is_posted(
+    reader, sold, clock, refunded
+):
+    part = file_and_send(clock)
+    bring(result(part.id))
+    refund = reader.refund(sold, refunded).json()
+    write_off("missing_theirs")
+
+    bring(result(part.id, line(sold, 1000), sequence=2))
+    bring(result(file_and_send(clock).id, line(refund, refunded)))
+
+    assert reader.read(sold)["refunds"][0]["state"] == "settled"
+    assert (funded(), "settlement_loss" in balances()) == (950 - refunded, False)
+
+
+@pytest.mark.parametrize("is_refunded_anew", [False, True])
+def test_a_written_off_refund_that_is_posted_late_counts_again_or_goes_before_a_person(
+    reader, sold, clock, wire, is_refunded_anew
+):
+    refund, part = reader.refund(sold, 1000).json(), file_and_send(clock)
+    bring(result(part.id, line(sold, 1000)))
+    write_off("missing_theirs")
+    if is_refunded_anew:
+        wire.script("approved unseen")
+        reader.refund(sold, 1000)
+
+    bring(result(part.id, line(refund, 1000), sequence=2))
+
+    assert kinds() == ["extra_theirs"] * is_refunded_anew
+    assert reader.read(sold)["amount_refunded"] == 1000
+    assert problem(reader.refund(sold, 1)) == (422, "amount_too_large")
+
+
+def test_a_late_posting_under_another_id_is_matched_to_its_written_off_sale(reader, sold, clock):
+    part = file_and_send(clock)
+    bring(result(part.id))
+    write_off("missing_theirs")
+    bring(result(part.id, line("garbled", 1000), sequence=2))
+
+    resolving.match_by_hand(raised("extra_theirs"), sold["payment_id"], decided())
+
+    assert (reader.read(sold)["state"], balances(), kinds()) == ("settled", SETTLED, [])
+
+
+@pytest.mark.parametrize("is_accepted", [False, True])
+def test_no_more_is_refunded_than_the_customer_paid(reader, clock, is_accepted):
+    sold = reader.sold(575)
+    bring(result(file_and_send(clock).id, line(sold, 475)))
+    if is_accepted:
+        resolving.accept_amount(raised("amount_mismatch"), decided())
+
+    assert problem(reader.refund(sold, 575)) == (422, "amount_too_large")
+    assert reader.refund(sold, 475).status_code == 201
+
+
+def test_a_refund_that_waited_for_a_short_sale_does_not_go_out_beyond_it(reader, clock):
+    sold = reader.sold(575)
+    part = file_and_send(clock)
+    reader.refund(sold, 575)
+    bring(result(part.id, line(sold, 475)))
+
+    resolving.accept_amount(raised("amount_mismatch"), decided())
+
+    assert (reader.read(sold)["amount_refunded"], kinds()) == (0, ["refund_failed"])
+
+
+def test_a_refund_that_went_out_with_a_short_sale_is_put_before_a_person(reader, clock):
+    sold = reader.sold(575)
+    refund = reader.refund(sold, 575).json()
+    bring(result(file_and_send(clock).id, line(sold, 475), line(refund, 575)))
+
+    resolving.accept_amount(raised("amount_mismatch"), decided())
+
+    assert kinds() == ["refund_excessive"]
+
+
+def test_a_direct_stores_rounding_leaves_nothing_in_its_balance(night):
+    sold = Reader(StoreFactory(funding="direct")).sold(1000)
+    Channel.objects.update_or_create(acquirer_id="harbor", defaults={"allows_rounding": True})
+
+    bring(result(file_and_send(night.clock).id, line(sold, 999)))
+
+    assert -balances()["merchant_payable"] == funded() == 949
+
+
+@pytest.fixture
+def reported(sold, reader, clock):
+    """Brings the next report of an acquirer that settles by itself, with that sale in it."""
+    Channel.objects.update_or_create(acquirer_id="harbor", defaults={"settles_itself": True})
+    reference = reader.read(sold)["attempts"][0]["provider_ref"]
+
+    def report(name, *statuses):
+        clock.advance(days=1)
+        lines = [line(reference, 1000, status) for status in statuses]
+        bring(result(name, *lines, report=f"USD,{clock.now().isoformat()}"))
+
+    return report
+
+
+def test_a_later_report_reopens_a_sale_at_an_acquirer_that_settles_by_itself(reported):
+    reported("first", "accepted")
+
+    reported("second", "rejected")
+
+    assert (balances(), funded(), kinds()) == (UNSETTLED, 0, ["rejected"])
+
+
+def test_a_later_report_reverses_a_write_off_at_an_acquirer_that_settles_by_itself(reported):
+    reported("first")
+    write_off("missing_theirs")
+
+    reported("second", "accepted")
+
+    assert (balances(), funded(), kinds()) == (SETTLED, 950, [])
