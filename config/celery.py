@@ -50,5 +50,6 @@ app.conf.beat_schedule = {
     },
     "dispatch webhooks": _every(1, "webhooks.tasks.dispatch", queue="webhooks"),
     "report dead webhooks": _every(600, "webhooks.tasks.report_dead", queue="webhooks"),
+    "send access notices": _every(10, "merchants.tasks.send_notices", queue="webhooks"),
     "dispatch slow webhooks": _every(3, "webhooks.tasks.dispatch_slow", queue="webhooks"),
 }

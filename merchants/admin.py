@@ -2,9 +2,11 @@ from typing import Any, cast
 
 from django import forms
 from django.contrib import admin
+from django.contrib.admin.utils import unquote
 from django.contrib.auth.admin import GroupAdmin as DjangoGroupAdmin
 from django.contrib.auth.admin import UserAdmin as DjangoUserAdmin
 from django.contrib.auth.models import Group
+from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.formats import localize
@@ -22,8 +24,8 @@ from merchants.models import ApiKey, FeePlan, Membership, Merchant, Organisation
 
 @asks_first("Issue a new key", permission="change")
 def issue_key(request: HttpRequest, owner: Any, answers: Any) -> str:
-    """It is shown once. Earlier keys keep working until they are revoked."""
-    return keys.issue_key(owner)
+    """It is shown once, and the store's owners are told. Earlier keys work until revoked."""
+    return keys.issue_key(owner, by=request.user.get_username())
 
 
 @asks_first("Revoke", permission="revoke")
@@ -44,8 +46,14 @@ class InvitationForm(forms.Form):
 
 @asks_first("Invite someone to the portal", permission="change", form=InvitationForm)
 def invite(request: HttpRequest, place: Any, answers: dict[str, Any]) -> str | None:
-    """They get an email with a link for choosing a password. You see that link too."""
-    return people.invite(answers["email"], place, role=answers["role"], site_url=site_url(request))
+    """They get an email with a link for choosing a password, and the owners are told."""
+    return people.invite(
+        answers["email"],
+        place,
+        role=answers["role"],
+        by=request.user.get_username(),
+        site_url=site_url(request),
+    )
 
 
 class Revocable(ModelAdmin):
@@ -140,7 +148,7 @@ class TerminalAdmin(Editable, Revocable):
         return f"{record} at {record.merchant}"
 
     def response_add(self, request: HttpRequest, obj: Any, post_url_continue: Any = None) -> Any:
-        shown = [(self.headline(obj), keys.issue_key(obj))]
+        shown = [(self.headline(obj), keys.issue_key(obj, by=request.user.get_username()))]
         return form_page(
             request, title="The terminal's key", shown=shown, back=page_of(obj, obj.pk)
         )
@@ -148,7 +156,7 @@ class TerminalAdmin(Editable, Revocable):
 
 @admin.register(ApiKey)
 class ApiKeyAdmin(RecordAdmin, Revocable):
-    list_display = ("last4", "merchant", "terminal", "created_at", "revoked_at")
+    list_display = ("last4", "merchant", "terminal", "created_at", "issued_by", "revoked_at")
     list_select_related = ("terminal",)
     exclude = ("digest",)
     search_fields = ("last4", "merchant__name", "terminal__name")
@@ -159,13 +167,26 @@ class ApiKeyAdmin(RecordAdmin, Revocable):
 
 
 class MembershipInline(TabularInline):
+    """A role is given or changed only by an invitation, of which the store's owners are told."""
+
     model = Membership
     extra = 0
-    autocomplete_fields = ("store", "organisation")
+    fields = readonly_fields = ("store", "organisation", "role", "invited_by")
+
+    def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
 
 
 def _is_superuser(request: HttpRequest) -> bool:
     return bool(staff_user(request).is_superuser)
+
+
+def _may_set_login(request: HttpRequest, user: User | None) -> bool:
+    """Whoever sets a password, or the address to which its reset goes, can act as that user. So
+    where mail works, only a superuser does, and never for someone with a role at a store."""
+    if not people.is_mail_delivered():
+        return True
+    return _is_superuser(request) and not (user and user.memberships.exists())
 
 
 @asks_first("Reset the second factor", permission="reset")
@@ -204,7 +225,35 @@ class UserAdmin(DjangoUserAdmin[User], Editable):
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> tuple[str, ...]:
         rights = ("is_staff", "is_superuser", "groups", "user_permissions")
-        return ("last_login", "date_joined", *(() if _is_superuser(request) else rights))
+        return (
+            *("last_login", "date_joined"),
+            *(() if _is_superuser(request) else rights),
+            *(() if _may_set_login(request, obj) else ("username", "email")),
+        )
+
+    def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
+        fieldsets = super().get_fieldsets(request, obj)
+        if _may_set_login(request, obj):
+            return fieldsets
+        return [(None, {"fields": ("username",)}), *fieldsets[1:]]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return _may_set_login(request, None) and super().has_add_permission(request)
+
+    def user_change_password(self, request: HttpRequest, *args: Any, **path: Any) -> Any:
+        if not _may_set_login(request, self.get_object(request, unquote(path["id"]))):
+            raise PermissionDenied
+        return super().user_change_password(request, *args, **path)
+
+    def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
+        if change and "is_active" in form.changed_data and not obj.is_active:
+            people.tell_of_deactivation(obj, by=request.user.get_username())
+        super().save_model(request, obj, form, change)
+
+    def save_formset(self, request: HttpRequest, form: Any, formset: Any, change: bool) -> None:
+        formset.save(commit=False)
+        for membership in formset.deleted_objects:
+            people.remove(membership, by=request.user.get_username())
 
     def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         is_guarded = obj and (obj.is_staff or obj.is_superuser or obj.groups.exists())

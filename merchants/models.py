@@ -4,12 +4,12 @@ from django.contrib.auth.models import AbstractUser
 from django.core.validators import MaxValueValidator, MinValueValidator, validate_slug
 from django.db import models
 from django.db.models.functions import Now
-from timezone_field import TimeZoneField
 
 from core import triggers
 from core.ids import IdField
 from core.money import BASIS_POINTS, MAX_AMOUNT, about_dollars, currency_choices
 from core.tenancy import TenantAccess
+from merchants.time_zones import StoreZoneField
 
 # A store that sets no limit of its own gets about this many US dollars, in its currency.
 DEFAULT_DOLLARS = {
@@ -60,7 +60,7 @@ class Merchant(models.Model):
     status = models.CharField(choices=Status, default=Status.ACTIVE)
     currency = models.CharField(max_length=3, choices=currency_choices)
     funding = models.CharField(choices=Funding, default=Funding.DIRECT)
-    time_zone = TimeZoneField()
+    time_zone = StoreZoneField()
     cutoff = models.TimeField(
         default=time(22),
         help_text="When the business day ends. Before noon, it ends the day before.",
@@ -156,6 +156,9 @@ class Terminal(models.Model):
     id = IdField(prefix="term", primary_key=True)
     merchant = models.ForeignKey(Merchant, models.PROTECT, related_name="terminals")
     name = models.CharField(max_length=255)
+    revoked_at = models.DateTimeField(
+        null=True, editable=False, help_text="It takes no cards until it is issued a new key."
+    )
 
     class Meta:
         permissions = [("revoke_terminal", "Can revoke a terminal's keys")]
@@ -174,6 +177,7 @@ class ApiKey(models.Model):
     digest = IdField(unique=True)
     last4 = models.CharField("ends with", max_length=4)
     created_at = models.DateTimeField(db_default=Now())
+    issued_by = models.CharField(null=True)
     revoked_at = models.DateTimeField(null=True)
 
     class Meta:
@@ -199,6 +203,7 @@ class Membership(models.Model):
     store = models.ForeignKey(Merchant, models.CASCADE, null=True, blank=True)
     organisation = models.ForeignKey(Organisation, models.CASCADE, null=True, blank=True)
     role = models.PositiveSmallIntegerField(choices=Role, default=Role.OWNER)
+    invited_by = models.CharField(null=True, editable=False, help_text="Who gave them this role.")
 
     class Meta:
         constraints = [
@@ -213,4 +218,30 @@ class Membership(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"{self.user} at {self.store or self.organisation}"
+        return f"{self.user} at {self.place}"
+
+    @property
+    def place(self) -> Merchant | Organisation:
+        place = self.store or self.organisation
+        assert place
+        return place
+
+
+class AccessNotice(models.Model):
+    """An email that tells an owner who can now act for their store. It is written in the commit
+    that changes the access, so that neither a crash nor a mail server can lose it."""
+
+    recipient = models.CharField()
+    text = models.TextField()
+    created_at = models.DateTimeField(db_default=Now())
+    tried_at = models.DateTimeField(null=True)
+    sent_at = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["id"], name="unsent_notices", condition=models.Q(sent_at=None))
+        ]
+        triggers = [triggers.never_deleted()]
+
+    def __str__(self) -> str:
+        return f"Notice to {self.recipient}"

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.conf import settings
 from django.contrib.auth.tokens import default_token_generator
 from django.core.mail import send_mail
 from django.db import transaction
@@ -12,7 +13,18 @@ from django.utils.crypto import get_random_string
 from django.utils.http import urlsafe_base64_encode
 
 from core.problems import Refusal
+from merchants import notices
 from merchants.models import Membership, Merchant, Organisation, User
+
+# These write mail to Till's own machine, or drop it.
+UNDELIVERED = {
+    f"django.core.mail.backends.{name}.EmailBackend" for name in ("console", "dummy", "filebased")
+}
+
+
+def is_mail_delivered() -> bool:
+    """If so, only a user's own mailbox ever leads to their password."""
+    return settings.EMAIL_BACKEND not in UNDELIVERED
 
 
 def roles_of(user: User) -> dict[Merchant, int]:
@@ -42,8 +54,37 @@ def addresses_of(store: Merchant) -> list[str]:
     return sorted({*able.values_list("user__email", flat=True)} - {""})
 
 
-def invite(email: str, place: Merchant | Organisation, *, role: int, site_url: str) -> str | None:
-    """Gives a new user's link for choosing a password. Someone with a login gets no such link."""
+def inviter_of(username: str, store: Merchant) -> str | None:
+    """Who gave the user their highest role at this store."""
+    return members_of(store).filter(user__username=username).latest("role").invited_by
+
+
+def remove(membership: Membership, *, by: str) -> None:
+    """Opens a transaction. An owner is told of their own removal too."""
+    place = membership.place
+    with transaction.atomic():
+        notices.tell_owners(place, f"{by} has taken away {membership.user}'s access to {place}.")
+        membership.delete()
+
+
+def tell_of_deactivation(user: User, *, by: str) -> None:
+    """Before it is saved, while the user still counts as an owner."""
+    for membership in user.memberships.all():
+        place = membership.place
+        notices.tell_owners(place, f"{by} has switched off {user}'s login to {place}.")
+
+
+def tell_of_move(store: Merchant, *, by: str) -> None:
+    """Before it is saved. The people of its new organisation gain their roles at the store."""
+    text = f"{by} has moved {store} to {store.organisation}, whose people now have access to it."
+    notices.tell_owners(Merchant.objects.get(pk=store.pk), text)
+
+
+def invite(
+    email: str, place: Merchant | Organisation, *, role: int, by: str, site_url: str
+) -> str | None:
+    """A new user is emailed a link for choosing a password. Only where mail is not delivered does
+    this give that link, for the inviter to pass on."""
     email = email.lower()
     where: dict[str, Any] = {"store" if isinstance(place, Merchant) else "organisation": place}
     with transaction.atomic(durable=True):
@@ -53,7 +94,10 @@ def invite(email: str, place: Merchant | Organisation, *, role: int, site_url: s
             raise Refusal("That name belongs to a login with another address.")
         # A password that nobody knows, rather than none, so that "Forgot it?" works for them too.
         user = user or User.objects.create_user(email, email, get_random_string(40))
-        Membership.objects.update_or_create(user=user, **where, defaults={"role": role})
+        title = Membership.Role(role).label.partition(":")[0]
+        notices.tell_owners(place, f"{by} has given {email} access to {place}, as {title}.")
+        granted = {"role": role, "invited_by": by}
+        Membership.objects.update_or_create(user=user, **where, defaults=granted)
     link = None
     if is_new:
         code = [
@@ -78,4 +122,4 @@ def invite(email: str, place: Merchant | Organisation, *, role: int, site_url: s
         raise Refusal(
             "They have access, but the email could not be sent. They can reset their password."
         ) from None
-    return link
+    return None if is_mail_delivered() else link

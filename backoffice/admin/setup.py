@@ -11,6 +11,7 @@ from backoffice import store_list
 from core.admin import Editable
 from core.admin_actions import Uploads
 from funding.admin.deposits import TermsInline
+from merchants import people
 from merchants.admin import FeePlanInline, StoreForm, fees_in_words, invite, issue_key
 from merchants.models import DEFAULT_DOLLARS, Merchant
 from settlement.admin.files import ChannelInline
@@ -63,6 +64,11 @@ class MerchantAdmin(Uploads, Editable):
 
     def fees(self, store: Merchant) -> str:
         return fees_in_words(store)
+
+    def save_model(self, request: HttpRequest, obj: Merchant, form: Any, change: bool) -> None:
+        if change and "organisation" in form.changed_data:
+            people.tell_of_move(obj, by=request.user.get_username())
+        super().save_model(request, obj, form, change)
 
     def take_upload(self, answers: dict[str, Any]) -> str:
         return store_list.import_stores(answers["file"], dry_run=answers["dry_run"])

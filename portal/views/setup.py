@@ -34,13 +34,18 @@ class People(OwnersPage):
             raise Refusal("Another owner must change your own role.")
         store = self.store_named(answers["store"])
         people.invite(
-            answers["email"], store, role=answers["role"], site_url=site_url(self.request)
+            answers["email"],
+            store,
+            role=answers["role"],
+            by=self.by,
+            site_url=site_url(self.request),
         )
         return f"{answers['email']} has been invited."
 
     def do_remove(self) -> str:
         theirs = Membership.objects.filter(store__in=self.allowed, pk=self.chosen_number)
-        theirs.exclude(user__username=self.by).delete()
+        for membership in theirs.exclude(user__username=self.by):
+            people.remove(membership, by=self.by)
         return "Removed."
 
 

@@ -57,19 +57,16 @@ class Terminals(OwnersPage):
 
     def do_add(self) -> HttpResponse:
         answers = self.answers(forms.TerminalForm)
-        return self.get(
-            self.request, keys.add_terminal(self.store_named(answers["store"]), answers["name"])
-        )
+        store = self.store_named(answers["store"])
+        return self.get(self.request, keys.add_terminal(store, answers["name"], by=self.by))
 
     def do_terminal_key(self) -> HttpResponse:
-        return self.get(
-            self.request, keys.issue_key(self.find(Terminal.objects.all(), self.chosen))
-        )
+        terminal = self.find(Terminal.objects.all(), self.chosen)
+        return self.get(self.request, keys.issue_key(terminal, by=self.by))
 
     def do_api_key(self) -> HttpResponse:
-        return self.get(
-            self.request, keys.issue_key(self.store_named(self.answers(forms.AtStore)["store"]))
-        )
+        store = self.store_named(self.answers(forms.AtStore)["store"])
+        return self.get(self.request, keys.issue_key(store, by=self.by))
 
     def do_revoke(self) -> str:
         for key in ApiKey.objects.filter(merchant__in=self.allowed, pk=self.chosen):

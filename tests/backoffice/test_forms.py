@@ -108,9 +108,10 @@ def test_an_administrator_can_neither_become_nor_make_nor_take_over_finance():
             administrator.post(f"{url}password/", password).status_code,
         }
 
-    assert [change(each) for each in (me, colleague, owner)] == [{403}, {403}, {302}]
+    assert [change(each) for each in (me, colleague, owner)] == [{403}, {403}, {302, 403}]
     assert not finance.user_set.exists()
-    assert User.objects.get(email="new@a.example", is_staff=False) == owner
+    assert not User.objects.filter(email="new@a.example").exists()
+    assert not User.objects.get(pk=owner.pk).is_staff
 
 
 @pytest.mark.parametrize("model", [Organisation, Terminal, BlockedToken])
