@@ -10,7 +10,7 @@ from payments.models import Attempt, BlockedToken, KeyedRequest, Move, Refund, R
 
 @admin.register(Refund)
 class RefundAdmin(RecordAdmin):
-    list_display = ("created_at", "merchant", money("amount"), "state", "payment_id")
+    list_display = ("created_at", "merchant", money("amount"), "state", "given_by", "payment_id")
     list_filter = ("state",)
     money_fields = ("amount", "tip")
 

@@ -7,6 +7,7 @@ nothing from whoever began the call, since the attempt stores its purpose.
 
 from django.conf import settings
 
+from acquirers.declines import Advice
 from acquirers.protocol import (
     NEVER_SEEN,
     Answer,
@@ -19,7 +20,19 @@ from acquirers.protocol import (
 )
 from core import problems
 from core.problems import Reply
-from payments import attempts, captures, checkouts, holds, refunds, releases, reversals, tracing
+from payments import (
+    attempts,
+    brakes,
+    captures,
+    checkouts,
+    failures,
+    holds,
+    refunds,
+    releases,
+    replays,
+    reversals,
+    tracing,
+)
 from payments.attempts import NOTHING_TO_SAY, Interim, Outcome, Purpose, Send, Verdict
 from payments.models import Attempt, KeyedRequest, Payment
 from payments.steps import Step
@@ -38,11 +51,8 @@ def apply(step: Step, attempt: Attempt, answer: Answer, *, is_certain: bool = Fa
     attempt.lease_ends_at = None
     step.write(attempt)
     match answer:
-        case Approved() if not _is_what_was_asked(step.payment, attempt, answer):
-            attempt.raw_code = "other_amount_approved"
         case Approved():
-            _record_approval(step, attempt, answer)
-            return _carry_on(step, attempt, answer)
+            return _take_approval(step, attempt, answer)
         case Declined():
             attempt.raw_code = answer.raw_code
             if is_certain or _decline_is_final(step, attempt):
@@ -67,6 +77,10 @@ def begin_to_read(step: Step, send: Send, answer: Answer) -> None:
     step.begin_to_lock(send.payment_id)
     if send.call.type == CallType.CAPTURE:
         step.begin_to_read_fee_plans()
+    if isinstance(answer, Approved):
+        replays.begin_to_claim(step, send.attempt_id, send.acquirer, send.call.type, answer)
+        if send.is_before_capture:
+            brakes.begin_to_read_for_capture(step, send.payment_id)
 
 
 def take_reply(step: Step, send: Send, answer: Answer) -> Outcome:
@@ -105,6 +119,35 @@ def _carry_on(step: Step, attempt: Attempt, verdict: Verdict) -> Outcome:
             if step.request:  # The reversal made way for a tap that still wants its answer.
                 return holds.authorize_anew(step)
     return NOTHING_TO_SAY
+
+
+def _take_approval(step: Step, attempt: Attempt, approved: Approved) -> Outcome:
+    if not replays.claim(step, attempt, approved):
+        return _refuse_replay(step, attempt, approved)
+    if not _is_what_was_asked(step.payment, attempt, approved):
+        attempt.raw_code = "other_amount_approved"
+        return _leave_unresolved(step, attempt)
+    _record_approval(step, attempt, approved)
+    return _carry_on(step, attempt, approved)
+
+
+def _refuse_replay(step: Step, attempt: Attempt, approved: Approved) -> Outcome:
+    """The approval belongs to another attempt, so it is neither taken nor cancelled."""
+    attempt.raw_code = replays.REPLAYED
+    first = replays.repeated_payment(attempt, approved)
+    if first is None:
+        replays.tell_people(step, attempt, approved)
+    if attempt.type == CallType.REFUND:
+        # The bank may have made it all the same. If it failed here, a retry would refund twice.
+        return _leave_unresolved(step, attempt)
+    attempt.resolve(Attempt.Status.FAILED, now=step.now)
+    if step.payment.release_began_at:
+        return releases.close(step)
+    failures.fail_hold(step, replays.REPLAYED)
+    if first:
+        return replays.outcome_of(step, first)
+    detail = "The bank answered with the approval of another payment."
+    return step.refuse(problems.CardDeclined, detail, replays.REPLAYED, Advice.NEVER_RETRY)
 
 
 def _is_what_was_asked(payment: Payment, attempt: Attempt, approved: Approved) -> bool:
@@ -212,7 +255,7 @@ def _take_reply_to_reversal(step: Step, attempt: Attempt, answer: Answer) -> Out
     return _leave_unresolved(step, attempt)
 
 
-def _repeat_under_new_trace(step: Step, attempt: Attempt) -> Send:
+def _repeat_under_new_trace(step: Step, attempt: Attempt) -> Outcome:
     """The record of the reversal keeps the old trace."""
     old = {name: getattr(attempt, name) for name in ("stan", "rrn", "traced_at", "amount")}
     record = attempts.new(step, Purpose.PRECAUTION, undoes=attempt, sends=1, **old)

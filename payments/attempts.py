@@ -11,7 +11,7 @@ from acquirers.protocol import Approved, Call, CallType, Declined, NotSent
 from core import problems
 from core.encryption import digest
 from core.problems import Reply, to_json
-from payments import tracing
+from payments import brakes, tracing
 from payments.models import Attempt, KeyedRequest, Payment
 from payments.steps import Step
 
@@ -47,6 +47,8 @@ class Send:
     acquirer: Acquirer
     call: Call
     request: KeyedRequest | None
+    is_before_capture: bool
+    """Its approval begins the capture."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,6 +76,7 @@ def new(
         number=len(step.attempts) + 1,
         # A cancel belongs to its hold, so that whoever comes by next can carry it on.
         request=None if call_type == CallType.CANCEL else step.request,
+        api_key_id=_api_key_id(step),
         acquirer=acquirer or step.hold.acquirer,
         type=call_type,
         purpose=purpose,
@@ -88,13 +91,24 @@ def new(
     return attempt
 
 
+def _api_key_id(step: Step) -> str | None:
+    """The caller's API key. A call that Till makes by itself acts under that of the request which
+    it carries on or, if there is none, that of the hold."""
+    if step.caller.key:
+        return step.caller.key.id
+    if not step.request:
+        return step.hold.api_key_id
+    own = (each for each in reversed(step.attempts) if each.request_id == step.request.pk)
+    return next((each.api_key_id for each in own), None)
+
+
 def _bank_key(step: Step, attempt: Attempt) -> str:
     """Derived, not random, so that the same request gives the same key after a restore.
 
     For that reason too, attempts that never reached the bank use up no number.
     """
     if request := attempt.request:
-        origin = [step.merchant.id, request.key_digest, request.fingerprint]
+        origin = _origin(request)
     else:
         origin = [(attempt.undoes or step.hold).bank_key]
     if attempt.undoes_ref:
@@ -104,13 +118,31 @@ def _bank_key(step: Step, attempt: Attempt) -> str:
         return each.request_id, each.undoes_id, each.undoes_ref, each.type, each.acquirer_id
 
     earlier = sum(line(each) == line(attempt) and each.sends_in_doubt > 0 for each in step.attempts)
-    return digest(to_json([*origin, attempt.type, attempt.acquirer_id, earlier + 1]))[:32]
+    return _derive(origin, attempt.type, attempt.acquirer_id, earlier + 1)
 
 
-def send(step: Step, attempt: Attempt, *, only_ask: bool = False) -> Send:
-    """Take the attempt's lease and count the send, before anything is sent."""
+def first_bank_key(request: KeyedRequest, call_type: CallType, acquirer_id: str) -> str:
+    """Of the request's first such call. Attempts keep it after the request has been pruned."""
+    return _derive(_origin(request), call_type, acquirer_id, 1)
+
+
+def _origin(request: KeyedRequest) -> list[str | None]:
+    return [request.merchant_id, request.key_digest, request.fingerprint]
+
+
+def _derive(origin: list[str | None], call_type: str, acquirer_id: str, number: int) -> str:
+    return digest(to_json([*origin, call_type, acquirer_id, number]))[:32]
+
+
+def send(step: Step, attempt: Attempt, *, only_ask: bool = False) -> Outcome:
+    """Take the attempt's lease and count the send, before anything is sent.
+
+    Nothing else makes a `Send`, so this is where every call meets the brakes.
+    """
     step.take_over(attempt)
     step.remember_request()
+    if not only_ask and (block := brakes.check(step, attempt)):
+        return brakes.stop(step, attempt, block)
     # A checkout that may have reached its reader is never sent again.
     follows_checkout = attempt.reader is not None and attempt.sends_in_doubt > 0
     is_abort = follows_checkout and step.payment.release_began_at is not None
@@ -132,6 +164,8 @@ def send(step: Step, attempt: Attempt, *, only_ask: bool = False) -> Send:
         acquirer=attempt.acquirer,
         call=call,
         request=step.request,
+        is_before_capture=attempt.purpose == Purpose.TIP
+        or (attempt.type == CallType.AUTHORIZE and step.payment.kind != Payment.Kind.HOLD),
     )
 
 

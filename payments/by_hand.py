@@ -17,9 +17,10 @@ from core.problems import (
     Reply,
     ServiceUnavailable,
 )
-from payments import refunds, services
+from payments import services
 from payments.idempotency import Ask
 from payments.models import Payment
+from payments.refunds import Author, RefundOrder
 from payments.steps import Caller
 
 UNANSWERED = "The bank has not answered yet. Till will finish this by itself; do not repeat it."
@@ -28,11 +29,11 @@ NOT_REFUNDED = "Nothing was refunded."
 
 def refundable(payment: Payment) -> int:
     left = payment.amount_captured - payment.amount_refunded - payment.amount_disputed
-    return 0 if payment.written_off_at else max(0, left)
+    return 0 if payment.written_off_at else max(0, left - payment.amount_unposted)
 
 
 def refund(
-    payment: Payment, typed: str, *, reason: str, by: str, token: str, now: datetime
+    payment: Payment, typed: str, *, reason: str, author: Author, token: str, now: datetime
 ) -> None:
     """Opens transactions. With no amount typed, it is all that is left."""
     amount = typed_amount(typed, payment.currency) if typed else refundable(payment)
@@ -42,9 +43,10 @@ def refund(
             if typed
             else "Nothing is left to refund."
         )
-    order = refunds.RefundOrder(amount=amount, reason=reason[:255], employee=by)
+    order = RefundOrder(amount=amount, reason=reason[:255], employee=author.name, author=author)
+    ask = _ask(payment, author.name, token, now)
     try:
-        reply = services.refund(_ask(payment, by, token, now), payment_id=payment.id, order=order)
+        reply = services.refund(ask, payment_id=payment.id, order=order)
     except OutcomeUnknown:
         raise OutcomeUnknown(UNANSWERED) from None
     except ServiceUnavailable as pause:

@@ -6,8 +6,8 @@ from core.money import MAX_AMOUNT, share
 from merchants.business_days import business_date
 from merchants.fees import fee_on
 from merchants.models import Merchant
-from payments import attempts, postings, risk
-from payments.attempts import Outcome, Purpose, Send, Verdict
+from payments import attempts, brakes, failures, postings
+from payments.attempts import Outcome, Purpose, Verdict
 from payments.models import Attempt, Payment, PaymentState
 from payments.steps import Step
 from webhooks.models import EventType
@@ -16,6 +16,7 @@ from webhooks.models import EventType
 def begin_to_read(step: Step, payment_id: str) -> None:
     """Queue what `begin` will need, so that it comes in the round trip of the key."""
     step.begin_to_lock(payment_id)
+    brakes.begin_to_read_for_capture(step, payment_id)
 
 
 def begin(step: Step, payment_id: str, total: int | None, tip: int | None) -> Outcome:
@@ -43,8 +44,6 @@ def begin_raise(step: Step, payment_id: str, total: int) -> Outcome:
         raise problems.InvalidRequest(fault, payment_id=payment.id)
     if payment.amount_base < payment.amount:
         raise step.problem(problems.AmountTooLarge, "A partial approval cannot be raised.")
-    if block := risk.screen_raise(step, total):
-        return risk.refuse(step, block)
     return attempts.send(step, attempts.new(step, Purpose.RAISE, amount=total))
 
 
@@ -55,7 +54,7 @@ def take_as_held(step: Step) -> Outcome:
     return take(step, total=base + tip, tip=tip)
 
 
-def take(step: Step, *, total: int, tip: int) -> Send:
+def take(step: Step, *, total: int, tip: int) -> Outcome:
     if _needs_no_increment(step, total):
         return attempts.send(step, attempts.new(step, Purpose.CAPTURE, amount=total, tip=tip))
     return attempts.send(step, attempts.new(step, Purpose.TIP, amount=total, tip=tip))
@@ -79,9 +78,7 @@ def finish(step: Step, attempt: Attempt, verdict: Verdict) -> Outcome:
     if isinstance(verdict, NotSent):
         return step.unavailable()
     if isinstance(verdict, Declined):
-        if is_sale:
-            payment.expires_at, payment.decline_code = step.now, verdict.code
-            step.write(payment)
+        failures.fail_capture(step, verdict.code)
         return step.decline(verdict, f"The {attempt.type} was declined.")
     if attempt.type == CallType.INCREMENT:
         return _finish_increment(step, attempt)

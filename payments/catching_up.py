@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from acquirers.protocol import Approved
+from merchants.models import Merchant
 from payments import answers, captures
 from payments.attempts import Send
 from payments.models import Attempt, Payment, PaymentState, Refund
@@ -11,7 +12,7 @@ from payments.steps import Caller, Step
 
 def record_capture(payment: Payment, *, total: int, tip: int, now: datetime) -> None:
     """Requires a transaction. The bank is not called. A hold that it cannot explain is left."""
-    with Step.within(Caller(merchant=payment.merchant, name="restore"), now) as step:
+    with Step.within(_restore(payment.merchant), now) as step:
         held = step.lock(payment.id)
         if held.state != PaymentState.AUTHORIZED or held.release_began_at:
             return
@@ -21,15 +22,20 @@ def record_capture(payment: Payment, *, total: int, tip: int, now: datetime) -> 
                 _approve(step, running, held.provider_ref)
         elif not running and total - tip <= held.amount_base:
             send = captures.take(step, total=total, tip=tip)
+            assert isinstance(send, Send)
             _approve(step, step.attempt(send.attempt_id), held.provider_ref)
 
 
 def record_refund(refund: Refund, *, provider_ref: str, now: datetime) -> None:
     """Requires a transaction. The refund was waiting for the bank's answer."""
-    with Step.within(Caller(merchant=refund.merchant, name="restore"), now) as step:
+    with Step.within(_restore(refund.merchant), now) as step:
         step.lock(refund.payment_id)
         for attempt in [each for each in step.unresolved if each.refund_id == refund.id]:
             _approve(step, attempt, provider_ref)
+
+
+def _restore(store: Merchant) -> Caller:
+    return Caller(merchant=store, name="restore", is_restore=True)
 
 
 def _approve(step: Step, attempt: Attempt, provider_ref: str | None) -> None:

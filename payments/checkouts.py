@@ -20,12 +20,11 @@ from acquirers.protocol import (
     Pending,
 )
 from core import problems
-from core.encryption import digest
 from core.money import Money
 from core.problems import Reply
 from core.rows import Read
 from merchants.models import Terminal
-from payments import attempts, captures, holds, releases, risk
+from payments import attempts, brakes, captures, holds, releases, risk
 from payments.attempts import Outcome, Purpose, Verdict
 from payments.models import Attempt, Payment, PaymentState, RiskDecision
 from payments.models.attempt import ONE_CHECKOUT_PER_READER
@@ -60,7 +59,7 @@ def begin(step: Step, order: CheckoutOrder) -> Outcome:
     if step.request.payment_id:
         return _resume(step)
     holds.require_currency(step.merchant, order.currency)
-    holds.require_active(step.merchant)
+    brakes.require_active(step.merchant)
     reader = _paired_reader(step, order.terminal_id)
     step.request.is_hold = True
     payment = step.payment = Payment(
@@ -72,8 +71,6 @@ def begin(step: Step, order: CheckoutOrder) -> Outcome:
     )
     payment.token = payment.id  # Until the reader has seen a card.
     step.write(payment)
-    if block := risk.screen_amount(step, payment.amount):
-        return holds.refuse(step, block)
     return _start(step, reader)
 
 
@@ -113,14 +110,14 @@ def _start(step: Step, reader: Reader) -> Outcome:
         acquirer=reader.acquirer,
         reader=reader.reference,
     )
-    send = attempts.send(step, hold)
+    outcome = attempts.send(step, hold)
     try:
         step.flush()
     except IntegrityError as error:  # Another checkout began at the same moment.
         if ONE_CHECKOUT_PER_READER not in str(error):
             raise
         raise problems.ReaderBusy(BUSY) from None
-    return send
+    return outcome
 
 
 def wait_for_customer(step: Step, pending: Pending) -> Reply:
@@ -162,8 +159,7 @@ def _turn_away(step: Step, verdict: NotSent) -> Reply:
 def _record_card(payment: Payment, card: Card) -> None:
     payment.card_brand, payment.card_last4 = card.brand, card.last4
     payment.entry_mode, payment.application_id = card.entry_mode, card.application_id
-    if card.fingerprint:  # The risk rules, and a block, know a card by its token.
-        payment.token = "card_" + digest(f"{payment.acquirer_id} {card.fingerprint}")[:32]
+    payment.token = holds.token_of(payment, card) or payment.token
 
 
 def _accept(step: Step, approved: Approved) -> Outcome:
@@ -172,7 +168,7 @@ def _accept(step: Step, approved: Approved) -> Outcome:
     tip = max(0, min(approved.tip, approved.amount - payment.amount))
     if difference := _difference_from_order(payment, approved, tip):
         return _give_back(step, approved, NOT_AS_ORDERED, difference)
-    if block := risk.screen_card(step):
+    if block := brakes.check_card(step):
         return _give_back(step, approved, Payment.ReleaseReason.RISK, block)
     payment.tip_on_reader = tip
     holds.approve(step, approved, tip)

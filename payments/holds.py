@@ -4,13 +4,24 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from acquirers.models import Acquirer, Route
-from acquirers.protocol import Approved, Declined, NotSent
+from acquirers.protocol import Approved, Card, Declined, NotSent
 from core import problems
+from core.encryption import digest
 from core.problems import Reply
 from core.rows import Read
 from merchants.models import Merchant
-from payments import adoption, attempts, captures, postings, reversals, risk
-from payments.attempts import Outcome, Purpose, Verdict
+from payments import (
+    adoption,
+    attempts,
+    brakes,
+    captures,
+    failures,
+    postings,
+    replays,
+    reversals,
+    risk,
+)
+from payments.attempts import Interim, Outcome, Purpose, Verdict
 from payments.models import Attempt, Payment
 from payments.steps import NOTHING_SENT, Step
 from webhooks.models import EventType
@@ -38,23 +49,41 @@ def begin(step: Step, order: Order, tip: int) -> Outcome:
         return resume(step)
     _check_order(step.merchant, order, tip)
     step.request.is_hold = True
+    if order.taken_at and (first := _forwarded_before(step, order)):
+        if first.is_open:
+            detail = "This sale came under another key, and has no outcome yet."
+            return Interim.of(problems.RequestInProgress(detail, payment_id=first.id))
+        return replays.outcome_of(step, first)
     step.payment = Payment(
         **vars(order),
         merchant=step.merchant,
         terminal_id=step.caller.terminal_id,
         created_at=step.now,
     )
-    routes, block = ROUTE(step.merchant.id), risk.screen_tap(step)  # In one round trip.
+    routes = ROUTE(step.merchant.id)
+    brakes.begin_to_read_for_tap(step)  # In the same round trip.
     if (route := next(iter(routes()), None)) is None:
         raise problems.Forbidden("This store has no acquirer yet.")
     step.payment.acquirer = route.primary
     step.write(step.payment)
     adoption.claim(step, route)
-    if block:
-        return refuse(step, block)
     if not (acquirers := route.available(step.now)):
         raise problems.AcquirerUnavailable(NOTHING_SENT)
     return _authorize(step, acquirers, tip)
+
+
+def _forwarded_before(step: Step, order: Order) -> Payment | None:
+    """The same offline sale under another key, unless it is sure that it will never be charged."""
+    risk.lock_offline_sales(step)
+    return Payment.objects.filter(
+        merchant=step.merchant,
+        token=order.token,
+        amount=order.amount,
+        reference=order.reference,
+        taken_at=order.taken_at,
+        decline_code=None,
+        release_began_at=None,
+    ).first()
 
 
 def resume(step: Step) -> Outcome:
@@ -65,7 +94,7 @@ def resume(step: Step) -> Outcome:
         return captures.resume(step)
     if hold.processed_at:
         return authorize_anew(step)
-    if hold.acquirer.reverses:
+    if hold.acquirer.reverses and not replays.is_key_spent(step, hold):
         return attempts.send(step, reversals.cancel_of_hold(step))
     return attempts.send(step, hold)
 
@@ -99,11 +128,20 @@ def finish(step: Step, hold: Attempt, verdict: Verdict) -> Outcome:
             reversals.take_precaution(step, hold)
         return decline(step, verdict)
 
+    if payment.adopts_token:
+        payment.card_token = token_of(payment, verdict.card)
     tip = hold.tip if verdict.amount == payment.amount else 0  # A partial approval takes no tip.
     approve(step, verdict, tip)
     if payment.kind == Payment.Kind.HOLD:
         return step.answer(201)
     return captures.take(step, total=verdict.amount, tip=tip)
+
+
+def token_of(payment: Payment, card: Card) -> str | None:
+    """The risk rules, and a block, know a card by its token. This is one for a reader's card."""
+    if card.fingerprint is None:
+        return None
+    return "card_" + digest(f"{payment.acquirer_id} {card.fingerprint}")[:32]
 
 
 def approve(step: Step, approved: Approved, tip: int) -> None:
@@ -123,20 +161,8 @@ def approve(step: Step, approved: Approved, tip: int) -> None:
 
 
 def decline(step: Step, declined: Declined) -> Reply:
-    _fail(step, declined.code)
+    failures.fail_hold(step, declined.code)
     return step.decline(declined, "The card was declined.")
-
-
-def refuse(step: Step, block: risk.Block) -> Reply:
-    step.flush()  # Every payment enters the table as `created`.
-    _fail(step, block.rule)
-    return risk.refuse(step, block)
-
-
-def _fail(step: Step, decline_code: str) -> None:
-    step.payment.decline_code = decline_code
-    step.move(step.payment.fail)
-    step.announce(EventType.FAILED)
 
 
 def require_not_released(step: Step) -> None:
@@ -149,11 +175,6 @@ def require_currency(merchant: Merchant, currency: str) -> None:
         raise problems.InvalidRequest({"/currency": f"This store takes {merchant.currency}."})
 
 
-def require_active(merchant: Merchant) -> None:
-    if merchant.status != Merchant.Status.ACTIVE:
-        raise problems.Forbidden("This store is suspended, and takes no new holds.")
-
-
 def _check_order(merchant: Merchant, order: Order, tip: int) -> None:
     require_currency(merchant, order.currency)
     if tip >= order.amount:
@@ -162,6 +183,6 @@ def _check_order(merchant: Merchant, order: Order, tip: int) -> None:
         )
     if order.taken_at:
         return  # Its customer has left. Whatever refuses it must leave a record for the owner.
-    require_active(merchant)
+    brakes.require_active(merchant)
     if tip > (limit := captures.tip_limit(merchant, order.amount - tip)):
         raise problems.AmountTooLarge(f"The tip may be at most {limit}.")

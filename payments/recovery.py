@@ -10,7 +10,7 @@ from acquirers.protocol import CallType
 from core import problems, restores
 from core.db import execute
 from merchants.models import Merchant
-from payments import attempts, calls, captures, holds, releases, reversals, schedule
+from payments import attempts, calls, captures, holds, releases, replays, reversals, schedule
 from payments.attempts import NOTHING_TO_SAY, Outcome
 from payments.models import Attempt, Payment
 from payments.schedule import Duty
@@ -56,9 +56,9 @@ def _do_duty(step: Step, payment_id: str) -> Outcome:
             return resend(step, due.attempt)
         case Duty.FORWARD:
             return forward(step)
-        case Duty.REVERSE:
+        case Duty.REVERSE if not replays.is_key_spent(step, step.hold):
             return resend(step, reversals.cancel_of_hold(step))
-        case Duty.ABANDON:
+        case Duty.REVERSE | Duty.ABANDON:
             releases.commit(step, Payment.ReleaseReason.ABANDONED)
         case Duty.EXPIRE if _is_captured_on_expiry(step):
             return captures.take_as_held(step)
@@ -80,7 +80,6 @@ def resend(step: Step, attempt: Attempt, *, only_ask: bool = False) -> Outcome:
 
 
 def _is_captured_on_expiry(step: Step) -> bool:
-    """Not after a declined capture or tip: the customer may have paid with another card."""
-    tries = (each for each in step.attempts if each.leads_to_capture)
-    declined = any(each.status == Attempt.Status.FAILED and each.sends_in_doubt for each in tries)
-    return step.merchant.on_expiry == Merchant.OnExpiry.CAPTURE and not declined
+    """Not after a refused capture or tip: the customer may have paid with another card."""
+    was_refused = any(each.leads_to_capture and each.was_refused for each in step.attempts)
+    return step.merchant.on_expiry == Merchant.OnExpiry.CAPTURE and not was_refused

@@ -7,12 +7,21 @@ from django.db.models import Sum
 from acquirers.protocol import Approved, Declined
 from core import problems, restores
 from merchants.business_days import business_date
-from payments import attempts, postings, risk
+from payments import attempts, postings, replays
 from payments.attempts import Outcome, Purpose, Verdict
 from payments.documents import refund_document
 from payments.models import Attempt, Refund, RefundState
-from payments.steps import Step
+from payments.steps import Caller, Step
 from webhooks.models import EventType
+
+
+@dataclass(frozen=True, kw_only=True)
+class Author:
+    """Who gives a refund, as Till has authenticated them."""
+
+    name: str
+    access_from: str | None = None
+    is_staff: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,6 +30,8 @@ class RefundOrder:
     tip: int | None = None
     employee: str | None = None
     reason: str | None = None
+    author: Author | None = None
+    """A person's, where it is asked for on a page. Otherwise its author is the caller's key."""
 
 
 def begin(step: Step, payment_id: str, order: RefundOrder) -> Outcome:
@@ -29,9 +40,12 @@ def begin(step: Step, payment_id: str, order: RefundOrder) -> Outcome:
         raise problems.ServiceUnavailable("Refunds are paused until a restore is reconciled.")
     if attempt := step.own_unresolved():
         return attempts.send(step, attempt)
+    if first := replays.repeated_refund(step):
+        return step.answer(201, refund_document(first))
     if not payment.captured_at or payment.written_off_at:
         raise step.problem(problems.InvalidState, f"It is {payment.state}, and cannot be refunded.")
 
+    author = order.author or _author_of(step.caller)
     refund = Refund(
         merchant=step.merchant,
         payment=payment,
@@ -40,11 +54,12 @@ def begin(step: Step, payment_id: str, order: RefundOrder) -> Outcome:
         amount=order.amount,
         tip=_tip_share(step, order),
         employee=order.employee,
+        given_by=author.name,
+        access_from=author.access_from,
+        is_by_staff=author.is_staff,
         reason=order.reason,
         created_at=step.now,
     )
-    if block := risk.screen_refund(step, refund.amount):
-        return risk.refuse(step, block)
     step.write(refund)
     attempt = attempts.new(step, Purpose.REFUND, amount=refund.amount, refund=refund)
     return attempts.send(step, attempt)
@@ -69,6 +84,13 @@ def finish(step: Step, attempt: Attempt, verdict: Verdict) -> Outcome:
     step.write(*postings.refund(payment, refund, now=step.now))
     step.announce(EventType.REFUNDED, refund_id=refund.id)
     return step.answer(201, refund_document(refund))
+
+
+def _author_of(caller: Caller) -> Author:
+    if not (key := caller.key):
+        return Author(name=caller.name)
+    kind = "Terminal key" if key.terminal_id else "API key"
+    return Author(name=f"{kind} ending {key.last4}", access_from=key.issued_by)
 
 
 def _tip_share(step: Step, order: RefundOrder) -> int:

@@ -3,7 +3,7 @@
 from acquirers.protocol import Approved, NextAction
 from core import problems
 from core.problems import Reply
-from payments import attempts, idempotency, postings, reversals
+from payments import attempts, idempotency, postings, replays, reversals
 from payments.attempts import Outcome, Verdict
 from payments.documents import payment_document
 from payments.models import Attempt, KeyedRequest, Payment, PaymentState
@@ -66,12 +66,16 @@ def proceed(step: Step) -> Outcome:
     hold = step.hold
     if hold.status == Attempt.Status.FAILED:  # It never reached the bank, or has been reversed.
         return close(step)
-    can_cancel_by_key = hold.acquirer.bars_cancelled_keys or hold.acquirer.reverses
-    if not hold.processed_at and (hold.reader or not can_cancel_by_key):
+    if not hold.processed_at and not _can_cancel_by_key(step, hold):
         # A cancel could overtake the authorization. So abort a checkout, or repeat any other
         # authorization, and then cancel whatever turns out to be approved.
         return attempts.send(step, hold)
     return attempts.send(step, reversals.cancel_of_hold(step))
+
+
+def _can_cancel_by_key(step: Step, hold: Attempt) -> bool:
+    is_offered = hold.acquirer.bars_cancelled_keys or hold.acquirer.reverses
+    return is_offered and not hold.reader and not replays.is_key_spent(step, hold)
 
 
 def finish_authorization(step: Step, hold: Attempt, verdict: Verdict) -> Outcome:

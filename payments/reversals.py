@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from payments import attempts
+from payments import attempts, replays
 from payments.attempts import NOTHING_TO_SAY, Outcome, Purpose
 from payments.models import Attempt
 from payments.steps import Step
@@ -31,6 +31,8 @@ def cancel_approval(step: Step, hold: Attempt, *, reference: str, amount: int) -
     """The acquirer holds money under this reference, and Till does not count it as held."""
     if any(each.undoes_ref == reference for each in step.attempts):
         return NOTHING_TO_SAY
+    if replays.is_anothers_hold(hold, reference):
+        return NOTHING_TO_SAY
     cancel = attempts.new(
         step,
         Purpose.PRECAUTION,
@@ -45,6 +47,8 @@ def cancel_approval(step: Step, hold: Attempt, *, reference: str, amount: int) -
 def take_precaution(step: Step, hold: Attempt) -> None:
     """A send of this failed authorization may yet arrive and hold money. Leave recovery a cancel
     that bars its key or, where none can, that comes after the latest that the send can."""
+    if replays.is_key_spent(step, hold):
+        return
     acquirer = hold.acquirer
     cancel = attempts.new(
         step,

@@ -29,7 +29,8 @@ def block_token(blocked: BlockedToken) -> None:
     """Opens a transaction. The card's open holds come up for review again."""
     with transaction.atomic():
         blocked.save()
-        held = Payment.objects.filter(token=blocked.token, state=PaymentState.AUTHORIZED)
+        is_of_card = Q(token=blocked.token) | Q(card_token=blocked.token)
+        held = Payment.objects.filter(is_of_card, state=PaymentState.AUTHORIZED)
         held.update(needs_review=True)
 
 
@@ -53,7 +54,8 @@ def _with_evidence(ids: list[str]) -> list[Payment]:
     ).values("token")
     declines = same_card.filter(state=PaymentState.FAILED, card_last4__isnull=False)
     blocks = BlockedToken.objects.filter(
-        Q(merchant=None) | Q(merchant=OuterRef("merchant")), token=OuterRef("token")
+        Q(merchant=None) | Q(merchant=OuterRef("merchant")),
+        Q(token=OuterRef("token")) | Q(token=OuterRef("card_token")),
     )
     return list(
         Payment.objects.filter(pk__any=ids)

@@ -1,17 +1,17 @@
-"""The quick rules that run before the bank is called. Each is one indexed query at most."""
+"""A store's limits, which `brakes` applies. Each is one indexed query at most."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Any
 
-from django.db.models import Count, Sum
+from django.db.models import Count, Q, Sum
 
 from acquirers.declines import Advice
 from core import problems
-from core.db import lock_name, queue
+from core.db import lock_name
 from core.money import Money
 from core.problems import Reply
-from merchants.models import Merchant
 from payments.models import Payment, PaymentState, Refund, RefundState, RiskDecision
 from payments.steps import Step
 
@@ -21,9 +21,10 @@ OFFLINE_WINDOW = timedelta(hours=24)
 # A terminal that is set to the wrong time zone still has its sales taken.
 CLOCK_SKEW = timedelta(hours=24)
 
-# The store's scope shows its own taps and blocks, and the blocks for every store.
-RECENT_TAPS = "SELECT 1 FROM payments_payment WHERE token = %s AND created_at > %s LIMIT %s"
-BLOCKS = "SELECT 1 FROM payments_blockedtoken WHERE token = %s"
+# The store's scope shows only its own.
+OTHER_TAPS = (
+    "SELECT 1 FROM payments_payment WHERE token = %s AND created_at > %s AND id <> %s LIMIT %s"
+)
 
 
 @dataclass(frozen=True)
@@ -33,22 +34,19 @@ class Block:
     advice: Advice = Advice.NEVER_RETRY
 
 
+def begin_to_count_taps(step: Step) -> Callable[[], list[Any]]:
+    payment, most = step.payment, step.merchant.max_taps_per_card
+    lock_name(f"taps at {step.merchant.id} of {payment.token}")
+    return step.queue_once(OTHER_TAPS, payment.token, step.now - CARD_WINDOW, payment.id, most)
+
+
 def screen_tap(step: Step) -> Block | None:
-    payment, store = step.payment, step.merchant
-    if payment.taken_at:
-        return screen_raise(step, payment.amount) or next(_offline_rules(step), None)
-    lock_name(f"taps at {store.id} of {payment.token}")
-    taps = queue(RECENT_TAPS, payment.token, step.now - CARD_WINDOW, store.max_taps_per_card)
-    if block := screen_raise(step, payment.amount):
-        return block
-    if len(taps()) >= store.max_taps_per_card:
-        detail = f"A card may be tapped {store.max_taps_per_card} times in ten minutes."
+    if step.payment.taken_at:
+        return next(_offline_rules(step), None)
+    if len(begin_to_count_taps(step)()) >= (most := step.merchant.max_taps_per_card):
+        detail = f"A card may be tapped {most} times in ten minutes."
         return Block("card_velocity", detail, Advice.TRY_LATER)
     return None
-
-
-def screen_raise(step: Step, amount: int) -> Block | None:
-    return screen_amount(step, amount) or screen_card(step)
 
 
 def screen_amount(step: Step, amount: int) -> Block | None:
@@ -59,24 +57,18 @@ def screen_amount(step: Step, amount: int) -> Block | None:
     return None
 
 
-def screen_card(step: Step) -> Block | None:
-    if queue(BLOCKS, step.payment.token)():
-        return Block("blocked_token", "This card is blocked.")
-    return None
-
-
-def screen_refund(step: Step, amount: int) -> Block | None:
+def screen_refund(step: Step, refund: Refund) -> Block | None:
     """The store's API key counts as one more terminal."""
-    store, terminal_id = step.merchant, step.caller.terminal_id
+    store, terminal_id = step.merchant, refund.terminal_id
     lock_name(f"refunds by {store.id} {terminal_id}")
     recent = Refund.objects.filter(
         merchant=store, terminal_id=terminal_id, created_at__gt=step.now - REFUND_WINDOW
-    ).exclude(state=RefundState.FAILED)
+    ).exclude(Q(state=RefundState.FAILED) | Q(pk=refund.pk))
     count, total = recent.aggregate(count=Count("*"), total=Sum("amount", default=0)).values()
     if count >= store.max_refunds:
         detail = f"A terminal may give {store.max_refunds} refunds an hour."
         return Block("refund_count", detail, Advice.TRY_LATER)
-    if total + amount > (most := store.limit("max_refunded")):
+    if total + refund.amount > (most := store.limit("max_refunded")):
         return Block(
             "refund_total", f"A terminal may refund {_money(step, most)} an hour.", Advice.TRY_LATER
         )
@@ -95,22 +87,24 @@ def record(step: Step, rule: str, action: RiskDecision.Action, detail: str) -> N
     )
 
 
+def lock_offline_sales(step: Step) -> None:
+    lock_name(f"offline sales of {step.merchant.id}")
+
+
 def _offline_rules(step: Step) -> Iterator[Block]:
     """A day's offline sales arrive all at once, so a card's pace says nothing here."""
     store, payment = step.merchant, step.payment
     assert payment.taken_at
-    if store.status != Merchant.Status.ACTIVE:
-        yield Block("store_suspended", "This store is suspended.", Advice.TRY_LATER)
-    if payment.taken_at > step.now + CLOCK_SKEW:
+    if payment.taken_at > payment.created_at + CLOCK_SKEW:
         yield Block("offline_clock", "It was taken in the future; check the terminal's clock.")
     if payment.amount > (most := store.limit("max_offline_amount")):
         yield Block("offline_amount", f"An offline sale may be for at most {_money(step, most)}.")
-    if step.now - payment.taken_at > store.max_offline_age:
+    if payment.created_at - payment.taken_at > store.max_offline_age:
         yield Block("offline_age", "This offline sale is too old to forward.")
-    lock_name(f"offline sales of {store.id}")
+    lock_offline_sales(step)
     recent = Payment.objects.filter(
         merchant=store, kind=Payment.Kind.OFFLINE, created_at__gt=step.now - OFFLINE_WINDOW
-    ).exclude(state__in=[PaymentState.FAILED, PaymentState.CANCELLED])
+    ).exclude(Q(state__in=[PaymentState.FAILED, PaymentState.CANCELLED]) | Q(pk=payment.pk))
     total = recent.aggregate(total=Sum("amount", default=0))["total"]
     if total + payment.amount > (most := store.limit("max_offline_total")):
         yield Block(

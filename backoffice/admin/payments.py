@@ -18,6 +18,7 @@ from merchants.models import Merchant
 from payments import by_hand, review, search, unknowns
 from payments.models import BlockedToken, Payment, PaymentState
 from payments.models.payment import UNDECIDED
+from payments.refunds import Author
 from reports import charts
 from reports.story import story_of
 
@@ -47,7 +48,14 @@ class RefundForm(ReasonForm):
 @asks_first("Refund", permission="act", form=RefundForm)
 def refund(request: HttpRequest, payment: Payment, answers: Answers) -> None:
     """The money goes back to the card."""
-    by_hand.refund(payment, answers["amount"], reason=answers["reason"], **_who(request))
+    by_hand.refund(
+        payment,
+        answers["amount"],
+        reason=answers["reason"],
+        author=Author(name=request.user.get_username(), is_staff=True),
+        token=once.token_of(request),
+        now=timezone.now(),
+    )
 
 
 @asks_first("Cancel the hold", permission="act")
@@ -89,8 +97,8 @@ def block_card(request: HttpRequest, payment: Payment, answers: Answers) -> None
     """This store takes the card no more, and its open holds there are released."""
     if not _has_known_card(payment):
         raise Refusal("The reader has not said which card it was.")
-    reason = answers["reason"][:255]
-    review.block_token(BlockedToken(merchant=payment.merchant, token=payment.token, reason=reason))
+    token, reason = payment.card_token or payment.token, answers["reason"][:255]
+    review.block_token(BlockedToken(merchant=payment.merchant, token=token, reason=reason))
 
 
 @admin.register(Payment)

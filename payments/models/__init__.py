@@ -1,10 +1,11 @@
-from payments.models.attempt import Attempt, KeyedRequest
+from payments.models.attempt import Attempt, BankReference, KeyedRequest
 from payments.models.payment import Move, Payment, PaymentState
 from payments.models.refund import Refund, RefundState
 from payments.models.risk import BlockedToken, RiskDecision
 
 __all__ = [
     "Attempt",
+    "BankReference",
     "BlockedToken",
     "KeyedRequest",
     "Move",

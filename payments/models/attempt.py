@@ -9,12 +9,14 @@ from core import triggers
 from core.ids import IdField
 from core.problems import Reply
 from core.tenancy import TenantAccess
-from merchants.models import Merchant
+from merchants.models import ApiKey, Merchant
 from payments.models.payment import Payment
 from payments.models.refund import Refund
 
 CHANGES = ["raise", "tip", "capture", "undo"]
 ONE_CHECKOUT_PER_READER = "one_checkout_per_reader"
+STOPPED = "stopped_by_till"
+"""The `raw_code` of an attempt that a brake kept from the bank."""
 
 
 class KeyedRequest(models.Model):
@@ -79,6 +81,16 @@ class Attempt(models.Model):
     refund = models.ForeignKey(Refund, models.PROTECT, null=True, db_index=False)
     request = models.ForeignKey(  # It is pruned in time.
         KeyedRequest, models.DO_NOTHING, null=True, db_index=False, db_constraint=False
+    )
+    api_key = models.ForeignKey(  # Keys are never deleted, so the tap pays for no check.
+        ApiKey,
+        models.DO_NOTHING,
+        null=True,
+        db_index=False,
+        db_constraint=False,
+        related_name="+",
+        verbose_name="API key",
+        help_text="With which it was asked for.",
     )
     acquirer = models.ForeignKey(Acquirer, models.PROTECT, db_index=False)
     number = models.PositiveIntegerField(help_text="Its place among the payment's attempts.")
@@ -194,8 +206,43 @@ class Attempt(models.Model):
         is_acknowledged = self.provider_ref is not None and not self.processed_at
         return self.type == CallType.INCREMENT and is_acknowledged
 
+    @property
+    def was_refused(self) -> bool:
+        """By the bank or by a brake. A call that merely found the bank down was not."""
+        is_final = self.sends_in_doubt > 0 or self.raw_code == STOPPED
+        return self.status == self.Status.FAILED and is_final
+
     def is_running(self, now: datetime) -> bool:
         return self.lease_ends_at is not None and now < self.lease_ends_at
 
     def resolve(self, status: Status, *, now: datetime) -> None:
         self.status, self.processed_at, self.lease_ends_at = status, now, None
+
+
+class BankReference(models.Model):
+    """Gives an acquirer's reference for an authorization or a refund to the one attempt that it
+    first approved. It is a table of its own so that books with older duplicates can have it."""
+
+    # A row is made from a locked payment's attempt, so the tap pays for no check of these.
+    merchant = models.ForeignKey(
+        Merchant, models.DO_NOTHING, db_index=False, db_constraint=False, related_name="+"
+    )
+    acquirer = models.ForeignKey(
+        Acquirer, models.DO_NOTHING, db_index=False, db_constraint=False, related_name="+"
+    )
+    attempt = models.ForeignKey(
+        Attempt, models.DO_NOTHING, db_index=False, db_constraint=False, related_name="+"
+    )
+    type = models.CharField(choices=CallType)
+    reference = models.CharField()
+
+    class Meta:
+        constraints = [
+            # Across stores, which may share one account at the bank.
+            models.UniqueConstraint("acquirer", "type", "reference", name="reference_taken_once"),
+            TenantAccess(name="bank_reference_tenant", privileges="SELECT, INSERT"),
+        ]
+        triggers = [triggers.append_only()]
+
+    def __str__(self) -> str:
+        return self.reference

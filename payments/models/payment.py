@@ -111,6 +111,9 @@ class Payment(FSMModelMixin, models.Model):
     adopts_token = models.BooleanField(
         default=False, db_default=False, help_text="The token is a hold that the reader placed."
     )
+    card_token = models.CharField(
+        null=True, help_text="For an adopted hold: its card's, by which a block knows that card."
+    )
     allow_partial = models.BooleanField(default=False)
     card_brand = models.CharField(null=True)
     card_last4 = models.CharField(max_length=4, null=True)

@@ -57,7 +57,12 @@ class Refund(FSMModelMixin, models.Model):
     currency = models.CharField(max_length=3)
     amount = models.PositiveBigIntegerField()
     tip = models.PositiveBigIntegerField(help_text="The tip's share of the amount.")
-    employee = models.CharField(null=True)
+    employee = models.CharField(null=True, help_text="As the register says.")
+    given_by = models.CharField(null=True, help_text="The user or key that Till authenticated.")
+    access_from = models.CharField(
+        null=True, help_text="Who invited that user, or issued that key."
+    )
+    is_by_staff = models.BooleanField("by staff", default=False, db_default=False)
     reason = models.CharField(null=True)
     provider_ref = IdField(null=True, db_index=True)
     created_at = models.DateTimeField()
@@ -93,6 +98,7 @@ class Refund(FSMModelMixin, models.Model):
             triggers.frozen(
                 "order_is_final", "id", "merchant_id", "payment_id", "currency", "amount", "tip"
             ),
+            triggers.frozen("author_is_final", "given_by", "access_from", "is_by_staff"),
             triggers.frozen("dated_once", "business_date", once="OLD.business_date IS NOT NULL"),
             # An amount never changes, so only a new or a revived refund can go over.
             _within(

@@ -9,10 +9,12 @@ from core import once
 from core.money import decimals
 from disputes.models import Dispute
 from funding.models import DepositItem
+from merchants import people
 from merchants.business_days import DAY, business_date, closes_at
 from merchants.models import Merchant
 from payments import by_hand, reading, search
 from payments.models import Payment
+from payments.refunds import Author
 from portal.forms import RefundForm
 from portal.views.page import PAGE_SIZE, Page, Role
 from reports import charts
@@ -110,7 +112,7 @@ class OnePayment(Page):
             payment,
             answers["amount"],
             reason=answers["reason"],
-            by=self.by,
+            author=Author(name=self.by, access_from=people.inviter_of(self.by, payment.merchant)),
             token=token,
             now=timezone.now(),
         )

@@ -235,8 +235,8 @@ def test_9_after_a_restore_the_same_requests_give_the_same_bank_keys(reader, wir
     assert problem(reader.hold(key="k")) == UNAVAILABLE
     reader.held(key="k")
     with guards_off():
-        for table in ("payments_payment", "payments_attempt", "payments_keyedrequest"):
-            execute(f"DELETE FROM {table}")
+        for table in ("payment", "attempt", "keyedrequest", "bankreference"):
+            execute(f"DELETE FROM payments_{table}")
         execute("DELETE FROM ledger_entry; DELETE FROM ledger_journal")
 
     reader.held(key="k")

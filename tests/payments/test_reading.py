@@ -1,8 +1,9 @@
 import pytest
+from django.db.models import Prefetch
 
 from core.problems import to_json
 from payments.documents import PaymentInFullSerializer
-from payments.models import Payment
+from payments.models import Attempt, Payment
 from payments.reading import payment_in_full
 from tests.support.reader import ok, problem
 
@@ -67,6 +68,7 @@ def test_the_fast_writer_gives_what_the_declared_serializer_does(reader):
     reader.refund(reader.sold(), 100)
     reader.hold(token="tok_declined")
 
-    for payment in Payment.objects.all():
+    in_order = Prefetch("attempts", Attempt.objects.order_by("number"))
+    for payment in Payment.objects.prefetch_related(in_order):
         declared = PaymentInFullSerializer(payment).data
         assert to_json(payment_in_full(payment.id)) == to_json(declared)

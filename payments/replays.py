@@ -1,0 +1,129 @@
+"""One bank reference is one payment, or one refund.
+
+Bank keys are derived from the request, so a request that is repeated after its idempotency key has
+been pruned reaches the bank under its old bank key. A bank that still knows that key replays its
+approval, and holds nothing more. Such an approval must be neither booked again nor cancelled.
+
+None of this applies to an acquirer that knows a message by its trace. It is sent no key, so it
+replays nothing, and its references may wrap or be shared by a sale and its refunds.
+"""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+from acquirers.models import Acquirer
+from acquirers.protocol import Approved, CallType
+from core import problems
+from core.problems import Reply
+from payments import attempts
+from payments.documents import payment_document
+from payments.models import Attempt, BankReference, Payment, Refund
+from payments.steps import Step
+from worklist.exceptions import Finding, raise_exceptions
+from worklist.kinds import ExceptionKind
+from worklist.models import WorkException
+
+REPLAYED = "replayed_approval"
+
+# Gives the attempt that has the reference, or no row if that attempt is another store's.
+CLAIM = """
+    WITH claimed AS (
+        INSERT INTO payments_bankreference (merchant_id, attempt_id, acquirer_id, type, reference)
+        VALUES (%s, %s, %s, %s, %s) ON CONFLICT DO NOTHING RETURNING attempt_id
+    )
+    TABLE claimed UNION ALL
+    SELECT attempt_id FROM payments_bankreference
+    WHERE acquirer_id = %s AND type = %s AND reference = %s
+"""
+
+
+def claim(step: Step, attempt: Attempt, approved: Approved) -> bool:
+    """Take the approval's reference for this attempt. False means that another has it."""
+    if attempt.type == CallType.REFUND and approved.provider_ref == step.payment.provider_ref:
+        return True  # This bank gives a refund no reference of its own.
+    owners = begin_to_claim(step, attempt.id, attempt.acquirer, attempt.type, approved)
+    return owners is None or [owner for (owner,) in owners()] == [attempt.id]
+
+
+def begin_to_claim(
+    step: Step, attempt_id: str, acquirer: Acquirer, call_type: str, approved: Approved
+) -> Callable[[], list[Any]] | None:
+    """After the payment's lock has been queued. Other calls need no reference of their own."""
+    if acquirer.is_traced or call_type not in (CallType.AUTHORIZE, CallType.REFUND):
+        return None
+    reference = (acquirer.id, str(call_type), approved.provider_ref)
+    return step.queue_once(CLAIM, step.merchant.id, attempt_id, *reference, *reference)
+
+
+def repeated_payment(hold: Attempt, approved: Approved) -> Payment | None:
+    """The payment that this very request made before its key was pruned, if there is one.
+
+    Never for a checkout, whose key and amount say nothing of which customer is at the counter.
+    """
+    if hold.reader:
+        return None
+    earlier = Payment.objects.exclude(pk=hold.payment_id).filter(
+        provider_ref=approved.provider_ref,
+        attempts__type=CallType.AUTHORIZE,
+        attempts__bank_key=hold.bank_key,
+    )
+    return earlier.first()
+
+
+def repeated_refund(step: Step) -> Refund | None:
+    """Likewise. A refund names its payment, so its repeat is known with no call to the bank."""
+    assert step.request
+    bank_key = attempts.first_bank_key(step.request, CallType.REFUND, step.payment.acquirer_id)
+    made = (each for each in step.attempts if each.status == Attempt.Status.SUCCESS)
+    return next((each.refund for each in made if each.bank_key == bank_key), None)
+
+
+def outcome_of(step: Step, first: Payment) -> Reply:
+    """Answer a request that repeats an earlier payment, which its key then stands for."""
+    if first.kind == Payment.Kind.HOLD or not first.captured_at:
+        detail = f"This request made an earlier payment, which is now {first.state}."
+        moved_on = problems.InvalidState(detail, payment_id=first.id).reply()
+        reply = step.answer(moved_on.status, json.loads(moved_on.body))
+    else:
+        reply = step.answer(201, payment_document(first))
+    if step.request:
+        step.request.payment = first
+    return reply
+
+
+def is_key_spent(step: Step, hold: Attempt) -> bool:
+    """Whether another payment was authorized under this authorization's bank key. A cancel by that
+    key would be aimed at that payment, so only the authorization's own answer can end it."""
+    if hold.acquirer.is_traced:
+        return False
+    same_key = Attempt.objects.filter(bank_key=hold.bank_key, status=Attempt.Status.SUCCESS)
+    if hold.reader:  # Either way, an index narrows the search.
+        same_key = same_key.filter(reader__isnull=False)
+    else:
+        same_key = same_key.filter(payment__token=step.payment.token)
+    return same_key.exclude(payment=hold.payment_id).exists()
+
+
+def is_anothers_hold(hold: Attempt, reference: str) -> bool:
+    taken = BankReference.objects.filter(
+        acquirer=hold.acquirer_id, type=CallType.AUTHORIZE, reference=reference
+    )
+    return taken.exclude(attempt__payment=hold.payment_id).exists()
+
+
+def tell_people(step: Step, attempt: Attempt, approved: Approved) -> None:
+    """The bank may have acted on the call all the same, under a reference that is taken."""
+    finding = Finding(
+        kind=ExceptionKind.REPLAYED_APPROVAL,
+        merchant_id=step.merchant.id,
+        subject_id=step.payment.id,
+        occasion=attempt.id,
+        detail=(
+            f"{attempt.acquirer_id} answered the {attempt.type} with key {attempt.bank_key} with "
+            f"{approved.provider_ref}, which it had given to another. Till has neither booked nor "
+            "cancelled it. Ask the acquirer whether it moved any money under that key."
+        ),
+        severity=WorkException.Severity.HIGH,
+    )
+    raise_exceptions([finding], now=step.now)

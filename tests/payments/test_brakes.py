@@ -1,0 +1,261 @@
+"""A brake stops whatever has not yet reached a bank, on every path, and nothing that may have."""
+
+from functools import partial
+
+import pytest
+from django.utils import timezone
+
+from acquirers import registry
+from acquirers.models import Route
+from acquirers.protocol import READER_OFFLINE
+from merchants import keys
+from merchants.models import ApiKey, Merchant
+from payments import review
+from payments.models import BlockedToken, Payment, Refund
+from tests.support.books import failed_checks
+from tests.support.factories import UserFactory, member
+from tests.support.faults import at, together
+from tests.support.reader import Caller, Reader, ok, problem
+from tests.support.scripted import tapped
+
+OFFLINE = {"path": "/v1/offline_sales", "taken_at": "2026-06-02T10:00:00Z"}
+
+
+def block(token="tok_visa"):
+    BlockedToken.objects.create(token=token, reason="Stolen")
+
+
+def suspend():
+    Merchant.objects.update(status="suspended")
+
+
+def lower_ceiling():
+    Merchant.objects.update(max_amount=500)
+
+
+def revoke():
+    ApiKey.objects.update(revoked_at=timezone.now())
+
+
+BRAKES = {
+    "blocked_token": block,
+    "store_suspended": suspend,
+    "amount_ceiling": lower_ceiling,
+    "key_revoked": revoke,
+}
+# A request with a revoked key gets 401 before it meets any other brake.
+OF_A_REQUEST = [rule for rule in BRAKES if rule != "key_revoked"]
+
+
+def stopped_by(response):
+    assert problem(response) == (402, "risk_blocked")
+    return response.json()["decline_code"]
+
+
+@pytest.fixture(autouse=True)
+def audited(database):
+    yield
+    assert not failed_checks()
+
+
+@pytest.mark.parametrize("rule", OF_A_REQUEST)
+def test_a_sale_that_is_repeated_after_a_503_meets_the_brakes(reader, wire, banks, rule):
+    wire.script("refused")
+    assert reader.sale(key="k").status_code == 503
+    BRAKES[rule]()
+
+    assert [stopped_by(reader.sale(key="k")) for _ in range(2)] == [rule, rule]
+    assert (Payment.objects.get().state, banks.books()) == ("failed", {})
+
+
+def test_a_repeat_does_not_count_against_its_own_cards_pace(reader, wire):
+    Merchant.objects.update(max_taps_per_card=1)
+    wire.script("refused")
+    reader.sale(key="k")
+
+    assert reader.sale(key="k").status_code == 201
+
+
+@pytest.mark.parametrize("rule", ["blocked_token", "store_suspended", "key_revoked"])
+def test_failover_meets_a_brake_that_came_during_the_first_call(reader, wire, rule):
+    Route.objects.update(backup="summit")
+    wire.script("refused")
+
+    with at(wire, "_send", after=BRAKES[rule]):
+        assert stopped_by(reader.sale()) == rule
+    assert wire.story() == ["authorize"]
+
+
+@pytest.mark.parametrize("rule", BRAKES)
+def test_recovery_forwards_no_offline_sale_past_a_brake(reader, wire, banks, recover, rule):
+    wire.script("refused")
+    reader.sale(**OFFLINE)
+    BRAKES[rule]()
+
+    recover(minutes=1)
+
+    assert (Payment.objects.get().decline_code, banks.books()) == (rule, {})
+
+
+def test_an_offline_sale_does_not_grow_too_old_while_its_bank_is_down(reader, wire, banks, recover):
+    wire.script("refused")
+    reader.sale(**OFFLINE)
+
+    recover(days=4)
+
+    assert banks.books() == {"captured": 575}
+
+
+@pytest.mark.parametrize("rule", OF_A_REQUEST)
+def test_a_hold_grows_neither_by_a_raise_nor_by_a_tip(reader, wire, rule):
+    held = reader.held()
+    BRAKES[rule]()
+
+    tries = (
+        reader.raise_hold(held, 900),
+        reader.capture(held, tip=50),
+        reader.capture(held, tip=400),
+    )
+
+    assert [stopped_by(each) for each in tries] == [rule] * 3
+    assert wire.story() == ["authorize"]
+    assert ok(reader.cancel(held))["state"] == "cancelled"
+
+
+def test_a_suspended_store_still_captures_what_it_holds(reader):
+    held = reader.held(100)
+    suspend()
+
+    assert stopped_by(reader.raise_hold(held, 1_000_000)) == "store_suspended"
+    assert ok(reader.capture(held))["amount_captured"] == 100
+
+
+@pytest.mark.parametrize("rule", ["blocked_token", "key_revoked"])
+def test_a_sale_that_is_stopped_between_its_two_calls_is_released(
+    reader, wire, banks, recover, rule
+):
+    with at(wire, "_send", after=BRAKES[rule]):
+        assert stopped_by(reader.sale()) == rule
+    recover(seconds=1)
+
+    assert (wire.story(), banks.books()) == (["authorize", "cancel"], {})
+
+
+@pytest.mark.parametrize("brake", [block, revoke])
+def test_a_hold_is_not_captured_on_expiry_past_a_brake(reader, banks, recover, brake):
+    Merchant.objects.update(on_expiry="capture")
+    reader.held()
+    brake()
+
+    recover(hours=9)
+    recover(minutes=1)
+
+    assert (Payment.objects.get().state, banks.books()) == ("expired", {})
+
+
+def test_a_new_key_captures_the_hold_of_the_key_that_it_replaced(reader):
+    held = reader.held()
+    revoke()
+
+    assert ok(Reader(reader.store).capture(held))["state"] == "captured"
+
+
+@pytest.mark.parametrize("call", ["capture", "refund"])
+def test_a_call_that_may_have_reached_the_bank_is_driven_to_its_end(
+    reader, wire, banks, recover, call
+):
+    payment = reader.held() if call == "capture" else reader.sold(tip=100)
+    wire.script("delayed")
+    sent = reader.capture(payment, tip=100) if call == "capture" else reader.refund(payment, 575)
+    assert sent.status_code == 504
+    for brake in BRAKES.values():
+        brake()
+
+    recover(minutes=1)
+
+    stored = Payment.objects.get()
+    assert (stored.amount_captured, stored.amount_refunded) == (575, 575 * (call == "refund"))
+    assert banks.books()["captured"] == 575
+
+
+@pytest.mark.parametrize("rule", ["store_suspended", "amount_ceiling"])
+def test_a_checkout_that_is_repeated_after_a_503_meets_the_brakes(register, script, rule):
+    script.will(READER_OFFLINE)
+    assert register.checkout(600, key="k").status_code == 503
+    BRAKES[rule]()
+
+    assert (stopped_by(register.checkout(600, key="k")), len(script.calls)) == (rule, 1)
+
+
+def test_a_revoked_terminal_rings_up_nothing_until_it_has_a_new_key(register, script):
+    store = Caller(keys.issue_key(register.store))
+    order = {"amount": 475, "currency": "USD", "terminal_id": register.terminal.id}
+    keys.revoke_terminal(register.terminal, now=timezone.now())
+
+    assert (stopped_by(store.post("/v1/checkouts", **order)), script.calls) == ("key_revoked", [])
+    keys.issue_key(register.terminal)
+    assert store.post("/v1/checkouts", **order).status_code == 202
+
+
+def test_a_blocked_card_is_known_in_a_hold_that_is_adopted(
+    client, register, script, clock, recover
+):
+    registry.connector_class("scripted").is_hold = staticmethod(lambda token: True)
+    script.will(tapped(reference="first"))
+    first = register.held(token="first")
+    client.force_login(UserFactory(is_staff=True, is_superuser=True))
+    action = {"action": "block_card", "_selected_action": first["payment_id"], "reason": "r"}
+    client.post("/admin/payments/payment/", action | {"confirmed": 1})
+    script.will(tapped(reference="second"))
+
+    assert stopped_by(register.sale(475, "second")) == "blocked_token"
+    assert stopped_by(register.capture(first)) == "blocked_token"
+    review.review(now=clock.now())
+    recover(minutes=1)
+    assert script.asked == ["authorize", "authorize", "cancel", "cancel"]
+
+
+def test_only_staff_refund_more_than_a_suspended_stores_balance(client, reader, banks):
+    sold = reader.sold(1000)  # The store is owed 950, after the fee.
+    suspend()
+    client.force_login(member(reader.store))
+    page = f"/portal/payments/{sold['payment_id']}/"
+
+    assert stopped_by(reader.refund(sold, 951)) == "refund_balance"
+    assert "Only staff" in client.post(page, {"do": "refund", "amount": "10"}, follow=True).text
+    ok(reader.refund(sold, 950), 201)
+    assert stopped_by(reader.refund(sold, 1)) == "refund_balance"
+
+    client.force_login(UserFactory(is_staff=True, is_superuser=True))
+    action = {"action": "refund", "_selected_action": sold["payment_id"], "reason": "r"}
+    client.post("/admin/payments/payment/", action | {"confirmed": 1})
+    assert banks.books()["refunded"] == 1000
+
+
+def test_refunds_at_the_same_moment_share_a_suspended_stores_balance(reader):
+    sales = [(Reader(reader.store), reader.sold(1000)) for _ in range(2)]
+    suspend()
+
+    replies = together(*(partial(each.refund, sold, 1000) for each, sold in sales))
+
+    assert sorted(each.status_code for each in replies) == [201, 402]
+
+
+def test_recovery_sends_no_refund_past_a_brake(client, reader, wire, banks, recover):
+    sold = reader.sold(1000)
+    client.force_login(member(reader.store))
+    wire.script("refused")
+    client.post(f"/portal/payments/{sold['payment_id']}/", {"do": "refund", "amount": "10"})
+    assert Refund.objects.get().state == "pending"
+    suspend()
+
+    recover(minutes=1)
+
+    assert (Refund.objects.get().state, banks.books()) == ("failed", {"captured": 1000})
+
+
+def test_a_blocked_card_still_gets_its_refund(reader):
+    sold = reader.sold()
+    block()
+
+    assert reader.refund(sold, 475).status_code == 201

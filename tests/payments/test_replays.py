@@ -1,0 +1,202 @@
+"""One bank reference is one payment or one refund, and one offline sale is charged once."""
+
+from importlib import import_module
+
+import pytest
+
+from acquirers import registry
+from acquirers.protocol import Approved
+from core.db import execute
+from merchants.models import Merchant
+from operations import pruning
+from payments.models import BankReference, KeyedRequest, Payment, Refund
+from tests.support.books import assert_refused, failed_checks, guards_off, open_exceptions
+from tests.support.factories import StoreFactory
+from tests.support.faults import together
+from tests.support.reader import Reader, ok, problem
+from tests.support.scripted import tapped
+
+
+@pytest.fixture
+def prune(clock):
+    def after_five_weeks():
+        clock.advance(days=36)
+        pruning.prune_keys(now=clock.now())
+        assert not KeyedRequest.objects.exists()
+
+    return after_five_weeks
+
+
+def forward(reader, **body):
+    order = {"taken_at": "2026-06-02T10:00:00Z", "reference": "order 7"}
+    return reader.sale(path="/v1/offline_sales", **order | body)
+
+
+def test_a_sale_and_its_refund_that_are_repeated_after_pruning_are_booked_once(
+    reader, banks, night, prune
+):
+    sold = ok(reader.sale(key="sale"), 201)
+    refund = ok(reader.refund(sold, 100, key="refund"), 201)
+    prune()
+
+    again = ok(reader.sale(key="sale"), 201)
+    refund_again = ok(reader.refund(again, 100, key="refund"), 201)
+    night.passes()
+
+    assert (again["payment_id"], refund_again) == (sold["payment_id"], refund)
+    assert ok(reader.sale(key="sale"), 201) == again
+    assert problem(reader.cancel_by_key("sale")) == (409, "invalid_state")
+    once = {"captured": 575, "filed_sales": 575, "refunded": 100, "filed_refunds": 100}
+    assert (banks.books(), open_exceptions(), failed_checks()) == (once, [], set())
+
+
+def test_a_pruned_hold_is_not_revived_by_its_replayed_approval(reader, prune):
+    held = reader.held(key="hold")
+    ok(reader.cancel(held))
+    prune()
+
+    again = reader.hold(key="hold")
+
+    assert problem(again) == (409, "invalid_state")
+    assert again.json()["payment_id"] == held["payment_id"]
+    assert not Payment.objects.filter(state="authorized").exists()
+    assert not failed_checks()
+
+
+@pytest.mark.parametrize("traits", [{}, {"reverses": True}], ids=str)
+def test_releasing_an_unanswered_repeat_sends_no_cancel_for_the_first_payment(
+    reader, banks, wire, prune, recover, traits
+):
+    banks.behaves(**{"bars_cancelled_keys": True} | traits)
+    ok(reader.sale(key="sale"), 201)
+    prune()
+    wire.script("reply lost")
+    second = reader.sale(key="sale").json()
+
+    recover(minutes=1)
+    recover(minutes=5)
+
+    assert "cancel" not in wire.story()
+    assert (reader.read(second)["state"], banks.books()) == ("cancelled", {"captured": 575})
+    assert not failed_checks()
+
+
+@pytest.mark.parametrize("is_another_store", [False, True])
+def test_another_payments_approval_is_neither_taken_nor_cancelled(
+    register, script, recover, is_another_store
+):
+    other = Reader(StoreFactory(with_route__primary_id="bank")) if is_another_store else register
+    script.will(tapped(), tapped())
+    first = register.held()
+
+    second = other.hold(token="tok_other")
+    recover(minutes=30)
+
+    assert (second.status_code, second.json()["decline_code"]) == (402, "replayed_approval")
+    assert (register.read(first)["state"], script.asked) == ("authorized", ["authorize"] * 2)
+    assert open_exceptions() == [("replayed_approval", second.json()["payment_id"])]
+    assert not failed_checks()
+
+
+def test_of_two_payments_that_get_one_reference_at_once_one_takes_it(register, script):
+    script.will(tapped(), tapped())
+
+    replies = together(register.hold, lambda: register.hold(token="tok_other"))
+
+    assert sorted(each.status_code for each in replies) == [201, 402]
+    assert not failed_checks()
+
+
+def test_a_checkouts_hold_cannot_be_adopted_by_a_second_payment(register, script):
+    script.will(tapped(reference="intent"), tapped(reference="intent"))
+    checkout = register.rung_up()
+
+    assert register.hold(token="intent").json()["decline_code"] == "replayed_approval"
+    assert ok(register.capture(checkout))["amount_captured"] == 475
+
+
+def test_a_refund_with_anothers_reference_stays_reserved_and_goes_to_a_person(register, script):
+    script.will(tapped())
+    sold = register.sold()
+    script.will(*[Approved(provider_ref="refund", amount=200)] * 2)
+    ok(register.refund(sold, 200), 201)
+
+    assert problem(register.refund(sold, 200)) == (504, "outcome_unknown")
+    assert sorted(Refund.objects.values_list("state", flat=True)) == ["pending", "succeeded"]
+    assert open_exceptions() == [("replayed_approval", sold["payment_id"])]
+    assert not failed_checks()
+
+
+def test_a_bank_may_answer_each_refund_with_its_sales_reference(register, script):
+    script.will(tapped())
+    sold = register.sold()
+    script.will(*[Approved(provider_ref="hold1", amount=200)] * 2)
+
+    assert [register.refund(sold, 200).status_code for _ in range(2)] == [201, 201]
+    assert not failed_checks()
+
+
+def test_a_traced_acquirers_references_may_wrap(register, script):
+    registry.connector_class("scripted").is_traced = True
+    script.will(tapped(), tapped())
+
+    assert [register.hold().status_code for _ in range(2)] == [201, 201]
+
+
+def test_postgresql_gives_a_reference_once_even_where_old_books_have_it_twice(reader):
+    first, _ = reader.held(), reader.held()
+    with guards_off():
+        execute("UPDATE payments_attempt SET provider_ref = 'twice'")
+        execute("DELETE FROM payments_bankreference")
+
+    execute(import_module("payments.migrations.0004_brakes_and_references").CLAIM_REFERENCES)
+
+    assert BankReference.objects.get().attempt.payment_id == first["payment_id"]
+    columns = "merchant_id, attempt_id, acquirer_id, type, reference"
+    assert_refused(
+        f"INSERT INTO payments_bankreference ({columns})"
+        f" SELECT {columns} FROM payments_bankreference",
+        "reference_taken_once",
+    )
+
+
+def test_an_offline_sale_under_two_keys_is_charged_once(reader, banks):
+    first = ok(forward(reader), 201)
+
+    assert ok(forward(Reader(reader.store), key="second"), 201) == first
+    assert problem(reader.cancel_by_key("second")) == (409, "invalid_state")
+    assert (banks.books(), failed_checks()) == ({"captured": 575}, set())
+
+
+def test_an_offline_sale_under_several_keys_at_once_is_charged_once(reader, banks):
+    replies = together(*[lambda: forward(reader, reference=None)] * 3)
+
+    assert {ok(each, 201)["payment_id"] for each in replies} == {Payment.objects.get().id}
+    assert (banks.books(), failed_checks()) == ({"captured": 575}, set())
+
+
+def test_the_second_key_waits_for_a_first_that_has_not_reached_the_bank(
+    reader, banks, wire, recover
+):
+    wire.script("refused")
+    first = forward(reader).json()
+
+    assert problem(forward(reader, key="second")) == (409, "request_in_progress")
+    recover(minutes=1)
+    assert ok(forward(reader, key="second"), 201)["payment_id"] == first["payment_id"]
+    assert (banks.books(), failed_checks()) == ({"captured": 575}, set())
+
+
+def test_offline_sales_that_differ_are_each_charged(reader, banks):
+    for change in ({}, {"reference": "order 8"}, {"taken_at": "2026-06-02T10:00:01Z"}):
+        ok(forward(reader, **change), 201)
+
+    assert banks.books() == {"captured": 3 * 575}
+
+
+def test_an_offline_sale_that_was_refused_may_be_tried_under_a_new_key(reader, banks):
+    Merchant.objects.update(max_offline_total=1)
+    assert forward(reader).json()["advice"] == "try_later"
+    Merchant.objects.update(max_offline_total=None)
+
+    assert (forward(reader).status_code, banks.books()) == (201, {"captured": 575})
