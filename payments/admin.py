@@ -5,7 +5,15 @@ from django.http import HttpRequest
 
 from core.admin import ModelAdmin, RecordAdmin, money, whether
 from payments import review
-from payments.models import Attempt, BlockedToken, KeyedRequest, Move, Refund, RiskDecision
+from payments.models import (
+    Attempt,
+    BankReference,
+    BlockedToken,
+    KeyedRequest,
+    Move,
+    Refund,
+    RiskDecision,
+)
 
 
 @admin.register(Refund)
@@ -33,6 +41,11 @@ class AttemptAdmin(RecordAdmin):
         "type",
     )
     money_fields = ("amount", "tip")
+
+
+@admin.register(BankReference)
+class BankReferenceAdmin(RecordAdmin):
+    list_display = ("reference", "merchant", "acquirer_id", "type", "attempt_id")
 
 
 @admin.register(Move)
