@@ -17,6 +17,7 @@ from funding.models import BankAccount, Deposit, Payout, PayoutBank, PayoutFile
 from funding.records import lock_funding, post, save_and_announce
 from ledger.kinds import JournalKind
 from ledger.models import Account
+from merchants.models import Merchant
 from settlement import sending
 from settlement.models.outgoing import UNRECEIVED
 from settlement.rendering import require_totals
@@ -50,12 +51,13 @@ def _accounts_to_pay(
     due: QuerySet[Deposit], largest: int, isolation: Isolation, now: datetime
 ) -> dict[str, BankAccount]:
     """By store, for those that can be paid. Their deposits are first cut to the format's size."""
-    theirs = accounts.payable().filter(merchant__in=due.values("merchant"))
+    stores = isolation.stores(Merchant.objects.filter(pk__in=due.values("merchant")))
+    theirs = accounts.payable().filter(merchant__in=stores)
     found = {}
     for merchant_id, pk in theirs.values_list("merchant", "pk"):
         with isolation.of(merchant_id):
-            # Whatever of the store or its account cannot be read fails here, and not in the file.
-            account = BankAccount.objects.defer(None).select_related("merchant").get(pk=pk)
+            # An account that cannot be decrypted fails here, and not in the file.
+            account = BankAccount.objects.defer(None).get(pk=pk)
             for deposit in due.filter(merchant=merchant_id, amount__gt=largest):
                 deposits.split(deposit, largest=largest, now=now)
             found[merchant_id] = account

@@ -24,7 +24,7 @@ def plan(*, now: datetime) -> None:
         return
     with transaction.atomic(durable=True), isolating("filing", now=now) as isolation:
         lock_name("plan the night")
-        stores = isolation.readable(Merchant.objects.order_by("pk"))
+        stores = isolation.stores(Merchant.objects.order_by("pk"))
         runs = list(Run.objects.filter(done_at=None).order_by("pk"))
         unfinished: set[Run] = set()
         for acquirer in isolation.readable(Acquirer.objects.all()):
@@ -57,15 +57,10 @@ def last_closed_days(stores: list[Merchant], now: datetime) -> dict[Merchant, da
     return {store: business_date(store, now) - DAY for store in stores}
 
 
-def unfiled(through: dict[Merchant, date]) -> Iterator[tuple[Acquirer, Merchant]]:
-    """Each store that has lines for an acquirer's file, up to that store's date."""
-    for acquirer in Acquirer.objects.all():
-        yield from ((acquirer, store) for store in unfiled_at(acquirer, through))
-
-
 def unfiled_at(
     acquirer: Acquirer, through: dict[Merchant, date], captured_by: datetime | None = None
 ) -> Iterator[Merchant]:
+    """Each store that has lines for this acquirer's file, up to that store's date."""
     if not takes_files(acquirer):
         return
     for day in set(through.values()):

@@ -34,7 +34,7 @@ SETTLED_WITHIN = timedelta(days=3)
 def watch(*, now: datetime) -> list[Worry]:
     """Opens transactions."""
     with isolating("watching", now=now) as isolation:
-        stores = isolation.readable(Merchant.objects.all())
+        stores = isolation.stores(Merchant.objects.all())
         due = planning.last_closed_days(stores, now - NIGHT_WITHIN)
         worries = [*_replica(now), *failing(Filing, Inbox, ResultFile)]
         for acquirer in isolation.readable(Acquirer.objects.all()):

@@ -22,6 +22,7 @@ from django.db import connection, transaction
 from django.db.models import Model, QuerySet
 
 from core.cards import masked
+from merchants.business_days import business_date
 from merchants.models import Merchant
 from worklist.models import Alert
 
@@ -51,22 +52,37 @@ class Isolation:
         try:
             with transaction.atomic() if connection.in_atomic_block else nullcontext():
                 yield
-        except Exception as error:
-            logger.exception("The %s of %s failed.", self.work, subject_id)
-            # If it is the database that has failed, so does this, and that ends the pass.
-            self._alert(subject_id, error)
-            self.stopped.add(subject_id)
+        except Exception as error:  # noqa: BLE001
+            self._stop(subject_id, error)
 
     def readable(self, rows: QuerySet[Row]) -> list[Row]:
-        """Leaves out a row that cannot be loaded, such as a store with an unknown time zone."""
+        """Leaves out a row that cannot be loaded, such as one that cannot be decrypted."""
         try:
             return list(rows)
         except Exception:  # noqa: BLE001
-            found = []
+            found: list[Row] = []
             for pk in rows.values_list("pk", flat=True):
                 with self.of(str(pk)):
                     found += rows.filter(pk=pk)
             return found
+
+    def stores(self, rows: QuerySet[Merchant]) -> list[Merchant]:
+        """Leaves out a store whose day cannot be worked out, as with an unknown time zone."""
+        found = []
+        for store in self.readable(rows):
+            try:
+                business_date(store, self.now)
+            except Exception as error:  # noqa: BLE001
+                self._stop(store.id, error)
+            else:
+                found.append(store)
+        return found
+
+    def _stop(self, subject_id: str, error: Exception) -> None:
+        logger.error("The %s of %s failed.", self.work, subject_id, exc_info=error)
+        # If it is the database that has failed, so does this, and that ends the pass.
+        self._alert(subject_id, error)
+        self.stopped.add(subject_id)
 
     def _alert(self, subject_id: str, error: Exception) -> None:
         name = Merchant.objects.filter(pk=subject_id).values_list("name", flat=True).first()

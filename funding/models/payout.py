@@ -1,4 +1,4 @@
-from typing import TypeVar
+from typing import ClassVar, Self, TypeVar
 
 from django.core.exceptions import ValidationError
 from django.core.files.storage import default_storage
@@ -68,7 +68,7 @@ class PayoutBank(Job, PayoutBankSettings):
 
     currency = models.CharField(primary_key=True, choices=CURRENCIES)
 
-    objects: SecretsOnDemand["PayoutBank"] = SecretsOnDemand()
+    objects: ClassVar[SecretsOnDemand[Self]] = SecretsOnDemand()
 
     def __str__(self) -> str:
         return self.currency
@@ -90,7 +90,7 @@ class PayoutBankChange(PayoutBankSettings):
     approved_at = models.DateTimeField(null=True)
     declined_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
 
-    objects: SecretsOnDemand["PayoutBankChange"] = SecretsOnDemand()
+    objects: ClassVar[SecretsOnDemand[Self]] = SecretsOnDemand()
 
     class Meta:
         permissions = [("approve_payoutbankchange", "Can approve another's payout bank change")]
@@ -131,7 +131,7 @@ class BankAccount(BankDetails):
     approved_at = models.DateTimeField(null=True)
     paused_for = models.CharField(null=True, help_text="While set, nothing is paid to it.")
 
-    objects: SecretsOnDemand["BankAccount"] = SecretsOnDemand()
+    objects: ClassVar[SecretsOnDemand[Self]] = SecretsOnDemand()
 
     class Meta:
         permissions = [("approve_bankaccount", "Can approve another's bank details")]

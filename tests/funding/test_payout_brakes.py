@@ -8,7 +8,7 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 
 from core.db import execute
-from funding import accounts, recalls, rounds
+from funding import accounts, payouts, recalls, rounds
 from funding.formats import nacha
 from funding.models import BankAccount, Deposit, Payout, PayoutBank, PayoutBankChange, PayoutFile
 from merchants.models import Merchant
@@ -252,6 +252,20 @@ def test_an_account_that_cannot_be_decrypted_stops_only_its_store(owed, night, b
     open_account(banks, broken.merchant)
     night.funds()
     assert (banks.payouts(), alerts(night), failed_checks()) == ([1930, 950], {}, set())
+
+
+def test_a_store_with_an_unknown_time_zone_stops_only_its_own_payout(owed, night, banks):
+    broken, _ = owed(), owed(2000)
+    with crashing(payouts, "make_files", "before"):
+        made_file(night)
+    execute(
+        "UPDATE merchants_merchant SET time_zone = 'Mars/Olympus' WHERE id = %s",
+        [broken.merchant_id],
+    )
+
+    night.funds()
+
+    assert (banks.payouts(), "Mars/Olympus" in alerts(night)["payouts_stopped"]) == ([1930], True)
 
 
 def test_a_payout_bank_that_cannot_be_decrypted_stops_only_its_currency(owed, night, banks):
