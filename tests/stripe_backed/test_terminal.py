@@ -160,7 +160,8 @@ def test_a_declines_reason_is_read_from_the_intent_or_else_from_its_charge():
 
     for intent in ({"last_payment_error": error}, {"latest_charge": charge}):
         declined = answers.of_failed_checkout(intent, "card_declined")
-        assert declined == Declined(code="lost_card", raw_code="lost_card", card=VISA)
+        card = replace(VISA, fingerprint=CARD["fingerprint"])
+        assert declined == Declined(code="lost_card", raw_code="lost_card", card=card)
 
 
 def test_a_soft_decline_does_not_end_a_checkout_whose_reader_asks_for_the_chip(fake, sale):

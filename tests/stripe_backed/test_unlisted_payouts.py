@@ -33,8 +33,8 @@ class Shop:
         self.night.work(3)
         self.night.funds()
 
-    def bank_shows(self, *amounts, text="STRIPE"):
-        take(mt940(self.night.clock.now().day, *((each, text) for each in amounts)))
+    def bank_shows(self, *amounts):
+        take(mt940(self.night.clock.now().day, *((each, "STRIPE") for each in amounts)))
         self.night.funds()
 
     def at_stripe(self):
@@ -141,7 +141,7 @@ def test_a_failed_payout_is_held_at_stripe_until_another_brings_it(shop, fake, i
     fake.fail_payout(payout)
     shop.catch_up()
     if was_shown:
-        shop.bank_shows(-NET, text=payout["id"])
+        shop.bank_shows(-NET)
     assert (shop.received(), shop.at_stripe()) == (0, (NET, 0, 0))
     shop.next_day()
     pay_out()
@@ -161,9 +161,9 @@ def test_a_debit_for_a_negative_balance_is_expected_and_not_carried(shop, fake):
     shop.next_day()
     ok(shop.reader.refund(sold, 1000), 201)
 
-    payout = fake.pay_out()
+    fake.pay_out()
     shop.catch_up()
-    shop.bank_shows(-1000, text=payout["id"])
+    shop.bank_shows(-1000)
 
     assert (shop.received(), shop.at_stripe(), kinds()) == (NET - 1000, (0, 0, 0), [])
 
