@@ -27,6 +27,7 @@ SECTIONS = {
         ("Payout files", "send_money", "funding.payoutfile"),
         ("Statements", "account_balance", "funding.statementfile"),
         ("Bank entries", "receipt_long", "funding.bankentry"),
+        ("Audits", "verified", "operations.auditrun"),
         ("Reports and months", "table_view", "ledger.periodlock"),
     ],
     "Set-up": [

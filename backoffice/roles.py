@@ -6,7 +6,7 @@ from django.apps import apps
 
 READ_BY_ALL = (
     *("acquirers", "disputes", "funding", "ledger", "merchants", "payments", "settlement"),
-    *("corrections", "inbox", "webhooks", "worklist"),
+    *("corrections", "inbox", "operations", "webhooks", "worklist"),
 )
 SUPPORT = ("act_on_payment", "add_blockedtoken", "replay_delivery", "revoke_terminal")
 FINANCE = (

@@ -43,6 +43,7 @@ app.conf.beat_schedule = {
     "review payments": _every(2, "payments.tasks.review", queue="payments"),
     "probe acquirers": _every(1, "acquirers.tasks.probe", queue="payments"),
     "prune": _every(30, "operations.tasks.prune", queue="payments"),
+    "audit the books": _every(300, "operations.tasks.audit", queue="night"),
     "watch for a restore": _every(60, "operations.tasks.watch", queue="payments"),
     **{
         f"pulse of {queue}": _every(15, "operations.tasks.pulse", queue=queue) | {"args": [queue]}

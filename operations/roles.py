@@ -24,7 +24,7 @@ NIGHTS = {
     **dict.fromkeys(("payments.Payment", "payments.Refund"), ("SELECT", "UPDATE")),
     **dict.fromkeys(("payments.Move", "webhooks.Event"), ("SELECT", "INSERT")),
     "funding.BankAccount": ("SELECT", "UPDATE"),
-    "operations.Heartbeat": ALL,
+    "operations": ALL,
 }
 
 

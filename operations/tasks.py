@@ -2,7 +2,7 @@ from celery import shared_task
 from django.utils import timezone
 
 from core.ticks import work_until_idle
-from operations import pruning, restoring
+from operations import auditing, pruning, restoring
 from operations.models import Heartbeat
 
 
@@ -19,3 +19,9 @@ def prune() -> None:
 @shared_task
 def watch() -> None:
     restoring.watch(now=timezone.now())
+    auditing.watch(now=timezone.now())
+
+
+@shared_task
+def audit() -> None:
+    auditing.run_if_due(now=timezone.now())
