@@ -1,4 +1,4 @@
-"""Measures the floor and Till in turn, on one server, and ends with the audit."""
+"""Measures the floor and Till in turn, on one server, and audits the books."""
 
 import json
 import os
@@ -10,11 +10,10 @@ from typing import Any
 
 import urllib3
 
-from benchmarks import checkouts, journals, night, taps
+from benchmarks import audit, checkouts, journals, night, taps
 from benchmarks.load import Readers
 from benchmarks.seed import seed_sales, seed_stores
 from merchants.keys import issue_key
-from reports.audit import audit
 from sandbox.world import World
 from stack.console import progress
 from stack.programs import program
@@ -56,7 +55,6 @@ def measure(
         note(**counter.measure(seconds, rate=rate))
     for _ in range(rounds):
         note(webhook_deliveries_per_second=taps.deliveries_per_second())
-        note(**journals.per_second())
     for _ in range(rounds):
         seed_sales(world, payments)
         note(taps_per_second_when_full=taps.taps_per_second(readers, seconds))
@@ -68,7 +66,11 @@ def measure(
     note(night_worker_peak_mb=night.peak_mb(world))
 
     progress("Auditing...")
-    faults = [verdict.detail for verdict in audit() if not verdict.ok]
+    taps.come_to_rest()
+    figures, faults = audit.measure()
+    note(**figures)
+    for _ in range(rounds):
+        note(**journals.per_second())
     faults += WorkException.objects.values_list("detail", flat=True)
     for fault in faults[:10]:
         progress(fault)

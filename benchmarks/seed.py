@@ -21,8 +21,10 @@ SHARDS = 4
 SALES = """
     CREATE TEMP TABLE sale ON COMMIT DROP AS
     SELECT lpad(n::text, 26, '0') AS n, 'store_' || mod(n, %(stores)s) AS store,
-        400 + mod(n, 500) AS amount
-    FROM generate_series(%(first)s, %(first)s + %(count)s - 1) n;
+        amount, (amount * basis_points + 5000) / 10000 + fixed AS fee
+    FROM generate_series(%(first)s, %(first)s + %(count)s - 1) n,
+        LATERAL (SELECT 400 + mod(n, 500)) AS it (amount),
+        (SELECT basis_points, fixed FROM merchants_feeplan LIMIT 1) AS plan;
 
     INSERT INTO payments_payment (
         id, kind, merchant_id, acquirer_id, state, currency, amount, amount_base, amount_authorized,
@@ -31,7 +33,7 @@ SALES = """
         captured_at, business_date, needs_review, last_sequence
     )
     SELECT 'pay_' || n, 'hold', store, 'harbor', 'captured', 'USD', amount, amount, amount, amount,
-        0, 0, 40, 0, 'tok_visa__' || n, false, 'visa', '4242', 'H' || right(n, 16), right(n, 6),
+        0, 0, fee, 0, 'tok_visa__' || n, false, 'visa', '4242', 'H' || right(n, 16), right(n, 6),
         right(n, 12), now(), now(), now(), %(day)s, false, 2
     FROM sale;
 
@@ -53,15 +55,17 @@ SALES = """
 
     INSERT INTO ledger_journal
         (id, merchant_id, acquirer_id, kind, source_id, posting_key, occurred_at, book_date)
-    SELECT 'jnl_' || n, store, 'harbor', 'capture', 'pay_' || n, 'capture:pay_' || n, now(),
+    SELECT 'jnl_' || n || number, store, 'harbor', kind, 'pay_' || n, kind || ':pay_' || n, now(),
         %(day)s
-    FROM sale;
+    FROM sale, (VALUES (1, 'hold'), (2, 'capture')) AS it (number, kind) ORDER BY 1;
 
     INSERT INTO ledger_entry (journal_id, merchant_id, account, currency, amount)
-    SELECT 'jnl_' || n, store, account, 'USD', change FROM sale, LATERAL (
-        VALUES ('acquirer_clearing', amount), ('merchant_payable', 40 - amount),
-            ('fee_revenue', -40)
-    ) AS leg (account, change)
+    SELECT 'jnl_' || n || number, store, account, 'USD', change FROM sale, LATERAL (VALUES
+        (1, 'customer_hold', amount), (1, 'merchant_receivable', -amount),
+        (2, 'customer_hold', -amount), (2, 'merchant_receivable', amount),
+        (2, 'acquirer_clearing', amount), (2, 'merchant_payable', fee - amount),
+        (2, 'fee_revenue', -fee)
+    ) AS leg (number, account, change)
 """
 
 HOLDS = """
