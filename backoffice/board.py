@@ -92,12 +92,12 @@ def _waiting(now: datetime) -> list[Figure]:
 
 def _unwritten(now: datetime) -> Counter[tuple[date, str]]:
     """Files that are due and do not exist, by date and acquirer. It needs no worker to be alive."""
-    readable = Isolation("filing", now).readable
-    days = planning.last_closed_days(readable(Merchant.objects.all()), now)
+    isolation = Isolation("filing", now)
+    days = planning.last_closed_days(isolation.stores(Merchant.objects.all()), now)
     planned = ("batch__business_date", "batch__acquirer", "batch__currency", "shard")
     files = {*Filing.objects.values_list(*planned)} | {
         (days[store], acquirer.id, store.currency, store.shard)
-        for acquirer in readable(Acquirer.objects.all())
+        for acquirer in isolation.readable(Acquirer.objects.all())
         for store in planning.unfiled_at(acquirer, days)
     }
     return Counter((day, acquirer) for day, acquirer, *_ in files)

@@ -62,6 +62,7 @@ PAGE_DEADLINE = timedelta(seconds=60)
 BODY_TIMEOUT = timedelta(seconds=10)
 # A request that waits for a lock keeps one of very few connections from everyone else.
 LOCK_TIMEOUT = timedelta(milliseconds=250)
+STAFF_LOCK_TIMEOUT = timedelta(seconds=3)
 # After this long without a word, PostgreSQL may have stalled. See core/timeouts.py.
 DATABASE_SILENCE = timedelta(seconds=5)
 BACKGROUND_DATABASE_SILENCE = timedelta(seconds=30)

@@ -38,8 +38,11 @@ REFUSAL_PAGE = """{% extends "error.html" %}
 
 def apply_timeouts(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
-        is_call = CALL_PATHS.match(request.path)
-        with timeouts.applied(timeouts.for_call() if is_call else timeouts.for_page()):
+        if CALL_PATHS.match(request.path):
+            limits = timeouts.for_call()
+        else:
+            limits = timeouts.for_page(is_staffs=request.path.startswith("/admin/"))
+        with timeouts.applied(limits):
             return get_response(request)
 
     return middleware

@@ -8,7 +8,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from django.conf import settings
@@ -55,9 +55,11 @@ def for_call() -> Timeouts:
     return _for_request(settings.CALL_DEADLINE, allows_long_statements=False)
 
 
-def for_page() -> Timeouts:
-    """For a page or a report, which may have much to read or to import."""
-    return _for_request(settings.PAGE_DEADLINE, allows_long_statements=True)
+def for_page(*, is_staffs: bool = False) -> Timeouts:
+    """For a page or a report, which may have much to read or to import. Staff are few, and what
+    they do often has to wait for a chunk of the night or a round of funding."""
+    limits = _for_request(settings.PAGE_DEADLINE, allows_long_statements=True)
+    return replace(limits, lock=settings.STAFF_LOCK_TIMEOUT) if is_staffs else limits
 
 
 def _for_request(wanted_for: timedelta, *, allows_long_statements: bool) -> Timeouts:

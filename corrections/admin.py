@@ -25,7 +25,15 @@ PROPOSE = "corrections.add_correction"
 ACCOUNTS = [("", "Choose one"), *((each.value, each.label) for each in manual_journals.ACCOUNTS)]
 
 
-class ManualJournalForm(ReasonForm):
+class CorrectionForm(ReasonForm):
+    reason = forms.CharField(
+        widget=forms.Textarea(attrs={"rows": 3}),
+        max_length=2000,
+        help_text="The store sees it, once it is approved.",
+    )
+
+
+class ManualJournalForm(CorrectionForm):
     store = forms.ModelChoiceField(
         Merchant.objects.order_by("name"), required=False, empty_label="No store"
     )
@@ -63,7 +71,7 @@ class ManualJournalForm(ReasonForm):
         )
 
 
-@asks_first("Propose to reverse the decision", permission="propose")
+@asks_first("Propose to reverse the decision", permission="propose", form=CorrectionForm)
 def reverse_decision(request: HttpRequest, subject: Any, answers: dict[str, Any]) -> None:
     """Nothing changes until a second person approves it under Corrections."""
     by, reason = staff_user(request), answers["reason"]

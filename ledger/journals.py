@@ -1,7 +1,7 @@
 """The only way into the books."""
 
 from collections.abc import Iterable
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 
 from django.db.models import Model
 
@@ -9,6 +9,7 @@ from ledger.kinds import JournalKind
 from ledger.models import Account, Entry, Journal
 from merchants.business_days import business_date
 from merchants.models import Merchant
+from merchants.time_zones import UnknownZone
 
 Leg = tuple[Account, int]
 
@@ -37,9 +38,7 @@ def journal_rows(
         merchant=store,
         acquirer_id=acquirer_id,
         occurred_at=occurred_at,
-        book_date=business_date(store, occurred_at)
-        if store
-        else occurred_at.astimezone(UTC).date(),
+        book_date=_book_date(store, occurred_at),
         counts_in_deposit=counts_in_deposit,
     )
     entries = [
@@ -54,6 +53,13 @@ def journal_rows(
         if amount
     ]
     return [journal, *entries]
+
+
+def _book_date(store: Merchant | None, occurred_at: datetime) -> date:
+    """A bank's result is posted for many stores at once, so one unknown zone must not stop it."""
+    if store is None or isinstance(store.time_zone, UnknownZone):
+        return occurred_at.astimezone(UTC).date()
+    return business_date(store, occurred_at)
 
 
 def fee_earned(fee: int, tax: int, *, funding: str) -> list[Leg]:

@@ -6,6 +6,7 @@ from uuid import uuid4
 
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
+from django.template.loader import render_to_string
 from structlog.contextvars import bind_contextvars
 
 from core import cards
@@ -15,6 +16,7 @@ from operations.metrics import REQUESTS
 logger = logging.getLogger("till.requests")
 
 HEADER = "X-Request-ID"
+PAGE_PATHS = ("/admin/", "/portal/")
 
 
 class Observe:
@@ -41,5 +43,11 @@ class Observe:
         return response
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        is_database_down = isinstance(error, OperationalError | InterfaceError)
-        return handle_exception(error, {}) if is_database_down else None
+        if not isinstance(error, OperationalError | InterfaceError):
+            return None
+        response = handle_exception(error, {})
+        if response and request.path.startswith(PAGE_PATHS):
+            # With no context of the request's, which would need the database again.
+            page = render_to_string("busy.html", {"request": {"path": request.path}})
+            return HttpResponse(page, status=response.status_code)
+        return response

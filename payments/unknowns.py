@@ -60,7 +60,7 @@ def confirm_nothing_happened(payment: Payment, *, actor: str, now: datetime) -> 
     stuck = list(_stuck(now).filter(payment=payment, processed_at=None).order_by("-number"))
     if not stuck:
         raise problems.Refusal("None of its calls has been unanswered for an hour.")
-    _decide(payment, stuck, has_happened=False, actor=actor, now=now)
+    _decide(payment, stuck, approved_as=None, actor=actor, now=now)
 
 
 def confirm_capture(payment: Payment, *, actor: str, now: datetime) -> None:
@@ -68,32 +68,45 @@ def confirm_capture(payment: Payment, *, actor: str, now: datetime) -> None:
     stuck = list(_stuck(now).filter(payment=payment, processed_at=None, type=CallType.CAPTURE))
     if not stuck:
         raise problems.Refusal("It has no capture that has been unanswered for an hour.")
-    _decide(payment, stuck, has_happened=True, actor=actor, now=now)
+    _decide(payment, stuck, approved_as=payment.provider_ref or "", actor=actor, now=now)
+
+
+def confirm_refund(
+    payment: Payment, *, amount: int, reference: str, actor: str, now: datetime
+) -> None:
+    """Opens transactions. The bank has told a person that it made a stuck refund of this amount,
+    and under which reference."""
+    refunds = _stuck(now).filter(payment=payment, processed_at=None, type=CallType.REFUND)
+    if not (stuck := refunds.filter(amount=amount).order_by("number").first()):
+        raise problems.Refusal("It has no refund of that amount that has been stuck for an hour.")
+    _decide(payment, [stuck], approved_as=reference, actor=actor, now=now)
+    if refunds.filter(pk=stuck.pk).exists():
+        raise problems.Refusal("That reference belongs to another refund.")
 
 
 def _decide(
-    payment: Payment, stuck: list[Attempt], *, has_happened: bool, actor: str, now: datetime
+    payment: Payment, stuck: list[Attempt], *, approved_as: str | None, actor: str, now: datetime
 ) -> None:
+    """`approved_as` is the bank's reference, if it has acted."""
     try:
         for seen in stuck:
             with Step.opened(Caller(merchant=payment.merchant, name=actor), now) as step:
-                _end_by_hand(seen, step, has_happened=has_happened)
+                _end_by_hand(seen, step, approved_as=approved_as)
     except problems.RequestInProgress:
         raise problems.Refusal(
             "Till is asking the bank right now. Try again in a moment."
         ) from None
 
 
-def _end_by_hand(seen: Attempt, step: Step, *, has_happened: bool) -> None:
+def _end_by_hand(seen: Attempt, step: Step, *, approved_as: str | None) -> None:
     step.lock(seen.payment_id)
     attempt, raw_code = step.attempt(seen.id), f"confirmed by {step.caller.name}"
     if attempt.processed_at:
         return
     step.take_over(attempt)
     answer: Answer = Declined(code=GENERIC, raw_code=raw_code)
-    if has_happened:
-        reference = step.payment.provider_ref or ""
-        answer = Approved(provider_ref=reference, amount=attempt.amount, raw_code=raw_code)
+    if approved_as is not None:
+        answer = Approved(provider_ref=approved_as, amount=attempt.amount, raw_code=raw_code)
     elif attempt.type == CallType.CANCEL:  # Nothing is held, which is all that a cancel asks for.
         answer = Approved(provider_ref="", amount=0, raw_code=raw_code)
     answers.apply(step, attempt, answer, is_certain=True)

@@ -50,7 +50,8 @@ def story_of(payment: Payment) -> Story:
         payment.id,
         *payment.refunds.values_list("pk", flat=True),
         *(each.id for each in disputes),
-        *(each.id for each in (*adjustments, *corrections)),
+        *(each.id for each in adjustments),
+        *(each.id for each in corrections),
     ]
     lines = Line.objects.filter(merchant_id=store, source_id__in=ids).select_related("part")
     entries = Entry.objects.select_related("journal").order_by("pk")
@@ -66,7 +67,11 @@ def story_of(payment: Payment) -> Story:
     met = Q(expectations__in=[item.remittance_id for item in items]) | Q(
         expectations__deposit__in=[final_deposit(item) for item in items]
     )
-    result_ids = [each.result_id for each in (*lines, *reopenings, *adjustments)]
+    result_ids = [
+        *(line.result_id for line in lines),
+        *(was.result_id for was in reopenings),
+        *(each.result_id for each in adjustments),
+    ]
     return Story(
         items=items,
         disputes=disputes,

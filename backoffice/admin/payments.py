@@ -12,7 +12,7 @@ from backoffice import timeline
 from core import once
 from core.admin import RecordAdmin, money
 from core.admin_actions import ReasonForm, asks_first
-from core.money import Money
+from core.money import Money, typed_amount
 from core.problems import Refusal
 from merchants.models import Merchant
 from payments import by_hand, review, search, unknowns
@@ -92,6 +92,24 @@ def confirm_capture(request: HttpRequest, payment: Payment, answers: Answers) ->
     unknowns.confirm_capture(payment, actor=request.user.get_username(), now=timezone.now())
 
 
+class ConfirmedRefundForm(ReasonForm):
+    amount = forms.CharField(help_text="Such as 4.75.")
+    reference = forms.RegexField(r"\A[\w.:-]{1,64}\Z", label="The bank's reference for the refund")
+    field_order = ["amount", "reference"]
+
+
+@asks_first("Confirm that the bank refunded it", permission="resolve", form=ConfirmedRefundForm)
+def confirm_refund(request: HttpRequest, payment: Payment, answers: Answers) -> None:
+    """Only if the bank has told you that it made this payment's unanswered refund."""
+    unknowns.confirm_refund(
+        payment,
+        amount=typed_amount(answers["amount"], payment.currency) or 0,
+        reference=answers["reference"],
+        actor=request.user.get_username(),
+        now=timezone.now(),
+    )
+
+
 @asks_first("Block the card", permission="block")
 def block_card(request: HttpRequest, payment: Payment, answers: Answers) -> None:
     """This store takes the card no more, and its open holds there are released."""
@@ -125,6 +143,7 @@ class PaymentAdmin(RecordAdmin):
         check_with_bank,
         confirm_nothing_happened,
         confirm_capture,
+        confirm_refund,
         block_card,
     )
 
@@ -153,6 +172,7 @@ class PaymentAdmin(RecordAdmin):
             "check_with_bank": is_unanswered,
             "confirm_nothing_happened": is_unanswered and not is_customers_turn,
             "confirm_capture": record.attempts.filter(processed_at=None, type="capture").exists(),
+            "confirm_refund": record.attempts.filter(processed_at=None, type="refund").exists(),
             "block_card": _has_known_card(record),
         }
 

@@ -91,7 +91,9 @@ class BankEntry(models.Model):
         constraints = [models.UniqueConstraint("account", "identity", name="entry_imported_once")]
         triggers = [
             triggers.never_deleted(),
-            triggers.frozen("booking_is_final", "account_id", "booked_on", "currency", "amount"),
+            triggers.frozen(
+                "booking_is_final", "account_id", "booked_on", "currency", "amount", "page_closing"
+            ),
             triggers.frozen(
                 "matched_once",
                 "matched_by",

@@ -133,6 +133,9 @@ class Deposit(FSMModelMixin, Breakdown):
             *triggers.legal_moves(),
             triggers.never_deleted(),
             triggers.frozen(
+                "received_once", "amount_received", once="OLD.state = 'paid' AND NEW.state = 'paid'"
+            ),
+            triggers.frozen(
                 "sums_are_final",
                 *("merchant_id", "acquirer_id", "funding_date", "number", *COMPONENTS),
             ),

@@ -170,13 +170,12 @@ class Attempt(models.Model):
         triggers = [
             triggers.never_deleted(),
             triggers.frozen(
-                "call_is_final", "payment_id", "acquirer_id", "type", "purpose", "bank_key"
+                "call_is_final",
+                *("merchant_id", "payment_id", "acquirer_id", "type", "purpose", "bank_key"),
             ),
             triggers.frozen(
                 "outcome_is_final",
-                "status",
-                "amount",
-                "provider_ref",
+                *("status", "amount", "tip", "most_capturable", "provider_ref"),
                 once="OLD.processed_at IS NOT NULL",
             ),
         ]

@@ -8,6 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
 from core.problems import Problem
+from corrections import queries as corrections
 from disputes import cases, desks
 from disputes.models import Dispute
 from funding.models import Deposit, DepositItem, Reserve
@@ -20,12 +21,15 @@ from reports.api import download
 from reports.forms import ReportForm
 
 EXPLANATIONS = {
-    "sales": ("Sales", "Settled by the bank, tips included."),
+    "sales": ("Sales", "Settled by the bank, tips included, less any that it has taken back."),
     "refunds": ("Refunds", "Given back to customers."),
     "fees": ("Fees", "On each sale, and on each lost chargeback."),
     "tax": ("Tax on fees", ""),
     "chargebacks": ("Chargebacks", "Taken back by customers' banks, less any that you won."),
-    "adjustments": ("Adjustments", "Sales that the bank paid short, or not at all."),
+    "adjustments": (
+        "Adjustments",
+        "Sales that were paid short or not at all, and corrections.",
+    ),
     "reserve_held": ("Held in reserve", "It is paid with a later deposit."),
     "reserve_released": ("Reserve released", "Held back from an earlier deposit."),
     "brought_forward": ("Brought forward", "An earlier deposit that was negative, or not paid."),
@@ -56,7 +60,11 @@ class OneDeposit(Page):
         with self.scoped():
             reserve = Reserve.objects.filter(deposit=deposit).first()
             return self.show(
-                "deposit", deposit=deposit, reserve=reserve, parts=[p for p in parts if p[2]]
+                "deposit",
+                deposit=deposit,
+                reserve=reserve,
+                parts=[p for p in parts if p[2]],
+                corrections=corrections.in_deposit(deposit),
             )
 
 

@@ -97,6 +97,7 @@ class OnePayment(Page):
             return self.show(
                 self.template,
                 payment=payment,
+                corrections=payment.corrections.filter(state="approved").order_by("pk"),
                 refunds=payment.refunds.order_by("pk"),
                 item=DepositItem.objects.filter(journal_id__in=journals).first(),
                 refundable=left and str(Decimal(left).scaleb(-decimals(payment.currency))),

@@ -14,6 +14,7 @@ UNION ALL
     SELECT dispute.id FROM disputes_dispute dispute
     LEFT JOIN payments_payment sale ON sale.id = payment_id
     WHERE (dispute.merchant_id, dispute.currency) IS DISTINCT FROM (sale.merchant_id, sale.currency)
+        OR foreign_amount IS NOT NULL AND coalesce(foreign_currency, '') = ''
         OR CASE WHEN awaits_review THEN NOT EXISTS (
                 SELECT FROM worklist_workexception WHERE resolved_at IS NULL
                     AND (kind, subject_id) = ('chargeback_implausible', dispute.id)

@@ -11,7 +11,10 @@ ATTEMPTS_AGREE = """
                 WHERE type = 'cancel' AND undoes_id = ANY (held) AND undoes_ref IS NULL
             ) AS cancels,
             max(amount) FILTER (WHERE type IN ('authorize', 'increment')) AS authorized,
+            max(amount) FILTER (WHERE type = 'authorize') AS first_held,
+            max(amount) FILTER (WHERE purpose = 'raise') AS raised,
             sum(amount) FILTER (WHERE type = 'capture') AS captured,
+            sum(tip) FILTER (WHERE type = 'capture') AS tipped,
             sum(amount) FILTER (WHERE type = 'refund') AS refunded
         FROM (
             SELECT *, array_agg(id) FILTER (WHERE type = 'authorize')
@@ -22,9 +25,10 @@ ATTEMPTS_AGREE = """
             )
         ) approved GROUP BY payment_id
     ) bank ON bank.payment_id = payment.id
-    WHERE amount_captured <> coalesce(captured, 0)
+    WHERE (amount_captured, tip) <> (coalesce(captured, 0), coalesce(tipped, 0))
+        OR amount_authorized > 0 AND amount_base <> coalesce(raised, first_held - tip_on_reader)
         OR amount_refunded <> coalesce(refunded, 0)
-        OR holds > 1
+        OR holds > 1 OR tip_on_reader > 0 AND NOT is_checkout
         OR holds = 1 AND (cancels > 0) <> (state IN ('cancelled', 'expired'))
         -- A release may repeat an unanswered authorization, only to cancel what it approves.
         OR amount_authorized <> coalesce(authorized, 0)
@@ -46,6 +50,22 @@ CHECKOUTS_AGREE = """
         OR amount_authorized > 0 AND tip_on_reader <> greatest(approved - amount, 0)
         OR is_reversed AND release_began_at IS NULL
     )
+"""
+
+# An acquirer that knows messages by their trace reuses its references. A second payment that has
+# been given back or written off has been put right.
+CHARGED_ONCE = """
+    WITH sale AS NOT MATERIALIZED (
+        SELECT * FROM payments_payment WHERE state IN ('captured', 'settling', 'settled')
+    ), twins AS MATERIALIZED (
+        SELECT max(id) AS id FROM sale GROUP BY acquirer_id, provider_ref
+        HAVING count(provider_ref) > 1
+    )
+    SELECT id FROM twins
+    WHERE NOT EXISTS (SELECT FROM payments_attempt WHERE payment_id = twins.id AND stan IS NOT NULL)
+UNION ALL
+    SELECT max(id) FROM sale WHERE kind = 'offline'
+    GROUP BY merchant_id, token, amount, reference, taken_at HAVING count(*) > 1
 """
 
 REFUNDS_AGREE = """
@@ -74,6 +94,11 @@ CHECKS = [
         "checkouts_match_readers",
         "Every checkout went to its reader once, and holds what the customer approved there.",
         query(CHECKOUTS_AGREE),
+    ),
+    Check(
+        "charged_once",
+        "No approval of a bank's, and no offline sale, has become two payments.",
+        query(CHARGED_ONCE),
     ),
     Check(
         "refunds_within_captures",

@@ -78,7 +78,7 @@ class ResultFile(Job):
         triggers = [
             triggers.never_deleted(),
             triggers.frozen("original_is_final", "acquirer_id", "path", "sha256", "refusal"),
-            triggers.frozen("payout_is_final", "payout"),
+            triggers.frozen("payout_is_final", "payout", "other_fees"),
         ]
 
     def __str__(self) -> str:
@@ -99,11 +99,15 @@ class StrayLine(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint("result", "position", name="stray_kept_once")]
         triggers = [
+            triggers.never_deleted(),
+            triggers.frozen(
+                "stray_is_final", "result_id", "kind", "their_id", "amount_posted", "fee_posted"
+            ),
             triggers.frozen(
                 "matched_once",
                 "matched_line_id",
                 once="OLD.matched_line_id IS NOT NULL AND NEW.matched_line_id IS NOT NULL",
-            )
+            ),
         ]
 
     def __str__(self) -> str:
@@ -137,7 +141,10 @@ class WriteOff(models.Model):
         verbose_name = "write-off"
         permissions = [("approve_writeoff", "Can approve another's write-off")]
         constraints = [
-            models.CheckConstraint(name="takes_two", condition=~Q(approved_by=F("proposed_by")))
+            models.CheckConstraint(name="takes_two", condition=~Q(approved_by=F("proposed_by"))),
+            models.UniqueConstraint(
+                fields=["exception"], name="approved_once", condition=Q(approved_at__isnull=False)
+            ),
         ]
         triggers = [
             triggers.never_deleted(),

@@ -44,7 +44,8 @@ def test_no_form_takes_money_or_a_rate_as_a_whole_number(root):
         for model, model_admin in admin.site._registry.items()
         if isinstance(model_admin, Editable)
     ]
-    fields = [field for page in pages if page.status_code == 200 for field in fields_of(page)]
+    forms_of_models = [each for each in pages if "adminform" in (each.context or ())]
+    fields = [field for page in forms_of_models for field in fields_of(page)]
 
     assert {
         f.name for f in fields if isinstance(f.field, forms.IntegerField) and not f.is_hidden

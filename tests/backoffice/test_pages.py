@@ -43,7 +43,7 @@ def test_an_exception_offers_only_what_can_resolve_it_and_says_who_did(staff, re
 
     assert buttons(before) == ["assign", "add_note", "accept_amount", "propose_write_off"]
     assert f"/admin/payments/payment/{sold['payment_id']}/change/" in before.text
-    assert buttons(after) == ["add_note"]
+    assert buttons(after) == ["add_note", "reverse_decision"]
     assert "&lt;b&gt;Agreed" in after.text.partition("What staff did")[2]
     assert "<b>Agreed" not in after.text
 

@@ -2,6 +2,7 @@ from datetime import date
 
 import pytest
 from django.contrib.auth.models import Group
+from django.test import Client
 from django.utils import timezone
 
 from acquirers.models import Acquirer
@@ -11,14 +12,15 @@ from corrections import approvals
 from corrections.manual_journals import ManualJournal
 from corrections.models import Correction
 from funding import gathering
-from funding.models import DepositItem
+from funding.models import Deposit, DepositItem
 from ledger.models import Account
 from merchants.models import User
+from payments.models import Payment
 from reports import catalogue
 from settlement import resolving
 from tests.support.books import assert_refused, balances, failed_checks
 from tests.support.decisions import approve, clerk, decided, post_by_hand, raised, resolved, reverse
-from tests.support.factories import StoreFactory, UserFactory
+from tests.support.factories import StoreFactory, UserFactory, member
 from tests.support.funding import deposits, on, open_account
 from tests.support.results import bring, file_and_send, line, result
 
@@ -187,3 +189,17 @@ def test_only_finance_may_propose_a_journal(client):
     client.force_login(support)
 
     assert client.get(f"{CORRECTIONS}add/").status_code == 403
+
+
+def test_a_correction_shows_on_the_stores_own_pages_once_it_is_approved(finance, reader, night):
+    payment = Payment.objects.get(pk=reader.sold(1000)["payment_id"])
+    post_by_hand(goodwill(reader.store, payment=payment))
+    propose(goodwill(reader.store, amount=Money(999, "USD"), payment=payment), reason="Unapproved.")
+    on(night, 4)
+    deposit, owner = Deposit.objects.get(), Client()
+    owner.force_login(member(reader.store))
+
+    for page in (f"/portal/payments/{payment.id}/", f"/portal/deposits/{deposit.id}/"):
+        text = owner.get(page).text
+        assert ("correction of $2.50: Agreed." in text, "Unapproved" in text) == (True, False)
+    assert "Agreed." in finance(0).get(f"/admin/funding/deposit/{deposit.id}/change/").text

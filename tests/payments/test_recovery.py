@@ -207,3 +207,17 @@ def test_an_offline_sale_that_reaches_no_bank_is_put_before_a_person(reader, wir
     recover(hours=2)
 
     assert open_exceptions() == [("unknown_outcome", sale["payment_id"])]
+
+
+def test_staff_can_confirm_a_refund_that_the_bank_made_and_never_acknowledged(reader, wire, clock):
+    sold = reader.sold(1000)
+    wire.script("reply lost")
+    assert reader.refund(sold, 300).status_code == 504
+    clock.advance(hours=2)
+    payment, said = Payment.objects.get(), {"reference": "R1", "actor": "clerk", "now": clock.now()}
+    with pytest.raises(Refusal, match="no refund of that amount"):
+        unknowns.confirm_refund(payment, amount=3, **said)
+
+    unknowns.confirm_refund(payment, amount=300, **said)
+
+    assert (reader.read(sold)["amount_refunded"], failed_checks()) == (300, set())

@@ -36,6 +36,7 @@ FAULTS = [
     ),
     ("payments_match_attempts", "DELETE FROM payments_attempt WHERE type = 'cancel'"),
     ("nothing_forgotten", "UPDATE payments_payment SET recover_at = NULL"),
+    ("charged_once", "UPDATE payments_payment SET provider_ref = 'same'"),
     ("refunds_within_captures", "UPDATE payments_refund SET amount = 99"),
     ("lines_match_payments", "UPDATE settlement_line SET amount = 1 WHERE kind = 'refund'"),
     ("lines_match_payments", "DELETE FROM settlement_line WHERE kind = 'sale'"),

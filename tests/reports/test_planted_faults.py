@@ -4,12 +4,11 @@ The cases come from the models and from `JournalKind`, so a new column or kind i
 and fails here until the books in `every_posting` have it and the audit notices it.
 """
 
-from contextlib import suppress
 from datetime import date
 
 import pytest
 from django.apps import apps
-from django.db import DatabaseError, models, transaction
+from django.db import IntegrityError, models, transaction
 
 from core.db import execute
 from ledger.kinds import JournalKind
@@ -67,12 +66,19 @@ def names_of(row):
 
 def escapes(row, plant):
     """With PostgreSQL's guards on, as they are for any role and any bug of Till's."""
-    with suppress(DatabaseError), transaction.atomic():
-        plant()
-        execute("SET CONSTRAINTS ALL IMMEDIATE")
-        has_escaped = not is_named(names_of(row))
+    with transaction.atomic():
+        has_escaped = not is_refused(plant) and not is_named(names_of(row))
         transaction.set_rollback(True)
-        return has_escaped
+    return has_escaped
+
+
+def is_refused(plant):
+    try:
+        with transaction.atomic():
+            plant()
+            execute("SET CONSTRAINTS ALL IMMEDIATE")
+    except IntegrityError:
+        return True
     return False
 
 
@@ -117,7 +123,7 @@ def test_postgresql_refuses_or_the_audit_names_a_fault_in_any_money_column(books
                 plants["moved"] = set_column(row, "merchant_id", f"'{books.id}'")
             escaped += [f"{model.__name__} {how}" for how in plants if escapes(row, plants[how])]
 
-    assert sorted(set(escaped)) == []
+    assert not escaped, "\n".join(sorted(set(escaped)))
 
 
 ENTRIES = "UPDATE ledger_entry SET {} WHERE journal_id = %(id)s"
@@ -170,7 +176,7 @@ def test_the_audit_names_a_fault_in_a_journal_of_any_kind_even_with_the_guards_o
                         escaped.append(f"{kind} {how}")
                     transaction.set_rollback(True)
 
-    assert escaped == []
+    assert not escaped, "\n".join(escaped)
 
 
 def test_every_kind_of_journal_has_one_rule():

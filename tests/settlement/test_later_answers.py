@@ -3,16 +3,18 @@
 import pytest
 from django.utils import timezone
 
+from core.db import execute
 from funding import gathering
 from funding.models import DepositItem
 from settlement import resolving
 from settlement.models import Channel, Line
-from tests.support.books import balances, events, failed_checks, open_exceptions
+from tests.support.books import balances, events, failed_checks, guards_off, open_exceptions
 from tests.support.decisions import decided, raised, write_off
 from tests.support.factories import StoreFactory
 from tests.support.funding import deposits, on, open_account
 from tests.support.reader import Reader, problem
 from tests.support.results import bring, file_and_send, line, result
+from worklist.models import Alert
 
 FEE = {"fee_revenue": -50}
 UNSETTLED = {"acquirer_clearing": 1000, "merchant_payable": -950, **FEE}
@@ -242,3 +244,31 @@ def test_a_later_report_reverses_a_write_off_at_an_acquirer_that_settles_by_itse
     reported("second", "accepted")
 
     assert (balances(), funded(), kinds()) == (SETTLED, 950, [])
+
+
+def test_a_store_with_an_unknown_time_zone_does_not_stop_a_result(reader, sold, clock):
+    other = Reader(StoreFactory()).sold(1000)
+    part = file_and_send(clock)
+    execute(
+        "UPDATE merchants_merchant SET time_zone = 'Mars/Base' WHERE id = %s", [reader.store.id]
+    )
+
+    bring(result(part.id, line(sold, 1000), line(other, 1000)))
+
+    assert (balances()["acquirer_receivable"], funded()) == (2000, 950)
+    assert Alert.objects.get().kind == "gathering_stopped"
+    execute("UPDATE merchants_merchant SET time_zone = 'UTC'")
+    assert funded() == 1900
+
+
+def test_funding_finds_a_journal_whatever_the_databases_clock_said(reader, sold, clock):
+    other = Reader(StoreFactory()).sold(1000)
+    part = file_and_send(clock)
+    bring(result(part.id, line(sold, 1000), status="partial"))
+    with guards_off():
+        execute("UPDATE ledger_journal SET posted_at = posted_at + interval '2 hours'")
+    assert funded() == 950
+
+    bring(result(part.id, line(other, 1000), sequence=2))
+
+    assert funded() == 1900
