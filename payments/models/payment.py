@@ -249,6 +249,11 @@ class Payment(FSMModelMixin, models.Model):
         return self.amount_captured or self.amount
 
     @property
+    def amount_paid(self) -> int:
+        """What the customer was charged: the capture, less what the bank did not post."""
+        return self.amount_captured - self.amount_unposted
+
+    @property
     def is_open(self) -> bool:
         """The bank may be holding money for it."""
         return self.state in (*UNDECIDED, S.AUTHORIZED)
