@@ -39,6 +39,9 @@ BEHAVIOURS = {
 UNKNOWN = Behaviour(decline_code="invalid_token")
 INTERAC = Behaviour(brand="interac")
 """`tok_interac`, a debit card that is charged at once and cannot be held. It is for readers."""
+TROUBLED = Behaviour(settles="for_now", loses_reply_to="refund")
+"""`tok_troubled`, whose line the bank keeps for `second_thoughts`. It is for the drill."""
+SPECIAL = {"tok_interac": INTERAC, "tok_troubled": TROUBLED}
 # A brand's first six digits, and the id of its application on a chip.
 BRANDS = {
     "visa": ("411111", "A0000000031010"),
@@ -63,7 +66,7 @@ class Face:
 
 def behaviour(token: str) -> Behaviour:
     kind = token.partition("__")[0]
-    return INTERAC if kind == "tok_interac" else BEHAVIOURS.get(kind, UNKNOWN)
+    return BEHAVIOURS.get(kind) or SPECIAL.get(kind, UNKNOWN)
 
 
 def face(token: str) -> Face:

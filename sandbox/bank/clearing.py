@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, TypeVar
 
-from sandbox.bank import cards, cases, layouts
+from sandbox.bank import cards, cases, layouts, second_thoughts
 from sandbox.bank.acquirers import Bank
 from sandbox.bank.books import new_reference, open_books
 from sandbox.bank.layouts import Posting
@@ -134,16 +134,20 @@ class Clearing:
         self.books.execute("INSERT INTO filed_lines VALUES (?, ?, ?)", (hold, kind, int(stated)))
         if amount != int(stated):
             return kind, source_id, "rejected", int(stated), "other_amount"
-        match cards.behaviour(token).settles if kind == "sale" else "in_full":
+        settles = cards.behaviour(token).settles if kind == "sale" else "in_full"
+        posted = {"rejected": 0, "missing": 0, "short": max(0, amount - SHORT_BY)}.get(
+            settles, amount
+        )
+        if settles != "in_full":
+            second_thoughts.keep(self.books, bank.id, token, header, line, posted=posted)
+        match settles:
             case "rejected":
                 return kind, source_id, "rejected", amount, "issuer_refused"
             case "missing":
                 return None
-            case "short":
-                amount = max(0, amount - SHORT_BY)
             case "charged_back":
                 cases.charge_back(self.books, bank.id, header, line, delay=5 * self._delay())
-        return kind, source_id, "accepted", amount, ""
+        return kind, source_id, "accepted", posted, ""
 
     def _answer(self, bank: Bank, file_id: str, postings: list[Posting], fixed_width: bool) -> None:
         """On a bad network the result comes in halves, the final one first and then again."""

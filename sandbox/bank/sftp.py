@@ -26,6 +26,7 @@ TREASURY = "treasury"
 
 class SftpSide:
     collects_early = False
+    collected_early = 0
 
     def __init__(
         self, folder: Path, bank: Bank, clearing: Clearing, treasury: Treasury, *, secret: str
@@ -55,11 +56,11 @@ class SftpSide:
 
     async def configure(self, request: web.Request) -> web.Response:
         """POST /sftp: with `collects_early`, any upload is collected as soon as it is closed,
-        whatever its name and even if it was cut short."""
+        whatever its name and even if it was cut short. The answer counts those so far."""
         match await request.json():
             case {"collects_early": bool(collects_early)}:
                 self.collects_early = collects_early
-                return web.json_response({})
+                return web.json_response({"collected_early": self.collected_early})
         raise web.HTTPBadRequest
 
     async def collect(self) -> None:
@@ -133,6 +134,7 @@ class Folder(asyncssh.SFTPServer):
         if upload and self.side.collects_early and upload.exists() and upload.stat().st_size:
             # `.{id}.{random}.tmp` is taken for the file of that id.
             upload.rename(upload.with_name(upload.name.removeprefix(".").removesuffix(".tmp")))
+            self.side.collected_early += 1
 
     def write(self, file_obj: object, offset: int, data: bytes) -> Any:
         self._may_drop()

@@ -58,7 +58,10 @@ class Treasury:
         with self.log.open("a") as log, self.books:
             for credit in credits_:
                 self.books.execute(OWE, (currency, file_id, -credit.amount))
-                if credit.account.endswith(CLOSED_ACCOUNT):
+                is_returned = credit.account.endswith(CLOSED_ACCOUNT)
+                row = (credit.account, credit.reference, credit.amount, is_returned)
+                self.books.execute("INSERT INTO credits VALUES (?, ?, ?, ?)", row)
+                if is_returned:
                     self.books.execute(OWE, (currency, credit.reference, credit.amount))
                     answers[f"results/{credit.reference}.{suffix}"] = credit.way_back.encode()
                 else:

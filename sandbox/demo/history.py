@@ -109,10 +109,14 @@ def _pass_the_night(now: datetime, steps: tuple[Step, ...]) -> None:
     tick()
 
 
-def _see_the_money_arrive(sandbox_url: str, now: datetime) -> None:
+def import_operators_statements(sandbox_url: str, *, now: datetime) -> None:
     for currency in OPERATOR_ACCOUNTS:
         statement = BytesIO(fetch_statement(sandbox_url, currency, now.date()))
         import_statement(f"{currency} {now.date()}.sta", statement, despite_faults=False, now=now)
+
+
+def _see_the_money_arrive(sandbox_url: str, now: datetime) -> None:
+    import_operators_statements(sandbox_url, now=now)
     for deposit in Deposit.objects.filter(state="due", funding_date__lt=now.date()).exclude(
         acquirer=None
     ):

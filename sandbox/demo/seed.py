@@ -26,6 +26,7 @@ from stack.home import write_private
 CALLS_IN_FLIGHT = 50
 FEE_BASIS_POINTS = 200
 FIXED_FEES = {"USD": 30, "EUR": 25, "JPY": 40}
+CHARGEBACK_FEE_DOLLARS = 15
 # Made-up numbers with the right check digits.
 OPERATOR_ACCOUNTS = {
     "USD": {"bank_code": "110000000", "number": "000111222333", "company_id": "1000000001"},
@@ -187,7 +188,7 @@ def seed_store(store: Store, shard: int) -> Merchant:
         merchant=merchant,
         start_date=date(2020, 1, 1),
         basis_points=FEE_BASIS_POINTS,
-        chargeback_fee=about_dollars(15, store.currency),
+        chargeback_fee=about_dollars(CHARGEBACK_FEE_DOLLARS, store.currency),
         fixed=FIXED_FEES[store.currency],
     )
     Terminal.objects.create(merchant=merchant, name="Front counter")

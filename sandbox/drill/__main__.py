@@ -19,6 +19,6 @@ if options.taps < 1:
 with console.command(), world.disposable("sandbox.drill.settings") as prepared:
     # Only now can a module that uses Django's models be loaded.
     report = import_module("sandbox.drill.day").play(prepared, seed=options.seed, taps=options.taps)
-    lines = (f"{name.replace('_', ' '):20}{value}" for name, value in report.items())
+    lines = (f"{name.replace('_', ' '):22}{value}" for name, value in report.items())
     print(json.dumps(report) if options.json else "\n".join(lines), flush=True)
     sys.exit(0 if report["ok"] else 1)

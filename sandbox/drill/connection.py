@@ -1,8 +1,12 @@
 """One sale's requests to Till over a bad network, repeated as docs/readers.md says."""
 
+import json
 import time
 from collections.abc import Collection
+from contextlib import closing, suppress
+from http.client import HTTPConnection, HTTPException
 from random import Random
+from socket import SHUT_WR
 from threading import Timer
 from typing import Any
 
@@ -15,6 +19,8 @@ from sandbox.drill.told import Told
 FAULT_RATE = 0.06
 LONGEST_DELAY_SECONDS = 4
 PAUSE_SECONDS = 0.5
+CUT_OFF_AFTER_SECONDS = 0.2
+"""Time for Till to begin reading the body."""
 MOST_TRIES = 240
 
 
@@ -28,11 +34,14 @@ class Connection:
         """`problems` are the codes that this sale may meet. Any other is a surprise."""
         self.client, self.told, self.sale, self.problems = client, told, sale, problems
         self.network = Random(seed)
+        self.cuts_off_first_tries = False
 
     def key(self, name: str) -> str:
         return f"{self.sale} {name}"
 
     def ask(self, name: str, path: str, body: dict[str, Any], *, tries: int = MOST_TRIES) -> Any:
+        if self.cuts_off_first_tries:
+            self._cut_off(path, {"idempotency_key": self.key(name), **body})
         return self._repeat(path, {"idempotency_key": self.key(name), **body}, tries)
 
     def send_and_forget(self, name: str, path: str, body: dict[str, Any]) -> None:
@@ -62,13 +71,32 @@ class Connection:
     def _try(self, path: str, body: Any) -> urllib3.BaseHTTPResponse | None:
         if self.network.random() >= FAULT_RATE:
             return self._send(path, body)
-        match self.network.choice(["drop request", "delay request", "drop reply"]):
+        match self.network.choice(["drop request", "delay request", "drop reply", "cut off"]):
             case "delay request":  # It arrives among, or after, the sale's later requests.
                 delay = self.network.random() * LONGEST_DELAY_SECONDS
                 Timer(delay, self._send, [path, body]).start()
             case "drop reply":
                 self._send(path, body)
+            case "cut off" if body:
+                self._cut_off(path, body)
         return None
+
+    def _cut_off(self, path: str, body: Any) -> None:
+        """The line drops before the body or within it. The key arrives, in a header."""
+        whole = json.dumps(body).encode()
+        headers = {
+            **self.client.pool.headers,
+            "Idempotency-Key": body["idempotency_key"],
+            "Content-Length": str(len(whole)),
+        }
+        sent = whole[: self.network.choice([0, 0, self.network.randrange(len(whole))])]
+        line = HTTPConnection(self.client.url.removeprefix("http://"), timeout=30)
+        with closing(line), suppress(OSError, HTTPException):
+            line.request("POST", path, sent, headers)
+            time.sleep(CUT_OFF_AFTER_SECONDS)
+            line.sock.shutdown(SHUT_WR)
+            self.told.requests_cut_off += 1
+            self.told.server_errors += line.getresponse().status == 500
 
     def _send(self, path: str, body: Any) -> urllib3.BaseHTTPResponse | None:
         method = "GET" if body is None else "POST"

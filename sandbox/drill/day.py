@@ -1,44 +1,50 @@
-"""Plays the script: the day, recovery, the night, and then the verdict."""
+"""Plays the script: the day, recovery, the night, the paydays, and then the verdict."""
 
-import uuid
+import sqlite3
+import time
+from collections import Counter
+from collections.abc import Hashable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing
 from datetime import timedelta
 from threading import Semaphore
 from typing import Any
 
 import urllib3
-from django.conf import settings
 from django.utils import timezone
-from urllib3.exceptions import HTTPError
 
 from acquirers.models import Acquirer
-from funding.models import PayoutFile
+from funding.models import PayoutFile, Terms
+from ledger.models import Account, UnfundedJournal
 from merchants.models import Merchant
-from payments.filing import unfiled_refunds, unfiled_sales
-from payments.models import Payment, Refund, RefundState
+from payments.models import Payment
+from sandbox.bank.books import open_books
 from sandbox.client import Client, Controls
 from sandbox.demo import history, statements
 from sandbox.demo.processors import READERS
 from sandbox.demo.seed import STORES
 from sandbox.demo.seed import seed as seed_stores
-from sandbox.drill import lanes, payouts, script, verdict
-from sandbox.drill.havoc import LONGEST_DELAY_SECONDS, Havoc
+from sandbox.drill import balances, hardships, lanes, nights, payouts, script
+from sandbox.drill.aftermath import Aftermath
+from sandbox.drill.havoc import LONGEST_DELAY_SECONDS, PATIENCE_SECONDS, Havoc
+from sandbox.drill.office import Office
+from sandbox.drill.paydays import Paydays
+from sandbox.drill.staff import Staff
 from sandbox.drill.terminal import Terminal
 from sandbox.drill.told import Told
+from sandbox.drill.troubles import Trouble, TroubledSale
+from sandbox.drill.verdict import Verdict
 from sandbox.world import World
-from settlement import interventions
-from settlement.models import Batch, Manifest, Part, Run
 from stack.console import progress
-from worklist.exceptions import Decision
 
 TOKEN_STORES = [store for store in STORES if not store.has_reader]
 TERMINALS = 24
 LONGEST_QUEUE = 40
 """At all the readers together. Beyond it the taps wait, so that faults strike both kinds."""
 HOLD_LIFE = timedelta(seconds=25)
+PAST_DAYS = 7
+RESERVE_DAYS = 2
 CAPTURES_ON_EXPIRY = "store_tokyo_1"
-PATIENCE_SECONDS = 90
 # The banks' traits vary with the seed, so that every rule of a call is drilled.
 TRAITS: tuple[dict[str, dict[str, bool]], ...] = (
     {"harbor": {"reverses": True, "bars_cancelled_keys": False}},
@@ -48,53 +54,52 @@ TRAITS: tuple[dict[str, dict[str, bool]], ...] = (
 )
 # The latest that `tok_late_hold` or a bad network can make a request.
 LATEST_REQUEST = timedelta(seconds=5 + LONGEST_DELAY_SECONDS + 1)
+TRACES = (
+    *("requests_cut_off", "sales_in_a_stall", "files_without_room", "crashes_without_room"),
+    *("clock_jumps", "future_journals", "collected_early", "contradictions", "late_postings"),
+    *("short_postings", "chargebacks", "double_credits", "payouts_returned", "payouts_held"),
+    *("staff_races", "staff_refused", "decisions_reversed"),
+)
 
 
 def play(world: World, *, seed: int, taps: int) -> dict[str, Any]:
-    havoc = Havoc(world, seed)
+    started_at, havoc = time.monotonic(), Havoc(world, seed)
     keys = _set_up(havoc)
-    # Past days leave payout files, each of which is let go just before some fault.
-    history.play(world, days=9, sales_a_day=1, troubles={}, pays_out=False, now=timezone.now())
-    PayoutFile.objects.update(due_at=None)
-    world.server.start()
-    havoc.set_network(is_bad=True)
+    plan = script.write(seed=seed, taps=taps, stores=len(TOKEN_STORES), lanes=lanes.COUNT)
+    with closing(open_books(world.banks_folder)) as books, Office(Staff(havoc)) as office:
+        day = Day(havoc, office, books, keys)
+        world.server.start()
+        havoc.set_network(is_bad=True)
+        progress(f"Playing {taps} taps and {len(plan.checkouts)} checkouts...")
+        day.trade(plan)
+        progress("Letting recovery and the night finish...")
+        havoc.set_network(is_bad=False)
+        day.settle()
 
-    day = script.write(seed=seed, taps=taps, stores=len(TOKEN_STORES), lanes=lanes.COUNT)
-    progress(f"Playing {taps} taps and {len(day.checkouts)} checkouts...")
-    readers = lanes.Lanes(havoc, keys)
-    playing = _trade(havoc, day, keys, readers)
-    for fault in script.NIGHT_FAULTS:
-        _during_a_night(havoc, fault)
-    havoc.wait(readers.is_done, seconds=10 * PATIENCE_SECONDS)
+        verdict = Verdict(world)
+        day.judge_cards(verdict)
+        havoc.counts["future_journals"] = hardships.count_journals_from_the_future()
+        havoc.set_network(is_bad=True)
+        paydays = Paydays(havoc, office.staff)
+        paydays.play(plan.paydays)
+        havoc.counts["collected_early"] = havoc.collect_early(False)
+    verdict.judge_stores(gifts=paydays.goodwill + day.losses_spared())
+    history.import_operators_statements(world.sandbox_url, now=timezone.now())
+    verdict.judge_payouts(despite_a_brake=paydays.paid_despite_a_brake)
+    verdict.judge_the_rest()
 
-    progress("Letting recovery and the night finish...")
-    havoc.set_network(is_bad=False)
-    havoc.wait(lambda: False, seconds=LATEST_REQUEST.total_seconds())
-    havoc.wait(lambda: not _let_payouts_go(100), seconds=PATIENCE_SECONDS)
-    waiting = Payment.objects.filter(recover_at__isnull=False)
-    havoc.wait(lambda: not waiting.exists(), seconds=PATIENCE_SECONDS)
-    _ask_for_a_night(havoc)
-    havoc.wait(lambda: _is_all_settled(havoc), seconds=PATIENCE_SECONDS)
-    readers.fail_after_the_payout()
-    _ask_for_a_night(havoc)
-    havoc.wait(lambda: payouts.are_all_heard_of(world), seconds=PATIENCE_SECONDS)
-    statements.import_payouts(Controls(world.sandbox_url), now=timezone.now())
-
-    faults = verdict.count_faults(
-        taps={token: future.result() for token, future in playing.items()},
-        checkouts=readers.told(),
-        sandbox_url=world.sandbox_url,
-    )
     return {
-        "ok": not any(faults.values()),
+        "ok": not any(verdict.counts.values()),
         "seed": seed,
         "taps": taps,
-        "checkouts": len(day.checkouts),
+        "checkouts": len(plan.checkouts),
+        "seconds": round(time.monotonic() - started_at),
         "kills": havoc.kills,
         "kills_while_paying": havoc.kills_while_paying,
-        "taps_undone": readers.count_taps_undone(),
-        "late_failures": sum(len(each.late_failures) for each in readers.told().values()),
-        **faults,
+        "taps_undone": day.readers.count_taps_undone(),
+        "late_failures": sum(len(each.late_failures) for each in day.readers.told().values()),
+        **{name: havoc.counts[name] for name in TRACES},
+        **verdict.counts,
     }
 
 
@@ -108,92 +113,126 @@ def _set_up(havoc: Havoc) -> dict[str, str]:
         hold_life=HOLD_LIFE, max_refunds=plenty, max_refunded=plenty, max_offline_total=plenty
     )
     Merchant.objects.filter(pk=CAPTURES_ON_EXPIRY).update(on_expiry=Merchant.OnExpiry.CAPTURE)
+    Terms.objects.update(reserve_days=RESERVE_DAYS)
     Acquirer.objects.update(longest_delay=LATEST_REQUEST)
     # No card makes a request late on its way to a reader, so only the network can.
     Acquirer.objects.filter(pk__in=READERS).update(
         longest_delay=timedelta(seconds=LONGEST_DELAY_SECONDS + 1)
     )
+    summit = Acquirer.objects.get(pk="summit")
+    summit.options["merchant_ids"] = balances.ISO_MERCHANT_IDS
+    summit.save()
     for bank, traits in TRAITS[havoc.seed % len(TRAITS)].items():
         Acquirer.objects.filter(pk=bank).update(**traits)
         urllib3.request("POST", f"{havoc.world.sandbox_url}/acquirers/{bank}", json=traits)
+    # Past days leave payout files, each of which is let go just before some fault.
+    now = timezone.now()
+    history.play(havoc.world, days=PAST_DAYS, sales_a_day=1, troubles={}, pays_out=False, now=now)
+    PayoutFile.objects.update(due_at=None)
     return keys
 
 
-def _trade(
-    havoc: Havoc, day: script.Script, keys: dict[str, str], readers: lanes.Lanes
-) -> dict[str, Future[Told]]:
-    """Returns once the taps are over. The last customers may still be queueing at the readers."""
-    clients = [Client(havoc.server.url, keys[store.id]) for store in TOKEN_STORES]
-    idle_terminals, playing = Semaphore(TERMINALS), dict[str, Future[Told]]()
-    pool = ThreadPoolExecutor(TERMINALS)
-    for number, tap in enumerate(day.taps):
-        for fault in (kind for before, kind in day.faults if before == number):
-            if fault == "night":
-                _during_a_night(havoc, "worker-night")
-            else:
-                havoc.cause(fault)
-        for checkout in (each for before, each in day.checkouts if before == number):
-            havoc.wait(lambda: readers.count_waiting() < LONGEST_QUEUE, seconds=PATIENCE_SECONDS)
-            readers.join_the_queue(checkout)
-        havoc.wait(lambda: idle_terminals.acquire(timeout=0.2), seconds=PATIENCE_SECONDS)
+class Day:
+    def __init__(
+        self, havoc: Havoc, office: Office, books: sqlite3.Connection, keys: dict[str, str]
+    ) -> None:
+        """`books` are the banks', for the office's thread alone."""
+        self.havoc, self.office, self.books = havoc, office, books
+        self.clients = [Client(havoc.server.url, keys[store.id]) for store in TOKEN_STORES]
+        self.readers, store = lanes.Lanes(havoc, keys), TOKEN_STORES[0]
+        self.hardships = hardships.Hardships(havoc, office, store=store, key=keys[store.id])
+        self.terminals, self.idle_terminals = ThreadPoolExecutor(TERMINALS), Semaphore(TERMINALS)
+        self.taps: dict[str, Future[Told]] = {}
+        self.aftermaths: list[Aftermath] = []
+
+    def trade(self, plan: script.Script) -> None:
+        havoc, readers = self.havoc, self.readers
+        for number, tap in enumerate(plan.taps):
+            for fault in (kind for before, kind in plan.faults if before == number):
+                if fault == "night":
+                    nights.strike(havoc, "worker-night")
+                else:
+                    havoc.cause(fault)
+            for hardship in (kind for before, kind in plan.hardships if before == number):
+                self.hardships.cause(hardship)
+            for checkout in (each for before, each in plan.checkouts if before == number):
+                havoc.wait(self._has_room_to_queue, seconds=PATIENCE_SECONDS)
+                readers.join_the_queue(checkout)
+            for sale in (each for before, each in plan.troubled_sales if before == number):
+                self._begin_trouble(sale)
+            self._tap(tap)
+        havoc.wait(lambda: all(map(Future.done, self.taps.values())), seconds=10 * PATIENCE_SECONDS)
+        for fault in script.NIGHT_FAULTS:
+            nights.strike(havoc, fault)
+        havoc.wait(readers.is_done, seconds=10 * PATIENCE_SECONDS)
+
+    def settle(self) -> None:
+        havoc, world = self.havoc, self.havoc.world
+        last_request_at = time.monotonic() + LATEST_REQUEST.total_seconds()
+        recovering = Payment.objects.filter(recover_at__isnull=False)
+
+        def work_left() -> tuple[Hashable, ...]:
+            errands = self.office.waiting_for().items()
+            return (
+                time.monotonic() < last_request_at,
+                recovering.count(),
+                tuple(each for each in errands if not isinstance(each[0], script.Hardship)),
+                not payouts.are_all_heard_of(world),
+                *nights.work_left(havoc),
+                UnfundedJournal.objects.count(),
+            )
+
+        havoc.wait(lambda: not nights.let_payouts_go(100), seconds=PATIENCE_SECONDS)
+        havoc.wait_for_none(work_left)
+        self.readers.fail_after_the_payout()
+        nights.ask(havoc)
+        havoc.wait_for_none(lambda: (not payouts.are_all_heard_of(world),))
+        statements.import_payouts(Controls(world.sandbox_url), now=timezone.now())
+
+    def judge_cards(self, verdict: Verdict) -> None:
+        taps = {token: future.result() for token, future in self.taps.items()}
+        checkouts, waiting_for = self.readers.told(), self.office.waiting_for()
+        verdict.judge_cards(taps=taps | self.hardships.told, checkouts=checkouts)
+        verdict.judge_trade(taps=taps, checkouts=checkouts)
+        for each in self.aftermaths:
+            verdict.judge_troubled_sale(each, waiting_for=waiting_for.get(each.sale.token))
+        all_told = (*taps.values(), *checkouts.values(), *(each.told for each in self.aftermaths))
+        self.havoc.counts["requests_cut_off"] = sum(told.requests_cut_off for told in all_told)
+
+    def losses_spared(self) -> Counter[str]:
+        """By store, the write-offs that staff have put on the operator and that should stand."""
+        spared = Counter[str]()
+        for each in self.aftermaths:
+            if (each.sale.trouble, each.bearer) == (
+                Trouble.REJECTED_FOR_GOOD,
+                Account.SETTLEMENT_LOSS,
+            ):
+                spared[each.store.id] += each.told.captured
+        return spared
+
+    def _has_room_to_queue(self) -> bool:
+        return self.readers.count_waiting() < LONGEST_QUEUE
+
+    def _tap(self, tap: script.Tap) -> None:
+        self.havoc.wait(lambda: self.idle_terminals.acquire(timeout=0.2), seconds=PATIENCE_SECONDS)
         store = TOKEN_STORES[tap.store]
         terminal = Terminal(
-            clients[tap.store],
+            self.clients[tap.store],
             tap,
             currency=store.currency,
             captures_on_expiry=store.id == CAPTURES_ON_EXPIRY,
         )
-        playing[tap.token] = pool.submit(terminal.play)
-        playing[tap.token].add_done_callback(lambda _: idle_terminals.release())
-    havoc.wait(lambda: all(each.done() for each in playing.values()), seconds=10 * PATIENCE_SECONDS)
-    return playing
+        self.taps[tap.token] = self.terminals.submit(terminal.play)
+        self.taps[tap.token].add_done_callback(lambda _: self.idle_terminals.release())
 
-
-def _during_a_night(havoc: Havoc, fault: str) -> None:
-    _ask_for_a_night(havoc)
-    havoc.wait(lambda: _let_payouts_go(1) >= 0, seconds=PATIENCE_SECONDS)
-    havoc.wait(Part.objects.filter(answered_at=None).exists, seconds=3)
-    havoc.wait(lambda: False, seconds=havoc.random.random())
-    havoc.cause(fault)
-
-
-def _let_payouts_go(most: int) -> int:
-    held = PayoutFile.objects.filter(state="writing", due_at=None).order_by("pk")[:most]
-    return PayoutFile.objects.filter(pk__in=held.values("pk")).update(due_at=timezone.now())
-
-
-def _ask_for_a_night(havoc: Havoc) -> None:
-    internal = Client(havoc.server.url, settings.INTERNAL_TOKEN)
-    body = {
-        "idempotency_key": str(uuid.uuid4()),
-        "business_date": "9999-01-01",
-        "close_early": True,
-    }
-
-    def is_accepted() -> bool:
-        with suppress(HTTPError):
-            url = f"{internal.url}/internal/settlement/run"
-            return internal.pool.request("POST", url, json=body).status == 202
-        return False
-
-    havoc.wait(is_accepted, seconds=PATIENCE_SECONDS)
-
-
-def _is_all_settled(havoc: Havoc) -> bool:
-    """Meanwhile, do as an operator would about each part that a bank has refused."""
-    for part in Part.objects.filter(stopped_by__in=interventions.REFUSALS):
-        interventions.withdraw(part, Decision(by="drill", reason="Refused.", now=timezone.now()))
-    if not Run.objects.filter(done_at=None).exists() and (
-        unfiled_sales().exists() or unfiled_refunds().exists()
-    ):
-        _ask_for_a_night(havoc)
-    return payouts.are_all_heard_of(havoc.world) and not (
-        Payment.objects.filter(
-            captured_at__isnull=False, settled_at=None, written_off_at=None
-        ).exists()
-        or Refund.objects.exclude(state__in=[RefundState.SETTLED, RefundState.FAILED]).exists()
-        or Part.objects.filter(answered_at=None).exists()
-        or Batch.objects.filter(needs_manifest=True).exists()
-        or PayoutFile.objects.filter(received_at=None).exists()
-        or Manifest.objects.filter(received_at=None).exists()
-    )
+    def _begin_trouble(self, sale: TroubledSale) -> None:
+        aftermath = Aftermath(
+            sale,
+            store=TOKEN_STORES[sale.store],
+            client=self.clients[sale.store],
+            counters=self.terminals,
+            staff=self.office.staff,
+            books=self.books,
+        )
+        self.aftermaths.append(aftermath)
+        self.office.take_on(sale.token, aftermath.play())

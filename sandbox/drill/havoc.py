@@ -1,10 +1,12 @@
 """Does to the real processes what the script says."""
 
 import time
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from random import Random
 from threading import Lock, Timer
+from typing import Any
 
 import psutil
 from django.db import DatabaseError, InterfaceError, connection
@@ -15,6 +17,9 @@ from stack.console import progress
 from stack.ports import is_listening
 
 OUTAGE_SECONDS = 3
+PATIENCE_SECONDS = 90
+STANDSTILL_SECONDS = 45
+"""Longer than a worker takes to start and then wait out its longest back-off."""
 BANK_FAULT_RATE = 0.012
 LONGEST_DELAY_SECONDS = 3
 WEBHOOK_FAULT_RATES = {"lose_webhooks": 0.2, "double_webhooks": 0.2, "reorder_webhooks": 0.3}
@@ -27,6 +32,8 @@ class Havoc:
         self.world, self.server, self.seed = world, world.server, seed
         self.random = Random(seed)
         self.kills = self.kills_while_paying = 0
+        self.counts = Counter[str]()
+        """Of what the other faults have really done."""
         self.hands = Lock()
         """Held by whichever thread kills or starts a process."""
 
@@ -71,17 +78,42 @@ class Havoc:
         )
         self._tell("network", seed=self.seed, longest_delay_seconds=LONGEST_DELAY_SECONDS, **rates)
 
-    def wait(self, is_done: Callable[[], object], *, seconds: float) -> None:
-        """Meanwhile, start again whatever dies, as `till up` would."""
+    def wait(self, is_done: Callable[[], object], *, seconds: float) -> bool:
+        """Meanwhile, start again whatever dies, as `till up` would. Says whether it was in time."""
         deadline = time.monotonic() + seconds
         while time.monotonic() < deadline:
             try:
                 if is_done():
-                    return
+                    return True
             except (DatabaseError, InterfaceError):
                 connection.close()
             self._revive()
             time.sleep(0.05)
+        return False
+
+    def pause(self, seconds: float) -> None:
+        self.wait(lambda: False, seconds=seconds)
+
+    def wait_for_none(self, work_left: Callable[[], tuple[Hashable, ...]]) -> None:
+        """For as long as the work gets somewhere new, however much there is of it. The verdict
+        judges whatever is left."""
+        seen: set[tuple[Hashable, ...]] = set()
+        left: tuple[Hashable, ...] = ()
+
+        def has_moved() -> bool:
+            nonlocal left
+            if any(left := work_left()):
+                time.sleep(0.2)
+            return left not in seen
+
+        while self.wait(has_moved, seconds=STANDSTILL_SECONDS) and any(left):
+            seen.add(left)
+        if any(left):
+            progress(f"The work has come to a standstill, with {left} left.")
+
+    def collect_early(self, is_early: bool) -> int:
+        """Gives the number of uploads that the SFTP server has collected early so far."""
+        return int(self._tell("sftp", collects_early=is_early)["collected_early"])
 
     def _revive(self) -> None:
         """Only for the main thread, since a process ends with the thread that started it."""
@@ -100,5 +132,5 @@ class Havoc:
             self.random.choice(workers()).kill()
             self.kills += 1
 
-    def _tell(self, path: str, **body: object) -> None:
-        TO_THE_SANDBOX.request("POST", f"{self.world.sandbox_url}/{path}", json=body)
+    def _tell(self, path: str, **body: object) -> Any:
+        return TO_THE_SANDBOX.request("POST", f"{self.world.sandbox_url}/{path}", json=body).json()

@@ -1,10 +1,17 @@
 """All that the seed decides. Where each fault lands within a request is up to the machine."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import StrEnum
 from itertools import cycle, islice
 from random import Random
+from typing import TypeVar
 
+from sandbox.drill import troubles
 from sandbox.drill.checkouts import DECK, Checkout, deal
+from sandbox.drill.troubles import Trouble, TroubledSale
+
+T = TypeVar("T")
 
 STORIES = {
     "hold and capture": 50,
@@ -34,6 +41,28 @@ TAPS_PER_FAULT = 45
 TAPS_PER_DECK = 150
 """The two acquirers take turns, so 300 taps come with a whole deck of checkouts at both."""
 NIGHT_FAULTS = ("worker-night", "postgres", "worker-night", "bank down", "beat", "broker")
+TAPS_PER_HARDSHIP = 100
+TAPS_PER_CUT_OFF_SALE = 10
+TAPS_PER_ROUND_OF_PAYDAYS = 1000
+MOST_ROUNDS_OF_PAYDAYS = 3
+
+
+class Hardship(StrEnum):
+    STALLED_DATABASE = "the database stalls"
+    FULL_DISK = "Till's disk is full"
+    FULL_DATABASE_DISK = "the database's disk is full"
+    CLOCK_JUMP = "Till's clock jumps"
+    DATABASE_CLOCK_JUMP = "the database's clock jumps"
+    EARLY_COLLECTION = "the SFTP server collects early"
+    HASTY_WITHDRAWAL = "staff withdraw parts that are on their way"
+
+
+class Payday(StrEnum):
+    FULL_DISK = "Till's disk is full"
+    EARLY_COLLECTION = "the SFTP server collects early"
+    CLOSED_ACCOUNTS = "the payouts come back"
+    BRAKES = "staff pause an account and suspend a store"
+    HASTY_WITHDRAWAL = "staff download the payout files, and withdraw them"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,15 +75,20 @@ class Tap:
     tip: int
     refund_percents: tuple[int, ...]
     network_seed: float
+    is_cut_off: bool = False
+    """The first try of each of its requests is."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Script:
     taps: list[Tap]
     faults: list[tuple[int, str]]
     """Each comes before the tap of that number."""
     checkouts: list[tuple[int, Checkout]]
-    """Likewise."""
+    """Likewise, and so for the next two."""
+    hardships: list[tuple[int, Hardship]]
+    troubled_sales: list[tuple[int, TroubledSale]]
+    paydays: list[Payday]
 
 
 def write(*, seed: int, taps: int, stores: int, lanes: int) -> Script:
@@ -72,13 +106,32 @@ def write(*, seed: int, taps: int, stores: int, lanes: int) -> Script:
             tip=random.choice([0, 0, 30, 100, 1500]),
             refund_percents=random.choice([()] * 12 + [(100,), (30,), (40, 60)]),
             network_seed=random.random(),
+            is_cut_off=number % TAPS_PER_CUT_OFF_SALE == 0,
         )
         for number in range(taps)
     ]
-    count = max(len(FAULTS), taps // TAPS_PER_FAULT)
-    kinds = islice(cycle(random.sample(FAULTS, len(FAULTS))), count)
-    spacing = taps / count
-    faults = [(int((n + random.random()) * spacing), kind) for n, kind in enumerate(kinds)]
+    faults = _scatter(random, FAULTS, taps=taps, taps_for_each=TAPS_PER_FAULT)
     checkouts = deal(random, count=taps * len(DECK) // TAPS_PER_DECK, lanes=lanes)
-    arrivals = [(n * taps // len(checkouts), each) for n, each in enumerate(checkouts)]
-    return Script(sales, faults, arrivals)
+    troubled = troubles.deal(random, count=taps * len(Trouble) // TAPS_PER_DECK, stores=stores)
+    rounds = min(MOST_ROUNDS_OF_PAYDAYS, 1 + taps // TAPS_PER_ROUND_OF_PAYDAYS)
+    return Script(
+        taps=sales,
+        faults=faults,
+        checkouts=_spread(checkouts, taps=taps),
+        hardships=_scatter(random, list(Hardship), taps=taps, taps_for_each=TAPS_PER_HARDSHIP),
+        troubled_sales=_spread(troubled, taps=taps),
+        paydays=[day for _ in range(rounds) for day in random.sample(list(Payday), len(Payday))],
+    )
+
+
+def _scatter(
+    random: Random, kinds: Sequence[T], *, taps: int, taps_for_each: int
+) -> list[tuple[int, T]]:
+    """Every kind comes at least once."""
+    count = max(len(kinds), taps // taps_for_each)
+    in_turn = islice(cycle(random.sample(kinds, len(kinds))), count)
+    return [(int((n + random.random()) * taps / count), kind) for n, kind in enumerate(in_turn)]
+
+
+def _spread(sales: list[T], *, taps: int) -> list[tuple[int, T]]:
+    return [(n * taps // len(sales), each) for n, each in enumerate(sales)]

@@ -23,6 +23,8 @@ class Terminal:
         self.till = Connection(
             client, self.told, sale=tap.token, seed=tap.network_seed, problems=problems
         )
+        self.till.cuts_off_first_tries = tap.is_cut_off
+        self.payment_id = ""
         self.base = tap.amount // 2 if self.card.has_half else tap.amount
         self.meant = tap.amount + tap.tip
         """What the customer agreed to pay."""
@@ -30,6 +32,7 @@ class Terminal:
     def play(self) -> Told:
         try:
             if payment := self._sell():
+                self.payment_id = payment["payment_id"]
                 self.told.captured = payment["amount_captured"]
                 if self.told.captured not in (0, self.meant):
                     self.told.surprises.append(payment)
@@ -47,7 +50,7 @@ class Terminal:
                 {**self.order, "amount": tap.amount + tap.tip, "tip": tap.tip},
             )
         if story == "offline sale":
-            path = "/v1/offline_sales"
+            path, order["reference"] = "/v1/offline_sales", tap.token
             order["taken_at"] = (datetime.now(UTC) - timedelta(hours=1)).isoformat()
         if story == "reader dies":
             till.send_and_forget("tap", path, order)
@@ -59,6 +62,8 @@ class Terminal:
             answer = till.ask("give up", "/v1/holds/cancel", {"hold_key": till.key("tap")})
             is_sold = answer.get("code") == "invalid_state"
             return till.read(answer["payment_id"]) if is_sold else None
+        if story == "offline sale" and answer.get("state") == "captured":
+            till.ask("forward again", path, order)  # As a reader does that has lost its keys.
         if answer.get("state") == "authorized":
             return self._finish_hold(answer)
         return answer if answer.get("state") == "captured" else None

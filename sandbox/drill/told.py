@@ -9,6 +9,7 @@ class Told:
     captured: int = 0
     refunded: int = 0
     server_errors: int = 0
+    requests_cut_off: int = 0
     is_unfinished: bool = False
     surprises: list[Any] = field(default_factory=list)
     """Answers that neither the script nor a fault explains."""
