@@ -12,6 +12,7 @@ ATTEMPTS_AGREE = """
             ) AS cancels,
             max(amount) FILTER (WHERE type IN ('authorize', 'increment')) AS authorized,
             max(amount) FILTER (WHERE type = 'authorize') AS first_held,
+            max(tip) FILTER (WHERE type = 'authorize') AS tip_before_tap,
             max(amount) FILTER (WHERE purpose = 'raise') AS raised,
             sum(amount) FILTER (WHERE type = 'capture') AS captured,
             sum(tip) FILTER (WHERE type = 'capture') AS tipped,
@@ -26,7 +27,12 @@ ATTEMPTS_AGREE = """
         ) approved GROUP BY payment_id
     ) bank ON bank.payment_id = payment.id
     WHERE (amount_captured, tip) <> (coalesce(captured, 0), coalesce(tipped, 0))
-        OR amount_authorized > 0 AND amount_base <> coalesce(raised, first_held - tip_on_reader)
+        OR amount_authorized > 0 AND amount_base <> coalesce(
+            raised,
+            -- A partial approval takes no tip.
+            first_held - tip_on_reader
+                - CASE WHEN first_held = amount THEN tip_before_tap ELSE 0 END
+        )
         OR amount_refunded <> coalesce(refunded, 0)
         OR holds > 1 OR tip_on_reader > 0 AND NOT is_checkout
         OR holds = 1 AND (cancels > 0) <> (state IN ('cancelled', 'expired'))

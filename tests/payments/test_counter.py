@@ -216,3 +216,10 @@ def test_a_look_up_says_when_nothing_will_happen_without_a_repeat(reader, wire):
     reader.capture(held, key="k")
 
     assert ok(reader.get("/v1/requests?idempotency_key=k"))["outcome"] == "not_sent"
+
+
+@pytest.mark.parametrize("token", ["tok_visa", "tok_partial"])
+def test_the_audit_agrees_with_a_one_call_sale_that_has_a_tip(reader, token):
+    ok(reader.sale(1000, token, tip=100, allow_partial=True), 201)
+
+    assert not failed_checks()
