@@ -41,7 +41,7 @@ def apply_timeouts(get_response: Handler) -> Handler:
         if CALL_PATHS.match(request.path):
             limits = timeouts.for_call()
         else:
-            limits = timeouts.for_page(is_staffs=request.path.startswith("/admin/"))
+            limits = timeouts.for_page(is_back_office=request.path.startswith("/admin/"))
         with timeouts.applied(limits):
             return get_response(request)
 

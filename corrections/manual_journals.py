@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from acquirers.models import Acquirer
+from acquirers.payouts import reports_payouts
 from core.money import MAX_AMOUNT, Money
 from core.problems import Refusal
 from core.rows import persist
@@ -14,7 +15,7 @@ from ledger.models import Account
 from merchants.models import Merchant
 from payments.models import Payment
 
-# The others only mirror open holds, reserves and the fees of deposits that are still due.
+# The others only mirror open holds and the stores' reserves.
 ACCOUNTS = [
     account
     for account in Account
@@ -57,6 +58,10 @@ def draft(journal: ManualJournal) -> Correction:
         raise Refusal("Choose the store whose balance changes.")
     if accounts & ACQUIRERS_ACCOUNTS and not acquirer:
         raise Refusal("Choose the acquirer whose account changes.")
+    is_direct = store is not None and store.funding == Merchant.Funding.DIRECT
+    changes_its_payouts = accounts == {Account.MERCHANT_PAYABLE, Account.ACQUIRER_RECEIVABLE}
+    if is_direct and changes_its_payouts and acquirer and reports_payouts(acquirer):
+        raise Refusal(f"{acquirer} states what it pays {store}. Book the row of its payout.")
     correction = Correction(
         kind=Correction.Kind.MANUAL_JOURNAL,
         merchant=store,

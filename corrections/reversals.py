@@ -3,13 +3,13 @@
 from core.money import Money
 from core.problems import Refusal
 from corrections.models import Correction
-from funding import undoing as funding
 from funding.models import BankEntry, Deposit
-from ledger import reversals as ledger
+from funding.undoing import is_confirmed_by_hand, undo_confirmation, undo_match
 from ledger.kinds import JournalKind
+from ledger.reversals import reverse, standing
 from payments.models import Payment, Refund
-from settlement import undoing as settlement
 from settlement.models import Adjustment, StrayLine
+from settlement.undoing import is_a_persons_decision, undo_resolution
 from worklist.exceptions import Decision
 from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
@@ -22,19 +22,19 @@ def is_reversible(subject: Subject) -> bool:
     match subject:
         case WorkException():
             done = Correction.objects.filter(exception=subject, state=Correction.State.APPROVED)
-            return settlement.is_a_persons_decision(subject) and not done.exists()
+            return is_a_persons_decision(subject) and not done.exists()
         case Deposit():
-            return funding.is_confirmed_by_hand(subject)
+            return is_confirmed_by_hand(subject)
         case BankEntry():
-            return funding.is_matched_by_hand(subject)
+            return subject.matched_by is not None
         case Correction():
-            return ledger.standing(subject.id, JournalKind.MANUAL).exists()
+            return standing(subject.id, JournalKind.MANUAL).exists()
 
 
 def draft(subject: Subject) -> Correction:
     """Raises Refusal."""
     if not is_reversible(subject):
-        raise Refusal("No person's decision stands here, so there is none to reverse.")
+        raise Refusal("No decision stands here, so there is none to reverse.")
     correction = Correction(kind=Correction.Kind.REVERSAL)
     match subject:
         case WorkException():
@@ -52,7 +52,7 @@ def draft(subject: Subject) -> Correction:
         case BankEntry():
             correction.bank_entry = subject
             correction.summary = (
-                f"Reverse the match that {subject.matched_by} made for "
+                f"Reverse the match, by {subject.matched_by}, of "
                 f"{Money(subject.amount, subject.currency)} on {subject.booked_on} at "
                 f"{subject.account}."
             )
@@ -67,21 +67,20 @@ def carry_out(correction: Correction, decision: Decision) -> None:
     """Requires a transaction. Raises Refusal if the decision no longer stands."""
     cause_id, now = correction.id, decision.now
     if correction.exception:
-        settlement.undo(correction.exception, decision, cause_id=cause_id)
+        undo_resolution(correction.exception, decision, cause_id=cause_id)
     elif correction.deposit_id:
-        funding.undo_confirmation(correction.deposit_id, cause_id=cause_id, now=now)
+        undo_confirmation(correction.deposit_id, cause_id=cause_id, now=now)
     elif correction.bank_entry_id:
-        funding.undo_match(correction.bank_entry_id, cause_id=cause_id, now=now)
+        undo_match(correction.bank_entry_id, cause_id=cause_id, now=now)
     else:
-        journal = ledger.standing(str(correction.manual_journal_id), JournalKind.MANUAL).get()
-        ledger.reverse(journal, cause_id=cause_id, now=now)
+        journal = standing(str(correction.manual_journal_id), JournalKind.MANUAL).get()
+        reverse(journal, cause_id=cause_id, now=now)
 
 
 def _payment_of(exception: WorkException) -> Payment | None:
     source_id = exception.subject_id
     if exception.kind == ExceptionKind.EXTRA_THEIRS:
-        result_id, position = exception.occasion.split()
-        stray = StrayLine.objects.get(result=result_id, position=int(position))
+        stray = StrayLine.raised_as(exception)
         source_id = stray.matched_line.source_id if stray.matched_line else ""
     for model in (Refund, Adjustment):
         if found := model.objects.filter(pk=source_id).first():

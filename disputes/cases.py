@@ -186,8 +186,8 @@ def record(step: Step, dispute: Dispute) -> None:
     step.write(dispute)
     if dispute.kind == Dispute.Kind.CHARGEBACK and not dispute.charged_back_on:
         dispute.charged_back_on = business_date(step.merchant, step.now)
-    postings.follow(step, dispute)
-    double_credits.note(step, dispute)
+    postings.post_changes(step, dispute)
+    double_credits.flag(step, dispute)
     news = News(
         type=EVENTS[State(dispute.state)],
         merchant_id=dispute.merchant_id,

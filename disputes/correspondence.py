@@ -93,9 +93,10 @@ def _ask_for_cases(board: NoticeBoard, desk: Disputes, isolation: Isolation) -> 
                 _ask(acquirer, desk, case, now)
             except TryLater as reason:  # It needs no alert unless it goes on.
                 postponed.append(reason)
-    NoticeBoard.objects.filter(pk=board.pk).update(listed_at=now)
     if postponed:
         raise postponed[0]
+    if not isolation.stopped:
+        NoticeBoard.objects.filter(pk=board.pk).update(listed_at=now)
 
 
 def _listing_start(board: NoticeBoard, now: datetime) -> datetime:

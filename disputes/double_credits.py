@@ -26,11 +26,11 @@ EXCESSIVE = (Q(amount_debited__gt=0) | Q(awaits_review=True)) & Q(
 )
 
 
-def note(step: Step, dispute: Dispute) -> None:
+def flag(step: Step, dispute: Dispute) -> None:
     """Part of the step that has locked its payment. Sets the evidence, and tells a person."""
     sale, dispute.suggested_evidence = step.payment, ""
     gone_back = sale.amount_disputed + sale.amount_refunded
-    is_excessive = dispute.amount_barred and gone_back > sale.amount_captured - sale.amount_unposted
+    is_excessive = dispute.amount_barred and gone_back > sale.amount_paid
     if not (is_excessive and sale.amount_refunded):
         return
     made = sale.refunds.exclude(state__in=[RefundState.PENDING, RefundState.FAILED])

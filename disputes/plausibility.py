@@ -49,7 +49,7 @@ def finding(dispute: Dispute, sale: Payment) -> Finding:
 
 
 def _paid(sale: Payment) -> int:
-    return 0 if sale.written_off_at else sale.amount_captured - sale.amount_unposted
+    return 0 if sale.written_off_at else sale.amount_paid
 
 
 def _other_debits(dispute: Dispute) -> int:

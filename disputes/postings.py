@@ -15,7 +15,7 @@ from payments.steps import Step
 from worklist.exceptions import raise_exceptions
 
 
-def follow(step: Step, dispute: Dispute) -> None:
+def post_changes(step: Step, dispute: Dispute) -> None:
     """Part of the step that has locked its payment, and has given it a new `last_sequence`."""
     has_waited = dispute.awaits_review
     dispute.awaits_review = plausibility.needs_review(dispute, step.payment)

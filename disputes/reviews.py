@@ -71,7 +71,7 @@ def _look_again(seen: Dispute, now: datetime) -> None:
     caller = Caller(merchant=seen.merchant, name=seen.acquirer_id)
     with cases.locked(caller, seen.id, now) as (step, dispute):
         evidence = dispute.suggested_evidence
-        double_credits.note(step, dispute)
+        double_credits.flag(step, dispute)
         has_changed = dispute.suggested_evidence != evidence
         is_explained = dispute.awaits_review and not plausibility.needs_review(
             dispute, step.payment

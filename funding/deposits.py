@@ -5,7 +5,7 @@ from datetime import date, datetime, timedelta
 from django.db import transaction
 from django.db.models import Min, Sum
 
-from core.money import Money, share
+from core.money import BASIS_POINTS, Money, share
 from core.problems import Refusal
 from funding import acquirer_payouts, detail, expecting
 from funding.calendars import funding_day
@@ -16,6 +16,7 @@ from ledger.kinds import JournalKind
 from ledger.models import Account
 from merchants.business_days import business_date
 from merchants.models import Merchant
+from settlement import payees
 from webhooks.models import EventType
 from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
 from worklist.isolation import isolating
@@ -24,7 +25,7 @@ from worklist.models import WorkException
 
 PAYABLE, RESERVE = Account.MERCHANT_PAYABLE, Account.MERCHANT_RESERVE
 RECEIVABLE = Account.ACQUIRER_RECEIVABLE
-LARGEST_FEE = 10  # As one part in this many.
+FEE_TOLERANCE_BASIS_POINTS = 1000
 
 
 class OutOfBalance(Exception):
@@ -95,7 +96,7 @@ def _make_if_due(store: Merchant, acquirer_id: str | None, first_due: date, now:
 
 def could_be_fee(*, expected: int, received: int) -> bool:
     """Whether the acquirer's real fee could explain the difference."""
-    return abs(received - expected) * LARGEST_FEE <= abs(received)
+    return abs(received - expected) * BASIS_POINTS <= abs(received) * FEE_TOLERANCE_BASIS_POINTS
 
 
 def confirm_received(
@@ -126,7 +127,6 @@ def mark_paid_by_acquirer(
         deposit.amount,
         debit=PAYABLE,
         credit=RECEIVABLE,
-        occasion=deposit.last_sequence,
         now=now,
     )
     _post_fees_withheld(deposit, now)
@@ -138,18 +138,44 @@ def mark_paid_by_acquirer(
     save_and_announce(deposit, EventType.DEPOSIT_PAID, now=now)
 
 
-def meet_payout(payout: Expectation, *, difference: int, now: datetime) -> None:
+def meet_payout(payout: Expectation, *, now: datetime) -> None:
     """Requires funding's lock. The stores' bank statement shows an acquirer's payout."""
     holding = Deposit.objects.filter(pk__in=payout.deposititem_set.values("deposit"))
     for deposit in holding.filter(state=Deposit.State.DUE).order_by("pk"):
-        if _has_arrived(deposit):
-            mark_paid_by_acquirer(deposit, deposit.amount + difference, now=now)
-            difference = 0
+        mark_paid_if_arrived(deposit, now=now)
 
 
-def _has_arrived(deposit: Deposit) -> bool:
-    """A payout of nothing shows on no statement."""
-    return not acquirer_payouts.payouts_in(deposit).filter(entry=None).exclude(amount=0).exists()
+def mark_paid_if_arrived(deposit: Deposit, *, now: datetime) -> None:
+    """Requires funding's lock. For a deposit that an acquirer owes."""
+    if (received := as_the_bank_shows(deposit)) is not None:
+        mark_paid_by_acquirer(deposit, received, now=now)
+
+
+def movements_of(deposit: Deposit) -> list[Expectation]:
+    """Those by which an acquirer pays it. A payout of nothing shows on no statement."""
+    return [*deposit.expectations.all(), *acquirer_payouts.payouts_in(deposit).exclude(amount=0)]
+
+
+def as_the_bank_shows(deposit: Deposit) -> int | None:
+    """None until each of its movements is on a statement."""
+    movements = movements_of(deposit)
+    if not all(each.entry for each in movements):
+        return None
+    return deposit.amount + sum(_share_of_difference(deposit, each) for each in movements)
+
+
+def _share_of_difference(deposit: Deposit, movement: Expectation) -> int:
+    """The stores in one payout share it by their sales, each in its first deposit from there."""
+    assert movement.entry
+    if movement.deposit_id or not movement.entry.difference:
+        return movement.entry.difference
+    items = movement.deposititem_set.all()
+    if items.filter(merchant=deposit.merchant_id, deposit__lt=deposit.pk).exists():
+        return 0
+    stores = Merchant.objects.filter(pk__in=items.values("merchant")).order_by("pk")
+    sold = dict(items.values_list("merchant").annotate(Sum("sales")))
+    weights = {store: max(1, sold[store.id]) for store in stores}
+    return payees.split(movement.entry.difference, weights)[deposit.merchant]
 
 
 def _make_deposit(terms: Terms, acquirer_id: str | None, day: date, now: datetime) -> None:
@@ -185,8 +211,8 @@ def _make_deposit(terms: Terms, acquirer_id: str | None, day: date, now: datetim
         _hold_reserve(deposit, terms, now)
     if not is_stated:
         _carry_or_expect(deposit, now)
-    elif _has_arrived(deposit):
-        mark_paid_by_acquirer(deposit, deposit.amount, now=now)
+    else:
+        mark_paid_if_arrived(deposit, now=now)
 
 
 def _carry_or_expect(deposit: Deposit, now: datetime) -> None:
@@ -258,6 +284,5 @@ def _post_fees_withheld(deposit: Deposit, now: datetime) -> None:
         withheld,
         debit=Account.FEES_WITHHELD,
         credit=RECEIVABLE,
-        occasion=deposit.last_sequence,
         now=now,
     )

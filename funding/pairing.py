@@ -64,7 +64,7 @@ def _by_amount(entry: BankEntry, nearby: Sequence[Expectation]) -> Pairing:
         verdict = BY_AMOUNT if len(ways) == 1 else ExceptionKind.DEPOSIT_UNEXPECTED
         return Pairing(verdict, candidates)
     # An account has debits of its own, so a debit must at least look like the one that is expected.
-    if len(ways) == 1 and all(_drawer(each) in _plain(entry.text) for each in candidates):
+    if len(ways) == 1 and all(_originator_text(each) in _plain(entry.text) for each in candidates):
         return Pairing(BY_AMOUNT, candidates)
     undone = [
         each
@@ -77,7 +77,7 @@ def _by_amount(entry: BankEntry, nearby: Sequence[Expectation]) -> Pairing:
     return Pairing(ExceptionKind.DEPOSIT_UNEXPECTED, candidates or undone)
 
 
-def _drawer(expected: Expectation) -> str:
+def _originator_text(expected: Expectation) -> str:
     """The words by which a debit shows who drew it. An acquirer's id begins with its name."""
     if expected.kind == Expectation.Kind.ACQUIRER_PAYOUT:
         return _plain(re.split("[_-]", str(expected.acquirer_id))[0]) or PAYOUT_WORDS
@@ -85,7 +85,15 @@ def _drawer(expected: Expectation) -> str:
 
 
 def _timely(entry: BankEntry, nearby: Sequence[Expectation]) -> Set:
-    unmet = (each for each in nearby if not each.entry_id)
+    """What a guess by amount may take. Nothing comes back before it has left, and nothing is
+    expected of a withdrawn file unless the bank names it."""
+    have_left = {each.deposit_id for each in nearby if each.entry_id}
+    unmet = (
+        each
+        for each in nearby
+        if not (each.entry_id or each.is_withdrawn)
+        and (each.kind != Expectation.Kind.RETURN or each.deposit_id in have_left)
+    )
     return [each for each in unmet if -EARLIEST <= entry.booked_on - each.expected_on <= LATEST]
 
 

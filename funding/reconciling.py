@@ -11,14 +11,16 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from core.money import Money
 from core.problems import Refusal
 from core.rows import persist
-from funding import deposits, pairing
+from funding import accounts, deposits, pairing
 from funding.calendars import bank_day
-from funding.models import BankEntry, Deposit, Expectation, StatementAccount
+from funding.models import BankEntry, Deposit, Expectation, PayoutFile, StatementAccount
 from funding.records import lock_funding, save_and_announce
 from ledger.journals import Leg, journal_rows, transfer
 from ledger.kinds import JournalKind
 from ledger.models import Account
 from ledger.reversals import next_key
+from settlement import interventions
+from settlement.models.outgoing import UNRECEIVED
 from webhooks.models import EventType
 from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
 from worklist.kinds import ExceptionKind
@@ -51,7 +53,9 @@ def reconcile(account: StatementAccount, *, now: datetime) -> None:
             nearby = list(_expected_on(account).filter(expected_on__range=days).order_by("pk"))
             # Those with a reference go first, so that no guess by amount takes what they name.
             for way in (pairing.BY_REFERENCE, pairing.BY_AMOUNT):
-                for entry in (each for each in entries if not each.matched_by):
+                for entry in (
+                    each for each in entries if not (each.matched_by or each.is_left_to_staff)
+                ):
                     if (found := pairing.pair(entry, nearby)).verdict == way:
                         _match(
                             entry,
@@ -62,6 +66,7 @@ def reconcile(account: StatementAccount, *, now: datetime) -> None:
             examined = BankEntry.objects.filter(pk__any=[each.id for each in entries])
             examined.filter(examined_at=None).update(examined_at=now)
         _raise_missing(account, account.covered_through, now)
+    _take_debits_as_receipts(now)
 
 
 def match_by_hand(entry: BankEntry, expectation_ids: Sequence[str], decision: Decision) -> None:
@@ -86,12 +91,23 @@ def match_by_hand(entry: BankEntry, expectation_ids: Sequence[str], decision: De
         ):
             raise Refusal("Only a difference of up to a tenth, on one movement, can pass as a fee.")
         _match(entry, chosen, decision)
+    _take_debits_as_receipts(decision.now)
+
+
+def _take_debits_as_receipts(now: datetime) -> None:
+    """A file whose payout has left the account must be neither withdrawn nor sent again."""
+    files = PayoutFile.objects.filter(
+        state__in=UNRECEIVED, payouts__deposit__state=Deposit.State.PAID
+    )
+    for file in files.distinct():
+        interventions.take_as_received(file, "The bank's statement shows its debit.", now=now)
 
 
 def _expected_on(account: StatementAccount) -> QuerySet[Expectation]:
     stores = list(account.stores.all())
     whose = Q(store__in=stores) if stores else Q(store=None)
-    return Expectation.objects.filter(whose, currency=account.currency).exclude(amount=0)
+    movements = Expectation.objects.filter(whose, currency=account.currency).exclude(amount=0)
+    return movements.select_related("deposit__payout__file")
 
 
 def _match(entry: BankEntry, expectations: list[Expectation], decision: Decision) -> None:
@@ -117,13 +133,15 @@ def _post(expected: Expectation, entry: BankEntry, received: int, now: datetime)
             deposits.mark_paid_by_acquirer(deposit, received, now=now)
         return
     if expected.kind == Kind.ACQUIRER_PAYOUT and expected.store_id:
-        deposits.meet_payout(expected, difference=received - expected.amount, now=now)
+        deposits.meet_payout(expected, now=now)
         return
     if deposit:
         legs = transfer(received, debit=Account.BANK, credit=Account.PAYOUT_IN_TRANSIT)
         if deposit.state == Deposit.State.SENT:
             deposit.confirm()
             save_and_announce(deposit, EventType.DEPOSIT_PAID, now=now)
+        elif expected.kind == Kind.PAYOUT and expected.is_withdrawn:
+            _stop_second_payout(deposit, now)
     else:
         gross = expected.amount + expected.fee
         legs = [
@@ -142,6 +160,24 @@ def _post(expected: Expectation, entry: BankEntry, received: int, now: datetime)
         occurred_at=datetime.combine(entry.booked_on, time(12), UTC),
     )
     persist(rows)
+
+
+def _stop_second_payout(deposit: Deposit, now: datetime) -> None:
+    """The bank has paid a file that was withdrawn, and whose money has joined a later deposit."""
+    for account in accounts.in_use().filter(merchant=deposit.merchant_id):
+        accounts.mark_paused(account, "A payout was made although its file was withdrawn.")
+    finding = Finding(
+        kind=ExceptionKind.PAYOUT_NOTICE,
+        severity=WorkException.Severity.HIGH,
+        merchant_id=deposit.merchant_id,
+        subject_id=deposit.id,
+        detail=(
+            f"The bank has paid {Money(deposit.amount, deposit.currency)} from a file that was "
+            "withdrawn, so this store's payouts are paused. Unless that money comes back, take it "
+            "from the store with a manual journal before you resume them."
+        ),
+    )
+    raise_exceptions([finding], now=now)
 
 
 def _raise_unmatched(entries: list[BankEntry], nearby: list[Expectation], now: datetime) -> None:

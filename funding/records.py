@@ -9,6 +9,7 @@ from funding.models import Deposit, DepositItem
 from ledger.journals import journal_rows, transfer
 from ledger.kinds import JournalKind
 from ledger.models import Account
+from ledger.reversals import next_key
 from webhooks.models import EventType
 from webhooks.outbox import News, event_row
 
@@ -25,15 +26,13 @@ def post(
     *,
     debit: Account,
     credit: Account,
-    occasion: int | None = None,
     now: datetime,
 ) -> None:
-    """Each kind happens to a deposit once, or once on each occasion if it can be undone."""
-    key = f"{kind}:{deposit.id}"
+    """Each kind happens to a deposit once, unless it is reversed."""
     if amount:
         rows = journal_rows(
             kind=kind,
-            posting_key=key if occasion is None else f"{key}:{occasion}",
+            posting_key=next_key(f"{kind}:{deposit.id}"),
             source_id=deposit.id,
             store=deposit.merchant,
             acquirer_id=deposit.acquirer_id,

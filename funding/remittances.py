@@ -2,6 +2,8 @@
 
 from datetime import date
 
+from django.db.models import Q
+
 from acquirers.models import Acquirer
 from core.db import execute
 from core.money import share
@@ -53,7 +55,12 @@ def expect(journal: Journal, item: DepositItem, posted: int, day: date) -> Expec
     report = ResultFile.objects.filter(pk=journal.source_id).first()
     earlier = Expectation.objects.filter(**key)
     usual_day = bank_day(currency, "", day, after=channel.pays_after_days)
-    expected = earlier.filter(entry=None).first() or Expectation(
+    # News that comes once a movement is due cannot be part of it, and is paid apart.
+    heard_on = journal.occurred_at.date()
+    is_in_time = Q(expected_on__gt=heard_on) | Q(deposititem__journal__occurred_at__date=heard_on)
+    if earlier.exists():
+        usual_day = max(usual_day, bank_day(currency, "", heard_on))
+    expected = earlier.filter(is_in_time, entry=None).first() or Expectation(
         **key, amount=0, expected_on=(report and report.paid_on) or usual_day
     )
     gross = expected.amount + expected.fee + posted

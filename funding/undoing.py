@@ -1,4 +1,4 @@
-"""Reverses what a person decided about a deposit or a bank entry.
+"""Reverses a person's confirmation of a deposit, or the match of a bank entry.
 
 Each function requires a transaction, and raises Refusal if there is no such decision to reverse.
 """
@@ -8,14 +8,16 @@ from datetime import datetime
 
 from django.db.models import Q
 
+from core.money import Money
 from core.problems import Refusal
-from funding import acquirer_payouts, deposits, pairing
+from funding import deposits
 from funding.models import BankEntry, Deposit, Expectation
 from funding.records import lock_funding, save_and_announce
 from ledger import reversals
 from ledger.kinds import JournalKind
 from webhooks.models import EventType
-from worklist.exceptions import raise_anew
+from worklist.exceptions import Finding, raise_anew, raise_exceptions
+from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
 
 
@@ -23,11 +25,9 @@ def is_confirmed_by_hand(deposit: Deposit) -> bool:
     """Books in stored format 1 do not say who confirmed, so there the bank's silence tells."""
     if not deposit.acquirer_id or deposit.state != Deposit.State.PAID:
         return False
-    return bool(deposit.confirmed_by) or _as_the_bank_shows(deposit) != deposit.amount_received
-
-
-def is_matched_by_hand(entry: BankEntry) -> bool:
-    return entry.matched_by not in (None, pairing.BY_REFERENCE, pairing.BY_AMOUNT)
+    if deposit.confirmed_by or not deposit.expectations.exists():
+        return bool(deposit.confirmed_by)
+    return deposits.as_the_bank_shows(deposit) != deposit.amount_received
 
 
 def undo_confirmation(deposit_id: str, *, cause_id: str, now: datetime) -> None:
@@ -37,23 +37,22 @@ def undo_confirmation(deposit_id: str, *, cause_id: str, now: datetime) -> None:
     if not is_confirmed_by_hand(deposit):
         raise Refusal("Nobody has confirmed this deposit by hand.")
     _owe_again(deposit, cause_id, now)
-    if (received := _as_the_bank_shows(deposit)) is not None:
-        deposits.mark_paid_by_acquirer(deposit, received, now=now)
-    else:
-        _raise_anew((each.id for each in _movements(deposit) if not each.entry_id), now)
+    deposits.mark_paid_if_arrived(deposit, now=now)
+    _raise_anew((each.id for each in deposits.movements_of(deposit) if not each.entry_id), now)
 
 
 def undo_match(entry_id: str, *, cause_id: str, now: datetime) -> None:
-    """The entry and its movements are unmatched again, and so is whatever they marked paid."""
+    """The entry and its movements are unmatched, and whatever they marked paid is unpaid. It may
+    have been Till's own match, so Till does not match that entry again."""
     lock_funding()
     entry = BankEntry.objects.get(pk=entry_id)
-    if not is_matched_by_hand(entry):
-        raise Refusal("Nobody has matched this entry by hand.")
+    if not entry.matched_by:
+        raise Refusal("This entry is not matched.")
     for journal in reversals.standing(entry.id, JournalKind.STATEMENT):
         reversals.reverse(journal, cause_id=cause_id, now=now)
     met = list(entry.expectations.all())
     entry.expectations.update(entry=None)
-    entry.matched_by, entry.difference = None, 0
+    entry.matched_by, entry.difference, entry.is_left_to_staff = None, 0, True
     entry.save()
     for deposit in _paid_by(met):
         if deposit.acquirer_id:
@@ -62,18 +61,11 @@ def undo_match(entry_id: str, *, cause_id: str, now: datetime) -> None:
             deposit.unconfirm_payout()
             save_and_announce(deposit, EventType.DEPOSIT_REOPENED, now=now)
     _raise_anew([entry.id, *(each.id for each in met)], now)
-
-
-def _movements(deposit: Deposit) -> list[Expectation]:
-    return [*deposit.expectations.all(), *acquirer_payouts.payouts_in(deposit).exclude(amount=0)]
-
-
-def _as_the_bank_shows(deposit: Deposit) -> int | None:
-    """None until every movement that holds it is on a statement."""
-    entries = [each.entry for each in _movements(deposit)]
-    if not all(entries):
-        return None
-    return deposit.amount + sum(each.difference for each in entries if each)
+    if not WorkException.objects.filter(subject_id=entry.id).exists():
+        what = f"{Money(entry.amount, entry.currency)} on {entry.booked_on} at {entry.account}"
+        detail = f"{what} matches nothing, now that its match has been reversed."
+        finding = Finding(kind=ExceptionKind.DEPOSIT_UNEXPECTED, subject_id=entry.id, detail=detail)
+        raise_exceptions([finding], now=now)
 
 
 def _paid_by(movements: list[Expectation]) -> list[Deposit]:

@@ -64,13 +64,17 @@ def reopen_refund(step: Step, refund: Refund) -> None:
     step.announce(EventType.REOPENED, refund_id=refund.id)
 
 
-def revive_refund(step: Step, refund: Refund) -> bool:
-    """Undo its write-off, unless the payment has no room left for it. Says whether it did."""
+def revive_refund(step: Step, refund: Refund, *, is_posted: bool) -> bool:
+    """Undo its write-off, unless the payment has no room left for it. Says whether it did.
+
+    One that the bank has posted has happened, so only the capture limits it.
+    """
     payment = step.payment
+    most = payment.amount_captured if is_posted else payment.amount_paid - payment.amount_disputed
     taken = payment.refunds.exclude(state=RefundState.FAILED).aggregate(
         total=Sum("amount", default=0)
     )
-    if payment.written_off_at or taken["total"] + refund.amount > payment.amount_captured:
+    if payment.written_off_at or taken["total"] + refund.amount > most:
         return False
     refund.revive()
     refund.written_off_at = None

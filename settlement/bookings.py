@@ -23,10 +23,8 @@ def unexplained_row(exception: WorkException) -> Adjustment | None:
         return Adjustment.objects.filter(pk=exception.subject_id).first()
     if exception.kind != ExceptionKind.EXTRA_THEIRS:
         return None
-    result_id, position = exception.occasion.split()
-    strays = StrayLine.objects.filter(result=result_id, position=int(position))
-    stray = strays.exclude(result__payout=None).first()
-    return Adjustment.of(stray) if stray else None
+    stray = StrayLine.raised_as(exception)
+    return None if stray.result.payout is None else Adjustment.of(stray)
 
 
 def book(exception: WorkException, store: Merchant | None, decision: Decision) -> None:
@@ -36,6 +34,11 @@ def book(exception: WorkException, store: Merchant | None, decision: Decision) -
         raise Refusal("This exception is not about a row of a payout.")
     if store:
         _require_paid(store, row.result)
+        if store.funding == Merchant.Funding.PLATFORM and row.net > store.limit("max_amount"):
+            raise Refusal(
+                "This is more than the store's largest sale, so it takes two people. Book it to no "
+                "store, and propose a manual journal from `unallocated`."
+            )
     with transaction.atomic(durable=True):
         _resolve(exception, row.result.acquirer_id, decision)
         ownership.require_bookable(row, store)

@@ -7,10 +7,9 @@ from datetime import datetime
 
 from django.db.models import Q, QuerySet
 
-from payments import filing as payments
 from settlement import reopening
 from settlement.formats.records import ResultLine
-from settlement.models import Line, ResultFile
+from settlement.models import Line, ResultFile, StrayLine
 from worklist.exceptions import Decision
 
 
@@ -44,10 +43,43 @@ def reopen_contradicted(
     return outdated
 
 
+def under_our_ids(result: ResultFile, chunk: list[ResultLine]) -> list[ResultLine]:
+    """A bank may reject a line under the id of its own that a person has matched to one of ours."""
+    matched = StrayLine.objects.filter(
+        their_id__any=[each.source_id for each in chunk if not each.posted],
+        result__acquirer=result.acquirer_id,
+        matched_line__isnull=False,
+    )
+    if not (ours := dict(matched.values_list("their_id", "matched_line__source_id"))):
+        return chunk
+    return [
+        each if each.posted else each._replace(source_id=ours.get(each.source_id, each.source_id))
+        for each in chunk
+    ]
+
+
+def is_rejected_since(stray: StrayLine) -> bool:
+    rejections = StrayLine.objects.filter(
+        kind=stray.kind,
+        their_id=stray.their_id,
+        amount_posted=None,
+        result__acquirer=stray.result.acquirer_id,
+    )
+    return any(_is_later(each.result, stray.result) for each in rejections)
+
+
 def _has_a_later_answer(line: Line, result: ResultFile) -> bool:
-    other = ResultFile.objects.filter(pk=line.result_id).first()
-    if other is None:
-        return False
+    """An answer that changed nothing is not on the line, and was kept as a stray."""
+    strays = StrayLine.objects.filter(
+        kind=line.kind, their_id__in=[line.source_id, line.provider_ref]
+    )
+    others = ResultFile.objects.filter(
+        Q(pk=line.result_id) | Q(pk__in=strays.values("result")), acquirer=result.acquirer_id
+    )
+    return any(_is_later(other, result) for other in others)
+
+
+def _is_later(other: ResultFile, result: ResultFile) -> bool:
     if other.file_id == result.file_id:
         return (other.sequence or 0) > (result.sequence or 0)
     return bool(other.closed_at and result.closed_at and other.closed_at > result.closed_at)
@@ -59,15 +91,5 @@ def _take_late_posting(line: Line, result: ResultFile, decision: Decision) -> No
         reopening.reopen(line, decision, cause_id=result.id)
     elif line.status == Line.Status.RETIRED:
         if line.kind == Line.Kind.REFUND:
-            reopening.revive_refund(line, decision, cause_id=result.id)
-        put_back_in_its_part(line)
-
-
-def put_back_in_its_part(line: Line) -> bool:
-    """Make a retired line live again. Says whether it could, as it may have been filed anew."""
-    claim = payments.claim_sales if line.kind == Line.Kind.SALE else payments.claim_refunds
-    if not claim([line.source_id], part_id=line.part_id, waits=True):
-        return False
-    line.status, line.retired_at = Line.Status.EXCEPTION, None
-    line.save()
-    return True
+            reopening.revive_refund(line, decision, cause_id=result.id, is_posted=True)
+        reopening.put_back_in_its_part(line)

@@ -14,7 +14,7 @@ from core.rows import persist
 from ledger.models import Account
 from merchants.models import Merchant
 from payments import filing as payments
-from settlement import later_answers, postings
+from settlement import later_answers, postings, shortfalls
 from settlement.formats.records import ResultLine
 from settlement.models import Channel, Line, ResultFile, StrayLine
 from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
@@ -40,18 +40,25 @@ class OurLine(NamedTuple):
         return cls._make(getattr(line, name) for name in cls._fields)
 
     @property
-    def shortfall(self) -> int:
-        return max(0, self.amount - (self.amount_posted or self.amount))
+    def is_in_the_customers_favour(self) -> bool:
+        """The bank has charged less than this sale, or given back more than this refund."""
+        posted = self.amount_posted or self.amount
+        return posted < self.amount if self.kind == Line.Kind.SALE else posted > self.amount
 
 
-# A line as the bank has answered it, its new status, its journal, and who takes any difference.
-Answer = tuple[OurLine, str, str | None, str | None]
+class LineOutcome(NamedTuple):
+    line: OurLine
+    """With the bank's amount and fee."""
+    status: str
+    journal_id: str | None = None
+    difference_to: str | None = None
 
 
 def post_chunk(
     result: ResultFile, lines: QuerySet[Line], chunk: list[ResultLine], *, now: datetime
 ) -> Counter[str]:
     """Requires a transaction. `lines` are those that it may answer. Counts the outcomes."""
+    chunk = later_answers.under_our_ids(result, chunk)
     outdated = later_answers.reopen_contradicted(result, lines, chunk, now=now)
     named = lines.filter(source_id__any=[each.source_id for each in chunk]).filter(retired_at=None)
     locked = named.select_for_update(no_key=True, of=["self"]).values_list(*OurLine._fields)
@@ -110,10 +117,8 @@ def disagreement(line: OurLine, theirs: ResultLine, result: ResultFile, position
 
 
 def dispute(result: ResultFile, lines: list[tuple[OurLine, Finding]]) -> list[Finding]:
-    _answer(result, [(line, Line.Status.EXCEPTION, None, None) for line, _ in lines])
-    payments.note_shortfalls(
-        {line.source_id: line.shortfall for line, _ in lines if line.kind == Line.Kind.SALE}
-    )
+    _answer(result, [LineOutcome(line, Line.Status.EXCEPTION) for line, _ in lines])
+    shortfalls.recount([line.source_id for line, _ in lines])
     return [finding for _, finding in lines]
 
 
@@ -124,7 +129,7 @@ def settle(
     by_store: dict[str, list[OurLine]] = defaultdict(list)
     for line in lines:
         by_store[line.merchant_id].append(line)
-    answers: list[Answer] = []
+    answers: list[LineOutcome] = []
     for store in Merchant.objects.filter(pk__any=list(by_store)):
         own = by_store[store.id]
         amounts = ((line.kind, line.amount, line.amount_posted or 0) for line in own)
@@ -139,7 +144,7 @@ def settle(
         elif result.payout is not None:
             persist(postings.operators_fees(result, journal.pk, sum(fees.values())))
         answers += [
-            (
+            LineOutcome(
                 line,
                 Line.Status.SETTLED,
                 journal.pk,
@@ -191,7 +196,7 @@ def _keep_strays(result: ResultFile, strays: list[tuple[int, ResultLine]]) -> li
     ]
 
 
-def _answer(result: ResultFile, answers: list[Answer]) -> None:
+def _answer(result: ResultFile, answers: list[LineOutcome]) -> None:
     if answers:
         rows = [(line.id, line.amount_posted, line.fee_posted, *rest) for line, *rest in answers]
         execute(

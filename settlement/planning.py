@@ -30,9 +30,9 @@ def plan(*, now: datetime) -> None:
         for acquirer in isolation.readable(Acquirer.objects.all()):
             with isolation.of(acquirer.id):
                 unfinished |= _plan_for(acquirer, stores, runs, now)
-        Run.objects.filter(pk__in=[run.pk for run in runs if run not in unfinished]).update(
-            done_at=now
-        )
+        if not isolation.stopped:  # Otherwise a run may have lines that were never looked for.
+            finished = [run.pk for run in runs if run not in unfinished]
+            Run.objects.filter(pk__in=finished).update(done_at=now)
         for acquirer_id in Acquirer.objects.filter(inbox=None).values_list("pk", flat=True):
             Inbox.objects.create(acquirer_id=acquirer_id, due_at=now)
 

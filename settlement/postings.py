@@ -149,9 +149,14 @@ def reserve_moved(row: Adjustment, store: Merchant | None, released: int) -> lis
 
 
 def adjustment_booked(row: Adjustment, *, now: datetime) -> list[Model]:
+    """The operator bears a platform store's chargeback's fee, as it would with the notice."""
     store = row.booked_to
-    legs = transfer(row.net, debit=RECEIVABLE, credit=PAYABLE if store else Account.UNALLOCATED)
-    return _in_payout(JournalKind.ADJUSTMENT_BOOKED, row.result, row.id, store, legs, at=now)
+    is_platform = store is not None and store.funding == Merchant.Funding.PLATFORM
+    operators_fee = row.fee if is_platform and row.kind == Adjustment.Kind.CHARGEBACK else 0
+    credit = PAYABLE if store else Account.UNALLOCATED
+    legs = transfer(row.net + operators_fee, debit=RECEIVABLE, credit=credit)
+    booked = _in_payout(JournalKind.ADJUSTMENT_BOOKED, row.result, row.id, store, legs, at=now)
+    return booked + fee_withheld(row, None, operators_fee)
 
 
 def adjustment_waived(
@@ -186,10 +191,9 @@ def _in_payout(
 ) -> list[Model]:
     if not any(amount for _, amount in legs):
         return []
-    posting_key, is_a_decision = f"{kind}:{source_id}", kind == JournalKind.ADJUSTMENT_BOOKED
     return journal_rows(
         kind=kind,
-        posting_key=next_key(posting_key) if is_a_decision else posting_key,
+        posting_key=next_key(f"{kind}:{source_id}"),
         source_id=source_id,
         store=store,
         acquirer_id=report.acquirer_id,

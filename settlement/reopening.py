@@ -1,10 +1,13 @@
 """Takes back what a line has posted, because the bank has changed its answer or a person erred.
 
-Each function requires a transaction that has locked the line.
+Each function requires a transaction, and any line that it is given must be locked.
 """
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
+
+from django.db.models import F, QuerySet
 
 from core import problems
 from core.problems import Refusal
@@ -12,12 +15,21 @@ from core.rows import persist
 from ledger import reversals
 from ledger.kinds import JournalKind
 from ledger.models import Journal
-from payments import corrections
-from payments.models import Refund
+from payments import corrections, filing
+from payments.models import Refund, RefundState
 from payments.steps import Caller, Step
-from settlement import postings
-from settlement.models import Line, Reopening, ResultFile
-from worklist.exceptions import Decision
+from settlement import postings, shortfalls
+from settlement.models import Adjustment, Line, Reopening, ResultFile, StrayLine
+from worklist.exceptions import Decision, Finding, raise_exceptions
+from worklist.kinds import ExceptionKind
+from worklist.models import WorkException
+
+
+def lock_line(exception: WorkException) -> Line:
+    """The live line of the exception's sale or refund or, if it has none, the last to retire."""
+    lines = Line.objects.filter(merchant=exception.merchant, source_id=exception.subject_id)
+    live_first = lines.order_by(F("retired_at").desc(nulls_first=True), "-pk")
+    return live_first.select_for_update(no_key=True)[0]
 
 
 @contextmanager
@@ -73,11 +85,22 @@ def reopen(
     line.save()
 
 
-def revive_refund(line: Line, decision: Decision, *, cause_id: str) -> bool:
-    """For a retired line whose refund a person gave up, which then waits to be filed again.
-    Says whether it could, since the store may have refunded that money anew."""
+def revive_refund(line: Line, decision: Decision, *, cause_id: str, is_posted: bool) -> None:
+    """For a retired line whose refund a person gave up, which then waits to be filed again. It
+    stays failed if the customer has had that money in another way since."""
     with step_of(line, decision) as (step, refund):
-        return bool(refund and refund.written_off_at and _revive(step, refund, cause_id))
+        if refund and refund.written_off_at:
+            _revive(step, refund, cause_id, is_posted=is_posted)
+
+
+def put_back_in_its_part(line: Line) -> bool:
+    """Make a retired line live again. Says whether it could, as it may have been filed anew."""
+    claim = filing.claim_sales if line.kind == Line.Kind.SALE else filing.claim_refunds
+    if not claim([line.source_id], part_id=line.part_id, waits=True):
+        return False
+    line.status, line.retired_at = Line.Status.EXCEPTION, None
+    line.save()
+    return True
 
 
 def _undo_write_off(step: Step, line: Line, cause_id: str) -> str:
@@ -85,13 +108,44 @@ def _undo_write_off(step: Step, line: Line, cause_id: str) -> str:
     failed_with_it = step.payment.refunds.filter(written_off_at=step.payment.written_off_at)
     corrections.reopen_sale(step)
     for refund in failed_with_it.order_by("pk"):
-        _revive(step, refund, cause_id)
+        # If a payout has carried it meanwhile, a person has booked that row instead.
+        if not Adjustment.objects.filter(kind="refund", reference=refund.provider_ref).exists():
+            is_posted = unmatched_postings(refund.id).exists()
+            if _revive(step, refund, cause_id, is_posted=is_posted) and is_posted:
+                _await_its_match(refund, cause_id, step.now)
     write_off = Journal.objects.get(pk=line.journal_id)
     return reversals.reverse(write_off, cause_id=cause_id, now=step.now)
 
 
-def _revive(step: Step, refund: Refund, cause_id: str) -> bool:
-    if not corrections.revive_refund(step, refund):
+def unmatched_postings(source_id: str) -> QuerySet[StrayLine]:
+    """The bank has posted this sale or refund at a time when no line of ours awaited that."""
+    return StrayLine.objects.filter(
+        their_id=source_id, amount_posted__isnull=False, matched_line=None
+    )
+
+
+def _await_its_match(refund: Refund, cause_id: str, now: datetime) -> None:
+    """The bank posted this refund while it stood failed, so it must not be filed again."""
+    lines = Line.objects.filter(merchant=refund.merchant_id, source_id=refund.id)
+    if (line := lines.order_by("pk").last()) and put_back_in_its_part(line):
+        finding = Finding(
+            kind=ExceptionKind.MISSING_THEIRS,
+            merchant_id=refund.merchant_id,
+            subject_id=refund.id,
+            occasion=cause_id,
+            detail="The bank posted this refund before its sale. Match the bank's line to it.",
+        )
+        raise_exceptions([finding], now=now)
+
+
+def _revive(step: Step, refund: Refund, cause_id: str, *, is_posted: bool) -> bool:
+    newer = step.payment.refunds.filter(created_at__gte=refund.written_off_at)
+    may_replace_it = newer.exclude(state=RefundState.FAILED).exclude(pk=refund.pk)
+    if is_posted:
+        shortfalls.hold_back_replacements(step, refund, may_replace_it)
+    elif may_replace_it.exists():
+        return False
+    if not corrections.revive_refund(step, refund, is_posted=is_posted):
         return False
     failure = reversals.standing(refund.id, JournalKind.REFUND_FAILED).get()
     reversals.reverse(failure, cause_id=cause_id, now=step.now)

@@ -9,21 +9,25 @@ from datetime import datetime
 
 from django.db import transaction
 
+from core.money import share
 from core.problems import Refusal
 from core.rows import persist
 from ledger.models import Account
 from merchants.models import Merchant, User
 from payments import corrections
-from payments.models import RefundState
+from payments.models import Payment, RefundState
 from payments.steps import Step
-from settlement import bookings, matching, postings, reopening, shortfalls, strays
+from settlement import bookings, later_answers, matching, postings, reopening, shortfalls, strays
 from settlement.interventions import STOPS
 from settlement.matching import LINE_KINDS, OurLine
 from settlement.models import Line, ResultFile, StrayLine, WriteOff
 from settlement.reopening import step_of
-from worklist.exceptions import Decision, resolve_exceptions
+from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
 from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
+
+# How much more than its line one person may let a store have.
+LARGEST_GAIN_BASIS_POINTS = 1000
 
 
 def send_again(exception: WorkException, decision: Decision) -> None:
@@ -31,9 +35,13 @@ def send_again(exception: WorkException, decision: Decision) -> None:
     with _resolving(exception, decision) as line:
         if line.amount_posted is not None:
             raise Refusal("The bank has posted this line. Sent again, it would be paid twice.")
+        _require_not_posted_as_a_stray(line)
         _retire(line, decision.now)
         with step_of(line, decision) as (step, refund):
             if refund:
+                payment = step.payment
+                if payment.amount_refunded > payment.amount_paid - payment.amount_disputed:
+                    raise Refusal("The customer would get back more than they paid. Write it off.")
                 corrections.send_refund_again(step, refund)
             else:
                 corrections.send_sale_again(step)
@@ -47,6 +55,12 @@ def accept_amount(exception: WorkException, decision: Decision) -> None:
     with _resolving(exception, decision) as line:
         if line.amount_posted is None:
             raise Refusal("The bank posted nothing for this line. Send it again or write it off.")
+        gain = (line.amount_posted - line.amount) * (1 if line.kind == Line.Kind.SALE else -1)
+        if gain > share(line.amount, LARGEST_GAIN_BASIS_POINTS):
+            raise Refusal(
+                "This gives the store over a tenth more than it asked for, which takes two people. "
+                "Propose a write-off that the store bears."
+            )
         _settle(line, Account.MERCHANT_PAYABLE, decision)
 
 
@@ -59,14 +73,19 @@ def match_by_hand(exception: WorkException, source_id: str, decision: Decision) 
         line = _lock_line(own) if (own := ours.first()) else None
         if line and line.status == Line.Status.WRITTEN_OFF:
             reopening.reopen(line, decision, cause_id=exception.id)
+        elif line and line.status == Line.Status.RETIRED:
+            reopening.revive_refund(line, decision, cause_id=exception.id, is_posted=True)
+            if not reopening.put_back_in_its_part(line):
+                raise Refusal("That refund cannot count again while its payment stands as it does.")
         elif not (line and resolve_exceptions(decision, pk__in=ours.values("pk"))):
             raise Refusal("No payment or refund with that id is missing, rejected or written off.")
         _resolve(exception, decision)
-        result_id, position = exception.occasion.split()
-        stray = StrayLine.objects.get(result_id=result_id, position=int(position))
+        stray = StrayLine.raised_as(exception)
         result, posted = stray.result, stray.amount_posted
         if posted is None or line.amount_posted is not None:
             raise Refusal("The bank must have posted its line, and must not have posted ours.")
+        if later_answers.is_rejected_since(stray):
+            raise Refusal("The bank has rejected that line in a later result.")
         theirs = (stray.kind, result.currency, result.acquirer_id)
         if (line.kind, line.currency, line.part.batch.acquirer_id) != theirs:
             raise Refusal("The two lines differ in kind, currency or acquirer.")
@@ -107,6 +126,7 @@ def approve_write_off(write_off: WriteOff, *, by: User, now: datetime) -> None:
         if line.amount_posted is not None:
             _settle(line, Account(write_off.account), decision)
             return
+        _require_not_posted_as_a_stray(line)
         with step_of(line, decision) as (step, refund):
             if refund:
                 if not (step.payment.settled_at or step.payment.written_off_at):
@@ -120,6 +140,7 @@ def approve_write_off(write_off: WriteOff, *, by: User, now: datetime) -> None:
         line.status, line.journal_id = Line.Status.WRITTEN_OFF, rows[0].pk
         line.difference_to = write_off.account
         persist([*rows, line])
+        _raise_if_charged_back(step.payment, line, now)
 
 
 def close(exception: WorkException, decision: Decision) -> None:
@@ -149,8 +170,7 @@ def _resolving(exception: WorkException, decision: Decision) -> Iterator[Line]:
 def _lock_line(exception: WorkException) -> Line:
     if exception.kind not in LINE_KINDS:
         raise Refusal("This exception is not about one of our lines.")
-    lines = Line.objects.filter(merchant=exception.merchant, source_id=exception.subject_id)
-    return lines.select_for_update(no_key=True).latest("pk")
+    return reopening.lock_line(exception)
 
 
 def _resolve(exception: WorkException, decision: Decision) -> None:
@@ -172,13 +192,33 @@ def _recall_refunds(step: Step, decision: Decision) -> None:
     step.flush()
 
 
+def _require_not_posted_as_a_stray(line: Line) -> None:
+    raised = WorkException.objects.filter(
+        kind=ExceptionKind.EXTRA_THEIRS, subject_id=line.source_id, resolved_at=None
+    )
+    if any(StrayLine.raised_as(each).amount_posted for each in raised):
+        raise Refusal("The bank has posted it as a line of its own. Match or close that first.")
+
+
+def _raise_if_charged_back(payment: Payment, line: Line, now: datetime) -> None:
+    if payment.amount_disputed:
+        finding = Finding(
+            kind=ExceptionKind.CHARGEBACK_EXCESSIVE,
+            merchant_id=payment.merchant_id,
+            subject_id=payment.id,
+            occasion=str(line.journal_id),
+            detail=f"{payment.id} is charged back, but the bank never posted it. Contest that.",
+        )
+        raise_exceptions([finding], now=now)
+
+
 def _retire(line: Line, now: datetime) -> None:
     line.status, line.retired_at = Line.Status.RETIRED, now
     line.save()
 
 
 def _settle(line: Line, difference_to: Account, decision: Decision) -> None:
-    if line.kind == Line.Kind.SALE and OurLine.of(line).shortfall:
+    if OurLine.of(line).is_in_the_customers_favour:
         with step_of(line, decision) as (step, _):
             shortfalls.hold_back_excess_refunds(step)
     result = ResultFile.objects.get(pk=line.result_id)

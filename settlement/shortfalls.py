@@ -1,18 +1,49 @@
-"""A customer who was charged less than the capture can be refunded only that much."""
+"""A customer can be refunded only what they have paid, as the bank has posted it."""
 
+from django.db.models import QuerySet
+
+from core.db import execute
 from core.money import Money
-from payments import corrections
+from payments import corrections, filing
+from payments.models import Refund, RefundState
 from payments.steps import Step
 from settlement.models import Channel
 from worklist.exceptions import Finding, raise_exceptions
 from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
 
+# What the bank has charged short on a sale, and given back too much on its refunds. A difference
+# that settled by itself, as a rounding, is the acquirer's and not the customer's.
+UNPOSTED = """
+    WITH touched AS (
+        SELECT DISTINCT coalesce(payment_id, source_id) AS id FROM unnest(%s::text[]) source_id
+        LEFT JOIN payments_refund refund ON refund.id = source_id
+    )
+    SELECT sale.id, (
+        SELECT coalesce(sum(greatest(0, CASE kind WHEN 'sale' THEN 1 ELSE -1 END
+            * (amount - amount_posted))), 0)::bigint
+        FROM settlement_line line
+        WHERE merchant_id = sale.merchant_id AND source_id = ANY (
+            sale.id || ARRAY(SELECT id FROM payments_refund WHERE payment_id = sale.id)
+        ) AND (status = 'exception' OR EXISTS (
+            SELECT FROM worklist_workexception
+            WHERE (kind, subject_id) = ('amount_mismatch', source_id)
+        ))
+    )
+    FROM touched JOIN payments_payment sale USING (id)
+"""
+
+
+def recount(source_ids: list[str]) -> None:
+    """Requires a transaction. The bank's amount has changed for these sales or refunds."""
+    if source_ids:
+        filing.note_shortfalls(dict(execute(UNPOSTED, [source_ids])))
+
 
 def hold_back_excess_refunds(step: Step) -> None:
-    """Before a short sale settles, which would let the refunds that wait for it go out."""
+    """When staff accept such a difference, and before the refunds that waited can go out."""
     payment = step.payment
-    paid = payment.amount_captured - payment.amount_unposted
+    paid = max(0, payment.amount_paid)
     waiting = corrections.unfiled_refunds(step)
     if not Channel.of(payment.acquirer).settles_itself:
         for refund in reversed(waiting):
@@ -26,10 +57,26 @@ def hold_back_excess_refunds(step: Step) -> None:
                 _raise(step, ExceptionKind.REFUND_FAILED, refund.id, detail)
     if payment.amount_refunded > paid:
         detail = (
-            f"Refunds of {Money(payment.amount_refunded, payment.currency)} have gone to the bank, "
-            f"but the customer of {payment.id} paid only {Money(paid, payment.currency)}."
+            f"Refunds of {Money(payment.amount_refunded, payment.currency)} have been filed, but "
+            f"the customer of {payment.id} paid only {Money(paid, payment.currency)}. Write off "
+            "any that the bank has not posted."
         )
         _raise(step, ExceptionKind.REFUND_EXCESSIVE, payment.id, detail)
+
+
+def hold_back_replacements(step: Step, posted: Refund, newer: QuerySet[Refund]) -> None:
+    """The bank has posted a refund that the store was told had failed, and may have given anew."""
+    takes_files = not Channel.of(step.payment.acquirer).settles_itself
+    late = f"The bank has posted an earlier refund of {Money(posted.amount, posted.currency)} late."
+    for refund in newer.select_for_update(no_key=True).order_by("pk"):
+        if takes_files and refund.state == RefundState.SUCCEEDED:
+            corrections.fail_refund(step, refund)
+            step.flush()
+            detail = f"{late} So this one was not sent. The store may refund again if it is owed."
+            _raise(step, ExceptionKind.REFUND_FAILED, refund.id, detail)
+        else:
+            detail = f"{late} If this one replaced it, the customer has had both."
+            _raise(step, ExceptionKind.REFUND_EXCESSIVE, refund.id, detail)
 
 
 def _raise(step: Step, kind: ExceptionKind, subject_id: str, detail: str) -> None:

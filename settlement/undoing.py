@@ -1,13 +1,12 @@
 """Reverses the decision by which a person resolved an exception, which is then open again."""
 
+from acquirers.models import Acquirer
 from core.money import Money
 from core.problems import Refusal
 from ledger import reversals
 from ledger.kinds import JournalKind
-from merchants.models import User
-from payments import filing as payments
 from payments.models import Payment
-from settlement import later_answers, reopening
+from settlement import reopening, shortfalls
 from settlement.locks import lock_answers
 from settlement.matching import LINE_KINDS
 from settlement.models import Adjustment, Line, StrayLine
@@ -25,11 +24,14 @@ OVERTAKEN = "Something has happened to it since, so that decision no longer stan
 
 
 def is_a_persons_decision(exception: WorkException) -> bool:
-    deciders = User.objects.filter(username=exception.resolved_by or "")
-    return exception.kind in REVERSIBLE and deciders.exists()
+    """Till resolves these in the name of the night, a restore, or the acquirer that has spoken."""
+    by = exception.resolved_by
+    if exception.kind not in REVERSIBLE or by in (None, "night", "restore"):
+        return False
+    return not Acquirer.objects.filter(pk=str(by)).exists()
 
 
-def undo(exception: WorkException, decision: Decision, *, cause_id: str) -> None:
+def undo_resolution(exception: WorkException, decision: Decision, *, cause_id: str) -> None:
     """Requires a transaction. Raises Refusal."""
     if not is_a_persons_decision(exception):
         raise Refusal("No person has made a decision on this exception that can be reversed.")
@@ -40,20 +42,18 @@ def undo(exception: WorkException, decision: Decision, *, cause_id: str) -> None
     elif exception.kind == ExceptionKind.PAYOUT_UNEXPLAINED:
         _undo_booking(Adjustment.objects.get(pk=exception.subject_id), decision, cause_id)
     else:
-        result_id, position = exception.occasion.split()
-        place = {"result": result_id, "position": int(position)}
-        if row := Adjustment.objects.filter(**place).first():
+        stray = StrayLine.raised_as(exception)
+        if row := stray.result.adjustments.filter(position=stray.position).first():
             _undo_booking(row, decision, cause_id)
             raise_exceptions([_unexplained_again(row, exception)], now=decision.now)
             return
-        if (stray := StrayLine.objects.get(**place)).matched_line_id:
+        if stray.matched_line_id:
             _undo_match(stray, decision, cause_id)
     raise_anew(exception, now=decision.now)
 
 
 def _undo_for_line(exception: WorkException, decision: Decision, cause_id: str) -> None:
-    lines = Line.objects.filter(merchant=exception.merchant, source_id=exception.subject_id)
-    line = lines.select_for_update(no_key=True).latest("pk")
+    line = reopening.lock_line(exception)
     raised = WorkException.objects.filter(subject_id=line.source_id, kind__in=LINE_KINDS)
     if raised.latest("raised_at", "pk") != exception:
         raise Refusal(OVERTAKEN)
@@ -63,8 +63,8 @@ def _undo_for_line(exception: WorkException, decision: Decision, cause_id: str) 
     ):
         reopening.reopen(line, decision, cause_id=cause_id)
     elif line.status == Line.Status.RETIRED:
-        reopening.revive_refund(line, decision, cause_id=cause_id)
-        if not later_answers.put_back_in_its_part(line):
+        reopening.revive_refund(line, decision, cause_id=cause_id, is_posted=False)
+        if not reopening.put_back_in_its_part(line):
             raise Refusal(OVERTAKEN)
     elif StrayLine.objects.filter(matched_line=line).exists():
         raise Refusal("It was matched by hand. Reverse that on the exception for the bank's line.")
@@ -81,7 +81,7 @@ def _undo_match(stray: StrayLine, decision: Decision, cause_id: str) -> None:
     line.amount_posted = line.fee_posted = line.result_id = stray.matched_line = None
     line.save()
     stray.save()
-    payments.note_shortfalls({line.source_id: 0} if line.kind == Line.Kind.SALE else {})
+    shortfalls.recount([line.source_id])
     resolve_exceptions(decision, subject_id=line.source_id, kind__in=LINE_KINDS)
     finding = Finding(
         kind=ExceptionKind.MISSING_THEIRS,
@@ -98,7 +98,9 @@ def _undo_booking(row: Adjustment, decision: Decision, cause_id: str) -> None:
     row.refresh_from_db()
     if row.status != Adjustment.Status.BOOKED or row.explained_at:
         raise Refusal(OVERTAKEN)
-    for journal in reversals.standing(row.id, JournalKind.ADJUSTMENT_BOOKED):
+    for journal in reversals.standing(
+        row.id, JournalKind.ADJUSTMENT_BOOKED, JournalKind.ACQUIRER_FEE
+    ):
         reversals.reverse(journal, cause_id=cause_id, now=decision.now)
     row.status, row.booked_to = Adjustment.Status.UNMATCHED, None
     row.save()

@@ -25,7 +25,7 @@ class ExceptionKind(StrEnum):
     FILE_REFUSED = auto()
     RECEIPT_MISMATCH = auto()
     FILE_UNCONFIRMED = auto()
-    """It was uploaded whole and is gone from the bank's server, but no receipt has come."""
+    """It was downloaded, or its upload has vanished from the bank's server, and has no receipt."""
     FILE_CHANGED = auto()
     UNKNOWN_FILE = auto()
     TRANSPORT_CHANGED = auto()
@@ -51,7 +51,7 @@ class ExceptionKind(StrEnum):
     UNKNOWN_DISPUTE = auto()
     CHARGEBACK_EXCESSIVE = auto()
     CHARGEBACK_IMPLAUSIBLE = auto()
-    """It is for more than its sale could explain, and is not booked until a person agrees."""
+    """Its amount or currency is not its sale's, so it is not booked until a person agrees."""
 
     # Deposits, payouts and bank statements.
     DEPOSIT_OUT_OF_BALANCE = auto()

@@ -61,19 +61,19 @@ def write(file: PayoutFile, payouts: Sequence[Payout], into: IO[bytes]) -> None:
 
 
 def read(content: bytes) -> list[BankNews]:
-    report = read_xml(content).find("{*}CstmrPmtStsRpt")
-    if report is None or (group := report.find("{*}OrgnlGrpInfAndSts")) is None:
+    report = read_xml(content).find("CstmrPmtStsRpt")
+    if report is None or (group := report.find("OrgnlGrpInfAndSts")) is None:
         raise UnreadableFile("It is not a pain.002 status report.")
     return list(_rejections(report, group))
 
 
 def _rejections(report: Element, group: Element) -> Iterator[BankNews]:
     """Till's files have one batch, so a rejected batch is a rejected file."""
-    levels = [group, *report.findall("{*}OrgnlPmtInfAndSts")]
+    levels = [group, *report.findall("OrgnlPmtInfAndSts")]
     shared = [code for level in levels for code in _codes(level)]
     # Each transfer is given these, so keep only those that `_news` could choose.
     shared = [*shared[:1], *dict.fromkeys(code for code in shared if code in DUPLICATES)]
-    transfers = report.findall("{*}OrgnlPmtInfAndSts/{*}TxInfAndSts")
+    transfers = report.findall("OrgnlPmtInfAndSts/TxInfAndSts")
     rejected = [each for each in transfers if _word(each, "TxSts") == "RJCT"]
     if any("RJCT" in (_word(each, "GrpSts"), _word(each, "PmtInfSts")) for each in levels):
         codes = [*shared, *(code for each in rejected for code in _codes(each))]
@@ -89,9 +89,9 @@ def _news(codes: list[str], **subject: Any) -> BankNews:
 
 
 def _codes(status: Element) -> list[str]:
-    reasons = status.findall("{*}StsRsnInf/{*}Rsn")
+    reasons = status.findall("StsRsnInf/Rsn")
     return [code for each in reasons if (code := _word(each, "Cd") or _word(each, "Prtry"))]
 
 
 def _word(element: Element, path: str) -> str:
-    return re.sub(r"[^\w.:/-]", "", element.findtext(f"{{*}}{path}") or "", flags=re.ASCII)[:35]
+    return re.sub(r"[^\w.:/-]", "", element.findtext(path) or "", flags=re.ASCII)[:35]

@@ -13,7 +13,7 @@ from core.ids import IdField
 from core.money import currency_choices
 from funding.models.deposit import Deposit
 from merchants.models import Merchant
-from settlement.models import ResultFile
+from settlement.models import FileState, ResultFile
 
 
 def account_digest(identifier: str) -> str:
@@ -76,6 +76,9 @@ class BankEntry(models.Model):
     bank_reference = models.CharField(blank=True)
     text = models.TextField(blank=True)
     matched_by = models.CharField(null=True, help_text="Reference, amount and date, or a person.")
+    is_left_to_staff = models.BooleanField(
+        default=False, db_default=False, help_text="A match of it has been reversed."
+    )
     examined_at = models.DateTimeField(null=True, help_text="When Till first tried to match it.")
     difference = models.BigIntegerField(default=0, help_text="What a person accepted.")
 
@@ -141,6 +144,10 @@ class Expectation(models.Model):
         triggers = [
             triggers.never_deleted(),
             triggers.frozen(
+                "movement_is_final",
+                *("kind", "store_id", "acquirer_id", "deposit_id", "currency", "expected_on"),
+            ),
+            triggers.frozen(
                 "met_once",
                 "entry_id",
                 "amount",
@@ -151,3 +158,10 @@ class Expectation(models.Model):
 
     def __str__(self) -> str:
         return f"{self.kind} {self.reference}"
+
+    @property
+    def is_withdrawn(self) -> bool:
+        """It is a payout's, in a file that the bank has said that it will not act on."""
+        if not self.deposit or self.kind not in (self.Kind.PAYOUT, self.Kind.RETURN):
+            return False
+        return bool(self.deposit.payout.file.state == FileState.WITHDRAWN)

@@ -192,7 +192,7 @@ class DepositItem(Breakdown):
         ]
         triggers = [
             triggers.never_deleted(),
-            triggers.frozen("sums_are_final", "merchant_id", "source_id", *COMPONENTS),
+            triggers.frozen("sums_are_final", "merchant_id", "source_id", "due_date", *COMPONENTS),
             triggers.frozen("in_one_deposit", "deposit_id", once="OLD.deposit_id IS NOT NULL"),
         ]
 
@@ -216,7 +216,10 @@ class Reserve(models.Model):
             )
         ]
         constraints = [TenantAccess(name="reserve_tenant", privileges="SELECT")]
-        triggers = [triggers.never_deleted(), triggers.frozen("amount_is_final", "amount")]
+        triggers = [
+            triggers.never_deleted(),
+            triggers.frozen("amount_is_final", "amount", "release_date"),
+        ]
 
     def __str__(self) -> str:
         return self.id

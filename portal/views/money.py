@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
 from core.problems import Problem
-from corrections import queries as corrections
+from corrections.queries import in_deposit
 from disputes import cases, desks
 from disputes.models import Dispute
 from funding.models import Deposit, DepositItem, Reserve
@@ -64,7 +64,7 @@ class OneDeposit(Page):
                 deposit=deposit,
                 reserve=reserve,
                 parts=[p for p in parts if p[2]],
-                corrections=corrections.in_deposit(deposit),
+                corrections=in_deposit(deposit),
             )
 
 

@@ -40,14 +40,18 @@ UNION ALL
 
 # A line that settled by itself, within the allowed rounding, leaves the customer's charge whole.
 SHORTFALLS_ARE_KNOWN = """
-    SELECT coalesce(sale.id, source_id)
-    FROM (SELECT id, amount_unposted FROM payments_payment WHERE amount_unposted > 0) sale
+    SELECT id FROM (SELECT id, amount_unposted FROM payments_payment WHERE amount_unposted > 0) sale
     FULL JOIN (
-        SELECT source_id, amount - amount_posted AS shortfall FROM settlement_line
-        WHERE kind = 'sale' AND amount_posted < amount
-    ) line ON source_id = sale.id
-    WHERE amount_unposted IS DISTINCT FROM shortfall
-        AND (amount_unposted IS NOT NULL OR shortfall > 1)
+        SELECT coalesce(payment_id, source_id) AS id, sum(abs(line.amount - amount_posted)) AS short
+        FROM settlement_line line LEFT JOIN payments_refund refund ON refund.id = source_id
+        WHERE CASE kind WHEN 'sale' THEN amount_posted < line.amount
+                ELSE amount_posted > line.amount END
+            AND (abs(line.amount - amount_posted) > 1 OR source_id IN (
+                SELECT subject_id FROM worklist_workexception WHERE kind = 'amount_mismatch'
+            ))
+        GROUP BY 1
+    ) lines USING (id)
+    WHERE amount_unposted IS DISTINCT FROM short
 """
 
 CHECKS = [
@@ -58,7 +62,7 @@ CHECKS = [
     ),
     Check(
         "shortfalls_limit_refunds",
-        "Every sale that the bank posted short knows by how much.",
+        "Every payment knows by how much the bank has charged its customer short.",
         query(SHORTFALLS_ARE_KNOWN),
     ),
 ]

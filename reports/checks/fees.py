@@ -1,5 +1,9 @@
 """Each fee, worked out again from the store's plans."""
 
+from contextlib import suppress
+
+from django.core.exceptions import ValidationError
+
 from acquirers.models import Acquirer
 from acquirers.payouts import reports_payouts
 from reports.checks import Check, query
@@ -58,7 +62,10 @@ UNION ALL
 
 
 def wrong_fees() -> list[str]:
-    reporting = [each.id for each in Acquirer.objects.all() if reports_payouts(each)]
+    reporting = []
+    for acquirer in Acquirer.objects.only("connector"):
+        with suppress(ValidationError):  # Its connector is missing, which has an alert of its own.
+            reporting += [acquirer.id] if reports_payouts(acquirer) else []
     return query(FEES_AGREE, reporting)()
 
 

@@ -40,7 +40,7 @@ TEDR = Report(
         FROM worklist_workexception exception LEFT JOIN LATERAL (
             SELECT * FROM settlement_line
             WHERE (merchant_id, source_id) = (exception.merchant_id, subject_id)
-                ORDER BY id DESC LIMIT 1
+            ORDER BY retired_at DESC NULLS FIRST, id DESC LIMIT 1
         ) line ON true
         WHERE {OF_STORE.format("exception")} AND raised_at::date BETWEEN %(start)s AND %(end)s
             AND (%(store)s::text IS NULL OR exception.kind <> 'risk_review')

@@ -21,10 +21,15 @@ NAME_THE_BEARERS = """
 
     UPDATE settlement_line SET awaits_report = false WHERE status = 'returned';
 
-    UPDATE payments_payment sale SET amount_unposted = line.amount - amount_posted
-    FROM settlement_line line
-    WHERE source_id = sale.id AND amount_posted < line.amount
-        AND difference_to IS DISTINCT FROM 'rounding';
+    UPDATE payments_payment sale SET amount_unposted = short FROM (
+        SELECT coalesce(payment_id, source_id), sum(abs(line.amount - amount_posted))
+        FROM settlement_line line LEFT JOIN payments_refund refund ON refund.id = source_id
+        WHERE CASE kind WHEN 'sale' THEN amount_posted < line.amount
+                ELSE amount_posted > line.amount END
+            AND difference_to IS DISTINCT FROM 'rounding'
+        GROUP BY 1
+    ) AS lines (id, short)
+    WHERE lines.id = sale.id;
 
     UPDATE payments_refund refund SET written_off_at = approved_at
     FROM ledger_journal failure, settlement_writeoff

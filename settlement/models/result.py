@@ -1,3 +1,5 @@
+from typing import Self
+
 from django.db import models
 from django.db.models import F, Q
 
@@ -112,6 +114,12 @@ class StrayLine(models.Model):
 
     def __str__(self) -> str:
         return self.their_id
+
+    @classmethod
+    def raised_as(cls, exception: WorkException) -> Self:
+        """The one that this `extra_theirs` is about."""
+        result_id, position = exception.occasion.split()
+        return cls.objects.get(result=result_id, position=int(position))
 
     @property
     def currency(self) -> str | None:

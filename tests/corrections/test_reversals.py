@@ -7,23 +7,24 @@ from django.utils import timezone
 
 from core.problems import Refusal
 from corrections import approvals
-from funding import deposits, gathering, reconciling
+from corrections.reversals import is_reversible
+from funding import deposits, gathering, reconciling, rounds
 from funding.models import BankEntry, Deposit, DepositItem, Expectation, StatementAccount
 from funding.models.bank import account_digest
 from ledger.models import Journal
 from payments.models import Payment
 from reports import catalogue
 from reports.story import story_of
-from sandbox.demo.seed import seed_payout_banks
-from settlement import bookings, resolving
+from settlement import adjustments, bookings, resolving
 from tests.support.books import balances, events, failed_checks, open_exceptions
 from tests.support.decisions import approve, clerk, decided, raised, resolved, reverse, write_off
 from tests.support.factories import StoreFactory
 from tests.support.funding import on, open_account
-from tests.support.payouts import row
+from tests.support.payouts import charge_back, row
 from tests.support.reader import Reader
 from tests.support.results import bring, file_and_send, line, result
 from tests.support.statements import mt940, take
+from worklist.isolation import Isolation
 
 FEE = {"fee_revenue": -50}
 UNSETTLED = {"acquirer_clearing": 1000, "merchant_payable": -950, **FEE}
@@ -217,17 +218,62 @@ def test_an_entry_of_the_operators_is_unmatched_and_matched_again(
     assert balances() == matched != before
 
 
-def test_what_till_or_the_bank_decided_is_not_reversed(sold, night, banks):
-    seed_payout_banks(banks)
+def test_what_the_bank_decided_is_not_reversed(sold, night):
     part = file_and_send(night.clock)
     bring(result(part.id))
     bring(result(part.id, line(sold, 1000), sequence=2))
-    gathering.gather(now=timezone.now())
-    take(mt940(3, 1000))
 
-    for subject in (resolved("missing_theirs"), BankEntry.objects.get()):
-        with pytest.raises(Refusal, match="none to reverse"):
-            reverse(subject)
+    with pytest.raises(Refusal, match="none to reverse"):
+        reverse(resolved("missing_theirs"))
+
+
+def test_tills_own_match_is_reversed_and_left_to_staff(direct_deposit):
+    take(mt940(4, (950, direct_deposit.id), account="77"))
+
+    reverse(BankEntry.objects.get())
+    rounds.reconcile(now=timezone.now())
+
+    assert (Deposit.objects.get().state, kinds()) == ("due", ["deposit_unexpected"])
+
+
+def test_a_written_off_refund_does_not_come_back_on_top_of_a_chargeback(reader, sold, night):
+    refund = reader.refund(sold, 1000).json()
+    bring(result(file_and_send(night.clock).id, line(sold, 1000), line(refund, 1000, "rejected")))
+    write_off("rejected")
+    charge_back(sold, 1000)
+
+    with pytest.raises(Refusal, match="no longer stands"):
+        reverse(resolved("rejected"))
+
+
+def test_a_chargebacks_fee_is_borne_alike_whether_its_row_or_its_notice_comes_first(
+    payer, reader, sold, night
+):
+    payer.pay(row("sale", sold, 1000), row("chargeback", sold, -1000, 1500))
+    bookings.book(raised("payout_unexplained"), reader.store, decided())
+    reverse(resolved("payout_unexplained"))
+    bookings.book(raised("payout_unexplained"), reader.store, decided())
+
+    payer.charge_back(sold, 1000)
+    adjustments.retry_unmatched(payer.acquirer, Isolation("rows", timezone.now()))
+
+    assert (balances()["merchant_payable"], balances()["acquirer_fees"]) == (50, 1500)
+
+
+def test_stores_that_share_a_payout_share_its_difference_and_nobody_has_confirmed_it(payer, night):
+    stores = StoreFactory.create_batch(2, funding="direct")
+    shared = StatementAccount.objects.create(name="A", digest=account_digest("77"), currency="USD")
+    shared.stores.set(stores)
+    sales = [Reader(store).sold(amount) for store, amount in zip(stores, (1000, 9000), strict=True)]
+    payer.pay(*(row("sale", sale, sale["amount"]) for sale in sales))
+    on(night, 4)
+    take(mt940(4, 9500, account="77"))
+
+    reconciling.match_by_hand(BankEntry.objects.get(), [Expectation.objects.get().id], decided())
+
+    paid = list(Deposit.objects.order_by("amount"))
+    assert [each.amount_received for each in paid] == [950, 8550]
+    assert not any(map(is_reversible, paid))
 
 
 def test_a_reversal_is_refused_if_the_bank_has_answered_since_it_was_proposed(sold, clock):
@@ -260,3 +306,10 @@ def test_a_reversal_edits_no_journal_and_shows_in_the_story_the_deposit_and_the_
     for name, word in [("fdr", "sale_reversed"), ("journal", "reversal"), ("corrections", "slip")]:
         with catalogue.make(name, **june) as file:
             assert word in file.read().decode()
+
+
+def test_one_person_cannot_give_a_store_a_row_beyond_its_largest_sale(payer, store):
+    payer.pay(row("other", "web-shop-1", 2_000_000))
+
+    with pytest.raises(Refusal, match="two people"):
+        bookings.book(raised("payout_unexplained"), store, decided())

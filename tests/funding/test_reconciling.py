@@ -5,8 +5,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
 from core.problems import Refusal
-from funding import reconciling, rounds
-from funding.models import BankEntry, Deposit, Expectation, StatementAccount
+from funding import recalls, reconciling, rounds
+from funding.models import BankEntry, Deposit, Expectation, PayoutBank, PayoutFile, StatementAccount
 from funding.models.bank import account_digest
 from payments.models import Payment
 from reports.story import story_of
@@ -17,6 +17,7 @@ from tests.support.books import balances, failed_checks, open_exceptions
 from tests.support.factories import StoreFactory, UserFactory
 from tests.support.funding import on, open_account
 from tests.support.reader import Reader
+from tests.support.results import bring, file_and_send, line, result
 from tests.support.statements import mt940, take
 from worklist.exceptions import Decision
 
@@ -265,3 +266,51 @@ def test_half_a_payment_cannot_pass_as_a_fee(batches):
 
     with pytest.raises(Refusal, match="up to a tenth"):
         reconciling.match_by_hand(BankEntry.objects.get(), [], decided())
+
+
+@pytest.fixture
+def unsent(reader, night, banks):
+    """A payout of 950, in a file that staff are to deliver by hand."""
+    open_account(banks, reader.store)
+    reader.sold(1000)
+    PayoutBank.objects.update(sftp_url="")
+    on(night, 4)
+    return PayoutFile.objects.get()
+
+
+def test_an_unrelated_credit_is_not_taken_for_the_return_of_a_withdrawn_file(unsent):
+    recalls.withdraw(unsent, decided())
+
+    take(mt940(4, (950, "Refund from the landlord")))
+
+    assert (matches(), kinds()) == ([None], ["deposit_unexpected"])
+
+
+def test_a_file_whose_debit_is_on_the_statement_cannot_be_withdrawn(unsent):
+    take(mt940(4, (-950, unsent.id)))
+
+    with pytest.raises(Refusal, match="already"):
+        recalls.withdraw(PayoutFile.objects.get(), decided(), bank_agrees=True)
+
+
+def test_a_withdrawn_file_that_the_bank_pays_anyway_is_not_paid_again(unsent, night):
+    recalls.withdraw(unsent, decided())
+
+    take(mt940(4, (-950, unsent.id)))
+    on(night, 5)
+
+    assert (kinds(), PayoutFile.objects.count()) == (["payout_notice"], 1)
+
+
+@pytest.mark.parametrize("entries", [(1000, 2000), (3000,)])
+def test_a_late_posting_may_be_paid_apart_from_its_batch_or_with_it(reader, night, entries):
+    first, late = reader.sold(1000), reader.sold(2000)
+    part = file_and_send(night.clock)
+    bring(result(part.id, line(first, 1000)))
+    rounds.work_out(now=night.clock.now())
+    night.clock.advance(days=5)
+    bring(result(part.id, line(late, 2000), sequence=2))
+
+    take(mt940(8, *((amount, part.batch_id) for amount in entries)))
+
+    assert (balances()["bank"], kinds()) == (3000, [])

@@ -1,9 +1,12 @@
 """The books follow a bank that changes its answer. A sale of 1000 has a fee of 50."""
 
+from itertools import permutations
+
 import pytest
 from django.utils import timezone
 
 from core.db import execute
+from core.problems import Refusal
 from funding import gathering
 from funding.models import DepositItem
 from settlement import resolving
@@ -12,6 +15,7 @@ from tests.support.books import balances, events, failed_checks, guards_off, ope
 from tests.support.decisions import decided, raised, write_off
 from tests.support.factories import StoreFactory
 from tests.support.funding import deposits, on, open_account
+from tests.support.payouts import charge_back
 from tests.support.reader import Reader, problem
 from tests.support.results import bring, file_and_send, line, result
 from worklist.models import Alert
@@ -146,7 +150,7 @@ def test_the_refunds_that_failed_with_a_written_off_sale_go_out_when_it_is_poste
 
 
 @pytest.mark.parametrize("is_refunded_anew", [False, True])
-def test_a_written_off_refund_that_is_posted_late_counts_again_or_goes_before_a_person(
+def test_a_written_off_refund_that_is_posted_late_counts_again_and_its_replacement_stays(
     reader, sold, clock, wire, is_refunded_anew
 ):
     refund, part = reader.refund(sold, 1000).json(), file_and_send(clock)
@@ -158,8 +162,8 @@ def test_a_written_off_refund_that_is_posted_late_counts_again_or_goes_before_a_
 
     bring(result(part.id, line(refund, 1000), sequence=2))
 
-    assert kinds() == ["extra_theirs"] * is_refunded_anew
-    assert reader.read(sold)["amount_refunded"] == 1000
+    assert (kinds(), file_and_send(clock)) == (["refund_failed"] * is_refunded_anew, part)
+    assert (reader.read(sold)["amount_refunded"], funded()) == (1000, -50)
     assert problem(reader.refund(sold, 1)) == (422, "amount_too_large")
 
 
@@ -272,3 +276,140 @@ def test_funding_finds_a_journal_whatever_the_databases_clock_said(reader, sold,
     bring(result(part.id, line(other, 1000), sequence=2))
 
     assert funded() == 1900
+
+
+@pytest.mark.parametrize("order", list(permutations([1, 2, 3])))
+@pytest.mark.parametrize("last", ["accepted", "rejected"])
+def test_the_last_of_three_results_counts_in_any_order(sold, clock, order, last):
+    part, other = file_and_send(clock), {"accepted": "rejected", "rejected": "accepted"}[last]
+
+    for number in order:
+        answer = line(sold, 1000, other if number == 2 else last)
+        bring(
+            result(part.id, answer, sequence=number, status="final" if number == 3 else "partial")
+        )
+
+    assert balances() == (SETTLED if last == "accepted" else UNSETTLED)
+    assert ("rejected" in kinds()) == (last == "rejected")
+
+
+def test_an_older_posting_does_not_undo_a_write_off_that_a_newer_rejection_confirms(sold, clock):
+    part = file_and_send(clock)
+    bring(result(part.id, line(sold, 1000, "rejected"), status="partial"))
+    write_off("rejected", "merchant_payable")
+    bring(result(part.id, line(sold, 1000, "rejected"), sequence=3))
+
+    bring(result(part.id, line(sold, 1000), sequence=2, status="partial"))
+
+    assert balances() == {"merchant_payable": 50, **FEE}
+
+
+def test_a_refund_that_was_posted_before_its_written_off_sale_is_not_filed_again(
+    reader, sold, clock
+):
+    refund, part = reader.refund(sold, 400).json(), file_and_send(clock)
+    bring(result(part.id))
+    write_off("missing_theirs", subject_id=sold["payment_id"])
+    bring(result(part.id, line(refund, 400), sequence=2))
+
+    bring(result(part.id, line(sold, 1000), sequence=3))
+
+    assert file_and_send(clock) == part
+    with pytest.raises(Refusal, match="line of its own"):
+        resolving.send_again(raised("missing_theirs"), decided())
+    resolving.match_by_hand(raised("extra_theirs"), refund["refund_id"], decided())
+    assert (funded(), kinds()) == (550, [])
+
+
+def test_a_late_posting_under_another_id_is_matched_to_its_written_off_refund(reader, sold, clock):
+    refund, part = reader.refund(sold, 400).json(), file_and_send(clock)
+    bring(result(part.id, line(sold, 1000)))
+    write_off("missing_theirs")
+    bring(result(part.id, ("refund", "garbled", "accepted", 400), sequence=2))
+
+    resolving.match_by_hand(raised("extra_theirs"), refund["refund_id"], decided())
+
+    assert (reader.read(sold)["amount_refunded"], funded(), kinds()) == (400, 550, [])
+
+
+def test_staff_decide_on_the_live_line_even_if_it_is_the_older_of_two(sold, clock):
+    first = file_and_send(clock)
+    bring(result(first.id))
+    resolving.send_again(raised("missing_theirs"), decided())
+    bring(result(file_and_send(clock).id, line(sold, 1000, "rejected")))
+    resolving.send_again(raised("rejected"), decided())
+    bring(result(first.id, line(sold, 900), sequence=2))
+
+    resolving.accept_amount(raised("amount_mismatch"), decided())
+
+    assert (funded(), kinds()) == (850, [])
+
+
+def test_a_rejected_refund_is_not_sent_again_beyond_what_the_customer_paid(reader, sold, clock):
+    refund = reader.refund(sold, 1000).json()
+    bring(result(file_and_send(clock).id, line(sold, 600), line(refund, 1000, "rejected")))
+    resolving.accept_amount(raised("amount_mismatch"), decided())
+
+    with pytest.raises(Refusal, match="more than they paid"):
+        resolving.send_again(raised("rejected"), decided())
+
+
+def test_a_refund_that_the_bank_posted_over_counts_against_later_ones(reader, sold, clock):
+    refund = reader.refund(sold, 100).json()
+    bring(result(file_and_send(clock).id, line(sold, 1000), line(refund, 700)))
+    resolving.accept_amount(raised("amount_mismatch"), decided())
+
+    assert problem(reader.refund(sold, 301)) == (422, "amount_too_large")
+    assert reader.refund(sold, 300).status_code == 201
+
+
+@pytest.mark.parametrize("is_matched_first", [False, True])
+def test_a_line_that_is_rejected_under_the_banks_own_id_does_not_stay_settled(
+    sold, clock, is_matched_first
+):
+    part = file_and_send(clock)
+    bring(result(part.id, line("garbled", 1000)))
+    stray = raised("extra_theirs")
+    if is_matched_first:
+        resolving.match_by_hand(stray, sold["payment_id"], decided())
+
+    bring(result(part.id, line("garbled", 1000, "rejected"), sequence=2))
+
+    with pytest.raises(Refusal, match=r"resolved already|rejected that line"):
+        resolving.match_by_hand(stray, sold["payment_id"], decided())
+    assert balances() == UNSETTLED
+
+
+def test_a_sale_that_the_bank_has_posted_from_an_earlier_file_is_not_sent_or_given_up(sold, clock):
+    first = file_and_send(clock)
+    bring(result(first.id))
+    resolving.send_again(raised("missing_theirs"), decided())
+    second = file_and_send(clock)
+    bring(result(first.id, line(sold, 1000), sequence=2))
+    bring(result(second.id, line(sold, 1000, "rejected")))
+
+    with pytest.raises(Refusal, match="line of its own"):
+        resolving.send_again(raised("rejected"), decided())
+    with pytest.raises(Refusal, match="line of its own"):
+        write_off("rejected")
+    resolving.match_by_hand(raised("extra_theirs"), sold["payment_id"], decided())
+    assert (balances(), kinds()) == (SETTLED, [])
+
+
+def test_it_takes_two_to_give_a_store_far_more_than_its_sale(sold, clock):
+    bring(result(file_and_send(clock).id, line(sold, 100_000)))
+
+    with pytest.raises(Refusal, match="two people"):
+        resolving.accept_amount(raised("amount_mismatch"), decided())
+    write_off("amount_mismatch", "merchant_payable")
+
+    assert funded() == 99_950
+
+
+def test_a_chargeback_of_a_sale_that_is_written_off_is_put_before_a_person(sold, clock):
+    bring(result(file_and_send(clock).id))
+    charge_back(sold, 1000)
+
+    write_off("missing_theirs")
+
+    assert kinds() == ["chargeback_excessive"]

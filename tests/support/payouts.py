@@ -12,7 +12,7 @@ from acquirers.events import DisputeChanged
 from acquirers.models import Acquirer
 from acquirers.payouts import Movement, Payout
 from core.tables import UnreadableFile
-from disputes import correspondence
+from disputes import cases, correspondence
 from payments.models import Payment, Refund
 from settlement import late_failures
 from settlement.importing import import_result
@@ -118,3 +118,13 @@ class PayingAcquirer:
         if self.refusal:
             raise AnswerRefused(self.refusal)
         self.answers.append((case, accepts, text, files))
+
+
+def charge_back(sale, amount):
+    """As any acquirer's notice would."""
+    payment, now = record(sale), timezone.now()
+    facts = {"kind": "chargeback", "status": "open", "reason_code": "10.4", "currency": "USD"}
+    notice = Notice(
+        case="case-1", sequence=1, payment_id=payment.id, amount=amount, respond_by=None, **facts
+    )
+    cases.take_notice(notice, payment, now=now)

@@ -11,7 +11,10 @@ IS_A_STORES, IS_THE_OPERATORS = "merchant_id IS NOT NULL", "merchant_id IS NULL"
 
 ROWS = """
     SELECT it.*, it.id AS source_id, report.acquirer_id, paid_store_id, sale.merchant_id, funding,
-        captured_at IS NOT NULL OR funding = 'direct' AS deposits_follow_payouts
+        captured_at IS NOT NULL OR funding = 'direct' AS deposits_follow_payouts,
+        it.fee * (it.kind = 'chargeback' AND EXISTS (
+            SELECT FROM merchants_merchant WHERE id = booked_to_id AND funding = 'platform'
+        ))::int AS booked_operators_fee
     FROM settlement_adjustment it JOIN settlement_resultfile report ON report.id = result_id
     LEFT JOIN payments_payment sale ON sale.id = payment_id
     LEFT JOIN merchants_merchant store ON store.id = sale.merchant_id
@@ -59,6 +62,9 @@ RULES = [
                 currency, -fee
             FROM ({ROWS}) it WHERE status = 'posted' AND payment_id IS NOT NULL
         UNION ALL
+            SELECT source_id, NULL, acquirer_id, currency, -booked_operators_fee FROM ({ROWS}) it
+            WHERE status = 'booked'
+        UNION ALL
             SELECT source_id, NULL, acquirer_id, currency, -fees FROM ({REAL_FEES}) it
             WHERE funding = 'platform' AND payout IS NOT NULL
         """,
@@ -83,7 +89,7 @@ RULES = [
         # Others' money in a direct store's bank account is not in the books.
         sources=f"""
             SELECT source_id, booked_to_id AS merchant_id, acquirer_id, currency,
-                amount - fee AS net
+                amount - fee + booked_operators_fee AS net
             FROM ({ROWS}) it
             WHERE status = 'booked' AND (booked_to_id IS NOT NULL OR paid_store_id IS NULL)
         """,
