@@ -5,9 +5,7 @@ that sent the call, recovery, the acquirer's webhook, one of the staff or a rest
 nothing from whoever began the call, since the attempt stores its purpose.
 """
 
-from django.conf import settings
-
-from acquirers.declines import Advice
+from acquirers.declines import GENERIC, Advice
 from acquirers.protocol import (
     NEVER_SEEN,
     Answer,
@@ -40,11 +38,10 @@ from payments.steps import Step
 NO_ANSWER = "The bank has not answered. Repeat the request with the same key."
 
 
-def apply(step: Step, attempt: Attempt, answer: Answer, *, is_certain: bool = False) -> Outcome:
+def apply(step: Step, attempt: Attempt, answer: Answer) -> Outcome:
     """Record what the answer proves about this unresolved attempt, and carry on if that ends it.
 
-    Any send that is still running can no longer finish the attempt. `is_certain` means that no
-    send can yet arrive and change the answer, because the bank has told a person so.
+    Any send that is still running can no longer finish the attempt.
     """
     assert not attempt.processed_at
     step.serve(attempt)
@@ -54,9 +51,7 @@ def apply(step: Step, attempt: Attempt, answer: Answer, *, is_certain: bool = Fa
         case Approved():
             return _take_approval(step, attempt, answer)
         case Declined():
-            attempt.raw_code = answer.raw_code
-            if is_certain or _decline_is_final(step, attempt):
-                return _fail(step, attempt, answer)
+            return _take_decline(step, attempt, answer)
         case Pending():
             return _leave_pending(step, attempt, answer)
         case NotSent():
@@ -66,13 +61,29 @@ def apply(step: Step, attempt: Attempt, answer: Answer, *, is_certain: bool = Fa
                 return _fail(step, attempt, answer)
         case Unknown():
             attempt.raw_code = answer.reason
-            if answer == NEVER_SEEN and _never_reached_its_reader(attempt):
-                reversals.take_precaution(step, attempt)
-                return _fail(step, attempt, Declined(code="reader_failed", raw_code=answer.reason))
+            if answer == NEVER_SEEN and _can_no_longer_arrive(attempt):
+                return end_as_never_made(step, attempt)
     return _leave_unresolved(step, attempt)
 
 
-def begin_to_read(step: Step, send: Send, answer: Answer) -> None:
+def end_as_never_made(step: Step, attempt: Attempt) -> Outcome:
+    """The bank has not acted on this call, and no send of it can still arrive."""
+    payment = step.payment
+    step.serve(attempt)
+    step.write(attempt)
+    attempt.resolve(Attempt.Status.FAILED, now=step.now)
+    if attempt.reader:  # Its prompt may be on the reader still, for the next customer to tap.
+        reversals.take_precaution(step, attempt)
+    if payment.kind == Payment.Kind.OFFLINE and payment.is_open and not payment.release_began_at:
+        # Its goods have gone, and nobody has declined it.
+        if attempt.type == CallType.AUTHORIZE:
+            return holds.authorize_anew(step)
+        return captures.take(step, total=attempt.amount, tip=attempt.tip)
+    code = "reader_failed" if attempt.reader else GENERIC
+    return _carry_on(step, attempt, Declined(code=code, raw_code=NEVER_SEEN.reason))
+
+
+def queue_for_reply(step: Step, send: Send, answer: Answer) -> None:
     """Queue what `take_reply` will need, so that it comes in the round trip of the lock."""
     step.begin_to_lock(send.payment_id)
     if send.call.type == CallType.CAPTURE:
@@ -126,9 +137,20 @@ def _take_approval(step: Step, attempt: Attempt, approved: Approved) -> Outcome:
         return _refuse_replay(step, attempt, approved)
     if not _is_what_was_asked(step.payment, attempt, approved):
         attempt.raw_code = "other_amount_approved"
+        if tracing.is_reversible(attempt):
+            return _decline_once_reversed(step, attempt, GENERIC)
         return _leave_unresolved(step, attempt)
     _record_approval(step, attempt, approved)
     return _carry_on(step, attempt, approved)
+
+
+def _take_decline(step: Step, attempt: Attempt, declined: Declined) -> Outcome:
+    attempt.raw_code = declined.raw_code
+    if declined.needs_reversal and tracing.is_reversible(attempt):
+        return _decline_once_reversed(step, attempt, declined.code)
+    if _decline_is_final(step, attempt):
+        return _fail(step, attempt, declined)
+    return _leave_unresolved(step, attempt)
 
 
 def _refuse_replay(step: Step, attempt: Attempt, approved: Approved) -> Outcome:
@@ -153,6 +175,8 @@ def _refuse_replay(step: Step, attempt: Attempt, approved: Approved) -> Outcome:
 def _is_what_was_asked(payment: Payment, attempt: Attempt, approved: Approved) -> bool:
     if attempt.type == CallType.CANCEL:
         return True
+    if attempt.type == CallType.AUTHORIZE and payment.release_began_at:
+        return True  # Whatever it holds is about to be cancelled.
     if attempt.reader:  # The customer may have added a tip, so `checkouts` judges the amount.
         return approved.amount > 0
     if attempt.type == CallType.AUTHORIZE and payment.allow_partial:
@@ -192,6 +216,8 @@ def _may_give_up(step: Step, attempt: Attempt) -> bool:
         return False
     if attempt.type == CallType.AUTHORIZE:
         return True
+    if step.was_reversed(attempt):  # It has had a 504, after which Till carries on by itself.
+        return False
     # A sale's reader is never shown the hold, so it cannot be left to deal with one.
     if attempt.leads_to_capture and step.payment.kind != Payment.Kind.HOLD:
         return False
@@ -199,10 +225,9 @@ def _may_give_up(step: Step, attempt: Attempt) -> bool:
     return step.caller.is_reader
 
 
-def _never_reached_its_reader(attempt: Attempt) -> bool:
-    """A checkout is sent once, so an acquirer that has not seen it by now never will."""
-    last_arrival = attempt.created_at + settings.BANK_DEADLINE + attempt.acquirer.longest_delay
-    return attempt.reader is not None and attempt.sent_at >= last_arrival
+def _can_no_longer_arrive(attempt: Attempt) -> bool:
+    """An acquirer that had not seen the call when it was last asked never will."""
+    return attempt.last_arrival is not None and attempt.sent_at >= attempt.last_arrival
 
 
 def _leave_pending(step: Step, attempt: Attempt, pending: Pending) -> Reply:
@@ -237,13 +262,24 @@ def _record_inquiry(step: Step, attempt: Attempt) -> None:
     inquiry.resolve(Attempt.Status.SUCCESS, now=step.now)
 
 
+def _decline_once_reversed(step: Step, attempt: Attempt, decline_code: str) -> Outcome:
+    """The bank may have acted, and would give the same answer if it were asked again."""
+    attempt.decline_code = decline_code
+    return attempts.send(step, attempt)
+
+
 def _take_reply_to_reversal(step: Step, attempt: Attempt, answer: Answer) -> Outcome:
     """The send reversed an increment or a refund, so the answer is not about the call itself."""
     attempt.lease_ends_at = None
     step.write(attempt)
     match answer:
+        case Approved() if attempt.decline_code:  # It was answered, so nothing has overtaken it.
+            _record_reversal(step, attempt)
+            return _fail(step, attempt, Declined(code=attempt.decline_code, raw_code="reversed"))
         case Approved() if attempt.sent_at >= tracing.reversal_is_sure_from(attempt):
-            return _repeat_under_new_trace(step, attempt)
+            _record_reversal(step, attempt)
+            attempt.sends_in_doubt = 0
+            return attempts.send(step, attempt)  # Under a new trace.
         case Approved():
             attempt.sends_in_doubt = 1
             attempt.lease_ends_at = tracing.reversal_is_sure_from(attempt)
@@ -255,10 +291,8 @@ def _take_reply_to_reversal(step: Step, attempt: Attempt, answer: Answer) -> Out
     return _leave_unresolved(step, attempt)
 
 
-def _repeat_under_new_trace(step: Step, attempt: Attempt) -> Outcome:
-    """The record of the reversal keeps the old trace."""
+def _record_reversal(step: Step, attempt: Attempt) -> None:
+    """The record keeps the trace of the message that was taken back."""
     old = {name: getattr(attempt, name) for name in ("stan", "rrn", "traced_at", "amount")}
     record = attempts.new(step, Purpose.PRECAUTION, undoes=attempt, sends=1, **old)
     record.resolve(Attempt.Status.SUCCESS, now=step.now)
-    attempt.sends_in_doubt = 0
-    return attempts.send(step, attempt)

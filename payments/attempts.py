@@ -146,7 +146,8 @@ def send(step: Step, attempt: Attempt, *, only_ask: bool = False) -> Outcome:
     # A checkout that may have reached its reader is never sent again.
     follows_checkout = attempt.reader is not None and attempt.sends_in_doubt > 0
     is_abort = follows_checkout and step.payment.release_began_at is not None
-    is_inquiry = not is_abort and (only_ask or follows_checkout or is_past_retention(step, attempt))
+    is_withheld = attempt.sends_stopped_at is not None or is_past_retention(step, attempt)
+    is_inquiry = not is_abort and (only_ask or follows_checkout or is_withheld)
     if attempt.sends and attempt.status == Attempt.Status.INITIATED:
         attempt.status = Attempt.Status.RETRYING
     attempt.sends += 1

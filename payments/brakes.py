@@ -3,7 +3,8 @@ blocked card, or one of the store's limits.
 
 `attempts.send` asks before every send, whoever wants it, and the brakes are read afresh each time.
 They stop only an attempt of which the bank cannot have heard. Any other is driven to its end, since
-refusing it here would not undo it there. A cancel is never stopped.
+refusing it here would not undo it there. A cancel is never stopped. A limit on a sum over time is
+read only as a refund or an offline sale comes in, so that later traffic cannot stop it.
 """
 
 from collections.abc import Callable
@@ -18,7 +19,7 @@ from core.problems import Reply
 from ledger.totals import TOTALS
 from merchants.models import Merchant
 from payments import failures, risk
-from payments.models import Attempt, Refund
+from payments.models import Attempt, Payment
 from payments.models.attempt import STOPPED
 from payments.risk import Block
 from payments.steps import Step
@@ -31,7 +32,7 @@ ONLY_AS_HELD = Block(
 BLOCKED = Block("blocked_token", "This card is blocked.")
 
 # Keys are closed to a store's role, so a function answers this one question about them.
-STANDING = """
+BRAKE_STATE = """
     SELECT
         is_key_revoked(%s)
             OR EXISTS (SELECT FROM merchants_terminal WHERE id = %s AND revoked_at IS NOT NULL),
@@ -55,7 +56,7 @@ BALANCE = f"""
 """
 
 
-class Standing(NamedTuple):
+class BrakeState(NamedTuple):
     is_revoked: bool
     is_suspended: bool
     is_card_blocked: bool
@@ -64,16 +65,16 @@ class Standing(NamedTuple):
 def check(step: Step, attempt: Attempt) -> Block | None:
     if not _can_be_stopped(step, attempt):
         return None
-    standing = _standing(step, attempt)
-    if standing.is_revoked:
+    state = _state_for(step, attempt)
+    if state.is_revoked:
         return REVOKED
     if attempt.refund:
-        return _check_refund(step, attempt.refund, standing)
-    if standing.is_card_blocked:
+        return _check_refund(step, attempt, state)
+    if state.is_card_blocked:
         return BLOCKED
     if attempt.amount <= step.payment.amount_authorized:
         return None  # It captures what the bank already holds.
-    if standing.is_suspended:
+    if state.is_suspended:
         return ONLY_AS_HELD if attempt.leads_to_capture else SUSPENDED
     if block := risk.screen_amount(step, attempt.amount):
         return block
@@ -86,8 +87,7 @@ def stop(step: Step, attempt: Attempt, block: Block) -> Reply:
     attempt.resolve(Attempt.Status.FAILED, now=step.now)
     step.flush()  # Every payment and refund enters its table in its first state.
     if attempt.refund:
-        attempt.refund.fail()
-        step.write(attempt.refund)
+        failures.fail_refund(step, attempt, block.rule, was_promised=attempt.sends > 0)
     elif attempt.type == CallType.AUTHORIZE:
         failures.fail_hold(step, block.rule)
     else:
@@ -95,10 +95,16 @@ def stop(step: Step, attempt: Attempt, block: Block) -> Reply:
     return risk.refuse(step, block)
 
 
-def check_card(step: Step) -> Block | None:
-    """For a checkout, whose card is known only once the bank has approved it."""
-    [row] = _begin_to_read(step, step.payment.id, token=step.payment.token)()
-    return BLOCKED if Standing(*row).is_card_blocked else None
+def check_approval(step: Step, *, total: int, tip: int) -> Block | None:
+    """For a checkout, whose card and tip are known only once the bank has approved it."""
+    payment = step.payment
+    [row] = _begin_to_read(step, payment.id, token=payment.token, terminal_id=payment.terminal_id)()
+    state = BrakeState(*row)
+    if state.is_revoked:
+        return REVOKED
+    if state.is_card_blocked:
+        return BLOCKED
+    return risk.screen_amount(step, total) if tip else None
 
 
 def require_active(merchant: Merchant) -> None:
@@ -122,10 +128,17 @@ def begin_to_read_for_capture(step: Step, payment_id: str) -> None:
 def _can_be_stopped(step: Step, attempt: Attempt) -> bool:
     is_at_bank = attempt.sends_in_doubt > 0 or step.caller.is_restore
     is_undoing = attempt.type == CallType.CANCEL or step.payment.release_began_at is not None
-    return not (is_at_bank or is_undoing)
+    return not (is_at_bank or is_undoing or _is_asked_for_anew(step, attempt))
 
 
-def _standing(step: Step, attempt: Attempt) -> Standing:
+def _is_asked_for_anew(step: Step, attempt: Attempt) -> bool:
+    """The bank may once have made it, and Till took it back only to get a clear answer."""
+    if attempt.type == CallType.AUTHORIZE and step.payment.kind == Payment.Kind.OFFLINE:
+        return any(each.sends_in_doubt for each in step.attempts)
+    return step.was_reversed(attempt)
+
+
+def _state_for(step: Step, attempt: Attempt) -> BrakeState:
     payment, is_tap = step.payment, attempt.type == CallType.AUTHORIZE
     is_capture_on_expiry = attempt.request_id is None
     [row] = _begin_to_read(
@@ -135,7 +148,7 @@ def _standing(step: Step, attempt: Attempt) -> Standing:
         key_id=attempt.api_key_id,
         terminal_id=payment.terminal_id if is_tap or is_capture_on_expiry else None,
     )()
-    return Standing(*row)
+    return BrakeState(*row)
 
 
 def _begin_to_read(
@@ -149,12 +162,14 @@ def _begin_to_read(
     """`token` is checked besides the payment's stored one. The caller's own key comes before
     `key_id`, so that a register can repeat a request with the key that has replaced its old one."""
     key_id = step.caller.key.id if step.caller.key else key_id
-    return step.queue_once(STANDING, key_id, terminal_id, token, payment_id, step.merchant.id)
+    return step.queue_once(BRAKE_STATE, key_id, terminal_id, token, payment_id, step.merchant.id)
 
 
-def _check_refund(step: Step, refund: Refund, standing: Standing) -> Block | None:
+def _check_refund(step: Step, attempt: Attempt, state: BrakeState) -> Block | None:
     """A blocked card may still have its money back."""
-    if standing.is_suspended and not refund.is_by_staff:
+    refund = attempt.refund
+    assert refund
+    if state.is_suspended and not refund.is_by_staff:
         lock_name(f"balance of {step.merchant.id}")
         [(balance,)] = execute(BALANCE, {"store": step.merchant.id, "refund": refund.id})
         if refund.amount > balance:
@@ -163,4 +178,4 @@ def _check_refund(step: Step, refund: Refund, standing: Standing) -> Block | Non
                 f"This store is suspended. Only staff can refund more than its balance, {most}."
             )
             return Block("refund_balance", detail, Advice.TRY_LESS)
-    return risk.screen_refund(step, refund)
+    return None if attempt.sends else risk.screen_refund(step, refund)

@@ -28,8 +28,8 @@ NOT_REFUNDED = "Nothing was refunded."
 
 
 def refundable(payment: Payment) -> int:
-    left = payment.amount_captured - payment.amount_refunded - payment.amount_disputed
-    return 0 if payment.written_off_at else max(0, left - payment.amount_unposted)
+    left = payment.amount_paid - payment.amount_refunded - payment.amount_disputed
+    return 0 if payment.written_off_at else max(0, left)
 
 
 def refund(

@@ -126,7 +126,7 @@ def _clock_from(now: datetime) -> Callable[[], datetime]:
 
 
 def _finish(step: Step, send: Send, answer: Answer) -> Outcome:
-    answers.begin_to_read(step, send, answer)
+    answers.queue_for_reply(step, send, answer)
     step.lock(send.payment_id)
     # It cannot have changed, unless the send's lease was lost. A second try needs it as it was.
     step.request = copy(send.request)

@@ -168,7 +168,7 @@ def _accept(step: Step, approved: Approved) -> Outcome:
     tip = max(0, min(approved.tip, approved.amount - payment.amount))
     if difference := _difference_from_order(payment, approved, tip):
         return _give_back(step, approved, NOT_AS_ORDERED, difference)
-    if block := brakes.check_card(step):
+    if block := brakes.check_approval(step, total=approved.amount, tip=tip):
         return _give_back(step, approved, Payment.ReleaseReason.RISK, block)
     payment.tip_on_reader = tip
     holds.approve(step, approved, tip)

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from django.db.models import Q
+
 from acquirers.models import Acquirer, Route
 from acquirers.protocol import Approved, Card, Declined, NotSent
 from core import problems
@@ -46,14 +48,12 @@ class Order:
 def begin(step: Step, order: Order, tip: int) -> Outcome:
     assert step.request
     if step.request.payment_id:
-        return resume(step)
+        is_own = step.attempts[0].request_id == step.request.pk
+        return resume(step) if is_own else _stand_for(step, step.payment)
     _check_order(step.merchant, order, tip)
     step.request.is_hold = True
     if order.taken_at and (first := _forwarded_before(step, order)):
-        if first.is_open:
-            detail = "This sale came under another key, and has no outcome yet."
-            return Interim.of(problems.RequestInProgress(detail, payment_id=first.id))
-        return replays.outcome_of(step, first)
+        return _stand_for(step, first)
     step.payment = Payment(
         **vars(order),
         merchant=step.merchant,
@@ -61,25 +61,52 @@ def begin(step: Step, order: Order, tip: int) -> Outcome:
         created_at=step.now,
     )
     routes = ROUTE(step.merchant.id)
-    brakes.begin_to_read_for_tap(step)  # In the same round trip.
+    brakes.begin_to_read_for_tap(step)  # In the same round trip, as is the next.
+    if first := replays.payment_of_pruned_key(step):
+        del step.payment
+        return _stand_for(step, first)
     if (route := next(iter(routes()), None)) is None:
         raise problems.Forbidden("This store has no acquirer yet.")
     step.payment.acquirer = route.primary
     step.write(step.payment)
     adoption.claim(step, route)
-    if not (acquirers := route.available(step.now)):
-        raise problems.AcquirerUnavailable(NOTHING_SENT)
-    return _authorize(step, acquirers, tip)
+    if acquirers := route.available(step.now):
+        return _authorize(step, acquirers, tip)
+    if order.taken_at:
+        return _keep_for_later(step, route.primary, tip)
+    raise problems.AcquirerUnavailable(NOTHING_SENT)
+
+
+def _stand_for(step: Step, first: Payment) -> Reply:
+    """The request repeats an earlier payment. From now on, to cancel its key is to cancel that."""
+    assert step.request
+    if not first.is_open:
+        return replays.outcome_of(step, first)
+    step.request.payment = first
+    step.write(step.request)
+    detail = "This sale came under another key, and has no outcome yet."
+    return Interim.of(problems.RequestInProgress(detail, payment_id=first.id))
+
+
+def _keep_for_later(step: Step, acquirer: Acquirer, tip: int) -> Reply:
+    """An offline sale's goods have gone, so Till receives it although its acquirers are skipped."""
+    hold = attempts.new(step, Purpose.HOLD, amount=step.payment.amount, acquirer=acquirer, tip=tip)
+    if block := brakes.check(step, hold):
+        return brakes.stop(step, hold, block)
+    hold.raw_code = "skipped"
+    hold.resolve(Attempt.Status.FAILED, now=step.now)
+    return step.unavailable()
 
 
 def _forwarded_before(step: Step, order: Order) -> Payment | None:
     """The same offline sale under another key, unless it is sure that it will never be charged."""
     risk.lock_offline_sales(step)
+    has_no_reference = Q(reference=None) | Q(reference="")
     return Payment.objects.filter(
+        Q(reference=order.reference) if order.reference else has_no_reference,
         merchant=step.merchant,
         token=order.token,
         amount=order.amount,
-        reference=order.reference,
         taken_at=order.taken_at,
         decline_code=None,
         release_began_at=None,

@@ -46,4 +46,14 @@ def claim(step: Step, key: Key) -> Reply | None:
         step.lock(request.payment_id)
         # It may have finished while we waited for the lock.
         step.request = request = find_request(step.merchant.id, key.digest) or request
+        _follow_api_key(step, request)
     return request.saved_reply
+
+
+def _follow_api_key(step: Step, request: KeyedRequest) -> None:
+    """A register may repeat a request with the API key that has replaced its old one. Recovery then
+    carries the request on under the new key."""
+    own = [each for each in step.attempts if each.request_id == request.pk]
+    if own and step.caller.key and own[-1].api_key_id != step.caller.key.id:
+        own[-1].api_key_id = step.caller.key.id
+        step.write(own[-1])

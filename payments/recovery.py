@@ -60,8 +60,10 @@ def _do_duty(step: Step, payment_id: str) -> Outcome:
             return resend(step, reversals.cancel_of_hold(step))
         case Duty.REVERSE | Duty.ABANDON:
             releases.commit(step, Payment.ReleaseReason.ABANDONED)
-        case Duty.EXPIRE if _is_captured_on_expiry(step):
-            return captures.take_as_held(step)
+        case Duty.CANCEL:
+            releases.commit(step, Payment.ReleaseReason.REQUESTED)
+        case Duty.EXPIRE if capture := _capture_on_expiry(step):
+            return capture
         case Duty.EXPIRE | Duty.TIME_OUT:
             releases.commit(step, Payment.ReleaseReason.EXPIRED)
     return releases.proceed(step)
@@ -79,7 +81,17 @@ def resend(step: Step, attempt: Attempt, *, only_ask: bool = False) -> Outcome:
     return attempts.send(step, attempt, only_ask=only_ask and attempt.type != CallType.CANCEL)
 
 
-def _is_captured_on_expiry(step: Step) -> bool:
-    """Not after a refused capture or tip: the customer may have paid with another card."""
+def _capture_on_expiry(step: Step) -> Outcome | None:
+    """A capture cannot be given up, so one that the register has asked for comes before the
+    store's rule. That rule captures nothing after a refused capture or tip, since the customer may
+    have paid with another card."""
+    last = next((each for each in reversed(step.attempts) if each.changes_the_hold), None)
+    if last and last.leads_to_capture and last.never_left and last.request_id:
+        step.request = last.request
+        return captures.take(step, total=last.amount, tip=last.tip)
+    if last and last.leads_to_capture and last.awaits_the_issuer:
+        return captures.take_as_held(step)  # The issuer's word on the tip has never come.
     was_refused = any(each.leads_to_capture and each.was_refused for each in step.attempts)
-    return step.merchant.on_expiry == Merchant.OnExpiry.CAPTURE and not was_refused
+    if step.merchant.on_expiry == Merchant.OnExpiry.CAPTURE and not was_refused:
+        return captures.take_as_held(step)
+    return None

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from django.db.models import Sum
 
-from acquirers.protocol import Approved, Declined
+from acquirers.protocol import Declined, NotSent
 from core import problems, restores
 from merchants.business_days import business_date
-from payments import attempts, postings, replays
+from payments import attempts, failures, postings, replays
 from payments.attempts import Outcome, Purpose, Verdict
 from payments.documents import refund_document
 from payments.models import Attempt, Refund, RefundState
@@ -41,7 +41,9 @@ def begin(step: Step, payment_id: str, order: RefundOrder) -> Outcome:
     if attempt := step.own_unresolved():
         return attempts.send(step, attempt)
     if first := replays.repeated_refund(step):
-        return step.answer(201, refund_document(first))
+        if first.was_refused:
+            raise step.problem(problems.InvalidState, "This refund was refused when it first came.")
+        return step.answer(201, refund_document(first.refund))
     if not payment.captured_at or payment.written_off_at:
         raise step.problem(problems.InvalidState, f"It is {payment.state}, and cannot be refunded.")
 
@@ -69,11 +71,12 @@ def finish(step: Step, attempt: Attempt, verdict: Verdict) -> Outcome:
     payment, refund = step.payment, attempt.refund
     assert refund
     step.write(refund)
-    if not isinstance(verdict, Approved):
+    if isinstance(verdict, NotSent):
         refund.fail()
-        if isinstance(verdict, Declined):
-            return step.decline(verdict, "The refund was declined.")
         return step.unavailable()
+    if isinstance(verdict, Declined):
+        failures.fail_refund(step, attempt, verdict.code, was_promised=attempt.sends > 1)
+        return step.decline(verdict, "The refund was declined.")
 
     refund.provider_ref = verdict.provider_ref
     refund.refunded_at, refund.business_date = step.now, business_date(step.merchant, step.now)
@@ -106,7 +109,7 @@ def _tip_share(step: Step, order: RefundOrder) -> int:
     if tip > order.amount:
         fault = {"/tip": "The amount is the total, so the tip cannot exceed it."}
         raise problems.InvalidRequest(fault, payment_id=payment.id)
-    still_paid = max(0, left - payment.amount_disputed - payment.amount_unposted)
+    still_paid = max(0, payment.amount_paid - taken["total"] - payment.amount_disputed)
     if order.amount > still_paid:
         detail = f"At most {still_paid} may still be refunded."
     elif not least_tip <= tip <= tip_left:

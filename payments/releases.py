@@ -1,16 +1,18 @@
-"""Give a hold back. A release is committed before the bank is called, and is never undone."""
+"""Give a hold back. A release is committed before the bank is called, and is never undone,
+unless the bank tells a person that it had captured the hold (`confirmations`)."""
 
 from acquirers.protocol import Approved, NextAction
 from core import problems
 from core.problems import Reply
 from payments import attempts, idempotency, postings, replays, reversals
-from payments.attempts import Outcome, Verdict
+from payments.attempts import Outcome, Purpose, Verdict
 from payments.documents import payment_document
 from payments.models import Attempt, KeyedRequest, Payment, PaymentState
 from payments.steps import Step
 from webhooks.models import EventType
 
 Reason = Payment.ReleaseReason
+BEHIND_A_RAISE = "A raise of this hold has no answer yet. Till cancels the hold as soon as it has."
 
 
 def begin_by_key(step: Step, key_digest: str) -> Outcome:
@@ -34,15 +36,25 @@ def begin(step: Step, payment_id: str) -> Outcome:
     assert step.request
     payment = step.lock(payment_id)
     if not payment.is_open:
-        if step.request.payment_id:  # This request began the release, and another finished it.
-            return _answer(step)
+        if step.request.payment_id and not payment.captured_at:
+            return _answer(step)  # This request began the release, and another finished it.
         raise step.problem(
             problems.InvalidState, f"It is {payment.state}, and cannot be cancelled."
         )
     if payment.state == PaymentState.PENDING and not step.hold.processed_at:
         step.overtake(step.hold)  # At most, Till is asking how the checkout stands.
+    if _is_being_raised(step):
+        payment.cancel_asked_at = payment.cancel_asked_at or step.now
+        step.remember_request()
+        step.write(payment)
+        return step.problem(problems.RequestInProgress, BEHIND_A_RAISE).reply()
     commit(step, Reason.REQUESTED)
     return proceed(step)
+
+
+def _is_being_raised(step: Step) -> bool:
+    raises = (each for each in step.unresolved if each.purpose == Purpose.RAISE)
+    return any(not each.awaits_the_issuer for each in raises)
 
 
 def commit(step: Step, reason: Reason) -> None:

@@ -1,15 +1,17 @@
 """One bank reference is one payment, or one refund.
 
-Bank keys are derived from the request, so a request that is repeated after its idempotency key has
-been pruned reaches the bank under its old bank key. A bank that still knows that key replays its
+Bank keys are derived from the request, and attempts keep them. So Till knows a tap or a refund that
+is repeated after its idempotency key has been pruned, and sends nothing. A checkout is not known in
+that way, and reaches the bank under its old bank key. A bank that still knows a key replays its
 approval, and holds nothing more. Such an approval must be neither booked again nor cancelled.
 
-None of this applies to an acquirer that knows a message by its trace. It is sent no key, so it
-replays nothing, and its references may wrap or be shared by a sale and its refunds.
+References are not claimed at an acquirer that knows a message by its trace. It is sent no key, so
+it replays nothing, and its references may wrap or be shared by a sale and its refunds.
 """
 
 import json
 from collections.abc import Callable
+from datetime import timedelta
 from typing import Any
 
 from acquirers.models import Acquirer
@@ -18,13 +20,21 @@ from core import problems
 from core.problems import Reply
 from payments import attempts
 from payments.documents import payment_document
-from payments.models import Attempt, BankReference, Payment, Refund
+from payments.models import Attempt, BankReference, Payment
 from payments.steps import Step
 from worklist.exceptions import Finding, raise_exceptions
 from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
 
 REPLAYED = "replayed_approval"
+KEYS_KEPT_FOR = timedelta(days=35)
+
+# The store's scope shows only its own.
+OLD_TAPS = """
+    SELECT payment.id, attempt.acquirer_id, attempt.bank_key
+    FROM payments_payment payment JOIN payments_attempt attempt ON attempt.payment_id = payment.id
+    WHERE token = %s AND payment.created_at < %s AND payment.amount = %s AND number = 1
+"""
 
 # Gives the attempt that has the reference, or no row if that attempt is another store's.
 CLAIM = """
@@ -56,8 +66,21 @@ def begin_to_claim(
     return step.queue_once(CLAIM, step.merchant.id, attempt_id, *reference, *reference)
 
 
+def payment_of_pruned_key(step: Step) -> Payment | None:
+    """The payment that this very request made before its key was pruned, if there is one."""
+    assert step.request
+    order = step.payment
+    old_taps = step.queue_once(OLD_TAPS, order.token, step.now - KEYS_KEPT_FOR, order.amount)
+    same = [
+        payment_id
+        for payment_id, acquirer_id, bank_key in old_taps()
+        if bank_key == attempts.first_bank_key(step.request, CallType.AUTHORIZE, acquirer_id)
+    ]
+    return Payment.objects.get(pk=min(same)) if same else None
+
+
 def repeated_payment(hold: Attempt, approved: Approved) -> Payment | None:
-    """The payment that this very request made before its key was pruned, if there is one.
+    """The same, where only the bank's replay shows it.
 
     Never for a checkout, whose key and amount say nothing of which customer is at the counter.
     """
@@ -71,12 +94,12 @@ def repeated_payment(hold: Attempt, approved: Approved) -> Payment | None:
     return earlier.first()
 
 
-def repeated_refund(step: Step) -> Refund | None:
-    """Likewise. A refund names its payment, so its repeat is known with no call to the bank."""
+def repeated_refund(step: Step) -> Attempt | None:
+    """The attempt that gave this very request its final answer before its key was pruned."""
     assert step.request
     bank_key = attempts.first_bank_key(step.request, CallType.REFUND, step.payment.acquirer_id)
-    made = (each for each in step.attempts if each.status == Attempt.Status.SUCCESS)
-    return next((each.refund for each in made if each.bank_key == bank_key), None)
+    ended = (each for each in step.attempts if each.refund_id and not each.never_left)
+    return next((each for each in ended if each.bank_key == bank_key), None)
 
 
 def outcome_of(step: Step, first: Payment) -> Reply:

@@ -101,6 +101,8 @@ def _offline_rules(step: Step) -> Iterator[Block]:
         yield Block("offline_amount", f"An offline sale may be for at most {_money(step, most)}.")
     if payment.created_at - payment.taken_at > store.max_offline_age:
         yield Block("offline_age", "This offline sale is too old to forward.")
+    if len(step.attempts) > 1:  # It was within the total when it came, and counts toward it.
+        return
     lock_offline_sales(step)
     recent = Payment.objects.filter(
         merchant=store, kind=Payment.Kind.OFFLINE, created_at__gt=step.now - OFFLINE_WINDOW

@@ -21,6 +21,7 @@ class Duty(Enum):
     FORWARD = auto()
     REVERSE = auto()
     ABANDON = auto()
+    CANCEL = auto()
     EXPIRE = auto()
     RELEASE = auto()
 
@@ -58,9 +59,8 @@ def _duties_while_open(
         is_trying = undoing or not hold.processed_at
         yield Due(again_at if is_trying else payment.release_began_at, Duty.RELEASE, hold)
     elif payment.state == PaymentState.AUTHORIZED:
-        changes = (each for each in unresolved if each.changes_the_hold)
-        if payment.expires_at and all(each.awaits_the_issuer for each in changes):
-            yield Due(payment.expires_at, Duty.EXPIRE, hold)
+        if all(each.awaits_the_issuer for each in unresolved if each.changes_the_hold):
+            yield _idle_hold_duty(payment, hold)
     elif hold.reader and not hold.processed_at:
         yield _checkout_duty(payment, hold)
     elif payment.kind == Payment.Kind.OFFLINE:
@@ -69,6 +69,13 @@ def _duties_while_open(
         yield Due(hold.sent_at + settings.ABANDON_AFTER, Duty.ABANDON, hold)
         if undoing or (not hold.processed_at and hold.acquirer.reverses):
             yield Due(again_at, Duty.REVERSE, hold)
+
+
+def _idle_hold_duty(payment: Payment, hold: Attempt) -> Due:
+    if payment.cancel_asked_at:
+        return Due(payment.cancel_asked_at, Duty.CANCEL, hold)
+    assert payment.expires_at
+    return Due(payment.expires_at, Duty.EXPIRE, hold)
 
 
 def _checkout_duty(payment: Payment, hold: Attempt) -> Due:

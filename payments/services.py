@@ -1,5 +1,7 @@
 """What a register can ask for. Each function opens transactions, and may call the bank."""
 
+from dataclasses import replace
+
 from core import problems
 from core.encryption import digest
 from core.problems import Reply
@@ -16,7 +18,9 @@ def place_hold(ask: Ask, order: Order, *, tip: int = 0) -> Reply:
 
 
 def start_checkout(ask: Ask, order: CheckoutOrder) -> Reply:
-    return calls.run(ask, lambda step: checkouts.begin(step, order))
+    """The same body is another request at another terminal, since no token tells the two apart."""
+    key = replace(ask.key, fingerprint=digest(f"{ask.key.fingerprint} {order.terminal_id}"))
+    return calls.run(replace(ask, key=key), lambda step: checkouts.begin(step, order))
 
 
 def raise_hold(ask: Ask, *, payment_id: str, amount: int) -> Reply:

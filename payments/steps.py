@@ -135,6 +135,10 @@ class Step:
         assert self.request
         return next((each for each in self.unresolved if each.request_id == self.request.pk), None)
 
+    def was_reversed(self, attempt: Attempt) -> bool:
+        """Till took it back in order to ask again, so its bank may once have made it."""
+        return any(each.undoes_id == attempt.id for each in self.attempts)
+
     def serve(self, attempt: Attempt) -> None:
         """Save the answer for the request that began this attempt, if the step has none of its
         own. Once a release has begun, the hold's request is never answered."""

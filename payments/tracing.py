@@ -20,7 +20,7 @@ REQUESTS = (CallType.INCREMENT, CallType.REFUND)
 def traced(step: Step, attempt: Attempt, call: Call) -> Call:
     """Part of the step that counts the send, so the trace is committed before it is used."""
     if attempt.type in REQUESTS and call.is_repeat:
-        return _naming(attempt, _reversal_of_request(step, attempt, call))
+        return _with_original(attempt, _reversal_of_request(step, attempt, call))
     if attempt.type == CallType.CANCEL and _trace_was_refused(attempt):
         call = replace(call, is_repeat=False)
     original = None
@@ -36,7 +36,7 @@ def traced(step: Step, attempt: Attempt, call: Call) -> Call:
         return call
     if attempt.type == CallType.REFUND:  # To the card network, it is a transaction of its own.
         call = replace(call, network_transaction_id=None)
-    return _naming(original, call)
+    return _with_original(original, call)
 
 
 def _reversal_of_request(step: Step, attempt: Attempt, call: Call) -> Call:
@@ -54,7 +54,7 @@ def _trace_was_refused(attempt: Attempt) -> bool:
     return attempt.raw_code == DUPLICATE_TRACE.reason
 
 
-def _naming(original: Attempt, call: Call) -> Call:
+def _with_original(original: Attempt, call: Call) -> Call:
     """The payment's approval code and network id are those of its approved hold. On the reversal
     of any other message, they could make the bank release that hold instead."""
     call = replace(call, original=_trace(original))
@@ -63,6 +63,11 @@ def _naming(original: Attempt, call: Call) -> Call:
     if original.type == CallType.AUTHORIZE and original.status == Attempt.Status.SUCCESS:
         return call
     return replace(call, approval_code=None, network_transaction_id=None)
+
+
+def is_reversible(attempt: Attempt) -> bool:
+    """Its next send would be its reversal."""
+    return attempt.type in REQUESTS and attempt.acquirer.is_traced
 
 
 def is_reversal(attempt: Attempt, call: Call) -> bool:

@@ -9,6 +9,8 @@ from enum import StrEnum
 from acquirers import declines
 
 CODE = "[0-9A-Z]{2}"
+ISSUER_TIMEOUT = "91"
+"""The issuer may have acted, and answered too late. So it declines, and needs a reversal."""
 
 
 class Message(StrEnum):
@@ -63,15 +65,13 @@ _DECLINES = _table(
         ),
     }
 )
-_REQUEST = _ALWAYS | _APPROVALS | _DECLINES | _table({"issuer_unavailable": "92"})
-# 91 may be the issuer's timeout, which says nothing of whether it has credited a refund.
-_HOLD = _REQUEST | _table({"issuer_unavailable": "91"})
+_REQUEST = _ALWAYS | _APPROVALS | _DECLINES | _table({"issuer_unavailable": "91 92"})
 # The host has no such original (25, 76), or has reversed it already (79).
 _REVERSAL = _ALWAYS | _DECLINES | _table({Meaning.APPROVED: "25 76 79"})
 
 USUAL: dict[str, dict[str, str]] = {
-    Message.AUTHORIZATION: _HOLD | {"10": Meaning.PARTLY_APPROVED},
-    Message.INCREMENT: _HOLD,
+    Message.AUTHORIZATION: _REQUEST | {"10": Meaning.PARTLY_APPROVED},
+    Message.INCREMENT: _REQUEST,
     Message.REFUND: _REQUEST | {"85": Meaning.APPROVED},
     Message.COMPLETION: _ALWAYS | _APPROVALS | _DECLINES,
     # A refusal may be of the repeat alone, or be due to the first, which the host has taken.

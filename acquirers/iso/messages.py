@@ -100,13 +100,14 @@ def read(call: Call, reply: Fields, dialect: Dialect) -> Answer:
             return NotSent(code)
         case Meaning.DUPLICATE:
             return DUPLICATE_TRACE
-        case None if call.type == CallType.AUTHORIZE:
-            # As unknown, each of the reader's retries would authorize anew and meet the same code.
+        case None if call.type not in ADVICES:
+            # As unknown, it would be reversed and asked for anew, only to meet the same code.
             return Declined(code=declines.GENERIC, raw_code=code, card=card, needs_reversal=True)
         case None | Meaning.UNKNOWN:
             return Unknown(code)
         case decline:
-            return Declined(code=decline, raw_code=code, card=card)
+            may_stand = code == codes.ISSUER_TIMEOUT and call.type not in ADVICES
+            return Declined(code=decline, raw_code=code, card=card, needs_reversal=may_stand)
 
 
 def _meaning(code: str, call: Call, card: Card, dialect: Dialect) -> str | None:

@@ -15,7 +15,7 @@ from core.admin_actions import ReasonForm, asks_first
 from core.money import Money, typed_amount
 from core.problems import Refusal
 from merchants.models import Merchant
-from payments import by_hand, review, search, unknowns
+from payments import by_hand, confirmations, review, search, unknowns
 from payments.models import BlockedToken, Payment, PaymentState
 from payments.models.payment import UNDECIDED
 from payments.refunds import Author
@@ -78,33 +78,58 @@ def check_with_bank(request: HttpRequest, payment: Payment, answers: Answers) ->
     unknowns.check_with_bank(payment, actor=request.user.get_username(), now=timezone.now())
 
 
-@asks_first("Confirm that nothing happened", permission="resolve")
+class StuckCallForm(ReasonForm):
+    key = forms.CharField(
+        label="The call's key",
+        required=False,
+        max_length=64,
+        help_text="From its exception. It is needed only if several calls are stuck.",
+    )
+    field_order = ["key"]
+
+
+@asks_first("Confirm that nothing happened", permission="resolve", form=StuckCallForm)
 def confirm_nothing_happened(request: HttpRequest, payment: Payment, answers: Answers) -> None:
-    """Only if the bank has told you that it never acted on this payment's unanswered call."""
-    unknowns.confirm_nothing_happened(
-        payment, actor=request.user.get_username(), now=timezone.now()
+    """Only if the bank has told you that it never acted on this payment's unanswered call. Till
+    stops sending the call, and asks the bank once more before it ends it."""
+    confirmations.confirm_nothing_happened(
+        payment, key=answers["key"], actor=request.user.get_username(), now=timezone.now()
+    )
+
+
+@asks_first("Confirm that the bank holds nothing", permission="resolve", form=StuckCallForm)
+def confirm_release(request: HttpRequest, payment: Payment, answers: Answers) -> None:
+    """Only if the bank has told you that it neither holds nor has taken the money that Till is
+    trying to release. Till stops sending the cancel."""
+    confirmations.confirm_release(
+        payment, key=answers["key"], actor=request.user.get_username(), now=timezone.now()
     )
 
 
 @asks_first("Confirm that the bank captured it", permission="resolve")
 def confirm_capture(request: HttpRequest, payment: Payment, answers: Answers) -> None:
-    """Only if the bank has told you that it took this payment's unanswered capture, in full."""
-    unknowns.confirm_capture(payment, actor=request.user.get_username(), now=timezone.now())
+    """Only if the bank has told you that it took this payment's latest capture, in full."""
+    confirmations.confirm_capture(payment, actor=request.user.get_username(), now=timezone.now())
 
 
-class ConfirmedRefundForm(ReasonForm):
+class ConfirmedRefundForm(StuckCallForm):
     amount = forms.CharField(help_text="Such as 4.75.")
     reference = forms.RegexField(r"\A[\w.:-]{1,64}\Z", label="The bank's reference for the refund")
-    field_order = ["amount", "reference"]
+    field_order = ["amount", "reference", "key"]
 
 
 @asks_first("Confirm that the bank refunded it", permission="resolve", form=ConfirmedRefundForm)
 def confirm_refund(request: HttpRequest, payment: Payment, answers: Answers) -> None:
     """Only if the bank has told you that it made this payment's unanswered refund."""
-    unknowns.confirm_refund(
+    if not (amount := typed_amount(answers["amount"], payment.currency)):
+        raise Refusal(
+            f"Type an amount in {payment.currency}, such as {Money(475, payment.currency)}."
+        )
+    confirmations.confirm_refund(
         payment,
-        amount=typed_amount(answers["amount"], payment.currency) or 0,
+        amount=amount,
         reference=answers["reference"],
+        key=answers["key"],
         actor=request.user.get_username(),
         now=timezone.now(),
     )
@@ -142,6 +167,7 @@ class PaymentAdmin(RecordAdmin):
         cancel_checkout,
         check_with_bank,
         confirm_nothing_happened,
+        confirm_release,
         confirm_capture,
         confirm_refund,
         block_card,
@@ -162,17 +188,19 @@ class PaymentAdmin(RecordAdmin):
         return f"{amount} at {record.merchant}" + (f", {card}" if card else "")
 
     def applies(self, record: Payment) -> dict[str, Any]:
-        is_unanswered = record.attempts.filter(processed_at=None).exists()
+        unanswered = set(record.attempts.filter(processed_at=None).values_list("type", flat=True))
+        sent_captures = record.attempts.filter(type="capture", sends_in_doubt__gt=0)
         is_on_reader = record.is_checkout and record.state in UNDECIDED
         is_customers_turn = record.state == PaymentState.PENDING and not record.release_began_at
         return {
             "refund": by_hand.refundable(record),
             "cancel": record.is_open and not is_on_reader,
             "cancel_checkout": is_on_reader,
-            "check_with_bank": is_unanswered,
-            "confirm_nothing_happened": is_unanswered and not is_customers_turn,
-            "confirm_capture": record.attempts.filter(processed_at=None, type="capture").exists(),
-            "confirm_refund": record.attempts.filter(processed_at=None, type="refund").exists(),
+            "check_with_bank": unanswered,
+            "confirm_nothing_happened": unanswered - {"cancel"} and not is_customers_turn,
+            "confirm_release": "cancel" in unanswered,
+            "confirm_capture": unanswered and record.is_open and sent_captures.exists(),
+            "confirm_refund": "refund" in unanswered,
             "block_card": _has_known_card(record),
         }
 

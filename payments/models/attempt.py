@@ -1,5 +1,6 @@
 from datetime import datetime
 
+from django.conf import settings
 from django.db import models
 from django.db.models import Q
 
@@ -116,6 +117,9 @@ class Attempt(models.Model):
         null=True, help_text="All sends up to this one were given time to arrive."
     )
     sent_at = models.DateTimeField(help_text="The latest send.")
+    sends_stopped_at = models.DateTimeField(
+        null=True, help_text="A person heard that the bank never acted. Since then Till only asks."
+    )
     lease_ends_at = models.DateTimeField(null=True, help_text="Nobody else sends before this.")
 
     stan = models.PositiveIntegerField("STAN", null=True, help_text="If its bank takes no key.")
@@ -124,6 +128,9 @@ class Attempt(models.Model):
 
     most_capturable = models.PositiveBigIntegerField(null=True, help_text="If the bank has said.")
     provider_ref = models.CharField(null=True)
+    decline_code = models.CharField(
+        null=True, help_text="Its answer was doubtful. Once it is reversed, it ends with this."
+    )
     raw_code = models.CharField(null=True, help_text="The bank's code, or why it gave none.")
     created_at = models.DateTimeField()
     processed_at = models.DateTimeField(null=True)
@@ -207,9 +214,20 @@ class Attempt(models.Model):
 
     @property
     def was_refused(self) -> bool:
-        """By the bank or by a brake. A call that merely found the bank down was not."""
-        is_final = self.sends_in_doubt > 0 or self.raw_code == STOPPED
-        return self.status == self.Status.FAILED and is_final
+        """By the bank, a brake or a person. A call that merely found the bank down was not."""
+        was_stopped = self.raw_code == STOPPED or self.sends_stopped_at is not None
+        return self.status == self.Status.FAILED and (self.sends_in_doubt > 0 or was_stopped)
+
+    @property
+    def never_left(self) -> bool:
+        """It ended because it found the bank down, and its request may try again."""
+        return self.status == self.Status.FAILED and not self.was_refused
+
+    @property
+    def last_arrival(self) -> datetime | None:
+        """If it will not be sent again: the latest that a send of it can reach the bank."""
+        last_send = self.created_at if self.reader else self.sends_stopped_at  # A checkout has one.
+        return last_send and last_send + settings.BANK_DEADLINE + self.acquirer.longest_delay
 
     def is_running(self, now: datetime) -> bool:
         return self.lease_ends_at is not None and now < self.lease_ends_at

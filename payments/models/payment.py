@@ -130,6 +130,9 @@ class Payment(FSMModelMixin, models.Model):
     expires_at = models.DateTimeField(null=True)
     recover_at = models.DateTimeField(null=True, help_text="When recovery next looks at it.")
     needs_review = models.BooleanField(default=False)
+    cancel_asked_at = models.DateTimeField(
+        null=True, help_text="A cancel had to wait for a raise. Recovery makes it afterwards."
+    )
     release_began_at = models.DateTimeField(null=True)
     release_reason = models.CharField(choices=ReleaseReason, null=True)
     captured_at = models.DateTimeField(null=True)
@@ -225,8 +228,11 @@ class Payment(FSMModelMixin, models.Model):
             triggers.frozen(
                 "stays_with_its_acquirer", "acquirer_id", once="OLD.state <> 'created'"
             ),
+            # Unless it turns out that the bank had captured the hold, and so cannot release it.
             triggers.frozen(
-                "release_is_final", "release_began_at", once="OLD.release_began_at IS NOT NULL"
+                "release_is_final",
+                "release_began_at",
+                once="OLD.release_began_at IS NOT NULL AND NEW.captured_at IS NULL",
             ),
             triggers.frozen(
                 "capture_is_final",

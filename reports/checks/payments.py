@@ -71,7 +71,7 @@ CHARGED_ONCE = """
     WHERE NOT EXISTS (SELECT FROM payments_attempt WHERE payment_id = twins.id AND stan IS NOT NULL)
 UNION ALL
     SELECT max(id) FROM sale WHERE kind = 'offline'
-    GROUP BY merchant_id, token, amount, reference, taken_at HAVING count(*) > 1
+    GROUP BY merchant_id, token, amount, nullif(reference, ''), taken_at HAVING count(*) > 1
 """
 
 REFUNDS_AGREE = """

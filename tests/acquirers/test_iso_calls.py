@@ -15,7 +15,8 @@ from acquirers.iso.connector import IsoConnector
 from acquirers.iso.dialect import Dialect
 from acquirers.models import Acquirer
 from core.db import execute
-from payments import unknowns
+from core.problems import OutcomeUnknown
+from payments import confirmations
 from payments.models import Attempt, Payment
 from sandbox.bank.iso import IsoSide
 from tests.support.books import failed_checks
@@ -263,7 +264,11 @@ def test_a_completion_that_is_called_a_duplicate_is_unknown_until_a_person_decid
     assert reader.read(held)["state"] == "authorized"
     assert {each["11"] for each in sent[1:]} == {sent[1]["11"]}
 
-    getattr(unknowns, confirm)(Payment.objects.get(), actor="ana", now=timezone.now())
+    if confirm == "confirm_nothing_happened":  # This host cannot be asked, so it takes two.
+        with pytest.raises(OutcomeUnknown):
+            getattr(confirmations, confirm)(Payment.objects.get(), actor="ana", now=timezone.now())
+        recover(minutes=6)
+    getattr(confirmations, confirm)(Payment.objects.get(), actor="ana", now=timezone.now())
     assert (reader.read(held)["state"], banks.books(token)) == (state, books)
     assert not Attempt.objects.filter(processed_at=None).exists()
 
@@ -277,10 +282,44 @@ def test_85_approves_a_refund(reader, banks):
     assert (reader.read(sold)["amount_refunded"], banks.books(token)["refunded"]) == (100, 100)
 
 
-def test_a_refund_with_a_strange_code_is_reversed_before_it_is_asked_for_again(reader, banks, sent):
+@pytest.mark.parametrize("code", ["Q9", "91"])
+def test_a_refund_with_a_doubtful_code_is_declined_only_once_it_is_reversed(
+    reader, banks, wire, code
+):
+    token = f"tok_visa__acts_and_says_{code}_to_0200"
+    sold = reader.sold(500, token)
+    wire.script("arrives", "refused")
+    assert problem(reader.refund(sold, 100, key="r")) == UNKNOWN
+    assert banks.books(token)["refunded"] == 100
+
+    assert problem(reader.refund(sold, 100, key="r")) == (402, "card_declined")
+    assert banks.books(token) == {"captured": 500}
+
+
+@pytest.mark.parametrize(
+    "reply", [{"39": "06"}, {"39": "10"}, {"39": "00", "4": "000000000100"}], ids=str
+)
+def test_an_increment_with_a_doubtful_answer_is_reversed_and_leaves_its_hold_free(
+    reader, banks, sent, monkeypatch, reply
+):
+    answer = IsoSide._answer
+
+    async def doubtfully(host, request):
+        usual = await answer(host, request)
+        return usual | reply if request["t"] == "0100" and "90" in request else usual
+
+    monkeypatch.setattr(IsoSide, "_answer", doubtfully)
+    held = reader.held(1000)
+
+    assert problem(reader.capture(held, tip=400)) == (402, "card_declined")
+    ok(reader.capture(held))
+    assert (types(sent), banks.books()) == (["0100", "0100", "0420", "0220"], {"captured": 1000})
+
+
+def test_a_hosts_own_code_approves_a_refund(reader, banks, sent):
     token = "tok_visa__acts_and_says_Q9_to_0200"
     sold = reader.sold(500, token)
-    assert problem(reader.refund(sold, 100, key="r")) == UNKNOWN
+    assert problem(reader.refund(sold, 100)) == (402, "card_declined")
 
     summit = Acquirer.objects.get(pk="summit")
     summit.options["response_codes"] = {"refund": {"Q9": "approved"}}
@@ -300,9 +339,14 @@ def test_a_refund_that_could_not_be_backed_out_is_not_sent_again(reader, banks, 
     assert banks.books(token)["refunded"] == 100
 
 
-def test_a_hold_with_a_strange_code_is_declined_and_reversed(reader, banks, recover):
-    token = "tok_visa__acts_and_says_Q9_to_0100"
-    assert ok(reader.hold(token=token), 402)["decline_code"] == "do_not_honor"
+@pytest.mark.parametrize(
+    ("code", "decline"), [("Q9", "do_not_honor"), ("91", "issuer_unavailable")]
+)
+def test_a_hold_with_a_doubtful_code_is_declined_and_reversed(
+    reader, banks, recover, code, decline
+):
+    token = f"tok_visa__acts_and_says_{code}_to_0100"
+    assert ok(reader.hold(token=token), 402)["decline_code"] == decline
     assert banks.books(token) == {"open_holds": 1}
 
     recover(seconds=15)

@@ -172,7 +172,7 @@ def test_of_all_codes_only_these_approve_each_message(name, approvals):
 @pytest.mark.parametrize("name", ASKED)
 def test_a_code_that_may_have_moved_money_is_never_declined_without_a_reversal(name):
     doubtful = {"06", "09", "10", "16", "20", "21", "22", "26", "32", "68", "77", "85", "87"}
-    doubtful |= {"94", "96", "Q9"} | (set() if name in ("authorization", "increment") else {"91"})
+    doubtful |= {"91", "94", "96", "Q9"}
     declined = {
         code
         for code, answer in answers_to(name).items()

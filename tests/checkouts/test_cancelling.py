@@ -7,7 +7,7 @@ import pytest
 
 from acquirers.events import CallEnded, IssuerApproved, ReaderChanged
 from acquirers.protocol import READER_SILENT, CallType, Declined, NotSent, Pending, Unknown
-from payments import calls, unknowns
+from payments import calls, confirmations
 from payments.models import Payment
 from tests.support.books import balances, events, failed_checks, open_exceptions
 from tests.support.faults import crashing, together
@@ -161,11 +161,11 @@ def test_an_approval_of_no_known_checkout_is_left_to_a_person(register, script):
 
 def test_a_person_can_end_a_checkout_whose_reader_is_gone(register, script, recover, clock):
     payment = register.rung_up()
-    script.will(*[READER_SILENT] * 3)
+    script.will(*[READER_SILENT] * 4)
     for _ in range(3):
         recover(minutes=25)
 
-    unknowns.confirm_nothing_happened(Payment.objects.get(), actor="ops", now=clock.now())
+    confirmations.confirm_nothing_happened(Payment.objects.get(), actor="ops", now=clock.now())
 
     assert register.read(payment)["state"] == "expired"
     assert register.rung_up()["state"] == "pending"

@@ -78,9 +78,9 @@ def test_a_lost_increment_does_not_freeze_its_hold(register, script, tipped_in_v
     assert not failed_checks()
 
 
-@pytest.mark.parametrize(("rule", "state"), [("capture", "captured"), ("release", "expired")])
-def test_a_hold_whose_increment_is_lost_still_follows_the_expiry_rule(
-    register, script, tipped_in_vain, recover, rule, state
+@pytest.mark.parametrize("rule", ["capture", "release"])
+def test_a_hold_whose_tip_is_never_decided_is_captured_without_it_on_expiry(
+    register, script, tipped_in_vain, recover, rule
 ):
     Merchant.objects.update(on_expiry=rule)
     script.will(Pending(provider_ref="raise1"))
@@ -88,7 +88,7 @@ def test_a_hold_whose_increment_is_lost_still_follows_the_expiry_rule(
     recover(days=5)
     recover(seconds=10)
 
-    assert register.read(tipped_in_vain)["state"] == state
+    assert register.read(tipped_in_vain)["amount_captured"] == 475
     assert not failed_checks()
 
 

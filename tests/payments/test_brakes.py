@@ -7,16 +7,16 @@ from django.utils import timezone
 
 from acquirers import registry
 from acquirers.models import Route
-from acquirers.protocol import READER_OFFLINE
+from acquirers.protocol import READER_OFFLINE, Declined, Unknown
 from merchants import keys
 from merchants.models import ApiKey, Merchant
 from payments import review
 from payments.models import BlockedToken, Payment, Refund
-from tests.support.books import failed_checks
+from tests.support.books import events, failed_checks, open_exceptions
 from tests.support.factories import UserFactory, member
 from tests.support.faults import at, together
 from tests.support.reader import Caller, Reader, ok, problem
-from tests.support.scripted import tapped
+from tests.support.scripted import WAITING, tapped
 
 OFFLINE = {"path": "/v1/offline_sales", "taken_at": "2026-06-02T10:00:00Z"}
 
@@ -252,6 +252,120 @@ def test_recovery_sends_no_refund_past_a_brake(client, reader, wire, banks, reco
     recover(minutes=1)
 
     assert (Refund.objects.get().state, banks.books()) == ("failed", {"captured": 1000})
+    assert events()[-1] == "payment.refund_failed"
+    assert open_exceptions() == [("refund_failed", sold["payment_id"])]
+
+
+def test_a_refund_that_is_declined_after_a_504_is_announced(register, script, recover):
+    script.will(tapped())
+    sold = register.sold()
+    refused = Declined(code="card_closed", raw_code="46")
+    script.will(refused, Unknown("no_answer"), refused)
+    assert [register.refund(sold, 100).status_code for _ in range(2)] == [402, 504]
+
+    recover(minutes=1)
+
+    assert events()[-2:] == ["payment.captured", "payment.refund_failed"]
+
+
+@pytest.mark.parametrize("brake", [revoke, suspend])
+def test_no_brake_stops_a_refund_that_till_has_reversed_to_ask_for_anew(
+    reader, wire, banks, recover, brake
+):
+    Route.objects.update(primary="summit")
+    sold = reader.sold(1000)
+    wire.script("reply lost", "arrives", "refused")
+    assert [reader.refund(sold, 1000, key="r").status_code for _ in range(2)] == [504, 504]
+    brake()
+
+    recover(minutes=1)
+
+    assert (Refund.objects.get().state, banks.books()["refunded"]) == ("succeeded", 1000)
+
+
+@pytest.mark.parametrize("call", ["tip", "offline sale"])
+def test_a_suspension_stops_no_charge_that_till_has_reversed_to_ask_for_anew(
+    reader, wire, banks, recover, call
+):
+    Route.objects.update(primary="summit")
+    held = reader.held(375) if call == "tip" else None
+    wire.script("reply lost")
+    sent = reader.capture(held, tip=200) if held else reader.sale(**OFFLINE)
+    assert sent.status_code == 504
+    suspend()
+
+    for _ in range(2):
+        recover(minutes=1)
+
+    assert banks.books() == {"captured": 575}
+
+
+def test_a_later_hours_refunds_do_not_stop_one_that_till_has_taken_on(
+    client, reader, wire, banks, clock, recover
+):
+    Merchant.objects.update(max_refunded=1500)
+    sales = [reader.sold(1000) for _ in range(2)]
+    wire.script("refused")
+    for sold in sales:
+        clock.advance(minutes=61)
+        client.force_login(member(reader.store))
+        client.post(f"/portal/payments/{sold['payment_id']}/", {"do": "refund", "amount": "10"})
+
+    recover(minutes=1)
+
+    assert banks.books()["refunded"] == 2000
+
+
+def test_the_next_days_offline_sales_do_not_stop_one_that_till_has_received(
+    reader, wire, banks, clock, recover
+):
+    Merchant.objects.update(max_offline_total=1000)
+    wire.script("refused")
+    reader.sale(**OFFLINE)
+    clock.advance(hours=25)
+    ok(reader.sale(**OFFLINE | {"taken_at": "2026-06-03T18:00:00Z"}), 201)
+
+    recover(minutes=1)
+
+    assert banks.books() == {"captured": 2 * 575}
+
+
+@pytest.mark.parametrize("path", ["/v1/sales", "/v1/offline_sales"])
+def test_recovery_carries_a_request_on_under_the_key_that_last_repeated_it(
+    reader, wire, banks, recover, path
+):
+    order = OFFLINE if path == OFFLINE["path"] else {}
+    wire.script("arrives", "refused", "refused")
+    assert reader.sale(key="k", **order).status_code == 504
+    revoke()
+    reader.secret = keys.issue_key(reader.terminal)
+    assert reader.sale(key="k", **order).status_code == 504
+
+    recover(minutes=1)
+
+    assert banks.books() == {"captured": 575}
+
+
+def test_a_tip_on_the_reader_does_not_pass_the_ceiling(register, script):
+    lower_ceiling()
+    script.will(tapped(575, tip=100))
+
+    register.checkout(475, ask_for_tip=True, capture="automatic")
+
+    payment = Payment.objects.get()
+    assert (payment.state, payment.release_reason) == ("cancelled", "risk")
+    assert script.asked == ["authorize", "reversal"]
+
+
+def test_an_approval_on_a_terminal_that_has_been_revoked_is_given_back(register, script, recover):
+    order = {"amount": 475, "currency": "USD", "terminal_id": register.terminal.id}
+    script.will(WAITING, tapped())
+    ok(Caller(keys.issue_key(register.store)).post("/v1/checkouts", **order), 202)
+    keys.revoke_terminal(register.terminal, now=timezone.now())
+
+    recover(seconds=30)
+
+    assert (Payment.objects.get().state, script.asked[-1]) == ("cancelled", "reversal")
 
 
 def test_a_blocked_card_still_gets_its_refund(reader):

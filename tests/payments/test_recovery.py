@@ -1,16 +1,19 @@
+from datetime import timedelta
 from itertools import pairwise
 
 import pytest
 
 from acquirers.http import HttpConnector
-from core.problems import Refusal
+from acquirers.models import Acquirer
 from ledger.models import Journal
+from merchants.models import Merchant
 from payments import recovery, releases, unknowns
 from payments.models import Payment
 from tests.support.books import balances, events, failed_checks, open_exceptions
 from tests.support.factories import UserFactory
 from tests.support.faults import at, together
 from tests.support.reader import ok, problem
+from tests.support.scripted import tapped
 
 
 def test_a_retry_takes_over_an_expired_lease_and_the_slow_owner_changes_nothing(
@@ -78,8 +81,8 @@ def test_a_store_may_have_forgotten_holds_captured_at_their_base(reader, wire, b
     reader.store.on_expiry = "capture"
     reader.store.save()
     held = reader.held(500)
-    wire.script("arrives", "refused", "refused")
-    assert reader.capture(held, tip=400).status_code == 503
+    wire.script("refused", "refused")
+    assert reader.raise_hold(held, 900).status_code == 503
 
     recover(hours=9)
     recover(seconds=10)
@@ -178,28 +181,6 @@ def test_no_resend_is_made_that_could_arrive_after_the_bank_forgets_its_key(read
     assert wire.story()[-1] == "inquire"
 
 
-@pytest.mark.parametrize("call", ["capture", "cancel"])
-def test_staff_end_a_call_that_the_bank_says_it_never_acted_on(
-    client, reader, wire, clock, recover, call
-):
-    held = reader.held()
-    wire.script(*["delayed"] * 9)
-    getattr(reader, call)(held)
-    with pytest.raises(Refusal):
-        unknowns.confirm_nothing_happened(Payment.objects.get(), actor="ops", now=clock.now())
-    recover(days=2)
-    assert open_exceptions() == [("unknown_outcome", held["payment_id"])]
-    client.force_login(UserFactory(is_staff=True, is_superuser=True))
-
-    action = {"action": "confirm_nothing_happened", "_selected_action": held["payment_id"]}
-    client.post("/admin/payments/payment/", action | {"confirmed": 1, "reason": "By phone"})
-    wire.script()
-    recover(minutes=1)
-
-    assert reader.read(held)["state"] == {"capture": "expired", "cancel": "cancelled"}[call]
-    assert (open_exceptions(), failed_checks()) == ([], set())
-
-
 def test_an_offline_sale_that_reaches_no_bank_is_put_before_a_person(reader, wire, recover):
     wire.script(*["refused"] * 9)
     sale = reader.sale(path="/v1/offline_sales", taken_at="2026-06-02T10:00:00Z").json()
@@ -209,15 +190,61 @@ def test_an_offline_sale_that_reaches_no_bank_is_put_before_a_person(reader, wir
     assert open_exceptions() == [("unknown_outcome", sale["payment_id"])]
 
 
-def test_staff_can_confirm_a_refund_that_the_bank_made_and_never_acknowledged(reader, wire, clock):
-    sold = reader.sold(1000)
+@pytest.mark.parametrize("rule", ["capture", "release"])
+@pytest.mark.parametrize("asked", [{"amount": 200}, {"amount": 900, "tip": 400}], ids=str)
+def test_a_capture_that_found_the_bank_down_comes_before_the_rule_for_expiry(
+    reader, wire, banks, recover, rule, asked
+):
+    Merchant.objects.update(on_expiry=rule)
+    held = reader.held(500)
+    wire.script(*["refused"] * 4)
+    assert reader.capture(held, key="c", **asked).status_code == 503
+
+    recover(hours=9)
+    assert reader.capture(held, key="c", **asked).status_code == 503
+    recover(minutes=1)
+    wire.script()
+    recover(minutes=1)
+
+    assert (banks.books(), failed_checks()) == ({"captured": asked["amount"]}, set())
+    assert ok(reader.capture(held, key="c", **asked))["amount_captured"] == asked["amount"]
+
+
+def test_an_offline_sale_is_received_while_its_acquirer_is_skipped(
+    reader, wire, banks, clock, recover
+):
+    Acquirer.objects.update(skipped_until=clock.now() + timedelta(days=9))
+    order = {"path": "/v1/offline_sales", "taken_at": "2026-06-02T10:00:00Z", "key": "k"}
+    assert problem(reader.sale(**order)) == (503, "acquirer_unavailable")
+    assert problem(reader.sale(90_000, **order | {"key": "large"})) == (402, "risk_blocked")
+    recover(days=4)
+    assert wire.story() == []
+
+    Acquirer.objects.update(skipped_until=None)
+    recover(minutes=1)
+
+    assert (banks.books(), failed_checks()) == ({"captured": 575}, set())
+    assert reader.sale(**order).status_code == 201
+
+
+def test_an_approval_of_another_amount_is_cancelled_once_its_hold_is_given_up(register, script):
+    script.will(tapped(300), tapped(300))
+    assert problem(register.hold(475, key="k")) == (504, "outcome_unknown")
+
+    assert ok(register.cancel_by_key("k"))["state"] == "cancelled"
+    assert (script.asked[-1], script.calls[-1].hold_ref) == ("cancel", "hold1")
+    assert not failed_checks()
+
+
+def test_a_cancel_that_had_to_wait_for_a_raise_is_made_afterwards(reader, wire, banks, recover):
+    Merchant.objects.update(on_expiry="capture")
+    held = reader.held(1000)
     wire.script("reply lost")
-    assert reader.refund(sold, 300).status_code == 504
-    clock.advance(hours=2)
-    payment, said = Payment.objects.get(), {"reference": "R1", "actor": "clerk", "now": clock.now()}
-    with pytest.raises(Refusal, match="no refund of that amount"):
-        unknowns.confirm_refund(payment, amount=3, **said)
+    reader.raise_hold(held, 5000)
+    assert problem(reader.cancel(held, key="x")) == (409, "request_in_progress")
 
-    unknowns.confirm_refund(payment, amount=300, **said)
+    recover(hours=9)
+    recover(seconds=10)
 
-    assert (reader.read(sold)["amount_refunded"], failed_checks()) == (300, set())
+    assert (banks.books(), failed_checks()) == ({}, set())
+    assert ok(reader.cancel(held, key="x"))["state"] == "cancelled"

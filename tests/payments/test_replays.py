@@ -5,6 +5,7 @@ from importlib import import_module
 import pytest
 
 from acquirers import registry
+from acquirers.models import Route
 from acquirers.protocol import Approved
 from core.db import execute
 from merchants.models import Merchant
@@ -14,7 +15,7 @@ from tests.support.books import assert_refused, failed_checks, guards_off, open_
 from tests.support.factories import StoreFactory
 from tests.support.faults import together
 from tests.support.reader import Reader, ok, problem
-from tests.support.scripted import tapped
+from tests.support.scripted import Register, tapped
 
 
 @pytest.fixture
@@ -50,9 +51,44 @@ def test_a_sale_and_its_refund_that_are_repeated_after_pruning_are_booked_once(
     assert (banks.books(), open_exceptions(), failed_checks()) == (once, [], set())
 
 
-def test_a_pruned_hold_is_not_revived_by_its_replayed_approval(reader, prune):
-    held = reader.held(key="hold")
-    ok(reader.cancel(held))
+@pytest.mark.parametrize("primary", ["harbor", "summit"])
+def test_a_pruned_sale_reaches_no_bank_again_wherever_it_was_made(
+    reader, banks, wire, prune, primary
+):
+    Route.objects.update(primary=primary, backup={"harbor": "summit", "summit": "harbor"}[primary])
+    wire.script("refused")
+    sold = ok(reader.sale(key="sale"), 201)
+    prune()
+
+    assert ok(reader.sale(key="sale"), 201)["payment_id"] == sold["payment_id"]
+    assert (len(wire.sent), Payment.objects.count()) == (3, 1)
+    assert ok(reader.sale(key="another"), 201)["payment_id"] != sold["payment_id"]
+
+
+def test_a_replayed_approval_gives_the_first_payment_where_only_the_bank_knows_the_key(reader):
+    sold = ok(reader.sale(key="sale"), 201)
+    KeyedRequest.objects.all().delete()
+
+    assert ok(reader.sale(key="sale"), 201)["payment_id"] == sold["payment_id"]
+    assert not failed_checks()
+
+
+def test_a_refund_that_was_refused_is_not_made_after_pruning(reader, banks, prune):
+    sold = reader.sold(1000)
+    Merchant.objects.update(max_refunded=100)
+    assert reader.refund(sold, 400, key="refund").status_code == 402
+    Merchant.objects.update(max_refunded=None)
+    prune()
+
+    assert problem(reader.refund(sold, 400, key="refund")) == (409, "invalid_state")
+    assert banks.books() == {"captured": 1000}
+
+
+@pytest.mark.parametrize("fate", ["arrives", "reply lost"])
+def test_a_pruned_hold_that_was_released_is_not_revived(reader, wire, prune, fate):
+    wire.script(fate)
+    held = reader.hold(key="hold").json()
+    ok(reader.cancel_by_key("hold"))
     prune()
 
     again = reader.hold(key="hold")
@@ -65,11 +101,11 @@ def test_a_pruned_hold_is_not_revived_by_its_replayed_approval(reader, prune):
 
 @pytest.mark.parametrize("traits", [{}, {"reverses": True}], ids=str)
 def test_releasing_an_unanswered_repeat_sends_no_cancel_for_the_first_payment(
-    reader, banks, wire, prune, recover, traits
+    reader, banks, wire, recover, traits
 ):
     banks.behaves(**{"bars_cancelled_keys": True} | traits)
     ok(reader.sale(key="sale"), 201)
-    prune()
+    KeyedRequest.objects.all().delete()  # Too soon for Till to look for the first payment.
     wire.script("reply lost")
     second = reader.sale(key="sale").json()
 
@@ -187,6 +223,20 @@ def test_the_second_key_waits_for_a_first_that_has_not_reached_the_bank(
     assert (banks.books(), failed_checks()) == ({"captured": 575}, set())
 
 
+def test_to_cancel_the_second_key_of_an_offline_sale_is_to_cancel_the_sale(
+    reader, banks, wire, recover
+):
+    wire.script("refused")
+    first = forward(reader).json()
+    assert problem(forward(reader, key="second")) == (409, "request_in_progress")
+
+    assert ok(reader.cancel_by_key("second"))["payment_id"] == first["payment_id"]
+    recover(minutes=1)
+
+    assert problem(forward(reader, key="second")) == (409, "invalid_state")
+    assert (banks.books(), failed_checks()) == ({}, set())
+
+
 def test_offline_sales_that_differ_are_each_charged(reader, banks):
     for change in ({}, {"reference": "order 8"}, {"taken_at": "2026-06-02T10:00:01Z"}):
         ok(forward(reader, **change), 201)
@@ -200,3 +250,18 @@ def test_an_offline_sale_that_was_refused_may_be_tried_under_a_new_key(reader, b
     Merchant.objects.update(max_offline_total=None)
 
     assert (forward(reader).status_code, banks.books()) == (201, {"captured": 575})
+
+
+def test_an_empty_reference_does_not_make_an_offline_sale_another(reader, banks):
+    for reference in ("", None):
+        ok(forward(reader, reference=reference), 201)
+
+    assert banks.books() == {"captured": 575}
+
+
+def test_one_key_at_two_terminals_is_not_one_checkout(register):
+    register.rung_up(key="order-41")
+
+    second = Register(register.store, reader="reader2").checkout(key="order-41")
+
+    assert problem(second) == (422, "idempotency_key_reused")

@@ -1,0 +1,159 @@
+"""What a bank has told a person about a call that has been stuck for an hour.
+
+Each public function opens transactions. Refusal means that the person's word was not taken.
+OutcomeUnknown means that it has only stopped the sends.
+"""
+
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+from functools import partial
+
+from django.db.models import QuerySet
+
+from acquirers.protocol import Approved, CallType
+from core import problems
+from payments import answers, attempts, calls, replays, tracing, unknowns
+from payments.attempts import NOTHING_TO_SAY, Outcome, Purpose
+from payments.models import Attempt, Payment, PaymentState
+from payments.steps import Caller, Step
+
+ONLY_A_CANCEL = (
+    "Till is cancelling this hold, and goes on until the bank acknowledges that. If the bank has "
+    'told you that it holds no money, choose "Confirm that the bank holds nothing".'
+)
+SENDS_STOPPED = (
+    "Till has stopped sending, but a message about this {call} may reach the bank until "
+    "{time:%H:%M} UTC. If the call is still unanswered then, ask the bank anew and confirm again."
+)
+
+
+def confirm_nothing_happened(payment: Payment, *, key: str = "", actor: str, now: datetime) -> None:
+    """The bank has said that it never acted on a stuck call.
+
+    That says nothing of a send that has arrived since, or is still on its way. So the first
+    confirmation only stops the sends, and raises OutcomeUnknown. Once they have all had time to
+    arrive, the bank's own "never seen" ends the call, and so does a second confirmation.
+    """
+    cancels = payment.attempts.filter(type=CallType.CANCEL, processed_at=None)
+    being_cancelled = cancels.values("undoes")
+    others = _stuck(payment, now).exclude(type=CallType.CANCEL).exclude(pk__in=being_cancelled)
+    if cancels and not others:
+        raise problems.Refusal(ONLY_A_CANCEL)
+    seen = _choose(others, key, "call")
+    unknowns.check_with_bank(payment, actor=actor, now=now)
+    if payment.attempts.filter(pk=seen.pk, status=Attempt.Status.SUCCESS).exists():
+        raise problems.Refusal("The bank has now answered that it did act, and Till has booked it.")
+    _decide(seen, _deny, actor=actor, now=now)
+
+
+def confirm_release(payment: Payment, *, key: str = "", actor: str, now: datetime) -> None:
+    """The bank has said that it holds none of the money that a stuck cancel is to release."""
+    seen = _choose(_stuck(payment, now).filter(type=CallType.CANCEL), key, "cancel")
+    _decide(seen, partial(_approve, reference=""), actor=actor, now=now)
+
+
+def confirm_capture(payment: Payment, *, actor: str, now: datetime) -> None:
+    """The bank has said that it took the capture in full: the stuck one, or one that Till took
+    for failed and that now keeps the hold from being cancelled."""
+    stuck = _stuck(payment, now)
+    if seen := stuck.filter(type=CallType.CAPTURE).first():
+        _decide(seen, partial(_approve, reference=payment.provider_ref or ""), actor=actor, now=now)
+    elif seen := stuck.filter(purpose=Purpose.UNDO).first():
+        _decide(seen, _capture_instead, actor=actor, now=now)
+    else:
+        raise problems.Refusal("It has no capture that has been unanswered for an hour.")
+
+
+def confirm_refund(
+    payment: Payment, *, amount: int, reference: str, key: str = "", actor: str, now: datetime
+) -> None:
+    """The bank has said that it made a stuck refund of this amount, and under which reference.
+
+    Where Till has been trying to reverse that refund, this too takes a second confirmation.
+    """
+    refunds = _stuck(payment, now).filter(type=CallType.REFUND, amount=amount)
+    seen = _choose(refunds, key, "refund of that amount")
+    _decide(seen, partial(_approve, reference=reference), actor=actor, now=now)
+
+
+def _stuck(payment: Payment, now: datetime) -> QuerySet[Attempt]:
+    return unknowns.stuck_calls(now).filter(payment=payment, processed_at=None)
+
+
+def _choose(stuck: QuerySet[Attempt], key: str, kind: str) -> Attempt:
+    """The bank's word is about one call, whose key is in its exception."""
+    match list(stuck.filter(bank_key=key) if key else stuck):
+        case [only]:
+            return only
+        case []:
+            with_key = " with that key" if key else ""
+            raise problems.Refusal(f"No {kind}{with_key} has been unanswered for an hour.")
+    raise problems.Refusal(f"More than one {kind} is stuck. Give the key from its exception.")
+
+
+def _decide(
+    seen: Attempt, decide: Callable[[Step, Attempt], Outcome], *, actor: str, now: datetime
+) -> None:
+    def lock_and_decide(step: Step) -> Outcome:
+        step.lock(seen.payment_id)
+        attempt = step.attempt(seen.id)
+        if attempt.processed_at:
+            return NOTHING_TO_SAY
+        step.take_over(attempt)
+        return decide(step, attempt)
+
+    try:
+        calls.drive(Caller(merchant=seen.merchant, name=actor), lock_and_decide, now=now)
+    except problems.RequestInProgress:
+        raise problems.Refusal(
+            "Till is asking the bank right now. Try again in a moment."
+        ) from None
+    seen.refresh_from_db()
+    if not seen.processed_at and seen.last_arrival:
+        next_minute = (seen.last_arrival + timedelta(minutes=1)).astimezone(UTC)
+        raise problems.OutcomeUnknown(SENDS_STOPPED.format(call=seen.type, time=next_minute))
+
+
+def _deny(step: Step, attempt: Attempt) -> Outcome:
+    if attempt.reader and not step.payment.release_began_at:
+        raise problems.Refusal("The reader may still be waiting for a card. Cancel the checkout.")
+    if not _stop_sending(step, attempt):
+        return NOTHING_TO_SAY
+    attempt.raw_code = _signature(step)
+    return answers.end_as_never_made(step, attempt)
+
+
+def _approve(step: Step, attempt: Attempt, *, reference: str) -> Outcome:
+    if attempt.type != CallType.CANCEL and not attempt.sends_in_doubt:
+        raise problems.Refusal(f"This {attempt.type} has not reached the bank. Till will send it.")
+    if tracing.is_reversible(attempt) and not _stop_sending(step, attempt):
+        return NOTHING_TO_SAY
+    approved = Approved(provider_ref=reference, amount=attempt.amount, raw_code=_signature(step))
+    if not replays.claim(step, attempt, approved):
+        raise problems.Refusal("That reference belongs to another refund.")
+    return answers.apply(step, attempt, approved)
+
+
+def _stop_sending(step: Step, attempt: Attempt) -> bool:
+    """Says whether every send has had its time to arrive."""
+    attempt.sends_stopped_at = attempt.sends_stopped_at or step.now
+    assert attempt.last_arrival
+    return not attempt.sends_in_doubt or step.now >= attempt.last_arrival
+
+
+def _capture_instead(step: Step, cancel: Attempt) -> Outcome:
+    """The one way in which a release is undone: the bank had taken the money before it began."""
+    payment = step.payment
+    sent = [each for each in step.attempts if each.type == CallType.CAPTURE and each.sends_in_doubt]
+    if not sent or payment.state != PaymentState.AUTHORIZED:
+        raise problems.Refusal("No capture of Till's has reached the bank.")
+    cancel.resolve(Attempt.Status.FAILED, now=step.now)
+    payment.release_began_at = payment.release_reason = payment.decline_code = None
+    capture = attempts.new(
+        step, Purpose.CAPTURE, amount=sent[-1].amount, tip=sent[-1].tip, sends_in_doubt=1
+    )
+    return _approve(step, capture, reference=payment.provider_ref or "")
+
+
+def _signature(step: Step) -> str:
+    return f"confirmed by {step.caller.name}"
