@@ -81,12 +81,12 @@ def play(world: World, *, seed: int, taps: int) -> dict[str, Any]:
         havoc.counts["future_journals"] = hardships.count_journals_from_the_future()
         havoc.set_network(is_bad=True)
         paydays = Paydays(havoc, office.staff)
-        paydays.play(plan.paydays)
+        paydays.play([] if havoc.standstills else plan.paydays)
         havoc.counts["collected_early"] = havoc.collect_early(False)
     verdict.judge_stores(gifts=paydays.goodwill + day.losses_spared())
     history.import_operators_statements(world.sandbox_url, now=timezone.now())
     verdict.judge_payouts(despite_a_brake=paydays.paid_despite_a_brake)
-    verdict.judge_the_rest()
+    verdict.judge_the_rest(standstills=havoc.standstills)
 
     return {
         "ok": not any(verdict.counts.values()),

@@ -20,6 +20,8 @@ OUTAGE_SECONDS = 3
 PATIENCE_SECONDS = 90
 STANDSTILL_SECONDS = 45
 """Longer than a worker takes to start and then wait out its longest back-off."""
+LATER_STANDSTILL_SECONDS = 8
+"""The first has failed the drill, and its cause would hold up every later wait."""
 BANK_FAULT_RATE = 0.012
 LONGEST_DELAY_SECONDS = 3
 WEBHOOK_FAULT_RATES = {"lose_webhooks": 0.2, "double_webhooks": 0.2, "reorder_webhooks": 0.3}
@@ -34,6 +36,7 @@ class Havoc:
         self.kills = self.kills_while_paying = 0
         self.counts = Counter[str]()
         """Of what the other faults have really done."""
+        self.standstills: list[str] = []
         self.hands = Lock()
         """Held by whichever thread kills or starts a process."""
 
@@ -95,8 +98,7 @@ class Havoc:
         self.wait(lambda: False, seconds=seconds)
 
     def wait_for_none(self, work_left: Callable[[], tuple[Hashable, ...]]) -> None:
-        """For as long as the work gets somewhere new, however much there is of it. The verdict
-        judges whatever is left."""
+        """For as long as the work gets somewhere new, however much there is of it."""
         seen: set[tuple[Hashable, ...]] = set()
         left: tuple[Hashable, ...] = ()
 
@@ -106,10 +108,11 @@ class Havoc:
                 time.sleep(0.2)
             return left not in seen
 
-        while self.wait(has_moved, seconds=STANDSTILL_SECONDS) and any(left):
+        patience = LATER_STANDSTILL_SECONDS if self.standstills else STANDSTILL_SECONDS
+        while self.wait(has_moved, seconds=patience) and any(left):
             seen.add(left)
         if any(left):
-            progress(f"The work has come to a standstill, with {left} left.")
+            self.standstills.append(f"The work came to a standstill, with {left} left.")
 
     def collect_early(self, is_early: bool) -> int:
         """Gives the number of uploads that the SFTP server has collected early so far."""

@@ -134,5 +134,5 @@ class Staff:
         (folder / ".by_hand").replace(folder / f"incoming/{file.pk}.{file.format}")
 
     def _folder_for(self, file: OutgoingFile) -> Path:
-        is_batched = isinstance(file, Part | Manifest)
-        return self.banks_folder / (file.batch.acquirer_id if is_batched else TREASURY)
+        user = file.batch.acquirer_id if isinstance(file, Part | Manifest) else TREASURY
+        return self.banks_folder / user

@@ -102,9 +102,9 @@ IN_THE_NIGHT = {
         r"lost_sales: tok_settle_missing__posted_late_\d+ ",
     ),
     "a refund may exceed what the bank posted": Sabotage(
-        "payments/refunds.py",
-        "left - payment.amount_disputed - payment.amount_unposted",
-        "left - payment.amount_disputed",
+        "payments/filing.py",
+        ".update(amount_unposted=amount)",
+        ".update(amount_unposted=0)",
         r"double_charges: tok_settle_short__short_and_misjudged_\d+ ",
     ),
     "a refund and a chargeback of the same money pass unnoticed": Sabotage(
