@@ -1,6 +1,7 @@
 """Faults that kill nothing. Each is counted by a trace that it left, and not by the attempt."""
 
 import json
+import os
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
@@ -8,6 +9,7 @@ from datetime import UTC, datetime, timedelta
 from http.client import HTTPConnection, HTTPException
 
 import psutil
+import psycopg
 from django.conf import settings
 from django.db import connection
 
@@ -29,6 +31,7 @@ NO_ROOM = "File too large|No usable temporary directory"
 """What a job's last error says on a full disk."""
 SALES_IN_A_STALL = 6
 STALLED_AMOUNT = 500
+MOST_WRITES = 100
 LONGEST_WAIT_SECONDS = 10
 
 
@@ -115,11 +118,22 @@ class Hardships:
             havoc.wait(has_struck, seconds=LONGEST_WAIT_SECONDS)
 
     def _fill_the_databases_disk(self) -> None:
-        """PostgreSQL crashes when it cannot write its log, and cannot recover without room."""
+        """PostgreSQL crashes when it cannot write its log, and cannot recover without room.
+
+        The drill's own session makes the write that fails. Till's are not limited, since PostgreSQL
+        would call EFBIG an internal error, which it does not call a full disk.
+        """
         self._wait_for_the_database()
         postmaster = machine.postmaster(self.havoc.server)
-        with machine.full_disk(postmaster):
-            deadline = time.monotonic() + OUTAGE_SECONDS
+        with psycopg.connect(os.environ["DATABASE_URL"], autocommit=True) as session:
+            self._crash_without_room(postmaster, session)
+
+    def _crash_without_room(self, postmaster: psutil.Process, session: psycopg.Connection) -> None:
+        with machine.full_disk(psutil.Process(session.info.backend_pid), postmaster):
+            with suppress(psycopg.DatabaseError):
+                for _ in range(MOST_WRITES):  # Another session may happen to flush one for it.
+                    session.execute("SELECT pg_logical_emit_message(true, 'drill', 'no room')")
+            deadline = time.monotonic() + LONGEST_WAIT_SECONDS
             while not (has_ended := _has_ended(postmaster)) and time.monotonic() < deadline:
                 time.sleep(0.1)
         self.havoc.counts["crashes_without_room"] += has_ended

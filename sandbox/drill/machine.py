@@ -1,7 +1,7 @@
 """Freezes the drill's own processes, and refuses their writes. Neither needs any privilege."""
 
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 import psutil
@@ -15,11 +15,11 @@ def postmaster(server: Server) -> psutil.Process:
 
 
 def tills_processes(server: Server) -> list[psutil.Process]:
-    found = []
+    found: list[psutil.Process] = []
     for child in list(server.processes.children.values()):
         with suppress(psutil.NoSuchProcess):
             if child.process.poll() is None:
-                found.append(psutil.Process(child.process.pid))
+                found += _family(psutil.Process(child.process.pid))
     return found
 
 
@@ -38,18 +38,18 @@ def frozen(parent: psutil.Process) -> Iterator[None]:
 
 
 @contextmanager
-def full_disk(*parents: psutil.Process) -> Iterator[None]:
-    """Every write to a file fails, in these processes and their children. Files can be made, read
-    and removed. The error is EFBIG, where a disk gives ENOSPC."""
+def full_disk(*processes: psutil.Process) -> Iterator[None]:
+    """Every write to a file fails, in these processes and in any that they start. Files can be
+    made, read and removed. The error is EFBIG, where a disk gives ENOSPC."""
     try:
-        _limit_file_size(parents, "0")
+        _limit_file_size(processes, "0")
         yield
     finally:
-        _limit_file_size(parents, "unlimited")
+        _limit_file_size((each for parent in processes for each in _family(parent)), "unlimited")
 
 
-def _limit_file_size(parents: tuple[psutil.Process, ...], limit: str) -> None:
-    for process in (each for parent in parents for each in _family(parent)):
+def _limit_file_size(processes: Iterable[psutil.Process], limit: str) -> None:
+    for process in processes:
         with suppress(psutil.NoSuchProcess):
             # A limit is its own user's to change, and under root PostgreSQL runs as `nobody`.
             changed = subprocess.run(
