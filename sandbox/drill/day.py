@@ -177,7 +177,7 @@ class Day:
                 time.monotonic() < last_request_at,
                 recovering.count(),
                 tuple(each for each in errands if not isinstance(each[0], script.Hardship)),
-                not payouts.are_all_heard_of(world),
+                *payouts.unheard_of(world),
                 *nights.work_left(havoc),
                 UnfundedJournal.objects.count(),
             )
@@ -186,7 +186,7 @@ class Day:
         havoc.wait_for_none(work_left)
         self.readers.fail_after_the_payout()
         nights.ask(havoc)
-        havoc.wait_for_none(lambda: (not payouts.are_all_heard_of(world),))
+        havoc.wait_for_none(lambda: payouts.unheard_of(world))
         statements.import_payouts(Controls(world.sandbox_url), now=timezone.now())
 
     def judge_cards(self, verdict: Verdict) -> None:

@@ -20,15 +20,17 @@ PAYOUT_RECORDS = {"adyen": "batch", "stripe": "payout"}
 AGAIN = urllib3.Retry(5, allowed_methods=None, status_forcelist=range(500, 600), backoff_factor=0.2)
 
 
-def are_all_heard_of(world: World) -> bool:
-    """Every webhook is handled, and every payout's report applied."""
+def unheard_of(world: World) -> tuple[int, ...]:
+    """Counts the unapplied reports, the lines that those have got through, and unhandled events."""
     _hurry_webhooks(world)
     with closing(open_books(world.banks_folder)) as books:
         made = sum(len(Records(books, name).find(kind)) for name, kind in PAYOUT_RECORDS.items())
-    applied = ResultFile.objects.filter(
-        acquirer__in=PAYOUT_RECORDS, refusal=None, applied_at__isnull=False
+    reports = ResultFile.objects.filter(acquirer__in=PAYOUT_RECORDS, refusal=None)
+    return (
+        max(0, made - reports.exclude(applied_at=None).count()),
+        sum(reports.filter(applied_at=None).values_list("lines_applied", flat=True)),
+        InboundEvent.objects.filter(handled_at=None).count(),
     )
-    return applied.count() >= made and not InboundEvent.objects.filter(handled_at=None).exists()
 
 
 def paid_wrongly(world: World) -> dict[str, int]:
