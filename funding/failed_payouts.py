@@ -39,7 +39,7 @@ def _expect_neither(payout: Expectation, failure: Expectation, now: datetime) ->
     decision = Decision(by="funding", reason="The payout has failed.", now=now)
     resolve_exceptions(decision, subject_id__in=ids)
     for each in (payout, failure):
-        deposits.meet_payout(each, difference=0, now=now)
+        deposits.meet_payout(each, now=now)
 
 
 def _finding(payout: Expectation, report_id: str) -> Finding:

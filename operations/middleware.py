@@ -2,6 +2,7 @@ import logging
 import re
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from uuid import uuid4
 
 from django.db import InterfaceError, OperationalError
@@ -36,7 +37,9 @@ class Observe:
         # The pattern, since a path or a query is whatever its sender typed.
         route = request.resolver_match.route if request.resolver_match else "other"
         seconds, status = time.perf_counter() - started, response.status_code
-        REQUESTS.labels("admin/" if route.startswith("admin/") else route, status).observe(seconds)
+        name = "admin/" if route.startswith("admin/") else route
+        with suppress(OSError):  # Metrics are kept in files, and a full disk must cost no answer.
+            REQUESTS.labels(name, status).observe(seconds)
         if not route.startswith("health/"):
             facts = {"route": route, "status": status, "ms": round(seconds * 1000, 1)}
             logger.info("request", extra=facts)

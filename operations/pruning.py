@@ -8,6 +8,7 @@ from django.db.models import Max
 from acquirers.models import Acquirer
 from core.db import execute
 from core.models import SentForm
+from payments.replays import KEYS_KEPT_FOR
 
 KEPT_FOR = timedelta(days=35)
 ROWS_PER_ROUND = 5000
@@ -22,14 +23,14 @@ _OLD = """
 
 def prune_keys(*, now: datetime) -> bool:
     """Never one that a bank still knows: used again, it would get the old payment's answer."""
-    at_banks = Acquirer.objects.aggregate(most=Max("key_retention", default=KEPT_FOR))["most"]
+    at_banks = Acquirer.objects.aggregate(most=Max("key_retention", default=KEYS_KEPT_FOR))["most"]
     is_done = "(SELECT recover_at FROM payments_payment WHERE id = payment_id) IS NULL"
     old = _OLD.format(
         table="payments_keyedrequest", is_done=is_done, last="'~'", rows=ROWS_PER_ROUND
     )
     gone = execute(
         f"DELETE FROM payments_keyedrequest WHERE id = ANY (ARRAY({old})) RETURNING 1",
-        {"before": now - max(KEPT_FOR, at_banks)},
+        {"before": now - max(KEYS_KEPT_FOR, at_banks)},
     )
     return len(gone) == ROWS_PER_ROUND
 

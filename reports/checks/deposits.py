@@ -97,7 +97,8 @@ DEPOSITS_AGREE = f"""
 
 DETAIL_SUMS = f"SELECT id FROM funding_deposit deposit WHERE amount <> {detail.TOTAL}"
 
-# An item with no journal is a released reserve, or all or some of a deposit that was not paid.
+# An item with no journal is a released reserve, or all or some of a deposit that was not paid. Or it
+# is one of a pair by which a restore sets a forgotten payout against the store's next deposit.
 PASSED_ON = f"""
     SELECT source_id FROM (
         SELECT id, merchant_id, acquirer_id, currency, amount, 0, amount FROM funding_deposit
@@ -108,8 +109,13 @@ PASSED_ON = f"""
         FROM funding_reserve reserve JOIN funding_deposit deposit ON deposit.id = deposit_id
         WHERE released_at IS NOT NULL
     UNION ALL
-        SELECT split_part(source_id, '.', 1), merchant_id, acquirer_id, currency, -brought_forward,
-            -reserve_released, -{NET}
+        SELECT item.source_id, deposit.merchant_id, NULL, deposit.currency, -amount, 0, 0
+        FROM funding_payout payout JOIN funding_deposit deposit ON deposit.id = payout.deposit_id
+        JOIN funding_deposititem item
+            ON (item.deposit_id, item.source_id) = (deposit.id, 'paid_' || payout.id)
+    UNION ALL
+        SELECT replace(split_part(source_id, '.', 1), 'advance_', 'paid_'), merchant_id,
+            acquirer_id, currency, -brought_forward, -reserve_released, -{NET}
         FROM funding_deposititem item WHERE journal_id IS NULL
     ) AS both_ways (source_id, merchant_id, acquirer_id, currency, unpaid, released, net)
     GROUP BY source_id, merchant_id, acquirer_id, currency

@@ -60,7 +60,7 @@ def statements():
 
 def returns():
     entry = f"622091000019{'10002':17}{2443:010}{'':39}0091000010000001"
-    yield next(treasury._nacha(entry.encode())).way_back.encode()
+    yield next(treasury._nacha(f"{entry}\n9".encode())).way_back.encode()
     yield treasury.REJECTION.format(file="pof-1", reference="dep-1").encode()
     yield from _public("TILL_BANK_FILES", "nacha/*", "pain002/*", "small/pain*", "small/*.ach")
 
