@@ -98,7 +98,7 @@ DEPOSITS_AGREE = f"""
 DETAIL_SUMS = f"SELECT id FROM funding_deposit deposit WHERE amount <> {detail.TOTAL}"
 
 # An item with no journal is a released reserve, or all or some of a deposit that was not paid.
-# Or it is one of a pair by which a restore sets a forgotten payout against the store's next deposit.
+# Or it is one of a pair by which a restore sets a forgotten payout against the next deposit.
 PASSED_ON = f"""
     SELECT source_id FROM (
         SELECT id, merchant_id, acquirer_id, currency, amount, 0, amount FROM funding_deposit
