@@ -27,8 +27,8 @@ from stack.console import progress
 
 # The sandbox returns a payout to an account that ends like these.
 CLOSED_NUMBERS = {"USD": "000123450002", "EUR": "DE69512108001245120002"}
-GOODWILL = 777
-"""Staff credit this to each store that the operator funds, so that every day has a payout."""
+GOODWILL = 77_777
+"""Staff credit this to each platform store, so that even a day of chargebacks has a payout."""
 MOST_QUIET_DAYS = 4
 
 
