@@ -4,6 +4,7 @@ import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from random import Random
 from threading import Event, Timer
 from typing import Any
@@ -227,7 +228,10 @@ class Sale:
         if self.card.decline_code or self.card.has_half:
             causes.append(self.card.decline_code or "insufficient_funds")
         is_explained = payment["state"] != "failed" or payment["decline_code"] in causes
-        if not is_explained or payment["amount_captured"] not in (0, self.meant):
+        agreed = [0, self.meant]
+        if self.checkout.clerk == Clerk.ADDS_A_TIP and _was_captured_at_expiry(payment):
+            agreed.append(self.meant - EXTRA_TIP)  # The issuer's word on the tip never came.
+        if not is_explained or payment["amount_captured"] not in agreed:
             self.told.surprises.append(payment)
 
     def _refund(self, payment: Any) -> None:
@@ -236,3 +240,8 @@ class Sale:
             # This acquirer acknowledges a refund first, and only then asks the issuer.
             self.told.late_failures.append(ExceptionKind.REFUND_FAILED)
             self.told.refunded = 0
+
+
+def _was_captured_at_expiry(payment: Any) -> bool:
+    captured, expires = payment["captured_at"], payment["expires_at"]
+    return bool(captured) and datetime.fromisoformat(captured) >= datetime.fromisoformat(expires)

@@ -20,8 +20,8 @@ AT_THE_COUNTER = {
     ),
     "an automatic checkout is captured without its tip": Sabotage(
         "payments/checkouts.py",
-        "total=approved.amount, tip=tip)",
-        "total=approved.amount - tip, tip=0)",
+        "take(step, total=approved.amount, tip=tip)",
+        "take(step, total=approved.amount - tip, tip=0)",
         r"other_faults: \w+__checkout_\d+ .* 'tip': 0",
     ),
     "a body that was cut off is acted on": Sabotage(
