@@ -38,7 +38,8 @@ class Observe:
         route = request.resolver_match.route if request.resolver_match else "other"
         seconds, status = time.perf_counter() - started, response.status_code
         name = "admin/" if route.startswith("admin/") else route
-        with suppress(OSError):  # Metrics are kept in files, and a full disk must cost no answer.
+        # Metrics are kept in mapped files. One that a full disk has left short must cost no answer.
+        with suppress(OSError, IndexError):
             REQUESTS.labels(name, status).observe(seconds)
         if not route.startswith("health/"):
             facts = {"route": route, "status": status, "ms": round(seconds * 1000, 1)}
