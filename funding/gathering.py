@@ -4,6 +4,7 @@ from collections import Counter
 from datetime import datetime
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from core.db import execute
 from funding import acquirer_payouts, failed_payouts, remittances
@@ -16,7 +17,7 @@ from ledger.models import Account, Journal, UnfundedJournal
 from merchants.business_days import business_date
 from merchants.models import Merchant
 from settlement import posted_lines
-from settlement.models import Adjustment, ResultFile
+from settlement.models import Adjustment, Line, Reopening, ResultFile
 from worklist.isolation import Isolation, isolating
 
 JOURNALS_PER_ROUND = 100
@@ -60,7 +61,7 @@ def _gather_some(isolation: Isolation) -> bool:
     """In the order of posting, so that a journal has its item before its reversal does."""
     with transaction.atomic(durable=True):
         lock_funding()
-        waiting = UnfundedJournal.objects.exclude(journal__merchant__in=isolation.stopped)
+        waiting = _ready().exclude(journal__merchant__in=isolation.stopped)
         queued = list(waiting.select_related("journal").order_by("pk")[:JOURNALS_PER_ROUND])
         for each in queued:
             if (merchant_id := str(each.journal.merchant_id)) not in isolation.stopped:
@@ -69,6 +70,19 @@ def _gather_some(isolation: Isolation) -> bool:
                     (_opposite_item if is_reversal else _item)(each.journal).save()
                     each.delete()
     return len(queued) == JOURNALS_PER_ROUND
+
+
+def _ready() -> QuerySet[UnfundedJournal]:
+    """An acquirer pays a direct store what it has posted, whatever staff have yet to decide. So
+    while a reopened line is still posted, the journal that took it back waits with its fee's, and
+    joins the same deposit as the line's next posting."""
+    still_posted = Reopening.objects.filter(
+        Q(reversal_id=OuterRef("journal")) | Q(reversal_id=OuterRef("journal__source_id")),
+        merchant__funding=Merchant.Funding.DIRECT,
+        line__status=Line.Status.EXCEPTION,
+        line__amount_posted__isnull=False,
+    )
+    return UnfundedJournal.objects.filter(~Exists(still_posted))
 
 
 def _opposite_item(reversal: Journal) -> DepositItem:
