@@ -63,6 +63,9 @@ class Movement:
         """A fee on no sale. Its amount is zero."""
         RESERVE = auto()
         """What the acquirer holds back or carries to another payout, or releases from there."""
+        PAYOUT_RETURN = auto()
+        """An earlier payout has come back, and this row is the only word of that. Its reference is
+        that payout's `bank_reference`, if the acquirer gives it."""
         OTHER = auto()
         """Till posts nothing for it, and asks a person."""
 

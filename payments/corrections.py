@@ -3,11 +3,11 @@
 Each function is part of the caller's step, which has locked the payment.
 """
 
-from django.db.models import Sum
+from django.db.models import F, QuerySet, Sum
 
 from core import problems
 from payments import postings
-from payments.models import PaymentState, Refund, RefundState
+from payments.models import Payment, PaymentState, Refund, RefundState
 from payments.steps import Step
 from webhooks.models import EventType
 
@@ -59,9 +59,26 @@ def reopen_sale(step: Step) -> None:
 
 
 def reopen_refund(step: Step, refund: Refund) -> None:
+    """It counts in full again, until it has settled anew."""
     refund.reopen()
-    step.write(refund)
+    refund.amount_unposted = 0
+    _recount_refunds(step, refund)
     step.announce(EventType.REOPENED, refund_id=refund.id)
+    step.flush()
+
+
+def leave_refund_short(step: Step, refund: Refund, unposted: int) -> None:
+    """The customer never got this much of it, and so it can be refunded anew."""
+    refund.amount_unposted = unposted
+    _recount_refunds(step, refund)
+    step.announce(EventType.REFUND_SHORT, refund_id=refund.id)
+    step.flush()
+
+
+def refunded_in_all(payment: Payment) -> int:
+    """Unlike `amount_refunded`, this can exceed the capture: a bank may post the rest of a short
+    refund after the store has given that rest anew."""
+    return _total(payment.refunds.exclude(state__in=[RefundState.PENDING, RefundState.FAILED]))
 
 
 def revive_refund(step: Step, refund: Refund, *, is_posted: bool) -> bool:
@@ -71,17 +88,12 @@ def revive_refund(step: Step, refund: Refund, *, is_posted: bool) -> bool:
     """
     payment = step.payment
     most = payment.amount_captured if is_posted else payment.amount_paid - payment.amount_disputed
-    taken = payment.refunds.exclude(state=RefundState.FAILED).aggregate(
-        total=Sum("amount", default=0)
-    )
-    if payment.written_off_at or taken["total"] + refund.amount > most:
+    taken = _total(payment.refunds.exclude(state=RefundState.FAILED))
+    if payment.written_off_at or taken + refund.amount > most:
         return False
     refund.revive()
     refund.written_off_at = None
-    payment.amount_refunded += refund.amount
-    if payment.amount_refunded == payment.amount_captured:
-        step.move(payment.refund_in_full)
-    step.write(refund)
+    _recount_refunds(step, refund)
     step.announce(EventType.REOPENED, refund_id=refund.id)
     step.flush()
     return True
@@ -122,8 +134,24 @@ def fail_refund(step: Step, refund: Refund, *, counts_in_deposit: bool = False) 
     if refund.state != RefundState.SETTLED:
         refund.batch_part_id = None
     refund.fail_late()
-    payment.amount_refunded -= refund.amount
-    if payment.state == PaymentState.REFUNDED:
+    _recount_refunds(step, refund)
+    rows = postings.refund_failed(
+        payment, refund, counts_in_deposit=counts_in_deposit, now=step.now
+    )
+    step.write(*rows)
+    step.announce(EventType.REFUND_FAILED, refund_id=refund.id)
+
+
+def _recount_refunds(step: Step, changed: Refund) -> None:
+    """Write this refund, and bring the payment's total and state into line with it."""
+    payment = step.payment
+    step.write(changed)
+    step.flush()
+    payment.amount_refunded = min(refunded_in_all(payment), payment.amount_captured)
+    is_in_full = payment.amount_refunded == payment.amount_captured
+    if is_in_full and payment.state not in (PaymentState.REFUNDED, PaymentState.WRITTEN_OFF):
+        step.move(payment.refund_in_full)
+    elif not is_in_full and payment.state == PaymentState.REFUNDED:
         if payment.settled_at:
             step.move(payment.return_to_settled)
         else:
@@ -133,8 +161,7 @@ def fail_refund(step: Step, refund: Refund, *, counts_in_deposit: bool = False) 
         step.flush()  # PostgreSQL, too, must see this move before any other.
         if payment.written_off_at:
             step.move(payment.write_off)
-    rows = postings.refund_failed(
-        payment, refund, counts_in_deposit=counts_in_deposit, now=step.now
-    )
-    step.write(refund, *rows)
-    step.announce(EventType.REFUND_FAILED, refund_id=refund.id)
+
+
+def _total(refunds: QuerySet[Refund]) -> int:
+    return int(refunds.aggregate(it=Sum(F("amount") - F("amount_unposted"), default=0))["it"])

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Sum
+from django.db.models import F, Sum
 
 from acquirers.protocol import Declined, NotSent
 from core import problems, restores
@@ -10,7 +10,7 @@ from merchants.business_days import business_date
 from payments import attempts, failures, postings, replays
 from payments.attempts import Outcome, Purpose, Verdict
 from payments.documents import refund_document
-from payments.models import Attempt, Refund, RefundState
+from payments.models import Attempt, PaymentState, Refund, RefundState
 from payments.steps import Caller, Step
 from webhooks.models import EventType
 
@@ -81,8 +81,11 @@ def finish(step: Step, attempt: Attempt, verdict: Verdict) -> Outcome:
     refund.provider_ref = verdict.provider_ref
     refund.refunded_at, refund.business_date = step.now, business_date(step.merchant, step.now)
     refund.succeed()
-    payment.amount_refunded += refund.amount
-    if payment.amount_refunded == payment.amount_captured:
+    payment.amount_refunded = min(payment.amount_refunded + refund.amount, payment.amount_captured)
+    if (
+        payment.amount_refunded == payment.amount_captured
+        and payment.state != PaymentState.REFUNDED
+    ):
         step.move(payment.refund_in_full)
     step.write(*postings.refund(payment, refund, now=step.now))
     step.announce(EventType.REFUNDED, refund_id=refund.id)
@@ -101,7 +104,7 @@ def _tip_share(step: Step, order: RefundOrder) -> int:
     the last thing to go back."""
     payment = step.payment
     taken = payment.refunds.exclude(state=RefundState.FAILED).aggregate(
-        total=Sum("amount", default=0), tips=Sum("tip", default=0)
+        total=Sum(F("amount") - F("amount_unposted"), default=0), tips=Sum("tip", default=0)
     )
     left, tip_left = payment.amount_captured - taken["total"], payment.tip - taken["tips"]
     least_tip = max(0, order.amount - (left - tip_left))

@@ -15,6 +15,7 @@ from django.db import transaction
 from django.db.models import F, Model, Q
 
 from acquirers.models import Acquirer
+from acquirers.payouts import Movement
 from acquirers.protocol import TryLater
 from core.money import Money
 from core.rows import persist
@@ -27,6 +28,7 @@ from settlement import (
     late_failures,
     payees,
     postings,
+    returned_payouts,
     reversed_checkouts,
 )
 from settlement.formats.records import ResultAdjustment, ResultLine, ResultRow
@@ -77,6 +79,8 @@ def set_aside(report: ResultFile, chunk: list[ResultRow], *, now: datetime) -> l
     for each in kept:
         if each.kind == Kind.CHARGEBACK:
             chargebacks.tie(each)
+        elif each.kind == Movement.Kind.PAYOUT_RETURN:
+            returned_payouts.tie(each, kept)
     Adjustment.objects.bulk_create(kept, batch_size=1000)
     chargebacks.bar_refunds(kept, now=now)
     return lines

@@ -11,7 +11,16 @@ from django.db import transaction
 
 from acquirers.payouts import settles_within
 from core.storage import fetched
-from settlement import adjustments, clearing, closing, matching, payees, receiving, self_settling
+from settlement import (
+    adjustments,
+    clearing,
+    closing,
+    matching,
+    payees,
+    receiving,
+    returned_payouts,
+    self_settling,
+)
 from settlement.formats.records import ResultLine, ResultRow
 from settlement.locks import lock_answers
 from settlement.models import Line, ResultFile
@@ -35,6 +44,8 @@ def apply(result: ResultFile, now: datetime) -> None:
                     return  # Another worker has overtaken us.
                 _post(result, chunk, now)
             result.lines_applied += len(chunk)
+    for failure in returned_payouts.failures_shown_by(result, now=now):
+        apply(failure, now)
     while _close_some(result, now):
         pass
 

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from django.db.models import Q, QuerySet
 
-from settlement import reopening
+from settlement import reopening, shortfalls
 from settlement.formats.records import ResultLine
 from settlement.models import Line, ResultFile, StrayLine
 from worklist.exceptions import Decision
@@ -18,8 +18,7 @@ def reopen_contradicted(
 ) -> set[str]:
     """Make each line that this chunk answers anew await that answer.
 
-    Gives the ids of those for which it is old news, since a later result was applied first. Two
-    postings of one line contradict nothing: the bank may really have charged twice.
+    Gives the ids of those for which it is old news, since a later result was applied first.
     """
     decision = Decision(by="night", reason=f"{result.name} has a later answer.", now=now)
     theirs = {(each.kind, each.source_id): each for each in chunk}
@@ -29,14 +28,17 @@ def reopen_contradicted(
     outdated = set()
     for line in answered.select_for_update(no_key=True, of=["self"]).order_by("pk"):
         answer = theirs.get((line.kind, line.source_id))
-        if not answer or (answer.posted and line.amount_posted):
+        if not answer or _is_a_second_posting(answer, line, result):
             continue
         if _has_a_later_answer(line, result):
             outdated.add(line.source_id)
-        elif answer.posted:
+            continue
+        if answer.posted and line.kind == Line.Kind.REFUND:
+            _hold_back_replacements(line, answer.posted, decision)
+        if answer.posted and not line.amount_posted:
             _take_late_posting(line, result, decision)
         elif line.status == Line.Status.SETTLED:
-            reopening.reopen(line, decision, cause_id=result.id, rejected_by=result)
+            reopening.reopen(line, decision, cause_id=result.id, answered_by=result)
         elif line.amount_posted:
             line.amount_posted = line.fee_posted = None
             line.save()
@@ -66,6 +68,35 @@ def is_rejected_since(stray: StrayLine) -> bool:
         result__acquirer=stray.result.acquirer_id,
     )
     return any(_is_later(each.result, stray.result) for each in rejections)
+
+
+def _is_a_second_posting(answer: ResultLine, line: Line, result: ResultFile) -> bool:
+    """The bank may really have charged twice, or posted the rest apart. It corrects an amount only
+    by giving another for the same id, in another result of the same file."""
+    if not (answer.posted and line.amount_posted):
+        return False
+    return (
+        answer.posted in (line.amount_posted, line.amount - line.amount_posted)
+        or not other_results(result).filter(pk=line.result_id).exists()
+        or StrayLine.objects.filter(matched_line=line).exists()
+    )
+
+
+def other_results(result: ResultFile) -> QuerySet[ResultFile]:
+    """The other results of the same file. A payout has only one."""
+    same = ResultFile.objects.filter(acquirer=result.acquirer_id, file_id=result.file_id)
+    return same.filter(refusal=None).exclude(pk=result.pk)
+
+
+def _hold_back_replacements(line: Line, posted: int, decision: Decision) -> None:
+    """If this refund has ever settled for less, the store may have given the rest anew."""
+    amounts = list(line.reopenings.values_list("amount_posted", flat=True))
+    if line.status == Line.Status.SETTLED:
+        amounts.append(line.amount_posted)
+    if any(each and each < min(posted, line.amount) for each in amounts):
+        with reopening.step_of(line, decision) as (step, refund):
+            assert refund
+            shortfalls.hold_back_replacements(step, refund, shortfalls.given_since(refund))
 
 
 def _has_a_later_answer(line: Line, result: ResultFile) -> bool:

@@ -92,6 +92,7 @@ def post_chunk(
         resolve_exceptions(decision, subject_id__any=late, kind__in=LINE_KINDS)
     agreed = [line for line, finding in answered.values() if not finding]
     settle(result, agreed, key=str(result.lines_applied), difference_to=Account.ROUNDING, now=now)
+    shortfalls.recount(late)
     findings = dispute(result, [(line, found) for line, found in answered.values() if found])
     findings += _keep_strays(result, strays)
     raise_exceptions(findings, now=now)

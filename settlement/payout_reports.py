@@ -41,21 +41,25 @@ def collect_next(acquirer: Acquirer, listing: PayoutListing, *, now: datetime) -
     stated = set(unlisted_payouts.stated_reports(acquirer).values_list("file_id", flat=True))
     for payout in listed:
         if payout.has_failed and payout.id in stated and payout.id + FAILED not in taken:
-            _take(acquirer, payout.id + FAILED, unlisted_payouts.failure_of(payout, now=now), now)
+            write_report(
+                acquirer, payout.id + FAILED, unlisted_payouts.failure_of(payout, now=now), now
+            )
             return True
     new = _new_payouts(listed, taken, start=_start(acquirer))
     if not new or not (payout := new[-1]).is_itemized:
         return False
     rows = unlisted_payouts.rows_of(acquirer, listing, payout, listed[listed.index(payout) + 1 :])
-    _take(acquirer, payout.id, _whole(payout, rows), now)
+    write_report(acquirer, payout.id, _whole(payout, rows), now)
     return True
 
 
-def _take(acquirer: Acquirer, name: str, rows: Iterable[Payout | Movement], now: datetime) -> None:
+def write_report(
+    acquirer: Acquirer, name: str, rows: Iterable[Payout | Movement], now: datetime
+) -> ResultFile:
     with TextIOWrapper(TemporaryFile(), encoding="utf-8", newline="") as text:
         movements.write(rows, text)
         text.flush()
-        receiving.receive_result(acquirer, f"{name}.csv", text.buffer, now=now)
+        return receiving.receive_result(acquirer, f"{name}.csv", text.buffer, now=now)
 
 
 def _start(acquirer: Acquirer) -> datetime | None:

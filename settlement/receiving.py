@@ -63,7 +63,7 @@ class Sums:
             self.has_adjustments = True
         self.net += row.amount - row.fee
         # A row that is about no sale may be named after its place, which sorting changes.
-        reference = row.kind not in ("fee", "reserve", "other") and row.source_id
+        reference = row.kind not in ("fee", "reserve", "payout_return", "other") and row.source_id
         self.meaning_with_fees += _digest((row.kind, reference, row.amount, row.fee))
 
 
@@ -95,12 +95,16 @@ def examine(acquirer: Acquirer, name: str, file: IO[bytes], *, now: datetime) ->
     if file.seek(0, os.SEEK_END) > settings.MAX_FILE_BYTES:
         raise Refusal(f"A result file may have at most {settings.MAX_FILE_BYTES} bytes.")
     channel, digest = Channel.of(acquirer), sha256(file)
-    layout = Channel.Format.CSV if name.lower().endswith(".csv") else channel.format
+    layout: str = Channel.Format.CSV if name.lower().endswith(".csv") else channel.format
+    if movements.is_a_failures_report(file):
+        layout = Channel.Format.CSV
+    elif _own_files(acquirer):
+        layout = ResultFile.OWN_FORMAT
     result = ResultFile(
         acquirer=acquirer,
         name=masked("".join(filter(str.isprintable, name)))[:255],
         path=f"{acquirer.id}/results/{digest}",
-        format=ResultFile.OWN_FORMAT if _own_files(acquirer) else layout,
+        format=layout,
         sha256=digest,
         received_at=now,
     )

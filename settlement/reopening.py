@@ -45,22 +45,26 @@ def step_of(line: Line, decision: Decision) -> Iterator[tuple[Step, Refund | Non
 
 
 def reopen(
-    line: Line, decision: Decision, *, cause_id: str, rejected_by: ResultFile | None = None
+    line: Line, decision: Decision, *, cause_id: str, answered_by: ResultFile | None = None
 ) -> None:
     """The line becomes an exception, which the caller must answer or put before a person.
 
-    It keeps the bank's amount, unless the bank has rejected it since.
+    It keeps the bank's amount, unless the bank has answered anew.
     """
     assert line.journal_id
     with step_of(line, decision) as (step, refund):
         if line.status == Line.Status.WRITTEN_OFF:
             reversal_id = _undo_write_off(step, line, cause_id)
         else:
-            result = rejected_by or ResultFile.objects.get(pk=line.result_id)
+            result = answered_by or ResultFile.objects.get(pk=line.result_id)
             rows = postings.result_reversed(result, line, now=decision.now)
             persist(rows)
             reversal_id = rows[0].pk
             if refund:
+                if refund.amount_unposted and not answered_by and shortfalls.given_since(refund):
+                    raise Refusal(
+                        "The store has given a newer refund, which may be the rest of it."
+                    )
                 corrections.reopen_refund(step, refund)
             else:
                 corrections.reopen_sale(step)
@@ -80,7 +84,7 @@ def reopen(
         reason=decision.reason,
     )
     line.status, line.journal_id, line.difference_to = Line.Status.EXCEPTION, None, None
-    if rejected_by:
+    if answered_by:
         line.amount_posted = line.fee_posted = None
     line.save()
 
@@ -109,7 +113,7 @@ def _undo_write_off(step: Step, line: Line, cause_id: str) -> str:
     corrections.reopen_sale(step)
     for refund in failed_with_it.order_by("pk"):
         # If a payout has carried it meanwhile, a person has booked that row instead.
-        if not Adjustment.objects.filter(kind="refund", reference=refund.provider_ref).exists():
+        if not Adjustment.standing().filter(kind="refund", reference=refund.provider_ref).exists():
             is_posted = unmatched_postings(refund.id).exists()
             if _revive(step, refund, cause_id, is_posted=is_posted) and is_posted:
                 _await_its_match(refund, cause_id, step.now)

@@ -40,7 +40,8 @@ def send_again(exception: WorkException, decision: Decision) -> None:
         with step_of(line, decision) as (step, refund):
             if refund:
                 payment = step.payment
-                if payment.amount_refunded > payment.amount_paid - payment.amount_disputed:
+                most = payment.amount_paid - payment.amount_disputed
+                if corrections.refunded_in_all(payment) > most:
                     raise Refusal("The customer would get back more than they paid. Write it off.")
                 corrections.send_refund_again(step, refund)
             else:
@@ -102,6 +103,8 @@ def propose_write_off(
             raise Refusal("This exception has been resolved already.")
         if line.merchant.funding == Merchant.Funding.DIRECT and account != Account.MERCHANT_PAYABLE:
             raise Refusal("The acquirer pays this store, so the operator cannot make it up.")
+        if shortfalls.of_refund(line) and account != Account.MERCHANT_PAYABLE:
+            raise Refusal("The store owes its customer the rest, so the store must have it back.")
         return WriteOff.objects.get_or_create(
             exception=exception,
             account=account,
@@ -221,5 +224,9 @@ def _settle(line: Line, difference_to: Account, decision: Decision) -> None:
     if OurLine.of(line).is_in_the_customers_favour:
         with step_of(line, decision) as (step, _):
             shortfalls.hold_back_excess_refunds(step)
+    elif unposted := shortfalls.of_refund(line):
+        with step_of(line, decision) as (step, refund):
+            assert refund
+            corrections.leave_refund_short(step, refund, unposted)
     result = ResultFile.objects.get(pk=line.result_id)
     matching.settle_alone(line, result, difference_to, now=decision.now)

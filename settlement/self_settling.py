@@ -14,7 +14,7 @@ from core.db import lock_name
 from core.ids import new_id
 from payments import filing as payments
 from payments.models import Payment, Refund, RefundState
-from settlement import batches, claiming, closing
+from settlement import batches, claiming, closing, later_answers
 from settlement.formats.records import ResultLine
 from settlement.models import Line, Part, ResultFile
 
@@ -27,12 +27,13 @@ def take_lines(
 ) -> tuple[QuerySet[Line], list[ResultLine]]:
     """Gives our lines for this chunk, and the chunk with our ids in place of their references."""
     where = {"provider_ref__in": [line.source_id for line in chunk], "currency": report.currency}
-    # One that has settled is named again only to be rejected. One that a person gave up may be
-    # posted late, and has a part, which a sale whose capture failed has not.
-    rejected = Q(provider_ref__in=[line.source_id for line in chunk if not line.posted])
+    # One that has settled is named again only to be rejected, or corrected in the same batch. One
+    # that a person gave up may be posted late, and has a part, which a failed capture has not.
+    may_correct = later_answers.other_results(report).exists()
+    anew = Q(provider_ref__in=[line.source_id for line in chunk if may_correct or not line.posted])
     sales = Payment.objects.filter(
         Q(written_off_at=None) | Q(batch_part_id__isnull=False),
-        Q(settled_at=None) | rejected,
+        Q(settled_at=None) | anew,
         acquirer=report.acquirer,
         captured_at__isnull=False,
         **where,
@@ -40,7 +41,7 @@ def take_lines(
     refunds = Refund.objects.filter(
         Q(state__in=[RefundState.SUCCEEDED, RefundState.SETTLING])
         | Q(written_off_at__isnull=False)
-        | Q(rejected, state=RefundState.SETTLED),
+        | Q(anew, state=RefundState.SETTLED),
         payment__acquirer=report.acquirer,
         **where,
     )

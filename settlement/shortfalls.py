@@ -1,13 +1,13 @@
 """A customer can be refunded only what they have paid, as the bank has posted it."""
 
-from django.db.models import QuerySet
+from django.db.models import Max, QuerySet
 
 from core.db import execute
 from core.money import Money
 from payments import corrections, filing
 from payments.models import Refund, RefundState
 from payments.steps import Step
-from settlement.models import Channel
+from settlement.models import Channel, Line
 from worklist.exceptions import Finding, raise_exceptions
 from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
@@ -40,6 +40,23 @@ def recount(source_ids: list[str]) -> None:
         filing.note_shortfalls(dict(execute(UNPOSTED, [source_ids])))
 
 
+def of_refund(line: Line) -> int:
+    """By how much the bank has posted this line short, if it is a refund's."""
+    is_posted_refund = line.kind == Line.Kind.REFUND and line.amount_posted
+    return max(0, line.amount - (line.amount_posted or 0)) if is_posted_refund else 0
+
+
+def given_since(refund: Refund) -> QuerySet[Refund]:
+    """For a refund that has settled short: those that may have made up for it."""
+    mismatches = WorkException.objects.filter(
+        kind=ExceptionKind.AMOUNT_MISMATCH, subject_id=refund.id
+    )
+    if not (accepted_at := mismatches.aggregate(it=Max("resolved_at"))["it"]):
+        return Refund.objects.none()
+    newer = refund.payment.refunds.filter(created_at__gte=accepted_at, pk__gt=refund.pk)
+    return newer.exclude(state=RefundState.FAILED)
+
+
 def hold_back_excess_refunds(step: Step) -> None:
     """When staff accept such a difference, and before the refunds that waited can go out."""
     payment = step.payment
@@ -47,7 +64,7 @@ def hold_back_excess_refunds(step: Step) -> None:
     waiting = corrections.unfiled_refunds(step)
     if not Channel.of(payment.acquirer).settles_itself:
         for refund in reversed(waiting):
-            if payment.amount_refunded > paid:
+            if corrections.refunded_in_all(payment) > paid:
                 corrections.fail_refund(step, refund)
                 detail = (
                     f"A refund of {Money(refund.amount, refund.currency)} was not sent, since the "
@@ -55,9 +72,9 @@ def hold_back_excess_refunds(step: Step) -> None:
                     "store should refund again, within that."
                 )
                 _raise(step, ExceptionKind.REFUND_FAILED, refund.id, detail)
-    if payment.amount_refunded > paid:
+    if (refunded := corrections.refunded_in_all(payment)) > paid:
         detail = (
-            f"Refunds of {Money(payment.amount_refunded, payment.currency)} have been filed, but "
+            f"Refunds of {Money(refunded, payment.currency)} have been filed, but "
             f"the customer of {payment.id} paid only {Money(paid, payment.currency)}. Write off "
             "any that the bank has not posted."
         )

@@ -51,7 +51,7 @@ def match(stray: StrayLine, line: Line, *, now: datetime) -> None:
 
 
 def _waiting(acquirer: Acquirer) -> QuerySet[StrayLine]:
-    kept = Adjustment.objects.filter(result=OuterRef("result"), position=OuterRef("position"))
+    kept = Adjustment.standing().filter(result=OuterRef("result"), position=OuterRef("position"))
     return StrayLine.objects.select_related("result__acquirer").filter(
         ~Exists(kept),
         result__acquirer=acquirer,

@@ -40,14 +40,17 @@ def undo_resolution(exception: WorkException, decision: Decision, *, cause_id: s
     elif exception.kind == ExceptionKind.ADJUSTMENT_MISSING:
         _undo_waiver(exception, decision, cause_id)
     elif exception.kind == ExceptionKind.PAYOUT_UNEXPLAINED:
-        _undo_booking(Adjustment.objects.get(pk=exception.subject_id), decision, cause_id)
+        unexplained = Adjustment.objects.get(pk=exception.subject_id)
+        _undo_booking(unexplained, Adjustment.Status.UNMATCHED, decision, cause_id)
     else:
         stray = StrayLine.raised_as(exception)
-        if row := stray.result.adjustments.filter(position=stray.position).first():
-            _undo_booking(row, decision, cause_id)
-            raise_exceptions([_unexplained_again(row, exception)], now=decision.now)
-            return
-        if stray.matched_line_id:
+        if (
+            row := Adjustment.standing()
+            .filter(result=stray.result, position=stray.position)
+            .first()
+        ):
+            _undo_booking(row, Adjustment.Status.UNBOOKED, decision, cause_id)
+        elif stray.matched_line_id:
             _undo_match(stray, decision, cause_id)
     raise_anew(exception, now=decision.now)
 
@@ -93,7 +96,9 @@ def _undo_match(stray: StrayLine, decision: Decision, cause_id: str) -> None:
     raise_exceptions([finding], now=decision.now)
 
 
-def _undo_booking(row: Adjustment, decision: Decision, cause_id: str) -> None:
+def _undo_booking(
+    row: Adjustment, status: Adjustment.Status, decision: Decision, cause_id: str
+) -> None:
     lock_answers(row.result.acquirer_id)
     row.refresh_from_db()
     if row.status != Adjustment.Status.BOOKED or row.explained_at:
@@ -102,15 +107,8 @@ def _undo_booking(row: Adjustment, decision: Decision, cause_id: str) -> None:
         row.id, JournalKind.ADJUSTMENT_BOOKED, JournalKind.ACQUIRER_FEE
     ):
         reversals.reverse(journal, cause_id=cause_id, now=decision.now)
-    row.status, row.booked_to = Adjustment.Status.UNMATCHED, None
+    row.status, row.booked_to = status, None
     row.save()
-
-
-def _unexplained_again(row: Adjustment, exception: WorkException) -> Finding:
-    """The bank's unknown line became an adjustment when it was booked, and stays one."""
-    return Finding(
-        kind=ExceptionKind.PAYOUT_UNEXPLAINED, subject_id=row.id, detail=exception.detail
-    )
 
 
 def _undo_waiver(exception: WorkException, decision: Decision, cause_id: str) -> None:

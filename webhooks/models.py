@@ -21,6 +21,7 @@ class EventType(models.TextChoices):
     CANCEL_FAILED = "payment.cancel_failed"
     REFUNDED = "payment.refunded"
     REFUND_FAILED = "payment.refund_failed"
+    REFUND_SHORT = "payment.refund_short"
     SETTLED = "payment.settled"
     WRITTEN_OFF = "payment.written_off"
     REOPENED = "payment.reopened"

@@ -23,6 +23,8 @@ FEES = ("Commission (NC)", "Markup (NC)", "Scheme Fees (NC)", "Interchange (NC)"
 NEEDED = (ACCOUNT, BATCH, TYPE, PSP_REFERENCE, MODIFICATION, CREATED, ZONE, *GROSS, *NET, *FEES)
 
 PAYOUT = "merchantpayout"
+# A payout's description begins with the reference that the bank statement will quote.
+BANK_REFERENCE = re.compile(r"\bTX[0-9A-Z]{1,32}XT\b")
 # Each type, with the sign that its amount must have, if only one makes sense. Any other type is
 # left to a person. Those include instalments, manual corrections, and sales that American Express
 # or another scheme pays out by itself.
@@ -43,6 +45,7 @@ KINDS = {
     "balancetransfer": (Kind.RESERVE, None),
     "depositcorrection": (Kind.RESERVE, None),
     "reserveadjustment": (Kind.RESERVE, None),
+    "bankinstructionreturned": (Kind.PAYOUT_RETURN, None),
 }
 # Adyen names the account's zone by its abbreviation. One that is not here, or that stands for
 # several zones, is read as UTC. No amount or match depends on it.
@@ -115,6 +118,11 @@ class Row:
                 return moment if moment.tzinfo else moment.replace(tzinfo=zone)
         raise self.fault(CREATED, "a time with its year first, such as 2026-06-03 11:26:49")
 
+    @property
+    def bank_reference(self) -> str | None:
+        found = BANK_REFERENCE.search(self[MODIFICATION].upper())
+        return found[0] if found else None
+
     def movement(self, *, name: str) -> Movement:
         """`name` is its reference, if it is about no sale."""
         kind, sign = KINDS.get(self.type, (Kind.OTHER, None))
@@ -124,6 +132,8 @@ class Row:
             kind, amount = Kind.OTHER, net
         if kind in (Kind.REFUND, Kind.REFUND_FAILURE):
             name = self._reference(MODIFICATION)
+        elif kind == Kind.PAYOUT_RETURN:
+            name = self.bank_reference or name
         elif kind not in (Kind.FEE, Kind.RESERVE) and (kind != Kind.OTHER or self[PSP_REFERENCE]):
             name = self._reference(PSP_REFERENCE)
         return Movement(

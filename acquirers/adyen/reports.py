@@ -1,6 +1,5 @@
 """The Settlement details report, which lists one batch: what Adyen paid out, and for what."""
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,7 +13,7 @@ from urllib3.exceptions import HTTPError, LocationParseError
 
 from acquirers.adyen.account import Account, Service
 from acquirers.adyen.client import USER_AGENT, pool_for
-from acquirers.adyen.report_rows import ACCOUNT, MODIFICATION, NEEDED, PAYOUT, Row, column
+from acquirers.adyen.report_rows import ACCOUNT, NEEDED, PAYOUT, Row, column
 from acquirers.payouts import Movement, Payout
 from acquirers.protocol import TryLater
 from core.db import release_connection
@@ -22,8 +21,6 @@ from core.money import Money
 from core.tables import UnreadableFile, read_table
 
 SECONDS_OF_SILENCE = 60
-# A payout's description begins with the reference that the bank statement will quote.
-BANK_REFERENCE = re.compile(r"\bTX[0-9A-Z]{1,32}XT\b")
 
 
 class AdyenReports:
@@ -103,8 +100,7 @@ class _Batch:
             return row.movement(name=f"batch-{self.number}-row-{self.rows}")
         self.paid_out -= net
         self.paid_at, self.payout_line = created_at, line
-        if found := BANK_REFERENCE.search(row[MODIFICATION].upper()):
-            self.bank_reference = found[0]
+        self.bank_reference = row.bank_reference or self.bank_reference
         return None
 
     def payout(self) -> Payout:

@@ -34,7 +34,7 @@ def _within(limit: str, **when: Any) -> triggers.Guard:
             WHERE (id, merchant_id, currency) = (NEW.payment_id, NEW.merchant_id, NEW.currency)
             FOR NO KEY UPDATE;
             IF coalesce(most, 0) < (
-                SELECT sum(amount) FROM payments_refund
+                SELECT sum(amount - amount_unposted) FROM payments_refund
                 WHERE payment_id = NEW.payment_id AND state <> 'failed'
             ) THEN
                 {triggers.refuse("refunds exceed the capture")}
@@ -56,6 +56,11 @@ class Refund(FSMModelMixin, models.Model):
     state = FSMField(choices=RefundState, default=S.PENDING.value, protected=True)
     currency = models.CharField(max_length=3)
     amount = models.PositiveBigIntegerField()
+    amount_unposted = models.PositiveBigIntegerField(
+        default=0,
+        db_default=0,
+        help_text="It has settled short by this much, which can be refunded anew.",
+    )
     tip = models.PositiveBigIntegerField(help_text="The tip's share of the amount.")
     employee = models.CharField(null=True, help_text="As the register says.")
     given_by = models.CharField(null=True, help_text="The user or key that Till authenticated.")
@@ -100,7 +105,7 @@ class Refund(FSMModelMixin, models.Model):
             ),
             triggers.frozen("author_is_final", "given_by", "access_from", "is_by_staff"),
             triggers.frozen("dated_once", "business_date", once="OLD.business_date IS NOT NULL"),
-            # An amount never changes, so only a new or a revived refund can go over.
+            # Only the bank's own word can take an existing refund over, unless it is revived.
             _within(
                 "amount_captured - amount_disputed - amount_unposted",
                 name="within_capture",

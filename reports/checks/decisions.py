@@ -52,6 +52,19 @@ SHORTFALLS_ARE_KNOWN = """
         GROUP BY 1
     ) lines USING (id)
     WHERE amount_unposted IS DISTINCT FROM short
+UNION ALL
+    SELECT id FROM (SELECT id, amount_unposted FROM payments_refund WHERE amount_unposted > 0) it
+    FULL JOIN (
+        SELECT source_id AS id, amount - amount_posted AS short FROM settlement_line line
+        WHERE kind = 'refund' AND journal_id IS NOT NULL AND amount_posted < amount AND (
+            amount - amount_posted > 1 OR EXISTS (
+                SELECT FROM worklist_workexception
+                WHERE (kind, subject_id) = ('amount_mismatch', source_id)
+                    AND starts_with(occasion, result_id)
+            )
+        )
+    ) lines USING (id)
+    WHERE amount_unposted IS DISTINCT FROM short
 """
 
 CHECKS = [
@@ -62,7 +75,7 @@ CHECKS = [
     ),
     Check(
         "shortfalls_limit_refunds",
-        "Every payment knows by how much the bank has charged its customer short.",
+        "Every sale and refund knows by how much the bank has posted it short.",
         query(SHORTFALLS_ARE_KNOWN),
     ),
 ]

@@ -25,7 +25,10 @@ ATTEMPTS_AGREE = """
                 WHERE id = refund_id AND state = 'failed' AND refunded_at IS NOT NULL
             )
         ) approved GROUP BY payment_id
-    ) bank ON bank.payment_id = payment.id
+    ) bank ON bank.payment_id = payment.id LEFT JOIN (
+        SELECT payment_id, sum(amount_unposted) AS short FROM payments_refund
+        WHERE amount_unposted > 0 AND state <> 'failed' GROUP BY payment_id
+    ) refunds ON refunds.payment_id = payment.id
     WHERE (amount_captured, tip) <> (coalesce(captured, 0), coalesce(tipped, 0))
         OR amount_authorized > 0 AND amount_base <> coalesce(
             raised,
@@ -33,7 +36,7 @@ ATTEMPTS_AGREE = """
             first_held - tip_on_reader
                 - CASE WHEN first_held = amount THEN tip_before_tap ELSE 0 END
         )
-        OR amount_refunded <> coalesce(refunded, 0)
+        OR amount_refunded <> least(amount_captured, coalesce(refunded, 0) - coalesce(short, 0))
         OR holds > 1 OR tip_on_reader > 0 AND NOT is_checkout
         OR holds = 1 AND (cancels > 0) <> (state IN ('cancelled', 'expired'))
         -- A release may repeat an unanswered authorization, only to cancel what it approves.
@@ -74,13 +77,19 @@ UNION ALL
     GROUP BY merchant_id, token, amount, nullif(reference, ''), taken_at HAVING count(*) > 1
 """
 
+# What a refund had once settled short may have been given anew, before the bank changed its answer.
 REFUNDS_AGREE = """
     SELECT payment.id FROM payments_payment payment LEFT JOIN (
-        SELECT payment_id, sum(amount) AS reserved,
-            sum(amount) FILTER (WHERE state <> 'pending') AS done
-        FROM payments_refund WHERE state <> 'failed' GROUP BY payment_id
+        SELECT payment_id, sum(amount - greatest(amount_unposted, once_short)) AS reserved,
+            sum(amount - amount_unposted) FILTER (WHERE state <> 'pending') AS done
+        FROM payments_refund refund LEFT JOIN (
+            SELECT source_id, max(amount - was.amount_posted) AS once_short
+            FROM settlement_reopening was JOIN settlement_line line ON line.id = line_id
+            GROUP BY source_id
+        ) reopened ON source_id = refund.id
+        WHERE state <> 'failed' GROUP BY payment_id
     ) refunds ON refunds.payment_id = payment.id
-    WHERE amount_refunded <> coalesce(done, 0) OR reserved > amount_captured
+    WHERE amount_refunded <> least(amount_captured, coalesce(done, 0)) OR reserved > amount_captured
 """
 
 NOTHING_FORGOTTEN = """

@@ -6,7 +6,7 @@ from reports.checks import Check, query
 OPEN_STRAYS = """(
     SELECT * FROM settlement_strayline stray WHERE matched_line_id IS NULL AND NOT EXISTS (
         SELECT FROM settlement_adjustment
-        WHERE (result_id, position) = (stray.result_id, stray.position)
+        WHERE (result_id, position) = (stray.result_id, stray.position) AND status <> 'unbooked'
     )
 )"""
 LINE_NET = "CASE kind WHEN 'sale' THEN 1 ELSE -1 END * amount_posted - coalesce(fee_posted, 0)"
@@ -15,7 +15,8 @@ PAYOUTS_ADD_UP = f"""
     SELECT report.id FROM settlement_resultfile report LEFT JOIN (
         SELECT result_id, {LINE_NET} FROM settlement_line
         UNION ALL SELECT result_id, {LINE_NET} FROM {OPEN_STRAYS} stray
-        UNION ALL SELECT result_id, amount - fee FROM settlement_adjustment WHERE status <> 'new'
+        UNION ALL SELECT result_id, amount - fee FROM settlement_adjustment
+        WHERE status NOT IN ('new', 'unbooked')
     ) AS kept (result_id, net) ON result_id = report.id
     WHERE payout IS NOT NULL AND applied_at IS NOT NULL
     GROUP BY report.id HAVING payout <> coalesce(sum(net), 0)
@@ -66,7 +67,7 @@ ROWS_HAVE_PAYMENTS = f"""
 UNION ALL
     SELECT it.reference FROM (
         SELECT result_id, kind, reference FROM settlement_adjustment WHERE payment_id IS NULL
-            AND status <> 'new'
+            AND status NOT IN ('new', 'unbooked')
         UNION ALL SELECT result_id, kind, their_id FROM {OPEN_STRAYS} stray
     ) it
     JOIN settlement_resultfile report ON report.id = result_id AND payout IS NOT NULL

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
-from acquirers.payouts import Movement, Payout
+from acquirers.payouts import FAILED, Movement, Payout
 from acquirers.protocol import WORD
 from core.cards import without_card_numbers
 from core.money import MAX_AMOUNT
@@ -49,6 +49,14 @@ def write(rows: Iterable[Payout | Movement], into: IO[str]) -> None:
     report = csv.DictWriter(into, COLUMNS)
     report.writeheader()
     report.writerows(_cells(record) for _, record in records(enumerate(rows, start=2)))
+
+
+def is_a_failures_report(file: IO[bytes]) -> bool:
+    """Till writes that of a failed payout itself, even where the acquirer writes all the others."""
+    file.seek(0)
+    start = file.read(512).decode(errors="replace")
+    file.seek(0)
+    return bool(re.match(rf"{','.join(COLUMNS)}\r\n{Kind.RESERVE},[^,]+{FAILED},", start))
 
 
 def _header(payout: Payout) -> ResultHeader:

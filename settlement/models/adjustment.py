@@ -30,6 +30,7 @@ class Adjustment(models.Model):
         POSTED = "posted"
         UNMATCHED = "unmatched"
         BOOKED = "booked", "Booked by a person"
+        UNBOOKED = "unbooked", "Its booking is reversed, so it is an unknown line again"
 
     id = IdField(prefix="adj", primary_key=True)
     result = models.ForeignKey(
@@ -94,7 +95,8 @@ class Adjustment(models.Model):
             triggers.frozen(
                 "posted_once",
                 *("status", "payment_id", "refund_id", "earlier_journal_id", "booked_to_id"),
-                once="OLD.status = 'posted' OR OLD.status = 'booked' AND NEW.status <> 'unmatched'",
+                once="OLD.status = 'posted' "
+                "OR OLD.status = 'booked' AND NEW.status NOT IN ('unmatched', 'unbooked')",
             ),
         ]
 
@@ -103,8 +105,9 @@ class Adjustment(models.Model):
 
     @classmethod
     def of(cls, stray: StrayLine) -> Self:
-        """Unsaved. Once it is saved, it stands for that line."""
-        return cls(
+        """Unsaved, unless it has been booked before. Once it is booked or posted, it stands for
+        that line."""
+        return cls.objects.filter(result=stray.result, position=stray.position).first() or cls(
             result=stray.result,
             position=stray.position,
             kind=stray.kind,
@@ -113,6 +116,10 @@ class Adjustment(models.Model):
             amount=(stray.amount_posted or 0) * (1 if stray.kind == cls.Kind.SALE else -1),
             fee=stray.fee_posted or 0,
         )
+
+    @classmethod
+    def standing(cls) -> models.QuerySet[Self]:
+        return cls.objects.exclude(status=cls.Status.UNBOOKED)
 
     @property
     def net(self) -> int:

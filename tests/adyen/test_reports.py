@@ -71,6 +71,11 @@ def test_each_row_is_a_movement_with_its_real_fee_and_they_add_up_to_the_payout(
         (row("SettledReversed", gross="-5", net="-5"), (Kind.CAPTURE_FAILURE, "PSP", -500, 0)),
         (row("RefundFailed", gross="5", net="5"), (Kind.REFUND_FAILURE, "MOD", 500, 0)),
         (row("RefundedReversed", gross="5", net="5"), (Kind.REFUND_FAILURE, "MOD", 500, 0)),
+        (row("BankInstructionReturned", net="5"), (Kind.PAYOUT_RETURN, "batch-7-row-1", 500, 0)),
+        (
+            row("BankInstructionReturned", net="5").replace("MOD", "TX431XT batch 6"),
+            (Kind.PAYOUT_RETURN, "TX431XT", 500, 0),
+        ),
         (row("SecondChargeback", gross="-5", net="-5"), (Kind.CHARGEBACK, "PSP", -500, 0)),
         (row("ChargebackReversed", gross="5", net="5"), (Kind.CHARGEBACK, "PSP", 500, 0)),
         (row("InvoiceDeduction", net="2"), (Kind.FEE, "batch-7-row-1", 0, -200)),

@@ -1,6 +1,6 @@
 """Each decision of the staff's can be reversed, and made anew. A sale of 1000 has a fee of 50."""
 
-from datetime import date
+from datetime import UTC, date, datetime
 
 import pytest
 from django.utils import timezone
@@ -130,8 +130,8 @@ def test_a_row_that_was_given_to_a_store_is_taken_back(payer, funding, kind, exc
 
     reverse(resolved(exception))
 
-    assert (balances(), funded(), kinds()) == ({}, 0, ["payout_unexplained"])
-    bookings.book(raised("payout_unexplained"), None, decided())
+    assert (balances(), funded(), kinds()) == ({}, 0, [exception])
+    bookings.book(raised(exception), None, decided())
     assert balances().get("unallocated") == (-300 if funding == "platform" else None)
 
 
@@ -313,3 +313,56 @@ def test_one_person_cannot_give_a_store_a_row_beyond_its_largest_sale(payer, sto
 
     with pytest.raises(Refusal, match="two people"):
         bookings.book(raised("payout_unexplained"), store, decided())
+
+
+@pytest.mark.parametrize("day_of_reversal", [3, 4])
+def test_a_direct_stores_deposits_foretell_what_the_bank_posted_while_staff_think_again(
+    night, day_of_reversal
+):
+    reader = Reader(StoreFactory(funding="direct"))
+    sold = reader.sold(1000)
+    answer = result(file_and_send(night.clock).id, line(sold, 900))
+    bring(answer.replace("closed_at", "fee_withheld").replace("ted,900,,,,", "ted,900,,,,70"))
+    resolving.accept_amount(raised("amount_mismatch"), decided())
+
+    def funds_on(day):
+        night.clock.set(datetime(2026, 6, day, 20, tzinfo=UTC))
+        rounds.work_out(now=timezone.now())
+
+    funds_on(day_of_reversal)
+    reverse(resolved("amount_mismatch"))
+    funds_on(5)
+    assert funded() == 830
+
+    resolving.accept_amount(raised("amount_mismatch"), decided())
+    funds_on(8)
+    assert list(Deposit.objects.order_by("pk").values_list("amount", flat=True)) == [830, 0]
+
+
+def test_a_direct_store_bears_a_reopened_sale_once_the_bank_rejects_it(banks, clock):
+    sold = Reader(StoreFactory(funding="direct")).sold(1000)
+    part = file_and_send(clock)
+    bring(result(part.id, line(sold, 900)))
+    resolving.accept_amount(raised("amount_mismatch"), decided())
+    reverse(resolved("amount_mismatch"))
+
+    bring(result(part.id, line(sold, 1000, "rejected"), sequence=2))
+
+    assert funded() == 0
+
+
+@pytest.mark.parametrize("is_the_stores", [True, False])
+def test_a_row_whose_booking_is_reversed_can_be_matched_by_hand(
+    payer, reader, sold, clock, is_the_stores
+):
+    clock.advance(days=6)
+    payer.pay(row("sale", "garbled", 1000))
+    bookings.book(raised("extra_theirs"), reader.store if is_the_stores else None, decided())
+    reverse(resolved("extra_theirs"))
+    assert not failed_checks()
+
+    resolving.match_by_hand(raised("extra_theirs"), sold["payment_id"], decided())
+
+    assert (reader.read(sold)["state"], funded(), kinds()) == ("settled", 950, [])
+    reverse(resolved("extra_theirs"))
+    assert (balances(), kinds()) == (UNSETTLED, ["extra_theirs", "missing_theirs"])

@@ -10,9 +10,12 @@ from funding.models import Deposit
 from merchants.keys import issue_key
 from merchants.models import ApiKey, Membership
 from portal.views import payments
+from settlement.resolving import accept_amount
+from tests.support.decisions import decided, raised
 from tests.support.factories import PASSWORD, StoreFactory, UserFactory, member
 from tests.support.funding import on
 from tests.support.reader import Caller, Reader
+from tests.support.results import bring, file_and_send, line, result
 from webhooks.models import Endpoint
 
 Role = Membership.Role
@@ -227,3 +230,16 @@ def test_an_endpoints_secret_is_shown_once_and_a_private_address_is_refused(owne
     assert secret not in owner.get(f"/portal/webhooks/{endpoint.id}/").text
     removed = owner.post(f"/portal/webhooks/{endpoint.id}/", {"do": "remove"}, follow=True)
     assert "shop.example" not in removed.text
+
+
+def test_an_owner_sees_that_a_sale_or_a_refund_was_posted_short(owner, reader, clock):
+    sold = reader.sold(1000)
+    refund = reader.refund(sold, 500).json()
+    bring(result(file_and_send(clock).id, line(sold, 900), line(refund, 480)))
+    accept_amount(raised("amount_mismatch", subject_id=refund["refund_id"]), decided())
+
+    page = owner.get(f"/portal/payments/{sold['payment_id']}/").text
+
+    assert re.search(r"has paid \D*1\.00\D* less", page)
+    assert re.search(r"Posted \D*0\.20\D* short", page)
+    assert re.search(r"posted \D*1\.00\D* short", owner.get("/portal/payments/").text)

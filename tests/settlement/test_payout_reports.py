@@ -10,13 +10,14 @@ from django.test.utils import CaptureQueriesContext
 
 from acquirers.events import ReportReady
 from acquirers.http import HttpConnector
+from acquirers.models import Acquirer, Route
 from core.problems import Refusal
 from funding.models import Deposit, Expectation, StatementAccount, Terms
 from funding.models.bank import account_digest
 from settlement import bookings, chargebacks, payout_reports, resolving
 from settlement.formats import movements
 from settlement.models import Adjustment, Line, ResultFile
-from tests.support.books import balances, open_exceptions
+from tests.support.books import balances, failed_checks, open_exceptions
 from tests.support.factories import StoreFactory
 from tests.support.funding import deposits
 from tests.support.payouts import fail, row
@@ -361,3 +362,52 @@ def test_a_row_that_cannot_be_retried_holds_up_no_other(payer, reader, night, mo
         -1000: "posted",
     }
     assert "ZeroDivisionError" in Alert.objects.get().detail
+
+
+def test_a_store_that_has_sold_on_an_account_keeps_the_other_kind_of_funding_off_it(payer, reader):
+    reader.sold(1000)
+    Route.objects.update(primary="summit", backup=None)
+
+    with pytest.raises(ValidationError, match="pays into one bank account"):
+        StoreFactory(funding="direct").route.full_clean()
+
+
+def test_an_account_with_both_kinds_of_funding_cannot_change_to_reported_payouts(payer, store):
+    StoreFactory(funding="direct")
+    payer.acquirer.clean()
+    Acquirer.objects.filter(pk=payer.acquirer.pk).update(connector="iso8583")
+
+    with pytest.raises(ValidationError, match="an acquirer for each kind"):
+        payer.acquirer.clean()
+
+
+@pytest.mark.parametrize("funding", ["platform", "direct"])
+def test_a_payout_that_comes_back_in_a_later_report_is_expected_only_with_that_one(
+    payer, night, funding
+):
+    reader = Reader(StoreFactory(funding=funding))
+    bank_account(*[reader.store] * (funding == "direct"))
+    payer.pay(row("sale", reader.sold(1000), 1000, 20))
+    night.funds()
+    night.clock.advance(days=1)
+
+    payer.pay(row("payout_return", "row-1", 980), row("sale", reader.sold(500), 500, 10))
+    night.funds()
+    take(mt940(3, (1470, "batch-0002")))
+    take(mt940(12, opening=1470))
+
+    assert kinds() == ["payout_returned"]
+    assert not {"acquirer_receivable", "acquirer_reserve"} & balances().keys()
+    assert balances().get("merchant_payable") == (-1410 if funding == "platform" else None)
+    assert not failed_checks()
+
+
+@pytest.mark.parametrize(("payouts", "returns"), [(0, 1), (2, 1), (1, 2)])
+def test_a_return_that_fits_no_one_payout_goes_to_a_person(payer, reader, clock, payouts, returns):
+    for _ in range(payouts):
+        payer.pay(row("sale", reader.sold(1000), 1000))
+    clock.advance(days=1)
+
+    payer.pay(*(row("payout_return", f"row-{number}", 1000) for number in range(returns)))
+
+    assert kinds() == ["payout_unexplained"]

@@ -91,7 +91,7 @@ IN_THE_NIGHT = {
     ),
     "a rejection of a settled sale is ignored": Sabotage(
         "settlement/later_answers.py",
-        "if not answer or (answer.posted and line.amount_posted):",
+        "if not answer or _is_a_second_posting(answer, line, result):",
         "if not answer or line.amount_posted:",
         r"double_charges: tok_troubled__rejected_for_good_\d+ ",
     ),
