@@ -11,6 +11,7 @@ from payments.models import (
     BlockedToken,
     KeyedRequest,
     Move,
+    PrunedKey,
     Refund,
     RiskDecision,
 )
@@ -56,6 +57,12 @@ class MoveAdmin(RecordAdmin):
 @admin.register(KeyedRequest)
 class KeyedRequestAdmin(RecordAdmin):
     list_display = ("id", "merchant", "payment_id", "status", "created_at")
+
+
+@admin.register(PrunedKey)
+class PrunedKeyAdmin(RecordAdmin):
+    list_display = ("id", "merchant", "payment_id")
+    when_empty = "One is kept when a payment's idempotency key is pruned, after 35 days."
 
 
 @admin.register(RiskDecision)

@@ -24,7 +24,7 @@ from core.money import Money
 from core.problems import Reply
 from core.rows import Read
 from merchants.models import Terminal
-from payments import attempts, brakes, captures, holds, releases, risk
+from payments import attempts, brakes, captures, holds, releases, replays, risk
 from payments.attempts import Outcome, Purpose, Verdict
 from payments.models import Attempt, Payment, PaymentState, RiskDecision
 from payments.models.attempt import ONE_CHECKOUT_PER_READER
@@ -56,12 +56,15 @@ class CheckoutOrder:
 
 def begin(step: Step, order: CheckoutOrder) -> Outcome:
     assert step.request
+    step.request.is_hold = True
     if step.request.payment_id:
-        return _resume(step)
+        is_own = step.attempts[0].request_id == step.request.pk
+        return _resume(step) if is_own else replays.outcome_of(step, step.payment)
+    if first_id := replays.repeated_checkout(step):
+        return replays.outcome_of(step, step.lock(first_id))
     holds.require_currency(step.merchant, order.currency)
     brakes.require_active(step.merchant)
     reader = _paired_reader(step, order.terminal_id)
-    step.request.is_hold = True
     payment = step.payment = Payment(
         **vars(order),
         is_checkout=True,

@@ -16,20 +16,32 @@ BEHIND_A_RAISE = "A raise of this hold has no answer yet. Till cancels the hold 
 
 
 def begin_by_key(step: Step, key_digest: str) -> Outcome:
-    hold = idempotency.find_request(step.merchant.id, key_digest)
-    if hold is None:
-        hold = KeyedRequest(
-            merchant=step.merchant, key_digest=key_digest, is_hold=True, created_at=step.now
-        )
-        step.write(hold)
+    hold = idempotency.find_request(step.merchant.id, key_digest) or _bar(step, key_digest)
     if not hold.is_hold:
         raise problems.InvalidRequest({"/hold_key": "That key belongs to another kind of request."})
     if hold.payment_id is None:
         return step.answer(200, {"state": PaymentState.CANCELLED})
     payment = step.lock(hold.payment_id)
-    if not payment.is_open and not payment.captured_at:
-        return _answer(step)
-    return begin(step, payment.id)
+    if payment.is_open:
+        return begin(step, payment.id)
+    # A refusal that was raised would undo the bar.
+    return _too_late(step).reply() if payment.captured_at else _answer(step)
+
+
+def _bar(step: Step, key_digest: str) -> KeyedRequest:
+    """No new hold may come under this key. If it was pruned, it stands for its payment again."""
+    hold = KeyedRequest(
+        merchant=step.merchant, key_digest=key_digest, is_hold=True, created_at=step.now
+    )
+    if uses := replays.pruned_uses(step, key_digest):
+        hold.fingerprint, hold.payment_id = uses[0].fingerprint, uses[0].payment_id
+    step.write(hold)
+    return hold
+
+
+def _too_late(step: Step) -> problems.Problem:
+    detail = f"It is {step.payment.state}, and cannot be cancelled."
+    return step.problem(problems.InvalidState, detail)
 
 
 def begin(step: Step, payment_id: str) -> Outcome:
@@ -38,9 +50,7 @@ def begin(step: Step, payment_id: str) -> Outcome:
     if not payment.is_open:
         if step.request.payment_id and not payment.captured_at:
             return _answer(step)  # This request began the release, and another finished it.
-        raise step.problem(
-            problems.InvalidState, f"It is {payment.state}, and cannot be cancelled."
-        )
+        raise _too_late(step)
     if payment.state == PaymentState.PENDING and not step.hold.processed_at:
         step.overtake(step.hold)  # At most, Till is asking how the checkout stands.
     if _is_being_raised(step):

@@ -1,9 +1,9 @@
 """One bank reference is one payment, or one refund.
 
 Bank keys are derived from the request, and attempts keep them. So Till knows a tap or a refund that
-is repeated after its idempotency key has been pruned, and sends nothing. A checkout is not known in
-that way, and reaches the bank under its old bank key. A bank that still knows a key replays its
-approval, and holds nothing more. Such an approval must be neither booked again nor cancelled.
+is repeated after its idempotency key has been pruned, and sends nothing. A checkout and a cancel
+by key find the earlier payment through its `PrunedKey`. Should a bank be sent a key that it still
+knows, it replays its approval and holds nothing more. That must be neither booked nor cancelled.
 
 References are not claimed at an acquirer that knows a message by its trace. It is sent no key, so
 it replays nothing, and its references may wrap or be shared by a sale and its refunds.
@@ -18,9 +18,10 @@ from acquirers.models import Acquirer
 from acquirers.protocol import Approved, CallType
 from core import problems
 from core.problems import Reply
+from core.rows import Read
 from payments import attempts
 from payments.documents import payment_document
-from payments.models import Attempt, BankReference, Payment
+from payments.models import Attempt, BankReference, Payment, PrunedKey
 from payments.steps import Step
 from worklist.exceptions import Finding, raise_exceptions
 from worklist.kinds import ExceptionKind
@@ -28,6 +29,8 @@ from worklist.models import WorkException
 
 REPLAYED = "replayed_approval"
 KEYS_KEPT_FOR = timedelta(days=35)
+
+PRUNED = Read(PrunedKey, "merchant_id = %s AND key_digest = %s ORDER BY id DESC")
 
 # The store's scope shows only its own.
 OLD_TAPS = """
@@ -79,6 +82,20 @@ def payment_of_pruned_key(step: Step) -> Payment | None:
     return Payment.objects.get(pk=min(same)) if same else None
 
 
+def pruned_uses(step: Step, key_digest: str) -> list[PrunedKey]:
+    """The payments that this key has stood for, the latest first."""
+    return PRUNED(step.merchant.id, key_digest)()
+
+
+def repeated_checkout(step: Step) -> str | None:
+    """The id of the checkout that this very request made before its key was pruned."""
+    assert step.request
+    uses = pruned_uses(step, step.request.key_digest)
+    return next(
+        (use.payment_id for use in uses if use.fingerprint == step.request.fingerprint), None
+    )
+
+
 def repeated_payment(hold: Attempt, approved: Approved) -> Payment | None:
     """The same, where only the bank's replay shows it.
 
@@ -103,8 +120,11 @@ def repeated_refund(step: Step) -> Attempt | None:
 
 
 def outcome_of(step: Step, first: Payment) -> Reply:
-    """Answer a request that repeats an earlier payment, which its key then stands for."""
-    if first.kind == Payment.Kind.HOLD or not first.captured_at:
+    """Answer a request that repeats an earlier payment, which its key then stands for.
+
+    A checkout is never answered as paid, since another customer may be at the counter now.
+    """
+    if first.kind == Payment.Kind.HOLD or first.is_checkout or not first.captured_at:
         detail = f"This request made an earlier payment, which is now {first.state}."
         moved_on = problems.InvalidState(detail, payment_id=first.id).reply()
         reply = step.answer(moved_on.status, json.loads(moved_on.body))

@@ -1,4 +1,4 @@
-from payments.models.attempt import Attempt, BankReference, KeyedRequest
+from payments.models.attempt import Attempt, BankReference, KeyedRequest, PrunedKey
 from payments.models.payment import Move, Payment, PaymentState
 from payments.models.refund import Refund, RefundState
 from payments.models.risk import BlockedToken, RiskDecision
@@ -11,6 +11,7 @@ __all__ = [
     "Move",
     "Payment",
     "PaymentState",
+    "PrunedKey",
     "Refund",
     "RefundState",
     "RiskDecision",

@@ -1,5 +1,6 @@
 from datetime import datetime
 
+import pgtrigger
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
@@ -42,7 +43,19 @@ class KeyedRequest(models.Model):
             TenantAccess(name="request_tenant", privileges="SELECT, INSERT, UPDATE"),
         ]
         triggers = [
-            triggers.frozen("answer_is_final", "status", "body", once="OLD.status IS NOT NULL")
+            triggers.frozen("answer_is_final", "status", "body", once="OLD.status IS NOT NULL"),
+            triggers.Guard(
+                name="leaves_a_pruned_key",
+                when=pgtrigger.After,
+                operation=pgtrigger.Delete,
+                condition=pgtrigger.Condition("OLD.is_hold AND OLD.payment_id IS NOT NULL"),
+                func=(
+                    "INSERT INTO payments_prunedkey"
+                    " (merchant_id, key_digest, fingerprint, payment_id)"
+                    " VALUES (OLD.merchant_id, OLD.key_digest, OLD.fingerprint, OLD.payment_id);"
+                    " RETURN NULL;"
+                ),
+            ),
         ]
 
     def __str__(self) -> str:
@@ -51,6 +64,26 @@ class KeyedRequest(models.Model):
     @property
     def saved_reply(self) -> Reply | None:
         return Reply(self.status, self.body or "", is_replay=True) if self.status else None
+
+
+class PrunedKey(models.Model):
+    """Which payment a hold's, a sale's or a checkout's key stood for when it was pruned.
+
+    The key itself is free for another request, so one key may have several rows.
+    """
+
+    merchant = models.ForeignKey(Merchant, models.PROTECT, db_index=False, verbose_name="store")
+    key_digest = IdField()
+    fingerprint = models.CharField()
+    payment = models.ForeignKey(Payment, models.PROTECT, db_index=False, related_name="+")
+
+    class Meta:
+        indexes = [models.Index(fields=["key_digest"], name="pruned_keys")]
+        constraints = [TenantAccess(name="pruned_key_tenant", privileges="SELECT")]
+        triggers = [triggers.append_only()]
+
+    def __str__(self) -> str:
+        return self.key_digest[:12]
 
 
 class Attempt(models.Model):

@@ -73,6 +73,50 @@ def test_a_replayed_approval_gives_the_first_payment_where_only_the_bank_knows_t
     assert not failed_checks()
 
 
+def test_a_cancel_by_a_pruned_key_is_told_that_the_sale_stands(reader, banks, prune):
+    sold = ok(reader.sale(key="sale"), 201)
+    prune()
+
+    refused = reader.cancel_by_key("sale")
+
+    assert problem(refused) == (409, "invalid_state")
+    assert refused.json()["payment_id"] == sold["payment_id"]
+    assert problem(reader.sale(900, key="sale")) == (422, "idempotency_key_reused")
+    assert ok(reader.sale(key="sale"), 201)["payment_id"] == sold["payment_id"]
+    assert ok(Reader(StoreFactory()).cancel_by_key("sale")) == {"state": "cancelled"}
+    assert (banks.books(), failed_checks()) == ({"captured": 575}, set())
+
+
+def test_a_pruned_key_is_free_for_another_request_and_then_stands_for_that(reader, prune):
+    ok(reader.sale(key="order-41"), 201)
+    prune()
+    second = ok(reader.hold(900, key="order-41"), 201)
+    ok(reader.cancel(second))
+    prune()
+
+    assert ok(reader.cancel_by_key("order-41"))["payment_id"] == second["payment_id"]
+
+
+@pytest.mark.parametrize("is_cancelled_first", [False, True])
+def test_a_pruned_checkout_reaches_no_reader_and_is_not_answered_as_paid(
+    register, script, prune, is_cancelled_first
+):
+    script.will(tapped())
+    first = register.rung_up(key="k", capture="automatic")
+    prune()
+    if is_cancelled_first:
+        assert problem(register.cancel_by_key("k")) == (409, "invalid_state")
+
+    for _ in range(2):
+        again = register.checkout(key="k", capture="automatic")
+        assert problem(again) == (409, "invalid_state")
+        assert again.json()["payment_id"] == first["payment_id"]
+
+    assert (script.asked, failed_checks()) == (["authorize", "capture"], set())
+    prune()
+    assert register.rung_up(900, key="k")["payment_id"] != first["payment_id"]
+
+
 def test_a_refund_that_was_refused_is_not_made_after_pruning(reader, banks, prune):
     sold = reader.sold(1000)
     Merchant.objects.update(max_refunded=100)
