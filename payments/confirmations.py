@@ -38,6 +38,9 @@ def confirm_nothing_happened(payment: Payment, *, key: str = "", actor: str, now
     being_cancelled = cancels.values("undoes")
     others = _stuck(payment, now).exclude(type=CallType.CANCEL).exclude(pk__in=being_cancelled)
     if cancels and not others:
+        if stopped := cancels.exclude(sends_stopped_at=None).first():
+            _decide(stopped, _cancel_after_all, actor=actor, now=now)
+            return
         raise problems.Refusal(ONLY_A_CANCEL)
     seen = _choose(others, key, "call")
     unknowns.check_with_bank(payment, actor=actor, now=now)
@@ -54,7 +57,10 @@ def confirm_release(payment: Payment, *, key: str = "", actor: str, now: datetim
 
 def confirm_capture(payment: Payment, *, actor: str, now: datetime) -> None:
     """The bank has said that it took the capture in full: the stuck one, or one that Till took
-    for failed and that now keeps the hold from being cancelled."""
+    for failed and that now keeps the hold from being cancelled.
+
+    Where that cancel is a reversal that may still arrive, this takes a second confirmation.
+    """
     stuck = _stuck(payment, now)
     if seen := stuck.filter(type=CallType.CAPTURE).first():
         _decide(seen, partial(_approve, reference=payment.provider_ref or ""), actor=actor, now=now)
@@ -147,12 +153,21 @@ def _capture_instead(step: Step, cancel: Attempt) -> Outcome:
     sent = [each for each in step.attempts if each.type == CallType.CAPTURE and each.sends_in_doubt]
     if not sent or payment.state != PaymentState.AUTHORIZED:
         raise problems.Refusal("No capture of Till's has reached the bank.")
+    # Such a bank may let a reversal take back a hold that it has already captured.
+    if cancel.acquirer.is_traced and not _stop_sending(step, cancel):
+        return NOTHING_TO_SAY
     cancel.resolve(Attempt.Status.FAILED, now=step.now)
     payment.release_began_at = payment.release_reason = payment.decline_code = None
     capture = attempts.new(
         step, Purpose.CAPTURE, amount=sent[-1].amount, tip=sent[-1].tip, sends_in_doubt=1
     )
     return _approve(step, capture, reference=payment.provider_ref or "")
+
+
+def _cancel_after_all(step: Step, cancel: Attempt) -> Outcome:
+    """The cancel was stopped for a capture that the bank now says it never took."""
+    cancel.sends_stopped_at = None
+    return attempts.send(step, cancel)
 
 
 def _signature(step: Step) -> str:

@@ -1,5 +1,6 @@
 """Sends each money call to the reader or to the Checkout API. docs/adyen.md gives the sources."""
 
+from dataclasses import replace
 from datetime import timedelta
 
 from acquirers.adyen.account import Account
@@ -12,7 +13,18 @@ from acquirers.adyen.readers import AdyenReaders, connected_devices
 from acquirers.adyen.reports import AdyenReports
 from acquirers.adyen.terminal import Conversation
 from acquirers.models import Acquirer
-from acquirers.protocol import Answer, Call, CallType, Connector, Declined, Pending, Unknown
+from acquirers.protocol import (
+    NEVER_SEEN,
+    READER_SILENT,
+    Answer,
+    Approved,
+    Call,
+    CallType,
+    Connector,
+    Declined,
+    Pending,
+    Unknown,
+)
 
 HINTS = {
     401: "Check the API key, and that the options say rightly whether it is live.",
@@ -59,9 +71,11 @@ class AdyenConnector(Connector):
             if call.type == CallType.INCREMENT and call.pending_ref:
                 return Pending(provider_ref=call.pending_ref)
             return Unknown("cannot_be_asked")
-        is_for_reader = call.type == CallType.CANCEL and call.is_reversal and call.reader
-        if is_for_reader and call.hold_ref and (answer := Conversation(client, call).reverse()):
-            return answer
+        if call.type == CallType.CANCEL and call.reader:
+            if not call.hold_ref:
+                return _cancel_unanswered(client, call)
+            if call.is_reversal:
+                return _reverse(client, call)
         return modify(client, call)
 
     def find_fault(self, *, deadline: timedelta) -> str | None:
@@ -72,6 +86,25 @@ class AdyenConnector(Connector):
         except Failure as failure:
             return str(failure)
         return None
+
+
+def _reverse(client: Client, call: Call) -> Answer:
+    return Conversation(client, call).reverse() or modify(client, call)
+
+
+def _cancel_unanswered(client: Client, call: Call) -> Answer:
+    """Adyen cannot bar a payment that has yet to arrive, and the prompt may be on the reader still.
+    So this cancel is done only when the reader has said how the checkout ended."""
+    assert call.hold_key
+    checkout = replace(call, type=CallType.AUTHORIZE, key=call.hold_key, is_abort=True)
+    ending = Conversation(client.leaving_time(), checkout).abort()
+    if isinstance(ending, Approved):
+        return _reverse(client, replace(call, hold_ref=ending.provider_ref, is_reversal=True))
+    if isinstance(ending, Declined) or ending == NEVER_SEEN:
+        return modify(client, call)
+    # Meanwhile, free whatever Adyen holds already. The last cancel must not get this one's answer.
+    modify(client, replace(call, key=f"{call.key}-early"))
+    return ending if isinstance(ending, Unknown) else READER_SILENT
 
 
 def _obstacle_to(call: Call) -> str | None:

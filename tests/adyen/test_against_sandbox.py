@@ -141,6 +141,26 @@ def test_a_cancel_frees_the_card_by_either_reference(banks, send, hold, news, ch
     assert [(each.type, type(each.answer)) for each in news()] == [("cancel", Approved)]
 
 
+@pytest.mark.parametrize("taps_first", [False, True])
+def test_the_cancel_of_an_unanswered_checkout_lasts_until_its_reader_answers(
+    banks, send, taps_first
+):
+    banks.change_reader(STORE, is_silent=True)
+    send(call := checkout())
+    cancel = checkout("cancel", hold_key=call.key)
+    if taps_first:
+        assert banks.tap(STORE)
+
+    assert send(cancel) == READER_SILENT
+    assert banks.books() == {}
+
+    if not taps_first:
+        assert banks.tap(STORE)
+    banks.change_reader(STORE, is_silent=False)
+    assert isinstance(send(replace(cancel, is_repeat=True)), Approved)
+    assert banks.books() == {}
+
+
 def test_a_technical_cancel_that_finds_nothing_is_no_failure(send, news):
     assert isinstance(send(checkout("cancel", hold_key="never-sent")), Approved)
     assert news() == []

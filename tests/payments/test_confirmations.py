@@ -160,9 +160,9 @@ def test_an_offline_sale_that_the_bank_never_acted_on_is_sent_anew(
 
 
 @pytest.mark.parametrize("name", ["stripe", "adyen"])
-@pytest.mark.parametrize("minutes", [0, 10])
+@pytest.mark.parametrize(("minutes", "has_webhook"), [(0, True), (0, False), (10, False)])
 def test_a_denied_checkout_holds_nothing_of_whoever_taps_its_prompt(
-    banks, wire, clock, recover, staff, name, minutes
+    banks, wire, clock, recover, staff, name, minutes, has_webhook
 ):
     acquirer = banks.add_acquirer(name)
     store = StoreFactory(with_route__primary_id=name, currency="USD" if name == "stripe" else "EUR")
@@ -184,7 +184,8 @@ def test_a_denied_checkout_holds_nothing_of_whoever_taps_its_prompt(
     wire.script()
     recover(minutes=minutes)
     banks.tap(store.id)
-    banks.deliver(acquirer)
+    if has_webhook:
+        banks.deliver(acquirer)
     work_the_inbox(clock, minutes=1)
     recover(minutes=10)
 
@@ -210,6 +211,33 @@ def test_a_capture_that_a_cancel_runs_into_can_be_booked(
     assert (booked["amount_captured"], booked["tip"], booked["release_reason"]) == (1000, 100, None)
     assert problem(reader.cancel_by_key("s", key="x")) == (409, "invalid_state")
     assert banks.books() == {"captured": 1000, "filed_sales": 1000}
+
+
+@pytest.mark.parametrize(
+    ("last_word", "state"), [("confirm_capture", "captured"), (NOTHING, "cancelled")]
+)
+def test_a_capture_behind_a_reversal_is_booked_only_once_no_reversal_can_arrive(
+    reader, wire, recover, staff, last_word, state
+):
+    Route.objects.update(primary="summit")
+    held = reader.held()
+    wire.script("delayed", *OUTAGE)
+    reader.capture(held)
+    for _ in range(2):
+        recover(minutes=61)
+        staff(NOTHING)
+    wire.script("delayed", "delayed")
+    reader.cancel(held)
+    recover(minutes=61)
+    sent = len(wire.sent)
+
+    for minutes in (4, 2):
+        assert "stopped sending" in staff("confirm_capture")
+        recover(minutes=minutes)
+    assert (reader.read(held)["state"], set(wire.story()[sent:])) == ("authorized", {"inquire"})
+    staff(last_word)
+
+    assert reader.read(held)["state"] == state
 
 
 @pytest.mark.parametrize("call", ["sale", "cancel"])
