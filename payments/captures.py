@@ -23,6 +23,7 @@ def begin(step: Step, payment_id: str, total: int | None, tip: int | None) -> Ou
     payment = step.lock(payment_id)
     if step.own_unresolved():
         return resume(step)
+    names_a_tip = tip is not None
     if total is None and tip is None:
         tip = payment.tip_on_reader
     total = payment.amount_base + (tip or 0) if total is None else total
@@ -30,6 +31,12 @@ def begin(step: Step, payment_id: str, total: int | None, tip: int | None) -> Ou
     if payment.state == PaymentState.AUTHORIZED and _needs_no_increment(step, total):
         step.give_up_pending_increment()
     _require_live_hold(step)
+    if tip < payment.tip_on_reader and not names_a_tip:
+        fault = (
+            f"The customer tipped {payment.tip_on_reader} on the reader, and this amount leaves "
+            "too little for that. The amount is the total. Say how much of it is the tip."
+        )
+        raise problems.InvalidRequest({"/tip": fault}, payment_id=payment.id)
     _check_amounts(step, total, tip)
     return take(step, total=total, tip=tip)
 

@@ -68,7 +68,10 @@ class CaptureRequest(KeyedInput):
     tip = Amount(
         min_value=0,
         required=False,
-        help_text="Default: what exceeds the base or, with no amount, the tip from the reader.",
+        help_text=(
+            "Default: what exceeds the base or, with no amount, the tip from the reader. "
+            "Required in order to take less than the reader's tip."
+        ),
     )
 
 

@@ -61,7 +61,8 @@ def test_a_checkout_is_pending_until_the_customer_taps(register, script):
         ({}, 5475, 5000),
         ({"tip": 0}, 475, 0),
         ({"tip": 5000}, 5475, 5000),
-        ({"amount": 400}, 400, 0),
+        ({"amount": 5475}, 5475, 5000),
+        ({"amount": 400, "tip": 0}, 400, 0),
     ],
 )
 def test_a_capture_takes_the_readers_tip_unless_told_otherwise(
@@ -74,6 +75,17 @@ def test_a_capture_takes_the_readers_tip_unless_told_otherwise(
     assert (sold["amount_captured"], sold["tip"]) == (captured, tip)
     assert script.asked == ["authorize", "inquiry", "capture"]
     assert not failed_checks()
+
+
+def test_an_amount_alone_never_cuts_the_readers_tip(register, script):
+    held = paid(register, script, tapped(575, tip=100), ask_for_tip=True)
+
+    for amount in (400, 475, 574):
+        refused = register.capture(held, amount=amount, key="k")
+        assert problem(refused) == (400, "invalid_request")
+        assert refused.json()["errors"][0]["pointer"] == "/tip"
+
+    assert ok(register.capture(held, amount=500, tip=100, key="k"))["tip"] == 100
 
 
 def test_an_automatic_checkout_is_captured_with_its_tip(register, script):
