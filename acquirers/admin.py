@@ -7,6 +7,8 @@ from acquirers.models import Acquirer, Route
 from core.admin import Editable, Section
 
 SECRETS = ("secret", "webhook_secret", "webhook_password", "report_secret", "tls_identity")
+SENT_TO_THE_URL = ("secret", "report_secret")
+TYPE_IT_AGAIN = "Till sends a stored secret to no new address. Enter it again."
 SECTIONS = {
     "Connection": ("id", "name", "connector", "url", "options", "secret", "token_formats"),
     "Events and reports": ("webhook_secret", "webhook_password", "report_secret"),
@@ -20,7 +22,7 @@ SECTIONS = {
 
 
 class AcquirerForm(forms.ModelForm[Acquirer]):
-    """A stored secret is never shown. Left empty, it is kept."""
+    """A stored secret is never shown. Left empty, it is kept, unless its address changes."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -30,6 +32,10 @@ class AcquirerForm(forms.ModelForm[Acquirer]):
             self.fields[name].widget.attrs |= {"rows": 2, "autocomplete": "off"}
 
     def clean(self) -> dict[str, Any]:
+        if "url" in self.changed_data:
+            for name in SENT_TO_THE_URL:
+                if getattr(self.instance, name) and self.cleaned_data.get(name) == "":
+                    self.add_error(name, TYPE_IT_AGAIN)
         for name in self.cleaned_data.keys() & SECRETS:
             self.cleaned_data[name] = self.cleaned_data[name] or getattr(self.instance, name)
         return self.cleaned_data | {"options": self.cleaned_data.get("options") or {}}

@@ -13,6 +13,8 @@ class ExceptionKind(StrEnum):
     EVENT_UNHANDLED = auto()
     """A stored webhook keeps failing."""
     RISK_REVIEW = auto()
+    ACQUIRER_CHANGED = auto()
+    """One of the staff has added an acquirer or changed its settings. Another must check that."""
 
     # What an acquirer had acknowledged, and failed afterwards.
     CAPTURE_FAILED = auto()

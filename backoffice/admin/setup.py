@@ -3,18 +3,22 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 from django.http import HttpRequest
+from django.utils import timezone
 
-from acquirers import pairing
-from acquirers.admin import AcquirerAdmin, RouteInline
+from acquirers import changes, pairing
+from acquirers.admin import TYPE_IT_AGAIN, AcquirerAdmin, RouteInline
 from acquirers.models import Acquirer
 from backoffice import store_list
 from core.admin import Editable
 from core.admin_actions import Uploads
+from core.db import lock_name
 from funding.admin.deposits import TermsInline
 from merchants import people
 from merchants.admin import FeePlanInline, StoreForm, fees_in_words, invite, issue_key
 from merchants.models import DEFAULT_DOLLARS, Merchant
-from settlement.admin.files import ChannelInline
+from payments.models import Payment
+from settlement.admin.files import ChannelInline, SftpForm
+from settlement.models import Channel
 
 BASICS = ("id", "name", "organisation", "status", "currency", "funding", "time_zone", "cutoff")
 
@@ -74,9 +78,26 @@ class MerchantAdmin(Uploads, Editable):
         return store_list.import_stores(answers["file"], dry_run=answers["dry_run"])
 
 
+class AcquirersSftpForm(SftpForm):
+    def clean_sftp_secret(self) -> str:
+        is_moved = "sftp_url" in self.changed_data and self.cleaned_data.get("sftp_url")
+        if is_moved and self.instance.sftp_secret and not self.cleaned_data["sftp_secret"]:
+            raise forms.ValidationError(TYPE_IT_AGAIN)
+        return super().clean_sftp_secret()
+
+
+class AcquirersChannelInline(ChannelInline):
+    form = AcquirersSftpForm
+
+
+def _stored_settings(acquirer_id: str) -> changes.Settings:
+    channel = Channel.objects.filter(acquirer=acquirer_id).first() or Channel()
+    return changes.settings_of(Acquirer.objects.get(pk=acquirer_id), channel)
+
+
 @admin.register(Acquirer)
 class AcquirerAndChannelAdmin(AcquirerAdmin):
-    inlines = (ChannelInline,)
+    inlines = (AcquirersChannelInline,)
     change_form_outer_before_template = "admin/acquirer_readers.html"
     when_empty = "An acquirer is the bank that authorises and settles a store's card sales."
 
@@ -84,3 +105,15 @@ class AcquirerAndChannelAdmin(AcquirerAdmin):
         if (acquirer := context.get("original")) and request.user.has_perm("acquirers.view_reader"):
             context["drives_readers"] = pairing.drives_readers(acquirer)
         return super().render_change_form(request, context, *args, **kw)
+
+    def save_model(self, request: HttpRequest, obj: Acquirer, form: Any, change: bool) -> None:
+        lock_name(f"acquirer {obj.pk}")
+        form.old_settings = _stored_settings(obj.pk) if change else None
+        super().save_model(request, obj, form, change)
+
+    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
+        super().save_related(request, form, formsets, change)
+        if Payment.objects.exists():  # Until then, Till is only being set up.
+            acquirer_id, by = form.instance.pk, request.user.get_username()
+            new = _stored_settings(acquirer_id)
+            changes.record(acquirer_id, form.old_settings, new, by=by, now=timezone.now())
