@@ -7,7 +7,7 @@ each step checks under a lock that it is still the next one.
 import logging
 from collections.abc import Callable
 from datetime import datetime, timedelta
-from typing import Self
+from typing import ClassVar, Self
 
 from django.conf import settings
 from django.db import models, transaction
@@ -19,12 +19,17 @@ logger = logging.getLogger(__name__)
 
 # With the default poll, the longest wait between tries is about half an hour.
 MAX_DOUBLINGS = 6
+# No lease, back-off or poll is this long. A time beyond it was set by a clock that was fast.
+HORIZON = timedelta(hours=1)
 
 
 class Job(models.Model):
     due_at = models.DateTimeField(null=True, help_text="When a worker next looks at it.")
     failures = models.PositiveIntegerField(default=0, help_text="In a row.")
     last_error = models.CharField(blank=True)
+
+    is_never_due_far_ahead: ClassVar[bool] = False
+    """Otherwise only a lease or a back-off, which both count a failure, is held to the horizon."""
 
     class Meta:
         abstract = True
@@ -46,7 +51,12 @@ class Job(models.Model):
     def _claim(cls, now: datetime) -> Self | None:
         """Lease the row that has waited longest. Opens a transaction."""
         with transaction.atomic(durable=True):
-            due = cls._default_manager.filter(due_at__lte=now).order_by("due_at")
+            too_far = models.Q(due_at__gt=now + HORIZON)
+            if not cls.is_never_due_far_ahead:
+                too_far &= models.Q(failures__gt=0)
+            due = cls._default_manager.filter(models.Q(due_at__lte=now) | too_far).order_by(
+                "due_at"
+            )
             job = due.select_for_update(skip_locked=True, no_key=True).first()
             if job and restores.is_paused():
                 return None

@@ -1,8 +1,9 @@
 from celery import shared_task
 from django.utils import timezone
 
+from acquirers import changes
 from core.ticks import work_until_idle
-from payments import recovery, unknowns
+from payments import clock_jumps, recovery, unknowns
 from payments import review as reviewer
 
 
@@ -19,3 +20,5 @@ def review() -> None:
 @shared_task
 def tell_people() -> None:
     unknowns.tell_people(now=timezone.now())
+    clock_jumps.bring_back(now=timezone.now())
+    changes.tell_people(now=timezone.now())
