@@ -26,6 +26,7 @@ from acquirers.protocol import (
     Unknown,
     plain,
 )
+from acquirers.replies import read_whole
 
 FIELDS = (
     *("key", "payment_id", "merchant_id", "terminal_id", "currency", "amount", "token"),
@@ -41,11 +42,19 @@ def _pool(url: str, context: ssl.SSLContext) -> tuple[urllib3.HTTPConnectionPool
 
 
 def request(
-    acquirer: Acquirer, method: str, path: str, *, headers: dict[str, str] | None = None, **kw: Any
+    acquirer: Acquirer,
+    method: str,
+    path: str,
+    *,
+    headers: dict[str, str] | None = None,
+    preload_content: bool = True,
+    **kw: Any,
 ) -> urllib3.BaseHTTPResponse:
+    """A caller that reads the content by itself must set its own limit."""
     headers = {**(headers or {}), "Authorization": f"Bearer {acquirer.secret}"}
     pool, prefix = _pool(acquirer.url, acquirer.tls_context())
-    return pool.request(method, f"{prefix}/{path}", headers=headers, **kw)
+    reply = pool.request(method, f"{prefix}/{path}", headers=headers, preload_content=False, **kw)
+    return read_whole(reply) if preload_content else reply
 
 
 class HttpConnector(Connector):

@@ -24,6 +24,7 @@ from urllib3.exceptions import ConnectTimeoutError, HTTPError
 
 from acquirers.adyen.account import Account, Service
 from acquirers.protocol import NotSent, TryLater, Unknown, plain
+from acquirers.replies import read_whole
 from core.db import release_connection
 
 Document = dict[str, Any]
@@ -112,7 +113,9 @@ class Client:
                 headers=headers | {"Content-Type": "application/json"},
                 timeout=urllib3.Timeout(total=seconds),
                 redirect=False,
+                preload_content=False,
             )
+            reply = read_whole(reply)
         except ConnectTimeoutError:  # Refused and unresolvable are kinds of this one.
             raise Unreachable from None
         except HTTPError:

@@ -16,6 +16,7 @@ from urllib3.exceptions import ConnectTimeoutError, HTTPError
 
 from acquirers.models import Acquirer
 from acquirers.protocol import TryLater
+from acquirers.replies import read_whole
 from core.db import release_connection
 
 PAGE = 100  # The most that Stripe lists at once.
@@ -95,8 +96,14 @@ class _Wire(stripe.HTTPClient):
             raise Unreachable("The deadline has passed.")
         try:
             reply = self.pool.request(
-                method, url, headers=headers, body=post_data, timeout=urllib3.Timeout(total=left)
+                method,
+                url,
+                headers=headers,
+                body=post_data,
+                timeout=urllib3.Timeout(total=left),
+                preload_content=False,
             )
+            reply = read_whole(reply)
         except ConnectTimeoutError:  # Refused and unresolvable are kinds of this one.
             raise Unreachable("No connection.") from None
         except HTTPError:
