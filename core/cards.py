@@ -3,8 +3,7 @@
 import re
 import time
 import unicodedata
-
-from stdnum import luhn
+from itertools import accumulate
 
 _FIELD_NAME = re.compile(
     r"(credit|debit)?card(number|num|no)|cc(number|num|no)|pan|number|(card)?(cv[cv]2?|csc|cid)"
@@ -22,18 +21,20 @@ _SCHEMES = re.compile(
 )
 # A number typed straight into its expiry, and perhaps its security code. Mastercard's 2-series is
 # left out, because references that start with a two-digit year look the same.
-_WITH_EXPIRY = re.compile(
-    r"(?P<number>(4\d|5[1-5]|6[025])\d{14}|3[47]\d{13})"
-    r"(0[1-9]|1[0-2])(20)?(?P<year>\d\d)(\d{3})?"
-)
+_TYPED_INTO_EXPIRY = re.compile(r"(4\d|5[1-5]|6[025])\d{14}|3[47]\d{13}")
+_EXPIRY = re.compile(r"(0[1-9]|1[0-2])(20)?(?P<year>\d\d)(\d{3})?")
 # An order number such as 260602-143000-0042 starts with its date and time. From 2023 to 2027, that
 # is also how a card of Mastercard's 2-series starts, but nobody spaces a card number this way.
 _DATE_AND_TIME = re.compile(
     r"2[3-7](0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01]) ?([01]\d|2[0-3])[0-5]\d([0-5]\d)? "
 )
 _YEARS_VALID = 10
-_SHORTEST, _LONGEST = 13, 25
+_SHORTEST, _LONGEST = 13, 19
+_FIRST_DIGITS = "234568"
+_VALUES = bytes.maketrans(b"0123456789", bytes(range(10)))
+_DOUBLED = bytes.maketrans(bytes(range(10)), bytes([0, 2, 4, 6, 8, 1, 3, 5, 7, 9]))
 _SEPARATOR = r"(?:%20|[\s.,/_+\u2010-\u2015-])"
+_SEPARATORS = re.compile(f"{_SEPARATOR}+")
 _LONG_RUN = re.compile(rf"\d(?:{_SEPARATOR}{{0,3}}\d){{{_SHORTEST - 1},}}")
 # These pass for a card often enough to stop a busy store's sales.
 _OTHER_THINGS = re.compile(
@@ -70,27 +71,48 @@ def without_card_numbers(text: str) -> str:
 
 
 def _masked_run(run: re.Match[str]) -> str:
+    """A card number begins and ends where a group does. Each candidate costs one comparison."""
     groups = [
         group if group.isascii() else "".join(str(int(digit)) for digit in group)
-        for group in re.split(f"{_SEPARATOR}+", run[0])
+        for group in _SEPARATORS.split(run[0])
     ]
-    for start in range(len(groups)):
-        if _DATE_AND_TIME.match(" ".join(groups[start : start + 3])):
+    digits, starts = "".join(groups), [0, *accumulate(map(len, groups))]
+    ends, sums = set(starts), _luhn_sums(digits)
+    for index, start in enumerate(starts):
+        if start + _SHORTEST > len(digits):
+            break
+        if digits[start] not in _FIRST_DIGITS:
             continue
-        digits = ""
-        for group in groups[start : start + _LONGEST]:
-            digits += group
-            if len(digits) > _LONGEST:
-                break
-            if len(digits) >= _SHORTEST and _is_card(digits):
+        for end in range(start + _SHORTEST, min(start + _LONGEST, len(digits)) + 1):
+            checks = sums[end % 2]
+            if (
+                checks[start] == checks[end]
+                and _is_card(digits, start, end, ends)
+                and not _DATE_AND_TIME.match(" ".join(groups[index : index + 3]))
+            ):
                 return MASK
     return run[0]
 
 
-def _is_card(digits: str) -> bool:
-    if _SCHEMES.fullmatch(digits) and luhn.is_valid(digits):
+def _luhn_sums(digits: str) -> list[list[int]]:
+    """Running sums, modulo 10, for numbers that end at an even and at an odd place. A number's
+    check digit is right if the sums at its two ends are equal."""
+    plain, sums = digits.encode().translate(_VALUES), []
+    for first in (0, 1):
+        values = bytearray(plain)
+        values[first::2] = plain[first::2].translate(_DOUBLED)
+        sums.append([total % 10 for total in accumulate(values, initial=0)])
+    return sums
+
+
+def _is_card(digits: str, start: int, end: int, ends: set[int]) -> bool:
+    """Of digits whose check digit is right."""
+    if end in ends and _SCHEMES.fullmatch(digits, start, end):
         return True
-    if not (found := _WITH_EXPIRY.fullmatch(digits)):
+    if not _TYPED_INTO_EXPIRY.fullmatch(digits, start, end):
         return False
-    years_left = 2000 + int(found["year"]) - time.gmtime().tm_year
-    return -1 <= years_left <= _YEARS_VALID and luhn.is_valid(found["number"])
+    expiries = (
+        _EXPIRY.fullmatch(digits, end, end + size) for size in (4, 6, 7, 9) if end + size in ends
+    )
+    years = (2000 + int(found["year"]) for found in expiries if found)
+    return any(-1 <= year - time.gmtime().tm_year <= _YEARS_VALID for year in years)

@@ -88,3 +88,11 @@ def test_a_card_number_that_could_be_a_date_is_found_when_it_is_spaced_as_a_card
 
 def test_a_long_run_of_other_digits_is_searched_in_one_pass():
     assert not holds_card_number("\N{ARABIC-INDIC DIGIT ZERO}" * 50_000)
+
+
+@pytest.mark.parametrize("digit", "034")
+def test_the_largest_form_of_spaced_digits_is_searched_quickly(digit):
+    began = time.process_time()
+
+    assert not holds_card_number(f"{digit} " * 2**18)
+    assert time.process_time() - began < 2
