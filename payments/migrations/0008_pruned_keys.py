@@ -11,7 +11,7 @@ import core.triggers
 class Migration(migrations.Migration):
     dependencies = [
         ("merchants", "0003_who_gave_access"),
-        ("payments", "0006_stopped_sends"),
+        ("payments", "0007_short_refunds"),
     ]
 
     operations = [
