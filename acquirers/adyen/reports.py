@@ -5,10 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from io import TextIOWrapper
-from shutil import copyfileobj
 from typing import IO
 
 import urllib3
+from django.conf import settings
 from urllib3.exceptions import HTTPError, LocationParseError
 
 from acquirers.adyen.account import Account, Service
@@ -48,7 +48,12 @@ class AdyenReports:
                         f"Adyen answered the report's download with HTTP {reply.status}. The "
                         "report secret must be the API key of a report user."
                     )
-                copyfileobj(reply, into)
+                while block := reply.read(2**16):
+                    into.write(block)
+                    if into.tell() > settings.MAX_FILE_BYTES:
+                        raise TryLater(
+                            f"A report may have at most {settings.MAX_FILE_BYTES} bytes."
+                        )
         except HTTPError:
             raise TryLater("The report's download did not finish.") from None
 

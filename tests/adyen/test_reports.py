@@ -180,6 +180,14 @@ def test_a_download_follows_no_redirect_and_takes_no_part_for_the_whole(stand_in
     assert len(stand_in.requests) == 1
 
 
+def test_a_download_stops_at_the_largest_file(stand_in, connector, settings):
+    settings.MAX_FILE_BYTES = len(REPORT) - 1
+    stand_in.script(REPORT)
+
+    with pytest.raises(TryLater, match="at most"):
+        connector.report_files.download(f"{stand_in.url}/reports/a", BytesIO())
+
+
 @pytest.mark.parametrize("address", ["{}/reports/../x", "{}/reportsx/y", "{}/x", "{}:x/", ""])
 def test_the_key_goes_to_no_address_but_that_of_the_reports(stand_in, address):
     with pytest.raises(TryLater, match="is not under"):
