@@ -25,7 +25,7 @@ CALL_PATHS = re.compile(
 OPAQUE_HEADERS = {"HTTP_AUTHORIZATION", "HTTP_COOKIE", "HTTP_IDEMPOTENCY_KEY"}
 OPAQUE_PARAMETERS = re.compile("idempotency_key")
 OPAQUE_FIELDS = re.compile(
-    r"(\w+-\d+-)?(\w*password[12]?|\w*secret|tls_identity|number|identifier)"
+    r"(\w+-\d+-)?((old_|new_|webhook_)?password[12]?|\w*secret|tls_identity|number|identifier)"
 )
 # The notes between certificates give their serial numbers.
 PEM_FIELD, PEM_MARK = "tls_trusted", "-----BEGIN "

@@ -32,7 +32,7 @@ HEADERS = [
     *("Idempotency-Key", "Referer", "User-Agent", "X-Forwarded-For", "X-Request-Id"),
 ]
 # A form with a mistake shows these again to whoever typed them, since they may be all digits.
-SHOWN_AGAIN = re.compile(r"number|identifier|.*secret|tls_identity")
+SHOWN_AGAIN = re.compile(r"number|identifier|.*secret|webhook_password|tls_identity")
 STORE_LIST = (
     "id,name,organisation,currency,time_zone,acquirer,fee_percent,fee_fixed,backup,shard\n"
     "new_1,New,Chain,USD,UTC,harbor,2.5,0.30,summit,0\n"
