@@ -92,7 +92,8 @@ class Reports:
                 filed = each["gross"] if line == "sale" else -each["gross"]
                 self.account.holds.file(each["hold"], kind=line, amount=filed)
         if count := sum(each["kind"] in ("Settled", "Refunded") for each in entries):
-            about = f"Transaction Fees {local_time():%B %Y}"
+            # A drill closes two batches within a second, and their fees must not look like one.
+            about = f"Transaction Fees {local_time():%B %Y} batch {number}"
             entries.append(_entry("Fee", currency, -count * PROCESSING_FEE, about=about))
         balance = sum(each["net"] for each in entries)
         if balance > 0:
