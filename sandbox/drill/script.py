@@ -1,7 +1,7 @@
 """All that the seed decides. Where each fault lands within a request is up to the machine."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from itertools import cycle, islice
 from random import Random
@@ -43,6 +43,7 @@ TAPS_PER_DECK = 150
 NIGHT_FAULTS = ("worker-night", "postgres", "worker-night", "bank down", "beat", "broker")
 TAPS_PER_HARDSHIP = 100
 TAPS_PER_CUT_OFF_SALE = 10
+TAPS_PER_FORGOTTEN_HOLD = 25
 TAPS_PER_ROUND_OF_PAYDAYS = 1000
 MOST_ROUNDS_OF_PAYDAYS = 3
 
@@ -110,6 +111,10 @@ def write(*, seed: int, taps: int, stores: int, lanes: int) -> Script:
         )
         for number in range(taps)
     ]
+    # The bank approves, its reply is lost, and nobody asks again: only recovery can release these.
+    for number in range(1, taps, TAPS_PER_FORGOTTEN_HOLD):
+        token = f"tok_lost_hold__{number}"
+        sales[number] = replace(sales[number], story="reader dies", token=token)
     faults = _scatter(random, FAULTS, taps=taps, taps_for_each=TAPS_PER_FAULT)
     checkouts = deal(random, count=taps * len(DECK) // TAPS_PER_DECK, lanes=lanes)
     troubled = troubles.deal(random, count=taps * len(Trouble) // TAPS_PER_DECK, stores=stores)

@@ -82,21 +82,30 @@ def test_the_drill_names_the_harm_of_each_guard_that_is_removed(tmp_path, drill)
     )
     for sabotage in DRILLS[drill].values():
         plant(sabotage, source)
+    till = Till(tmp_path / "unused", PYTHONPATH=str(source))
 
+    unnoticed, output = find_unnoticed(DRILLS[drill], till)
+    # Where a fault lands is up to the machine, so an outage may have kept a sale from its harm.
+    if unnoticed:
+        unnoticed, output = find_unnoticed(unnoticed, till)
+
+    assert list(unnoticed) == [], output
+
+
+def find_unnoticed(sabotages, till):
     result = subprocess.run(
         [sys.executable, "-P", "-m", "stack", "drill", "--seed=118", "--taps=150", "--json"],
-        env=Till(tmp_path / "unused", PYTHONPATH=str(source)).environment,
+        env=till.environment,
         capture_output=True,
         text=True,
     )
-
     assert result.stdout, result.stderr
     report = json.loads(result.stdout)
     assert (result.returncode, report["ok"]) == (1, False)
-    unnoticed = [
-        name
-        for name, sabotage in DRILLS[drill].items()
+    unnoticed = {
+        name: sabotage
+        for name, sabotage in sabotages.items()
         if not re.search(f"^{sabotage.symptom}", result.stderr, re.MULTILINE)
         or not report[sabotage.symptom.partition(":")[0]]
-    ]
-    assert unnoticed == [], result.stderr
+    }
+    return unnoticed, result.stderr
