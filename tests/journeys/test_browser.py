@@ -145,6 +145,7 @@ def test_an_owner_sets_up_a_webhook_and_tests_it(page, demo):
 
     page.get_by_role("link", name="no-such-hook").click()
     press(page, "Send a test event")
+    expect(page.get_by_text("A test event is on its way.")).to_be_visible()
     wait_for(lambda: page.reload() and page.get_by_text("HTTP 404").count(), "the attempt's log")
     press(page, "Replay all that failed")
 

@@ -5,6 +5,7 @@ from unittest.mock import patch
 from django.utils import timezone
 
 from acquirers.http import HttpConnector
+from acquirers.models import Acquirer
 from acquirers.protocol import Approved
 from format_1.decisions import give_notice
 from format_1.trading import Clock, Register
@@ -20,6 +21,7 @@ def approve_under_one_reference(connector, call, *, deadline):
 
 def damage():
     """Gives the ids of the damaged records."""
+    Acquirer.objects.update(skipped_until=None)  # The calls left in flight count as its failures.
     register = Register.of_new_store("damaged")
     with patch.object(HttpConnector, "send", approve_under_one_reference):
         twins = [register.sell(), register.sell()]
