@@ -30,7 +30,7 @@ KEPT_APPS = {"auth", "contenttypes"}
 
 
 def pytest_addoption(parser):
-    parser.addoption("--slow", action="store_true", help="also run the tests that need minutes")
+    parser.addoption("--slow", action="store_true", help="also run the tests that take long")
 
 
 def pytest_collection_modifyitems(config, items):

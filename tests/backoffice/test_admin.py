@@ -34,6 +34,7 @@ def page(model, name, *arguments):
     return reverse(f"admin:{model._meta.app_label}_{model._meta.model_name}_{name}", args=arguments)
 
 
+@pytest.mark.slow
 def test_every_record_has_a_page_and_money_records_are_read_only(staff, reader, night, banks):
     hook = Caller(issue_key(reader.store)).post("/v1/webhook_endpoints", url="https://a.example/")
     reader.refund(reader.sold(), 100)

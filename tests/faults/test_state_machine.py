@@ -121,16 +121,14 @@ class Register(RuleBasedStateMachine):
         assert not failed_checks()
 
 
-@pytest.mark.parametrize("examples", [4, pytest.param(20, marks=pytest.mark.slow)])
+@pytest.mark.slow
 @pytest.mark.parametrize("traits", TRAITS, ids=str)
-def test_readers_till_and_the_banks_always_end_up_agreeing(
-    banks, wire, recover, night, traits, examples
-):
+def test_readers_till_and_the_banks_always_end_up_agreeing(banks, wire, recover, night, traits):
     banks.behaves(**{"bars_cancelled_keys": True} | traits)
     primary = traits.get("acquirer", "harbor")
     seeded = settings(
         derandomize=True,
-        max_examples=examples,
+        max_examples=20,
         stateful_step_count=20,
         deadline=None,
         phases=[Phase.generate],

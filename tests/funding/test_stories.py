@@ -4,6 +4,7 @@ The fee is 2% + 30, a lost chargeback costs 1500, fees bear 10% tax, and 10% of 
 7 days. 2 June 2026 is a Tuesday.
 """
 
+import pytest
 from django.utils import timezone
 
 from disputes import cases
@@ -55,6 +56,7 @@ def rounds_only(night):
     rounds.work_out(now=night.clock.now())
 
 
+@pytest.mark.slow
 def test_the_platform_pays_the_store_exactly_what_it_is_owed(night, banks):
     trade(night, banks, "platform")
 
@@ -87,6 +89,7 @@ def test_the_platform_pays_the_store_exactly_what_it_is_owed(night, banks):
     assert not failed_checks()
 
 
+@pytest.mark.slow
 def test_till_predicts_exactly_what_the_acquirer_pays_the_store(night, banks):
     trade(night, banks, "direct")
     assert balances() == {

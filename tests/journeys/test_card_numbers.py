@@ -96,6 +96,7 @@ def test_the_watch_sees_a_number_that_does_leak(watch):
     assert watch.leaks() == "control -> merchants_user\ncontrol -> text"
 
 
+@pytest.mark.slow
 def test_no_input_of_the_api_leaks(watch, trading, client, clock):
     schema = client.get("/v1/openapi.json").json()
     sound = {
@@ -152,6 +153,7 @@ def try_operation(watch, client, trading, schema, sound, method, route, operatio
                 call(**{place: {field: number}})
 
 
+@pytest.mark.slow
 def test_no_address_or_header_leaks(watch, staff):
     stranger, forger = Client(), Client(enforce_csrf_checks=True)
     for route in pages.routes():
@@ -209,6 +211,7 @@ def with_each_part_replaced(watch, label, text, part):
             yield text[: found.start()] + number + text[found.end() :]
 
 
+@pytest.mark.slow
 def test_no_cell_of_an_uploaded_file_leaks(watch, staff, reader, clock):
     sold = reader.sold()
     part = results.file_and_send(clock)

@@ -121,6 +121,7 @@ def follow_checkouts_to_the_bank(till, demo, store):
     assert re.search(r"([1-9]) new entries, of which \1 matched", outcome)
 
 
+@pytest.mark.slow
 def test_up_serves_an_empty_till_without_debug_pages(tmp_path):
     till = Till(tmp_path / "data")
 

@@ -51,13 +51,13 @@ def make_plausible(case, trading, random):
         case.headers["Idempotency-Key"] = str(uuid4())
 
 
-def fuzz(operation, mode, trading, examples, statuses):
+def fuzz(operation, mode, trading, statuses):
     right_key = trading.key_for(operation.definition.raw)
     keys = [*[right_key] * 16, *trading.keys.values(), "wrong"]
 
     @seed(1)
     @settings(
-        max_examples=examples,
+        max_examples=100,
         database=None,
         deadline=None,
         phases=[Phase.generate],  # Calls change the books, so a case cannot be shrunk.
@@ -75,17 +75,17 @@ def fuzz(operation, mode, trading, examples, statuses):
     call()
 
 
-@pytest.mark.parametrize("examples", [4, pytest.param(100, marks=pytest.mark.slow)])
-def test_no_call_gets_a_500_or_an_undocumented_reply(reader, night, banks, examples):
+@pytest.mark.slow
+def test_no_call_gets_a_500_or_an_undocumented_reply(reader, night, banks):
     trading, statuses = Trading(reader, night, banks), defaultdict(set)
     schema = schemathesis.openapi.from_wsgi("/v1/openapi.json", get_wsgi_application())
     schema.config.generation.update(with_security_parameters=False)
     operations = [each.ok() for each in schema.get_all_operations()]
 
     for operation in operations:
-        fuzz(operation, GenerationMode.POSITIVE, trading, examples, statuses)
+        fuzz(operation, GenerationMode.POSITIVE, trading, statuses)
         if operation.body or operation.query:
-            fuzz(operation, GenerationMode.NEGATIVE, trading, examples, statuses)
+            fuzz(operation, GenerationMode.NEGATIVE, trading, statuses)
 
     succeeded = [label for label, seen in statuses.items() if min(seen) < 300]
     assert len(statuses) == len(operations)

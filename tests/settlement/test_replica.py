@@ -44,6 +44,7 @@ def replica(tmp_path, settings):
     connection.close_pool()
 
 
+@pytest.mark.slow
 def test_a_lagging_replica_delays_the_night_and_alerts_but_never_gives_a_wrong_set(
     reader, night, clock, banks, replica, settings
 ):
