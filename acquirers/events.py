@@ -28,6 +28,8 @@ class CallEnded:
     key: str | None = None
     hold_ref: str | None = None
     provider_ref: str | None = None
+    leaves_hold: bool = False
+    """For a capture that has failed: the customer's money may still be on hold."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,6 +5,8 @@ that sent the call, recovery, the acquirer's webhook, one of the staff or a rest
 nothing from whoever began the call, since the attempt stores its purpose.
 """
 
+from datetime import timedelta
+
 from acquirers.declines import GENERIC, Advice
 from acquirers.protocol import (
     NEVER_SEEN,
@@ -36,6 +38,8 @@ from payments.models import Attempt, KeyedRequest, Payment
 from payments.steps import Step
 
 NO_ANSWER = "The bank has not answered. Repeat the request with the same key."
+# A hold does not expire until the issuer has had this long to decide on its tip.
+WAIT_FOR_ISSUER = timedelta(minutes=15)
 
 
 def apply(step: Step, attempt: Attempt, answer: Answer) -> Outcome:
@@ -139,6 +143,11 @@ def _take_approval(step: Step, attempt: Attempt, approved: Approved) -> Outcome:
         attempt.raw_code = "other_amount_approved"
         if tracing.is_reversible(attempt):
             return _decline_once_reversed(step, attempt, GENERIC)
+        if attempt.type == CallType.AUTHORIZE and attempt.acquirer.is_traced:
+            # As unknown, it would be reversed and asked for anew, only to meet the same answer.
+            code = "insufficient_funds" if approved.amount < attempt.amount else GENERIC
+            declined = Declined(code=code, raw_code=attempt.raw_code, needs_reversal=True)
+            return _fail(step, attempt, declined)
         return _leave_unresolved(step, attempt)
     _record_approval(step, attempt, approved)
     return _carry_on(step, attempt, approved)
@@ -231,9 +240,14 @@ def _can_no_longer_arrive(attempt: Attempt) -> bool:
 
 
 def _leave_pending(step: Step, attempt: Attempt, pending: Pending) -> Reply:
+    payment = step.payment
+    if attempt.purpose == Purpose.TIP and pending.provider_ref and not attempt.awaits_the_issuer:
+        assert payment.expires_at
+        payment.expires_at = max(payment.expires_at, step.now + WAIT_FOR_ISSUER)
+        step.write(payment)
     attempt.status, attempt.raw_code = Attempt.Status.PENDING, None
     attempt.provider_ref = pending.provider_ref or attempt.provider_ref
-    if attempt.reader and not step.payment.release_began_at:
+    if attempt.reader and not payment.release_began_at:
         return checkouts.wait_for_customer(step, pending)
     return Interim.of(step.problem(problems.OutcomeUnknown, NO_ANSWER))
 

@@ -174,8 +174,7 @@ def _call(
     step: Step, attempt: Attempt, *, is_inquiry: bool, is_abort: bool, is_repeat: bool
 ) -> Call:
     payment = step.payment
-    hold_ref = attempt.undoes_ref if attempt.is_precaution else payment.provider_ref
-    undoes_unannounced_approval = attempt.purpose == Purpose.UNDO and not payment.amount_authorized
+    is_of_the_hold = not attempt.is_precaution or frees_failed_capture(step, attempt)
     return Call(
         type=CallType(attempt.type),
         key=attempt.bank_key,
@@ -193,7 +192,7 @@ def _call(
         entry_mode=payment.entry_mode,
         chip_data=None,
         is_offline=payment.kind == Payment.Kind.OFFLINE,
-        hold_ref=hold_ref,
+        hold_ref=payment.provider_ref if is_of_the_hold else attempt.undoes_ref,
         hold_key=step.attempt(attempt.undoes_id).bank_key if attempt.undoes_id else None,
         approval_code=payment.approval_code,
         network_transaction_id=payment.network_transaction_id,
@@ -201,8 +200,22 @@ def _call(
         reader=step.hold.reader,
         ask_for_tip=payment.asks_for_tip,
         pending_ref=attempt.provider_ref,
-        is_reversal=payment.is_checkout and bool(attempt.undoes_ref or undoes_unannounced_approval),
+        is_reversal=payment.is_checkout and _may_refund(payment, attempt),
     )
+
+
+def _may_refund(payment: Payment, attempt: Attempt) -> bool:
+    """Whether a cancel also gives back what turns out to be captured. Of a hold that the store was
+    told of, that may be its owner's own capture, which only a cancel on request takes back."""
+    if not payment.amount_authorized:
+        return attempt.purpose == Purpose.UNDO or attempt.undoes_ref is not None
+    if attempt.undoes_ref == payment.provider_ref:
+        return payment.release_reason == Payment.ReleaseReason.REQUESTED
+    return attempt.undoes_ref is not None
+
+
+def frees_failed_capture(step: Step, cancel: Attempt) -> bool:
+    return bool(cancel.undoes_id) and step.attempt(cancel.undoes_id).type == CallType.CAPTURE
 
 
 def is_past_retention(step: Step, attempt: Attempt) -> bool:

@@ -23,9 +23,12 @@ def begin(step: Step, payment_id: str, total: int | None, tip: int | None) -> Ou
     payment = step.lock(payment_id)
     if step.own_unresolved():
         return resume(step)
+    if code := _unheard_decline(step):
+        _require_live_hold(step)
+        return step.decline(Declined(code=code, raw_code=code), "The increment was declined.")
     names_a_tip = tip is not None
     if total is None and tip is None:
-        tip = payment.tip_on_reader
+        total, tip = payment.amount_as_held, payment.tip_on_reader
     total = payment.amount_base + (tip or 0) if total is None else total
     tip = max(0, total - payment.amount_base) if tip is None else tip
     if payment.state == PaymentState.AUTHORIZED and _needs_no_increment(step, total):
@@ -39,6 +42,13 @@ def begin(step: Step, payment_id: str, total: int | None, tip: int | None) -> Ou
         raise problems.InvalidRequest({"/tip": fault}, payment_id=payment.id)
     _check_amounts(step, total, tip)
     return take(step, total=total, tip=tip)
+
+
+def _unheard_decline(step: Step) -> str | None:
+    """The code with which this request's tip was declined while its register was away."""
+    assert step.request
+    own = [each for each in step.attempts if each.request_id == step.request.pk]
+    return own[-1].decline_code if own and own[-1].was_refused else None
 
 
 def begin_raise(step: Step, payment_id: str, total: int) -> Outcome:
@@ -55,10 +65,19 @@ def begin_raise(step: Step, payment_id: str, total: int) -> Outcome:
 
 
 def take_as_held(step: Step) -> Outcome:
-    """The base, and whatever tip the customer chose on the reader."""
+    """It is never more than the hold, so it needs no increment."""
     step.give_up_pending_increment()
-    base, tip = step.payment.amount_base, step.payment.tip_on_reader
-    return take(step, total=base + tip, tip=tip)
+    return take(step, total=step.payment.amount_as_held, tip=step.payment.tip_on_reader)
+
+
+def made_outside(step: Step, total: int) -> Attempt:
+    """The record of a capture on the acquirer's own site. It is to be approved, and never sent."""
+    payment = step.payment
+    step.give_up_pending_increment()
+    step.require_no_change_under_way()
+    bill = payment.amount_as_held - payment.tip_on_reader
+    tip = max(0, total - bill)
+    return attempts.new(step, Purpose.CAPTURE, amount=total, tip=tip, sends_in_doubt=1)
 
 
 def take(step: Step, *, total: int, tip: int) -> Outcome:
@@ -86,6 +105,9 @@ def finish(step: Step, attempt: Attempt, verdict: Verdict) -> Outcome:
         return step.unavailable()
     if isinstance(verdict, Declined):
         failures.fail_capture(step, verdict.code)
+        if attempt.purpose == Purpose.TIP:
+            attempt.decline_code = verdict.code
+            step.save_no_answer_unless_heard()
         return step.decline(verdict, f"The {attempt.type} was declined.")
     if attempt.type == CallType.INCREMENT:
         return _finish_increment(step, attempt)
@@ -123,6 +145,8 @@ def _require_live_hold(step: Step) -> None:
         raise step.problem(problems.InvalidState, "This hold has been released.")
     if payment.state != PaymentState.AUTHORIZED:
         raise step.problem(problems.InvalidState, f"It is {payment.state}, not authorized.")
+    if payment.cancel_asked_at:
+        raise step.problem(problems.InvalidState, "This hold is being cancelled.")
     step.require_no_change_under_way()
     if payment.kind != Payment.Kind.HOLD:
         raise step.problem(problems.InvalidState, "This sale was declined.")

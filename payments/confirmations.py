@@ -10,9 +10,11 @@ from functools import partial
 
 from django.db.models import QuerySet
 
+from acquirers.payouts import reports_payouts
 from acquirers.protocol import Approved, CallType
 from core import problems
-from payments import answers, attempts, calls, replays, tracing, unknowns
+from core.money import Money
+from payments import answers, attempts, calls, captures, replays, tracing, unknowns
 from payments.attempts import NOTHING_TO_SAY, Outcome, Purpose
 from payments.models import Attempt, Payment, PaymentState
 from payments.steps import Caller, Step
@@ -55,17 +57,22 @@ def confirm_release(payment: Payment, *, key: str = "", actor: str, now: datetim
     _decide(seen, partial(_approve, reference=""), actor=actor, now=now)
 
 
-def confirm_capture(payment: Payment, *, actor: str, now: datetime) -> None:
-    """The bank has said that it took the capture in full: the stuck one, or one that Till took
-    for failed and that now keeps the hold from being cancelled.
+def confirm_capture(
+    payment: Payment, *, amount: int | None = None, actor: str, now: datetime
+) -> None:
+    """The bank has said that it took a capture: the stuck one, or one that now keeps the hold from
+    being cancelled. Till took that one for failed, or it was made on the acquirer's own site. Only
+    the last can have another `amount` than Till asked for.
 
     Where that cancel is a reversal that may still arrive, this takes a second confirmation.
     """
     stuck = _stuck(payment, now)
     if seen := stuck.filter(type=CallType.CAPTURE).first():
+        if amount not in (None, seen.amount):
+            raise problems.Refusal(f"Till's capture is of {Money(seen.amount, payment.currency)}.")
         _decide(seen, partial(_approve, reference=payment.provider_ref or ""), actor=actor, now=now)
     elif seen := stuck.filter(purpose=Purpose.UNDO).first():
-        _decide(seen, _capture_instead, actor=actor, now=now)
+        _decide(seen, partial(_capture_instead, amount=amount), actor=actor, now=now)
     else:
         raise problems.Refusal("It has no capture that has been unanswered for an hour.")
 
@@ -147,20 +154,29 @@ def _stop_sending(step: Step, attempt: Attempt) -> bool:
     return not attempt.sends_in_doubt or step.now >= attempt.last_arrival
 
 
-def _capture_instead(step: Step, cancel: Attempt) -> Outcome:
+def _capture_instead(step: Step, cancel: Attempt, *, amount: int | None) -> Outcome:
     """The one way in which a release is undone: the bank had taken the money before it began."""
     payment = step.payment
     sent = [each for each in step.attempts if each.type == CallType.CAPTURE and each.sends_in_doubt]
-    if not sent or payment.state != PaymentState.AUTHORIZED:
-        raise problems.Refusal("No capture of Till's has reached the bank.")
+    own = next((each for each in reversed(sent) if amount in (None, each.amount)), None)
+    # Where Till files the sales, nobody else can capture a hold.
+    may_be_outside = reports_payouts(cancel.acquirer) and cancel.sends_in_doubt > 0
+    if not (own or may_be_outside) or payment.state != PaymentState.AUTHORIZED:
+        raise problems.Refusal("No such capture of Till's has reached the bank.")
+    most = payment.amount_authorized + captures.tip_limit(step.merchant, payment.amount_base)
+    if not own and amount and amount > most:
+        raise problems.Refusal("That is more than the hold and the largest tip.")
     # Such a bank may let a reversal take back a hold that it has already captured.
     if cancel.acquirer.is_traced and not _stop_sending(step, cancel):
         return NOTHING_TO_SAY
     cancel.resolve(Attempt.Status.FAILED, now=step.now)
     payment.release_began_at = payment.release_reason = payment.decline_code = None
-    capture = attempts.new(
-        step, Purpose.CAPTURE, amount=sent[-1].amount, tip=sent[-1].tip, sends_in_doubt=1
-    )
+    if own:
+        capture = attempts.new(
+            step, Purpose.CAPTURE, amount=own.amount, tip=own.tip, sends_in_doubt=1
+        )
+    else:
+        capture = captures.made_outside(step, amount or payment.amount_as_held)
     return _approve(step, capture, reference=payment.provider_ref or "")
 
 

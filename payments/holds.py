@@ -29,6 +29,10 @@ from payments.steps import NOTHING_SENT, Step
 from webhooks.models import EventType
 
 ROUTE = Read(Route, "merchant_id = %s", related=("primary", "backup"))
+GIVEN_UP = (
+    "Till gave this sale up, because it was not repeated within two minutes. It will not be "
+    "charged. Ring it up again with a new key."
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -193,6 +197,8 @@ def decline(step: Step, declined: Declined) -> Reply:
 
 
 def require_not_released(step: Step) -> None:
+    if step.payment.release_reason == Payment.ReleaseReason.ABANDONED:
+        raise step.problem(problems.InvalidState, GIVEN_UP)
     if step.payment.release_began_at:
         raise step.problem(problems.InvalidState, "This hold has been released.")
 

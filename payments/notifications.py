@@ -14,9 +14,10 @@ from acquirers.models import Acquirer
 from acquirers.protocol import Approved, CallType, Declined, TryLater
 from core import problems
 from core.money import Money
-from payments import answers, calls, recovery, references, reversals
+from payments import answers, attempts, calls, captures, recovery, references, reversals
 from payments.attempts import NOTHING_TO_SAY, Outcome, Purpose
 from payments.models import Attempt, PaymentState
+from payments.models.attempt import SUPERSEDED
 from payments.steps import WEBHOOK, Caller, Step
 from webhooks.models import EventType
 from worklist.exceptions import Finding, raise_exceptions
@@ -61,13 +62,45 @@ def end_call(acquirer: Acquirer, event: CallEnded, *, now: datetime) -> Attempt 
     if attempt is None:
         if event.type == CallType.AUTHORIZE and isinstance(event.answer, Approved):
             _report_unknown_approval(acquirer, event.key, event.answer, now)
+        elif event.type == CallType.CAPTURE and isinstance(event.answer, Approved):
+            _hear_outside_capture(acquirer, event.hold_ref, event.answer, now)
         return None
     _drive(attempt, lambda step, each: _take_last_word(step, each, event.answer), now)
     attempt.refresh_from_db()
     has_failed_late = attempt.status == Attempt.Status.SUCCESS and isinstance(
         event.answer, Declined
     )
+    if has_failed_late and event.leaves_hold:
+        _drive(attempt, reversals.free_failed_capture, now)
     return attempt if has_failed_late and attempt.type in MOVE_MONEY else None
+
+
+def _hear_outside_capture(
+    acquirer: Acquirer, hold_ref: str | None, approval: Approved, now: datetime
+) -> None:
+    """Someone has captured one of Till's holds on the acquirer's own site."""
+
+    def book(step: Step, hold: Attempt) -> Outcome:
+        payment = step.payment
+        if any(each.provider_ref == approval.provider_ref for each in step.attempts):
+            return NOTHING_TO_SAY
+        is_live = payment.state == PaymentState.AUTHORIZED and not payment.release_began_at
+        currency = approval.currency or payment.currency
+        if is_live and currency == payment.currency and approval.amount > 0:
+            capture = captures.made_outside(step, approval.amount)
+            return answers.apply(step, capture, approval)
+        detail = (
+            f"{Money(approval.amount, currency)} of {hold_ref} was captured outside Till, as "
+            f"{approval.provider_ref}. Till has not booked it, since it had itself begun to "
+            "capture or release the hold, or holds another currency."
+        )
+        _tell_people(step, ExceptionKind.STRAY_APPROVAL, hold, detail)
+        return NOTHING_TO_SAY
+
+    held = references.payments_of(acquirer, hold_ref).filter(amount_authorized__gt=0)
+    holds = Attempt.objects.filter(payment__in=held, type=CallType.AUTHORIZE)
+    if hold := holds.order_by("number").last():
+        _drive(hold, book, now)
 
 
 def _checkouts(acquirer: Acquirer) -> QuerySet[Attempt]:
@@ -125,8 +158,10 @@ def _take_last_word(step: Step, attempt: Attempt, answer: Approved | Declined) -
     match answer:
         case Approved() if attempt.type == CallType.AUTHORIZE:
             return _cancel_if_stray(step, attempt, answer)
-        case Approved() if attempt.type == CallType.INCREMENT and not step.payment.is_open:
-            pass  # The capture or cancel that superseded it has freed the rest of the hold.
+        case Approved() if attempt.type == CallType.INCREMENT and (
+            attempt.raw_code == SUPERSEDED or not step.payment.is_open
+        ):
+            pass  # The capture or cancel that followed it frees the rest of the hold.
         case Approved() if not has_succeeded:
             detail = (
                 f"Till took the {attempt.type} of {Money(attempt.amount, step.payment.currency)} "
@@ -151,6 +186,8 @@ def _cancel_if_stray(step: Step, checkout: Attempt, approval: Approved) -> Outco
 def _cancel_again(step: Step, cancel: Attempt, declined: Declined) -> Outcome:
     """The release stands, and so does its journal, since Till will never capture this hold. But
     the customer's money may still be held, so Till tries once more and tells the store."""
+    if attempts.frees_failed_capture(step, cancel):
+        return NOTHING_TO_SAY  # Most often the capture failed because the hold had gone.
     reference = cancel.undoes_ref or step.payment.provider_ref
     detail = (
         f"{cancel.acquirer_id} acknowledged the cancel of {reference}, and then failed it "

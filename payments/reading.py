@@ -86,6 +86,20 @@ def _outcome(request: KeyedRequest) -> str:
     payment = request.payment
     if payment is None or payment.release_began_at:
         return "released"
-    own = (each for each in payment.attempts.all() if each.request_id == request.pk)
-    is_under_way = payment.kind == Payment.Kind.OFFLINE and request.is_hold
-    return "pending" if is_under_way or any(not each.processed_at for each in own) else "not_sent"
+    return "pending" if _is_carried_on(request, payment) else "not_sent"
+
+
+def _is_carried_on(request: KeyedRequest, payment: Payment) -> bool:
+    """Whether Till will act on this unanswered request even if it is never repeated."""
+    attempts = list(payment.attempts.order_by("number"))
+    own = [each for each in attempts if each.request_id == request.pk]
+    if any(not each.processed_at for each in own):
+        return True
+    if request.is_hold:
+        return payment.kind == Payment.Kind.OFFLINE
+    if payment.state != PaymentState.AUTHORIZED:
+        return False
+    if payment.cancel_asked_at:
+        return not own  # A cancel's attempts belong to its hold.
+    changes = [each for each in attempts if each.changes_the_hold]
+    return bool(changes) and changes[-1] in own and changes[-1].leads_to_capture  # On expiry.

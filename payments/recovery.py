@@ -12,7 +12,7 @@ from core.db import execute
 from merchants.models import Merchant
 from payments import attempts, calls, captures, holds, releases, replays, reversals, schedule
 from payments.attempts import NOTHING_TO_SAY, Outcome
-from payments.models import Attempt, Payment
+from payments.models import Attempt, KeyedRequest, Payment
 from payments.schedule import Duty
 from payments.steps import RECOVERY, Caller, Step
 
@@ -83,15 +83,23 @@ def resend(step: Step, attempt: Attempt, *, only_ask: bool = False) -> Outcome:
 
 def _capture_on_expiry(step: Step) -> Outcome | None:
     """A capture cannot be given up, so one that the register has asked for comes before the
-    store's rule. That rule captures nothing after a refused capture or tip, since the customer may
-    have paid with another card."""
+    store's rule. That rule captures nothing after a refused capture, or a refused tip of which the
+    register has heard, since the customer may have paid with another card."""
     last = next((each for each in reversed(step.attempts) if each.changes_the_hold), None)
     if last and last.leads_to_capture and last.never_left and last.request_id:
         step.request = last.request
         return captures.take(step, total=last.amount, tip=last.tip)
-    if last and last.leads_to_capture and last.awaits_the_issuer:
-        return captures.take_as_held(step)  # The issuer's word on the tip has never come.
-    was_refused = any(each.leads_to_capture and each.was_refused for each in step.attempts)
-    if step.merchant.on_expiry == Merchant.OnExpiry.CAPTURE and not was_refused:
+    if last and _is_unanswered_tip(last):
+        return captures.take_as_held(step)
+    refused = (each for each in step.attempts if each.leads_to_capture and each.was_refused)
+    is_captured_by_rule = step.merchant.on_expiry == Merchant.OnExpiry.CAPTURE
+    if is_captured_by_rule and all(map(_is_unanswered_tip, refused)):
         return captures.take_as_held(step)
     return None
+
+
+def _is_unanswered_tip(attempt: Attempt) -> bool:
+    """The issuer's word on it has never come, or is a refusal that no register has heard."""
+    if attempt.purpose != Attempt.Purpose.TIP or not attempt.request_id:
+        return False
+    return KeyedRequest.objects.filter(pk=attempt.request_id, status=None).exists()

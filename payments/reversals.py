@@ -44,6 +44,16 @@ def cancel_approval(step: Step, hold: Attempt, *, reference: str, amount: int) -
     return attempts.send(step, cancel)
 
 
+def free_failed_capture(step: Step, capture: Attempt) -> Outcome:
+    """The acquirer has failed it and kept the hold, which Till will never capture again."""
+    if step.was_reversed(capture):
+        return NOTHING_TO_SAY
+    amount = step.payment.amount_authorized
+    return attempts.send(
+        step, attempts.new(step, Purpose.PRECAUTION, amount=amount, undoes=capture)
+    )
+
+
 def take_precaution(step: Step, hold: Attempt) -> None:
     """A send of this failed authorization may yet arrive and hold money. Leave recovery a cancel
     that bars its key or, where none can, that comes after the latest that the send can."""

@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from core import problems
+from core import problems, tenancy
 from core.encryption import digest
-from core.problems import Reply
+from core.problems import Reply, to_json
 from payments import calls, captures, checkouts, holds, refunds, releases
 from payments.checkouts import CheckoutOrder
 from payments.holds import Order
-from payments.idempotency import Ask
+from payments.idempotency import Ask, find_request
 from payments.refunds import RefundOrder
 
 
@@ -18,9 +18,17 @@ def place_hold(ask: Ask, order: Order, *, tip: int = 0) -> Reply:
 
 
 def start_checkout(ask: Ask, order: CheckoutOrder) -> Reply:
-    """The same body is another request at another terminal, since no token tells the two apart."""
-    key = replace(ask.key, fingerprint=digest(f"{ask.key.fingerprint} {order.terminal_id}"))
+    """A checkout is known by its order, terminal included, since no token tells two apart. The
+    store's API key may repeat a terminal's request, whether or not it names that terminal."""
+    order = replace(order, terminal_id=order.terminal_id or _terminal_of_first_try(ask))
+    key = replace(ask.key, fingerprint=digest(to_json(["checkout", vars(order)])))
     return calls.run(replace(ask, key=key), lambda step: checkouts.begin(step, order))
+
+
+def _terminal_of_first_try(ask: Ask) -> str | None:
+    with tenancy.scope(ask.caller.merchant.id):
+        request = find_request(ask.caller.merchant.id, ask.key.digest)
+        return request.payment.terminal_id if request and request.payment else None
 
 
 def raise_hold(ask: Ask, *, payment_id: str, amount: int) -> Reply:

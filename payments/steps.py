@@ -20,6 +20,7 @@ from merchants.models import ApiKey, FeePlan, Merchant
 from payments import events, schedule
 from payments.documents import payment_document
 from payments.models import Attempt, KeyedRequest, Move, Payment, PaymentState
+from payments.models.attempt import SUPERSEDED
 from webhooks.models import EventType
 from webhooks.outbox import event_row
 
@@ -145,6 +146,12 @@ class Step:
         if not self.request and not self.payment.release_began_at:
             self.request = attempt.request
 
+    def save_no_answer_unless_heard(self) -> None:
+        """For a refused tip. Its 402 is saved only as a register hears it, since from then on the
+        customer may pay in another way. Until then, the bill is still to be captured on expiry."""
+        if not self.caller.is_reader:
+            self.request = None
+
     def require_no_change_under_way(self) -> None:
         if any(each.changes_the_hold for each in self.unresolved):
             raise self.problem(problems.RequestInProgress, "Another call on this hold is running.")
@@ -155,7 +162,7 @@ class Step:
         for attempt in self.attempts:
             if attempt.awaits_the_issuer:
                 self.take_over(attempt)
-                attempt.raw_code = "superseded"
+                attempt.raw_code = SUPERSEDED
                 attempt.resolve(Attempt.Status.FAILED, now=self.now)
 
     def take_over(self, attempt: Attempt) -> None:

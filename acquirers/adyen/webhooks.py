@@ -82,6 +82,7 @@ def _call_ended(item: Document) -> CallEnded | None:
         key=item["merchantReference"],
         hold_ref=item["originalReference"],
         provider_ref=item["pspReference"],
+        leaves_hold=code == "CAPTURE" and not item["success"],
     )
 
 

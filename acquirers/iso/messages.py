@@ -141,9 +141,9 @@ def _approved(call: Call, reply: Fields, dialect: Dialect, *, is_partial: bool) 
     if stated := plain(reply.get("4"), "[0-9]{1,12}"):
         amount = int(stated) + (call.amount_on_hold if call.type == CallType.INCREMENT else 0)
     if is_partial and amount >= call.amount:  # It does not say which part.
-        return Unknown("unreadable_answer")
+        return _doubtful(call, "unreadable_answer")
     if call.type != CallType.CANCEL and reply.get("49", _currency(call)) != _currency(call):
-        return Unknown("other_currency_approved")
+        return _doubtful(call, "other_currency_approved")
     rrn = plain(reply.get("37", "").strip()) or call.trace.rrn
     network_id = reply.get(str(dialect.network_id_field), "").strip()
     return Approved(
@@ -155,6 +155,13 @@ def _approved(call: Call, reply: Fields, dialect: Dialect, *, is_partial: bool) 
         network_transaction_id=plain(network_id, NETWORK_ID),
         card=_card(reply, dialect),
     )
+
+
+def _doubtful(call: Call, reason: str) -> Answer:
+    """An approval that Till cannot take. To ask anew would only bring the same again."""
+    if call.type in ADVICES:
+        return Unknown(reason)
+    return Declined(code=declines.GENERIC, raw_code=reason, needs_reversal=True)
 
 
 def _card(reply: Fields, dialect: Dialect) -> Card:

@@ -8,6 +8,7 @@ from django.db.models import Q
 from django.http import HttpRequest
 from django.utils import timezone
 
+from acquirers.payouts import reports_payouts
 from backoffice import timeline
 from core import once
 from core.admin import RecordAdmin, money
@@ -106,10 +107,24 @@ def confirm_release(request: HttpRequest, payment: Payment, answers: Answers) ->
     )
 
 
-@asks_first("Confirm that the bank captured it", permission="resolve")
+class ConfirmedCaptureForm(ReasonForm):
+    amount = forms.CharField(
+        required=False,
+        help_text="Such as 4.75. Leave it empty for Till's latest capture, or else the whole hold.",
+    )
+    field_order = ["amount"]
+
+
+@asks_first("Confirm that the bank captured it", permission="resolve", form=ConfirmedCaptureForm)
 def confirm_capture(request: HttpRequest, payment: Payment, answers: Answers) -> None:
-    """Only if the bank has told you that it took this payment's latest capture, in full."""
-    confirmations.confirm_capture(payment, actor=request.user.get_username(), now=timezone.now())
+    """Only if the bank has told you that it took this payment's latest capture in full, or that
+    the hold was captured on the acquirer's own site."""
+    amount = typed_amount(answers["amount"], payment.currency) if answers["amount"] else None
+    if answers["amount"] and not amount:
+        raise Refusal("Type the amount that the bank captured, such as 4.75.")
+    confirmations.confirm_capture(
+        payment, amount=amount, actor=request.user.get_username(), now=timezone.now()
+    )
 
 
 class ConfirmedRefundForm(StuckCallForm):
@@ -190,6 +205,9 @@ class PaymentAdmin(RecordAdmin):
     def applies(self, record: Payment) -> dict[str, Any]:
         unanswered = set(record.attempts.filter(processed_at=None).values_list("type", flat=True))
         sent_captures = record.attempts.filter(type="capture", sends_in_doubt__gt=0)
+        may_be_captured = sent_captures.exists() or (
+            "cancel" in unanswered and record.amount_authorized and reports_payouts(record.acquirer)
+        )
         is_on_reader = record.is_checkout and record.state in UNDECIDED
         is_customers_turn = record.state == PaymentState.PENDING and not record.release_began_at
         return {
@@ -199,7 +217,7 @@ class PaymentAdmin(RecordAdmin):
             "check_with_bank": unanswered,
             "confirm_nothing_happened": unanswered - {"cancel"} and not is_customers_turn,
             "confirm_release": "cancel" in unanswered,
-            "confirm_capture": unanswered and record.is_open and sent_captures.exists(),
+            "confirm_capture": unanswered and record.is_open and may_be_captured,
             "confirm_refund": "refund" in unanswered,
             "block_card": _has_known_card(record),
         }

@@ -19,6 +19,8 @@ CHANGES = ["raise", "tip", "capture", "undo"]
 ONE_CHECKOUT_PER_READER = "one_checkout_per_reader"
 STOPPED = "stopped_by_till"
 """The `raw_code` of an attempt that a brake kept from the bank."""
+SUPERSEDED = "superseded"
+"""That of an increment for which a capture or a cancel did not wait."""
 
 
 class KeyedRequest(models.Model):

@@ -437,3 +437,23 @@ def test_options_that_name_no_network_id_or_institution_still_trade(reader, bank
 def test_a_sale_goes_through_when_the_host_signs_off_in_the_middle(reader, banks):
     assert reader.sold(token="tok_visa__signs_off")["state"] == "captured"
     assert banks.books("tok_visa__signs_off") == {"captured": 475}
+
+
+@pytest.mark.parametrize("stated", ["000000000250", "000000000500"])
+def test_a_partial_approval_that_was_not_allowed_ends_an_offline_sale(
+    reader, banks, sent, recover, monkeypatch, stated
+):
+    read = messages.read
+
+    def approve_a_part(call, reply, dialect):
+        changes = {"39": "10", "4": stated} if call.type == "authorize" else {}
+        return read(call, reply | changes, dialect)
+
+    monkeypatch.setattr(messages, "read", approve_a_part)
+
+    sale = reader.sale(500, path="/v1/offline_sales", taken_at="2026-06-02T10:00:00Z")
+    for _ in range(2):
+        recover(minutes=6)
+
+    assert problem(sale) == (402, "card_declined")
+    assert (types(sent), banks.books()) == (["0100", "0420"], {})

@@ -118,7 +118,7 @@ def test_wrong_options_are_refused_with_their_cause(options, cause):
     ("name", "reply", "kind"),
     [
         ("authorization", {"39": "08"}, Approved),
-        ("authorization", {"39": "10"}, Unknown),
+        ("authorization", {"39": "10"}, Declined),
         ("authorization", {}, Unknown),
         ("authorization", {"39": "68"}, Unknown),
         ("authorization", {"39": "96"}, Unknown),
@@ -131,8 +131,9 @@ def test_wrong_options_are_refused_with_their_cause(options, cause):
         ("reversal", {"39": "25"}, Approved),
         ("reversal", {"39": "30"}, Declined),
         ("repeated reversal", {"39": "94"}, Unknown),
-        ("authorization", {"39": "10", "4": "000000000475"}, Unknown),
-        ("authorization", {"39": "00", "49": "978"}, Unknown),
+        ("authorization", {"39": "10", "4": "000000000475"}, Declined),
+        ("authorization", {"39": "00", "49": "978"}, Declined),
+        ("completion", {"39": "00", "49": "978"}, Unknown),
     ],
 )
 def test_only_a_clear_reply_is_an_approval_or_a_decline(name, reply, kind):

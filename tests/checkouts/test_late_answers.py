@@ -177,3 +177,30 @@ def test_the_success_of_a_call_that_till_took_for_failed_goes_to_a_person(regist
     script.tell(ended("capture", approved, key=script.calls[-1].key))
 
     assert open_exceptions() == [("stray_approval", held["payment_id"])]
+
+
+def test_a_superseded_increment_is_no_stray_while_the_cancel_is_unanswered(
+    register, script, tipped_in_vain
+):
+    script.will(Unknown("timeout"))
+    assert register.cancel(tipped_in_vain).status_code == 504
+
+    approved = Approved(provider_ref="raise1", amount=875)
+    script.tell(ended("increment", approved, provider_ref="raise1"))
+
+    assert not open_exceptions()
+
+
+def test_the_hold_that_a_failed_capture_leaves_is_cancelled_once(register, script, held):
+    ok(register.capture(held))
+
+    for _ in range(2):
+        script.tell(ended("capture", REFUSED, provider_ref="capture2", leaves_hold=True))
+    script.tell(ended("cancel", REFUSED, provider_ref="cancel3"))
+
+    assert (script.asked, script.calls[-1].hold_ref) == (
+        ["authorize", "capture", "cancel"],
+        "hold1",
+    )
+    assert open_exceptions() == [("capture_failed", held["payment_id"])]
+    assert not failed_checks()

@@ -1,6 +1,7 @@
 """From the ring-up to an ordinary hold, or to a sale."""
 
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
@@ -322,3 +323,27 @@ def test_a_silent_reader_ends_in_an_exception_and_never_in_a_guess(register, scr
     silent = register.read(payment)
     assert (silent["state"], silent["next_action"]) == ("pending", {"type": "wait"})
     assert open_exceptions() == [("unknown_outcome", payment["payment_id"])]
+
+
+def test_a_key_that_comes_back_too_late_for_an_offline_reader_is_told_what_to_do(
+    register, script, recover
+):
+    script.will(READER_OFFLINE)
+    register.checkout(key="k")
+    recover(minutes=3)
+
+    late = register.checkout(key="k")
+
+    assert problem(late) == (409, "invalid_state")
+    assert "again with a new key" in late.json()["detail"]
+    assert script.asked == ["authorize"]
+
+
+def test_the_stores_key_may_repeat_a_terminals_checkout(register, script):
+    first = register.rung_up(key="k")
+    repeat = partial(Caller(issue_key(register.store)).post, "/v1/checkouts", "k", currency="USD")
+
+    assert ok(repeat(amount=475), 202) == first
+    assert ok(repeat(amount=475, terminal_id=register.terminal.id), 202) == first
+    assert problem(repeat(amount=476)) == (422, "idempotency_key_reused")
+    assert script.asked == ["authorize"]

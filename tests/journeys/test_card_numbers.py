@@ -6,6 +6,7 @@ Each input gets numbers of its own, so a failure names the input that leaked.
 import json
 import logging
 import re
+from io import BytesIO
 from urllib.parse import parse_qsl, quote, urlsplit
 
 import pytest
@@ -255,7 +256,7 @@ def test_no_reply_of_a_bank_leaks(watch, reader, monkeypatch):
 
 
 def test_no_notice_or_receipt_of_a_bank_leaks(watch, reader, night, monkeypatch):
-    payment_id, real = reader.sold()["payment_id"], urllib3.PoolManager.request
+    payment_id, real = reader.sold()["payment_id"], urllib3.HTTPConnectionPool.request
     notice = {"sequence": 1, "payment_id": payment_id, "kind": "chargeback", "status": "open"}
     notice |= {"amount": 1, "currency": "USD", "reason_code": "4837"}
     notice |= {"respond_by": "2026-07-01T00:00:00Z"}
@@ -265,6 +266,7 @@ def test_no_notice_or_receipt_of_a_bank_leaks(watch, reader, night, monkeypatch)
         for number, name in zip(watch.numbers("notice", field), watch.numbers("name"), strict=True)
     }
     number = next(watch.numbers("refusal of a file"))
+    answered = set()
 
     def request(pool, method, url, **options):
         if url.endswith("/notices"):
@@ -273,12 +275,15 @@ def test_no_notice_or_receipt_of_a_bank_leaks(watch, reader, night, monkeypatch)
             document = {"refused": number, "detail": f"Bad card {number}"}
         else:
             return real(pool, method, url, **options)
-        return urllib3.HTTPResponse(json.dumps(document).encode(), status=200)
+        answered.update(document)
+        body = BytesIO(json.dumps(document).encode())
+        return urllib3.HTTPResponse(body, status=200, preload_content=False)
 
-    monkeypatch.setattr(urllib3.PoolManager, "request", request)
+    monkeypatch.setattr(urllib3.HTTPConnectionPool, "request", request)
     night.passes()
     night.funds()
 
+    assert {"notices", "refused"} <= answered
     assert not (leaks := watch.leaks()), leaks
 
 

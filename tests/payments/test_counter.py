@@ -213,9 +213,36 @@ def test_an_offline_sale_that_till_refuses_always_leaves_a_record(reader, forwar
 def test_a_look_up_says_when_nothing_will_happen_without_a_repeat(reader, wire):
     held = reader.held()
     wire.script("refused")
-    reader.capture(held, key="k")
+    reader.raise_hold(held, 900, key="k")
 
-    assert ok(reader.get("/v1/requests?idempotency_key=k"))["outcome"] == "not_sent"
+    assert outcome(reader, "k") == "not_sent"
+
+
+def outcome(reader, key):
+    return ok(reader.get(f"/v1/requests?idempotency_key={key}"))["outcome"]
+
+
+def test_a_look_up_calls_pending_the_capture_that_till_will_make_on_expiry(reader, wire):
+    held = reader.held()
+    wire.script("refused", "refused")
+    assert [reader.capture(held, key=key).status_code for key in "ab"] == [503, 503]
+
+    assert [outcome(reader, key) for key in "ab"] == ["not_sent", "pending"]
+
+
+def test_a_cancel_that_till_has_promised_comes_before_any_capture(reader, wire, banks, recover):
+    held = reader.held(2000)
+    wire.script("reply lost")
+    assert reader.raise_hold(held, 3000, key="r").status_code == 504
+    assert problem(reader.cancel(held, key="x")) == (409, "request_in_progress")
+    ok(reader.raise_hold(held, 3000, key="r"))
+
+    assert outcome(reader, "x") == "pending"
+    assert problem(reader.capture(held)) == (409, "invalid_state")
+    assert problem(reader.raise_hold(held, 4000)) == (409, "invalid_state")
+    recover(seconds=1)
+
+    assert (reader.read(held)["state"], banks.books()) == ("cancelled", {})
 
 
 @pytest.mark.parametrize("token", ["tok_visa", "tok_partial"])

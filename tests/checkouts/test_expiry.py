@@ -1,0 +1,204 @@
+"""A hold that its register has left ends with the bill paid, and never above what was held."""
+
+from contextlib import suppress
+
+import pytest
+import urllib3
+
+from acquirers import pairing
+from core import problems
+from merchants.models import Merchant
+from payments import confirmations, waiting
+from payments.models import Payment
+from tests.support.books import failed_checks, open_exceptions
+from tests.support.factories import StoreFactory, UserFactory
+from tests.support.reader import Reader, ok, problem
+from tests.support.scripted import work_the_inbox
+
+
+@pytest.fixture(autouse=True)
+def no_webhook_comes_in_time(monkeypatch, database):
+    monkeypatch.setattr(waiting.CALLS, "wait", lambda *_: False)
+    yield
+    assert not failed_checks()
+
+
+class Shop(Reader):
+    """A register whose reader is at the sandbox's Stripe or Adyen."""
+
+    def __init__(self, name, banks, clock):
+        self.banks, self.clock, self.acquirer = banks, clock, banks.add_acquirer(name)
+        currency = "USD" if name == "stripe" else "EUR"
+        super().__init__(StoreFactory(with_route__primary_id=name, currency=currency))
+        pairing.pair(
+            self.terminal,
+            acquirer=self.acquirer,
+            reference=banks.add_reader(self.store.id, name),
+            by="support",
+            is_staff=True,
+            now=clock.now(),
+        )
+
+    def paid(self, amount, tip=0):
+        body = {"amount": amount, "currency": self.store.currency, "ask_for_tip": bool(tip)}
+        payment = ok(self.post("/v1/checkouts", **body), 202)
+        self.banks.tap(self.store.id, "tok_visa", tip=tip)
+        self.hear()
+        return payment
+
+    def hear(self):
+        self.banks.deliver(self.acquirer)
+        work_the_inbox(self.clock, seconds=0)
+
+
+@pytest.fixture
+def adyen(banks, clock):
+    return Shop("adyen", banks, clock)
+
+
+@pytest.fixture
+def stripe(banks, clock):
+    return Shop("stripe", banks, clock)
+
+
+def capture_at_adyen(banks, amount):
+    hold = Payment.objects.get().provider_ref
+    reply = urllib3.request(
+        "POST",
+        f"{banks.sandbox_url}/adyen/checkout/v72/payments/{hold}/captures",
+        headers={"X-API-Key": "adyen-api-key"},
+        json={"merchantAccount": "LatteLanePOS", "amount": {"currency": "EUR", "value": amount}},
+    )
+    assert reply.status == 201
+
+
+@pytest.mark.parametrize(("amount", "tip"), [(5500, 500), (4000, 0)])
+def test_a_capture_in_adyens_customer_area_is_booked(adyen, banks, recover, amount, tip):
+    held = adyen.paid(5000, tip=500)
+
+    capture_at_adyen(banks, amount)
+    adyen.hear()
+    recover(hours=9)
+
+    sale = adyen.read(held)
+    assert (sale["state"], sale["amount_captured"], sale["tip"]) == ("captured", amount, tip)
+    assert (banks.books(), open_exceptions()) == ({"captured": amount}, [])
+
+
+def test_an_expiry_never_refunds_a_capture_of_which_till_hears_too_late(adyen, banks, recover):
+    adyen.paid(5000)
+    capture_at_adyen(banks, 5000)
+
+    recover(hours=9)
+    for _ in range(3):
+        adyen.hear()
+        recover(minutes=1)
+
+    assert banks.books() == {"captured": 5000}
+    assert {kind for kind, _ in open_exceptions()} == {"stray_approval", "cancel_failed"}
+
+
+@pytest.mark.parametrize(("typed", "amount"), [("", 5000), ("40.00", 4000)])
+def test_staff_can_book_a_capture_in_stripes_dashboard(
+    stripe, banks, recover, client, typed, amount
+):
+    held = stripe.paid(5000)
+    reply = urllib3.request(
+        "POST",
+        f"{banks.sandbox_url}/stripe/v1/payment_intents/{Payment.objects.get().provider_ref}/capture",
+        headers={
+            "Authorization": "Bearer sk_test_sandbox",
+            "Content-Type": "application/x-www-form-urlencoded",
+        },
+        body=f"amount_to_capture={amount}",
+    )
+    assert reply.status == 200
+    recover(hours=9)
+    recover(minutes=61)
+    client.force_login(UserFactory(is_staff=True, is_superuser=True))
+    page = client.get(f"/admin/payments/payment/{held['payment_id']}/change/", follow=True)
+    assert "Confirm that the bank captured it" in page.text
+
+    form = {"action": "confirm_capture", "_selected_action": held["payment_id"], "confirmed": 1}
+    client.post("/admin/payments/payment/", form | {"reason": "r", "amount": typed})
+    recover(minutes=1)
+
+    assert stripe.read(held)["amount_captured"] == amount
+    assert (banks.books(), open_exceptions()) == ({"captured": amount}, [])
+
+
+def test_the_issuer_is_given_time_for_a_tip_that_is_asked_for_on_expiry(
+    adyen, banks, wire, recover
+):
+    held = adyen.paid(5000)
+    wire.script("refused")
+    assert adyen.capture(held, tip=1000).status_code == 503
+
+    recover(hours=9)
+    recover(minutes=5)
+    adyen.hear()
+
+    assert banks.books() == {"captured": 6000}
+
+
+@pytest.mark.parametrize("is_forgotten", [False, True])
+def test_a_raised_tabs_new_total_includes_the_readers_tip(stripe, banks, recover, is_forgotten):
+    Merchant.objects.update(on_expiry="capture")
+    held = stripe.paid(2000, tip=300)
+    ok(stripe.raise_hold(held, 3300))
+
+    recover(hours=9) if is_forgotten else ok(stripe.capture(held))
+
+    assert (banks.books(), stripe.read(held)["tip"]) == ({"captured": 3300}, 300)
+
+
+@pytest.mark.parametrize("refused_by", ["the issuer", "a brake"])
+def test_the_bill_is_taken_if_its_tip_is_refused_on_expiry(
+    reader, wire, banks, recover, refused_by
+):
+    held = reader.held(5000, "tok_no_increment")
+    wire.script("refused")
+    assert reader.capture(held, tip=3000, key="c").status_code == 503
+    if refused_by == "a brake":
+        Merchant.objects.update(status="suspended")
+
+    recover(hours=9)
+    recover(minutes=1)
+
+    assert banks.books("tok_no_increment") == {"captured": 5000}
+    assert problem(reader.capture(held, tip=3000, key="c")) == (409, "invalid_state")
+
+
+@pytest.mark.parametrize(("is_heard", "books"), [(False, {"captured": 5000}), (True, {})])
+def test_a_declined_tip_gives_the_bill_up_only_once_the_register_has_heard(
+    reader, wire, banks, recover, is_heard, books
+):
+    Merchant.objects.update(on_expiry="capture")
+    held = reader.held(5000, "tok_no_increment")
+    wire.script("reply lost")
+    assert reader.capture(held, tip=3000, key="c").status_code == 504
+    for _ in range(3):
+        recover(minutes=6)
+    if is_heard:
+        assert problem(reader.capture(held, tip=3000, key="c")) == (402, "card_declined")
+
+    recover(hours=9)
+
+    assert banks.books("tok_no_increment") == books
+
+
+def test_the_bill_is_taken_after_staff_confirm_that_its_tip_never_arrived(
+    stripe, banks, clock, wire, recover
+):
+    held = stripe.paid(5000, tip=500)
+    wire.script("delayed", *["refused"] * 20)
+    assert stripe.capture(held, tip=1000).status_code == 504
+    recover(minutes=61)
+    with suppress(problems.OutcomeUnknown):
+        confirmations.confirm_nothing_happened(Payment.objects.get(), actor="ana", now=clock.now())
+    wire.script()
+
+    recover(minutes=10)
+    recover(hours=8)
+
+    assert banks.books() == {"captured": 5500}
