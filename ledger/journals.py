@@ -28,6 +28,7 @@ def journal_rows(
     currency: str,
     legs: Iterable[Leg],
     occurred_at: datetime,
+    book_date: date | None = None,
     counts_in_deposit: bool = False,
 ) -> list[Model]:
     """A journal and its entries, for the caller to persist in the commit that caused them."""
@@ -38,7 +39,7 @@ def journal_rows(
         merchant=store,
         acquirer_id=acquirer_id,
         occurred_at=occurred_at,
-        book_date=_book_date(store, occurred_at),
+        book_date=book_date or usual_book_date(store, occurred_at),
         counts_in_deposit=counts_in_deposit,
     )
     entries = [
@@ -55,7 +56,7 @@ def journal_rows(
     return [journal, *entries]
 
 
-def _book_date(store: Merchant | None, occurred_at: datetime) -> date:
+def usual_book_date(store: Merchant | None, occurred_at: datetime) -> date:
     """A bank's result is posted for many stores at once, so one unknown zone must not stop it."""
     if store is None or isinstance(store.time_zone, UnknownZone):
         return occurred_at.astimezone(UTC).date()

@@ -1,8 +1,8 @@
 """A journal is never edited. It is undone, once, by another with the opposite entries."""
 
-from datetime import datetime
+from datetime import date, datetime
 
-from django.db.models import QuerySet
+from django.db.models import Max, QuerySet
 
 from core.rows import persist
 from ledger.journals import journal_rows
@@ -35,6 +35,13 @@ def reverse(journal: Journal, *, cause_id: str, now: datetime) -> str:
     )
     persist([*rows, record])
     return record.journal_id
+
+
+def last_reversed_on(*source_ids: str) -> date:
+    """A reversed journal stays in the books until its reversal's day, so whatever takes its place
+    is booked no sooner. Gives the earliest date there is, if these sources have no reversal."""
+    reversals = Journal.objects.filter(source_id__in=source_ids, kind=JournalKind.REVERSAL)
+    return reversals.aggregate(day=Max("book_date"))["day"] or date.min
 
 
 def next_key(posting_key: str) -> str:

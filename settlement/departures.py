@@ -58,6 +58,10 @@ def await_receipt(file: OutgoingFile, why: str, *, now: datetime) -> None:
     """Requires the file's lock. Till has not delivered it, but the bank may have it."""
     file.submitted_at = now
     file.submit()
+    raise_unconfirmed(file, why, now=now)
+
+
+def raise_unconfirmed(file: OutgoingFile, why: str, *, now: datetime) -> None:
     finding = Finding(
         kind=ExceptionKind.FILE_UNCONFIRMED,
         subject_id=file.pk,

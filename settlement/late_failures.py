@@ -41,8 +41,8 @@ def fail_capture(payment: Payment, *, reason: str, now: datetime) -> None:
         if payment.refunds.filter(state=RefundState.PENDING).exists():
             raise TryLater(f"A refund of {payment.id} has no answer yet.")
         returns_now = _end_line(step, payment, line)
-        if returns_now:
-            step.write(*postings.capture_returned(payment, now=now))
+        if line and returns_now:
+            step.write(*postings.capture_returned(payment, line, now=now))
         if not Channel.of(payment.acquirer).settles_itself:
             corrections.fail_unfiled_refunds(step)
         corrections.fail_capture(step, counts_in_deposit=returns_now)
@@ -63,8 +63,8 @@ def fail_refund(refund: Refund, *, reason: str, now: datetime) -> None:
         if refund.state == RefundState.PENDING:
             raise TryLater(f"{refund.id} has no answer yet.")
         returns_now = _end_line(step, refund, line)
-        if returns_now:
-            step.write(*postings.refund_returned(step.payment, refund, now=now))
+        if line and returns_now:
+            step.write(*postings.refund_returned(step.payment, line, now=now))
         corrections.fail_refund(step, refund, counts_in_deposit=returns_now)
         amount = Money(refund.amount, refund.currency)
         detail = f"The customer of {refund.payment_id} never got {amount} back ({reason})."

@@ -1,17 +1,18 @@
 """Compares one chunk of a result with our lines, and writes what follows, in sets."""
 
 from collections import Counter, defaultdict
-from datetime import datetime
+from datetime import date, datetime
 from typing import NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import Max, QuerySet
 
 from core.cards import masked
 from core.db import execute
 from core.money import Money
 from core.problems import to_json
 from core.rows import persist
-from ledger.models import Account
+from ledger.models import Account, Journal
+from ledger.reversals import last_reversed_on
 from merchants.models import Merchant
 from payments import filing as payments
 from settlement import later_answers, postings, shortfalls
@@ -124,9 +125,16 @@ def dispute(result: ResultFile, lines: list[tuple[OurLine, Finding]]) -> list[Fi
 
 
 def settle(
-    result: ResultFile, lines: list[OurLine], *, key: str, difference_to: Account, now: datetime
+    result: ResultFile,
+    lines: list[OurLine],
+    *,
+    key: str,
+    difference_to: Account,
+    not_before: date = date.min,
+    now: datetime,
 ) -> None:
-    """Post these lines at the bank's amounts, in one journal for each store."""
+    """Post these lines at the bank's amounts, in one journal for each store. They are booked on the
+    result's day, or on `not_before` if that is later."""
     by_store: dict[str, list[OurLine]] = defaultdict(list)
     for line in lines:
         by_store[line.merchant_id].append(line)
@@ -137,13 +145,19 @@ def settle(
         # The operator has no part in a direct store's money, not even in its rounding.
         is_direct = store.funding == Merchant.Funding.DIRECT
         bearer = Account.MERCHANT_PAYABLE if is_direct else difference_to
-        journal, *entries = postings.result_posted(result, key, store, amounts, bearer)
+        journal, *entries = postings.result_posted(
+            result, key, store, amounts, bearer, not_before=not_before
+        )
         persist([journal, *entries])
         fees = {line.source_id: line.fee_posted for line in own if line.fee_posted is not None}
         if is_direct:
-            persist(postings.fees_corrected(result, journal.pk, store, fees))
+            persist(postings.fees_corrected(result, journal.pk, store, fees, not_before=not_before))
         elif result.payout is not None:
-            persist(postings.operators_fees(result, journal.pk, sum(fees.values())))
+            persist(
+                postings.operators_fees(
+                    result, journal.pk, sum(fees.values()), not_before=not_before
+                )
+            )
         answers += [
             LineOutcome(
                 line,
@@ -162,7 +176,23 @@ def settle(
 def settle_alone(line: Line, result: ResultFile, difference_to: Account, *, now: datetime) -> None:
     """In a journal of its own. A line that has been reopened may settle again by one result."""
     key = f"{line.source_id}:{line.reopenings.count()}"
-    settle(result, [OurLine.of(line)], key=key, difference_to=difference_to, now=now)
+    settle(
+        result,
+        [OurLine.of(line)],
+        key=key,
+        difference_to=difference_to,
+        not_before=_last_taken_back_on(line, result),
+        now=now,
+    )
+
+
+def _last_taken_back_on(line: Line, result: ResultFile) -> date:
+    """Until then the books hold its earlier posting, or the booking of the bank's row for it."""
+    strays = StrayLine.objects.filter(result=result, matched_line=line)
+    rows = result.adjustments.filter(position__in=strays.values("position"))
+    reversals = Journal.objects.filter(pk__in=line.reopenings.values("reversal_id"))
+    reopened_on = reversals.aggregate(day=Max("book_date"))["day"]
+    return max(reopened_on or date.min, last_reversed_on(*rows.values_list("pk", flat=True)))
 
 
 def _keep_strays(result: ResultFile, strays: list[tuple[int, ResultLine]]) -> list[Finding]:

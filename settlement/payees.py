@@ -6,6 +6,7 @@ platform funding, and otherwise one that those stores share.
 
 from collections.abc import Mapping
 from datetime import datetime
+from typing import TypeVar
 
 from django.db.models import Q, QuerySet, Sum
 
@@ -17,6 +18,8 @@ from settlement.models import Adjustment, ResultFile
 from worklist.exceptions import Finding, raise_exceptions
 from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
+
+Key = TypeVar("Key")
 
 DIRECT = Merchant.Funding.DIRECT
 
@@ -69,13 +72,13 @@ def reserves_by_store(report: ResultFile) -> dict[Merchant, int]:
     return _by_store(held)
 
 
-def split(amount: int, weights: Mapping[Merchant, int]) -> dict[Merchant, int]:
+def split(amount: int, weights: Mapping[Key, int]) -> dict[Key, int]:
     """In proportion to the positive weights, and to the last minor unit."""
     shares, given, passed, total = {}, 0, 0, sum(weights.values())
-    for store, weight in weights.items():
+    for key, weight in weights.items():
         passed += weight
-        shares[store] = amount * passed // total - given
-        given += shares[store]
+        shares[key] = amount * passed // total - given
+        given += shares[key]
     return shares
 
 

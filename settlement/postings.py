@@ -2,16 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import date, datetime
 
 from django.db.models import F, Model, Sum
 
-from ledger.journals import Leg, journal_rows, transfer
+from ledger.journals import Leg, journal_rows, transfer, usual_book_date
 from ledger.kinds import JournalKind
 from ledger.models import Account, Journal
-from ledger.reversals import next_key
+from ledger.reversals import last_reversed_on, next_key
 from merchants.models import Merchant
-from payments.models import Payment, Refund
+from payments.models import Payment
 from settlement.models import Adjustment, Line, ResultFile, WriteOff
 
 CLEARING, RECEIVABLE = Account.ACQUIRER_CLEARING, Account.ACQUIRER_RECEIVABLE
@@ -24,6 +24,8 @@ def result_posted(
     store: Merchant,
     lines: Iterable[tuple[str, int, int]],
     difference_to: Account,
+    *,
+    not_before: date,
 ) -> list[Model]:
     """Each line is its kind, what we sent and what the bank posted. Refunds have their own legs."""
     sent, posted = Counter[str](), Counter[str]()
@@ -46,17 +48,14 @@ def result_posted(
         currency=str(result.currency),
         legs=legs,
         occurred_at=result.received_at,
+        book_date=max(usual_book_date(store, result.received_at), not_before),
         counts_in_deposit=True,
     )
 
 
 def result_reversed(result: ResultFile, line: Line, *, now: datetime) -> list[Model]:
     """Takes back one settled line's share of its journal, and then of the real fee's."""
-    assert line.amount_posted is not None
-    store, sign = line.merchant, 1 if line.kind == Line.Kind.SALE else -1
-    legs = [(RECEIVABLE, -sign * line.amount_posted), (CLEARING, sign * line.amount)]
-    if line.difference_to:
-        legs.append((Account(line.difference_to), sign * (line.amount_posted - line.amount)))
+    store = line.merchant
     rows = journal_rows(
         kind=JournalKind.RESULT_REVERSED,
         posting_key=f"result_reversed:{line.journal_id}:{line.source_id}",
@@ -64,22 +63,38 @@ def result_reversed(result: ResultFile, line: Line, *, now: datetime) -> list[Mo
         store=store,
         acquirer_id=result.acquirer_id,
         currency=line.currency,
-        legs=legs,
+        legs=_share_taken_back(line),
         occurred_at=now,
         counts_in_deposit=True,
     )
     if line.fee_posted is None:
         return rows
+    today = usual_book_date(store, now)
     if store.funding == Merchant.Funding.DIRECT:
         excess = line.fee_posted - _estimated_fees([line.source_id])
-        return rows + _fee_correction(result, rows[0].pk, store, -excess, now)
+        return rows + _fee_correction(result, rows[0].pk, store, -excess, now, today)
     if result.payout is not None:
-        return rows + operators_fees(result, rows[0].pk, -line.fee_posted)
+        return rows + operators_fees(result, rows[0].pk, -line.fee_posted, not_before=today)
     return rows
 
 
+def _share_taken_back(line: Line) -> list[Leg]:
+    """The bank's amount comes back, and any difference returns to whoever bore it."""
+    assert line.amount_posted is not None
+    sign = 1 if line.kind == Line.Kind.SALE else -1
+    legs = [(RECEIVABLE, -sign * line.amount_posted), (CLEARING, sign * line.amount)]
+    if line.difference_to:
+        legs.append((Account(line.difference_to), sign * (line.amount_posted - line.amount)))
+    return legs
+
+
 def fees_corrected(
-    result: ResultFile, journal_id: str, store: Merchant, real_fees: dict[str, int]
+    result: ResultFile,
+    journal_id: str,
+    store: Merchant,
+    real_fees: dict[str, int],
+    *,
+    not_before: date,
 ) -> list[Model]:
     """For a store that the bank pays: what it really withheld on that journal's lines, beyond
     the estimate. The fees that are on no line fall on the result's first journal."""
@@ -88,7 +103,7 @@ def fees_corrected(
     excess = sum(real_fees.values()) - _estimated_fees(list(real_fees))
     if not Journal.objects.filter(source_id=result.id).exclude(pk=journal_id).exists():
         excess += result.other_fees
-    return _fee_correction(result, journal_id, store, excess, result.received_at)
+    return _fee_correction(result, journal_id, store, excess, result.received_at, not_before)
 
 
 def _estimated_fees(source_ids: list[str]) -> int:
@@ -97,7 +112,12 @@ def _estimated_fees(source_ids: list[str]) -> int:
 
 
 def _fee_correction(
-    result: ResultFile, journal_id: str, store: Merchant, excess: int, at: datetime
+    result: ResultFile,
+    journal_id: str,
+    store: Merchant,
+    excess: int,
+    at: datetime,
+    not_before: date,
 ) -> list[Model]:
     if not excess:
         return []
@@ -110,14 +130,19 @@ def _fee_correction(
         currency=str(result.currency),
         legs=transfer(excess, debit=PAYABLE, credit=RECEIVABLE),
         occurred_at=at,
+        book_date=max(usual_book_date(store, at), not_before),
         counts_in_deposit=True,
     )
 
 
-def operators_fees(report: ResultFile, journal_id: str, fees: int) -> list[Model]:
+def operators_fees(
+    report: ResultFile, journal_id: str, fees: int, *, not_before: date
+) -> list[Model]:
     """For a store that the operator pays: what the acquirer withheld on that journal's lines."""
     legs = transfer(fees, debit=Account.ACQUIRER_FEES, credit=RECEIVABLE)
-    return _in_payout(JournalKind.ACQUIRER_FEE, report, journal_id, None, legs)
+    return _in_payout(
+        JournalKind.ACQUIRER_FEE, report, journal_id, None, legs, not_before=not_before
+    )
 
 
 def adjustment_cleared(row: Adjustment, payment: Payment) -> list[Model]:
@@ -187,10 +212,12 @@ def _in_payout(
     legs: list[Leg],
     *,
     at: datetime | None = None,
+    not_before: date = date.min,
     is_passed_on: bool = True,
 ) -> list[Model]:
     if not any(amount for _, amount in legs):
         return []
+    at = at or report.received_at
     return journal_rows(
         kind=kind,
         posting_key=next_key(f"{kind}:{source_id}"),
@@ -199,34 +226,31 @@ def _in_payout(
         acquirer_id=report.acquirer_id,
         currency=str(report.currency),
         legs=legs,
-        occurred_at=at or report.received_at,
+        occurred_at=at,
+        book_date=max(usual_book_date(store, at), not_before, last_reversed_on(source_id)),
         counts_in_deposit=store is not None and is_passed_on,
     )
 
 
-def refund_returned(payment: Payment, refund: Refund, *, now: datetime) -> list[Model]:
+def refund_returned(payment: Payment, line: Line, *, now: datetime) -> list[Model]:
     """The bank had taken the money for this refund, and owes it again."""
-    return _returned(JournalKind.REFUND_RETURNED, payment, refund.id, refund.amount, now)
+    return _returned(JournalKind.REFUND_RETURNED, payment, line, now)
 
 
-def capture_returned(payment: Payment, *, now: datetime) -> list[Model]:
+def capture_returned(payment: Payment, line: Line, *, now: datetime) -> list[Model]:
     """The bank had paid for this sale, and takes the money back."""
-    return _returned(
-        JournalKind.CAPTURE_RETURNED, payment, payment.id, -payment.amount_captured, now
-    )
+    return _returned(JournalKind.CAPTURE_RETURNED, payment, line, now)
 
 
-def _returned(
-    kind: JournalKind, payment: Payment, source_id: str, owed: int, now: datetime
-) -> list[Model]:
+def _returned(kind: JournalKind, payment: Payment, line: Line, now: datetime) -> list[Model]:
     return journal_rows(
         kind=kind,
-        posting_key=f"{kind}:{source_id}",
-        source_id=source_id,
+        posting_key=f"{kind}:{line.source_id}",
+        source_id=line.source_id,
         store=payment.merchant,
         acquirer_id=payment.acquirer_id,
         currency=payment.currency,
-        legs=transfer(owed, debit=RECEIVABLE, credit=CLEARING),
+        legs=_share_taken_back(line),
         occurred_at=now,
         counts_in_deposit=True,
     )

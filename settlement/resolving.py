@@ -40,6 +40,11 @@ def send_again(exception: WorkException, decision: Decision) -> None:
         with step_of(line, decision) as (step, refund):
             if refund:
                 payment = step.payment
+                if payment.written_off_at:
+                    raise Refusal(
+                        "Its sale has been written off, so it would never go out. "
+                        "Write the refund off."
+                    )
                 most = payment.amount_paid - payment.amount_disputed
                 if corrections.refunded_in_all(payment) > most:
                     raise Refusal("The customer would get back more than they paid. Write it off.")

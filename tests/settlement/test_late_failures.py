@@ -6,10 +6,11 @@ from acquirers.protocol import TryLater
 from funding.models import DepositItem, Expectation
 from settlement.models import Part
 from tests.support.books import balances, events, failed_checks, open_exceptions
+from tests.support.decisions import write_off
 from tests.support.factories import StoreFactory
 from tests.support.payouts import fail, row
 from tests.support.reader import Reader, ok, problem
-from tests.support.results import file_and_send
+from tests.support.results import bring, file_and_send, line, result
 
 
 def owed_in_deposits(night):
@@ -150,3 +151,31 @@ def test_a_failures_row_that_must_wait_holds_up_no_other_and_is_posted_later(
     night.work(2)
 
     assert open_exceptions() == [("capture_failed", sold["payment_id"])]
+
+
+@pytest.mark.parametrize("bearer", ["merchant_payable", "settlement_loss"])
+def test_a_sale_that_settled_short_fails_at_the_banks_amount(reader, night, bearer):
+    sold = reader.sold(1000)
+    bring(result(file_and_send(night.clock).id, line(sold, 900)))
+    write_off("amount_mismatch", bearer)
+
+    fail(sold)
+
+    assert balances() == {"merchant_payable": 50, "fee_revenue": -50}
+    assert owed_in_deposits(night) == -50
+    assert not failed_checks()
+
+
+@pytest.mark.parametrize("funding", ["platform", "direct"])
+def test_a_refund_that_settled_short_fails_at_the_banks_amount(night, funding):
+    reader = Reader(StoreFactory(funding=funding))
+    sold = reader.sold(1000)
+    refund = reader.refund(sold, 300).json()
+    bring(result(file_and_send(night.clock).id, line(sold, 1000), line(refund, 250)))
+    write_off("amount_mismatch", "merchant_payable")
+
+    fail(refund)
+
+    assert (balances()["acquirer_receivable"], balances()["merchant_payable"]) == (1000, -950)
+    assert owed_in_deposits(night) == 950
+    assert not failed_checks()

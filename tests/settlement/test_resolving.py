@@ -215,3 +215,17 @@ def test_two_clerks_work_an_exception_through_the_back_office(client, reader, so
     assert (exception.owner, exception.resolved_by) == (first, second.username)
     assert exception.notes.get().text == "Rang the bank."
     assert reader.read(sold)["state"] == "written_off"
+
+
+def test_a_refund_of_a_written_off_sale_is_written_off_and_not_sent_again(reader, sold, clock):
+    refund = reader.refund(sold, 300).json()
+    part = file_and_send(clock)
+    bring(result(part.id, line(sold, 1000, "rejected"), line(refund, 300)))
+    write_off("rejected")
+    bring(result(part.id, line(refund, 300, "rejected"), sequence=2))
+
+    with pytest.raises(Refusal, match="Write the refund off"):
+        resolving.send_again(raised("rejected"), decided())
+    write_off("rejected")
+
+    assert "acquirer_clearing" not in balances()

@@ -35,11 +35,23 @@ UNION ALL
     WHERE undoing.id IS NULL OR original.id IS NULL
 """
 
-# A store's business day is within two days of any clock's.
+# A store's business day is within two days of any clock's. A journal is booked later only on the
+# first day after a locked month, or on the day when what it replaces was taken back.
 MISDATED = """
-    SELECT id FROM ledger_journal
+    SELECT id FROM ledger_journal journal
     WHERE abs(book_date - (occurred_at AT TIME ZONE 'UTC')::date) > 2
         AND book_date - 1 NOT IN (SELECT through FROM ledger_periodlock)
+        AND NOT EXISTS (
+            SELECT FROM ledger_journal undoing
+            WHERE undoing.id IN (
+                SELECT journal_id FROM ledger_reversal
+                UNION ALL SELECT reversal_id FROM settlement_reopening
+            ) AND undoing.book_date = journal.book_date
+                AND undoing.occurred_at > journal.occurred_at
+                AND undoing.posted_at <= journal.posted_at
+                AND (undoing.source_id = journal.source_id
+                    OR undoing.acquirer_id = journal.acquirer_id)
+        )
 """
 
 

@@ -2,10 +2,10 @@
 
 from ledger.kinds import JournalKind as Kind
 from ledger.models import Account
-from reports.checks.journals.rule import THIRD_PART_OF_KEY, Rule, fee_earned, transfer, when
+from reports.checks.journals.lines import SETTLED
+from reports.checks.journals.rule import THIRD_PART_OF_KEY, Rule, fee_earned, transfer
 
-CLEARING, RECEIVABLE = Account.ACQUIRER_CLEARING, Account.ACQUIRER_RECEIVABLE
-PAYABLE = Account.MERCHANT_PAYABLE
+CLEARING, PAYABLE = Account.ACQUIRER_CLEARING, Account.MERCHANT_PAYABLE
 
 PAYMENTS = """
     SELECT payment.id AS source_id, payment.*, funding
@@ -36,6 +36,16 @@ REFUNDS = """
     FROM payments_refund refund LEFT JOIN payments_payment sale ON sale.id = payment_id
 """
 FAILED_REFUNDS = f"{REFUNDS} WHERE refund.state = 'failed' AND refunded_at IS NOT NULL"
+
+
+def _returned_at_once(failed: str, sent: str, posted: str) -> str:
+    """Each is its line's settlement, the other way round."""
+    return f"""
+        SELECT source_id, merchant_id, acquirer_id, source.currency, difference_to,
+            {sent} AS sent, {posted} AS posted
+        FROM ({failed}) source JOIN settlement_line line USING (merchant_id, source_id)
+        WHERE line.status = 'returned' AND NOT awaits_report
+    """
 
 
 def _held(amount: str) -> dict[Account, str]:
@@ -91,10 +101,8 @@ RULES = [
     ),
     Rule(
         kind=Kind.CAPTURE_RETURNED,
-        sources=FAILED_CAPTURES,
-        entries=transfer(
-            when(RETURNED_AT_ONCE, "amount_captured"), debit=CLEARING, credit=RECEIVABLE
-        ),
+        sources=_returned_at_once(FAILED_CAPTURES, "-amount_captured", "-amount_posted"),
+        entries=SETTLED,
         counts_in_deposit="true",
     ),
     Rule(
@@ -112,8 +120,8 @@ RULES = [
     ),
     Rule(
         kind=Kind.REFUND_RETURNED,
-        sources=FAILED_REFUNDS,
-        entries=transfer(when(RETURNED_AT_ONCE, "amount"), debit=RECEIVABLE, credit=CLEARING),
+        sources=_returned_at_once(FAILED_REFUNDS, "source.amount", "amount_posted"),
+        entries=SETTLED,
         counts_in_deposit="true",
     ),
 ]
