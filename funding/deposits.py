@@ -3,7 +3,7 @@
 from datetime import date, datetime, timedelta
 
 from django.db import transaction
-from django.db.models import Min, Sum
+from django.db.models import Min, Q, QuerySet, Sum
 
 from core.money import BASIS_POINTS, Money, share
 from core.problems import Refusal
@@ -200,7 +200,8 @@ def _make_deposit(terms: Terms, acquirer_id: str | None, day: date, now: datetim
     # An acquirer that states its payouts has held back, carried or debited what it saw fit.
     is_stated = bool(acquirer_id) and items.filter(remittance__isnull=False).exists()
     reserve_basis_points = 0 if is_stated else terms.reserve_basis_points
-    held = min(share(max(0, deposit.sales), reserve_basis_points), max(0, deposit.net))
+    sales_paid = deposit.sales - _written_off_at_its_cost(items)
+    held = min(share(max(0, sales_paid), reserve_basis_points), max(0, deposit.net))
     deposit.reserve_held = -held
     deposit.amount = deposit.net
     save_and_announce(deposit, EventType.DEPOSIT_CREATED, now=now)
@@ -213,6 +214,13 @@ def _make_deposit(terms: Terms, acquirer_id: str | None, day: date, now: datetim
         _carry_or_expect(deposit, now)
     else:
         mark_paid_if_arrived(deposit, now=now)
+
+
+def _written_off_at_its_cost(items: QuerySet[DepositItem]) -> int:
+    """The part of these items' sales that the store is not paid for."""
+    kind = JournalKind.WRITE_OFF
+    write_offs = items.filter(Q(journal__kind=kind) | Q(journal__reversal__original__kind=kind))
+    return -int(write_offs.aggregate(it=Sum("adjustments", default=0))["it"])
 
 
 def _carry_or_expect(deposit: Deposit, now: datetime) -> None:
@@ -241,6 +249,18 @@ def carry_forward(deposit: Deposit, now: datetime) -> None:
         owe(deposit, deposit.id, brought_forward=deposit.amount)
     if deposit.acquirer_id:
         _post_fees_withheld(deposit, now)
+
+
+def set_against_debts(due: QuerySet[Deposit], *, now: datetime) -> None:
+    """Requires funding's lock. For one store's deposits that the operator is about to pay. If its
+    next deposit has since become a debt, they are carried into that one until they cover it."""
+    for deposit in due.select_related("merchant").order_by("pk"):
+        store = deposit.merchant
+        next_day = funding_day(Terms.of(store), business_date(store, now))
+        waiting = store.deposititem_set.filter(acquirer=None, deposit=None, due_date__lte=next_day)
+        if sum(item.net for item in waiting) >= 0:
+            return
+        carry_forward(deposit, now)
 
 
 def split(deposit: Deposit, *, largest: int, now: datetime) -> None:

@@ -56,13 +56,20 @@ def pair(entry: BankEntry, nearby: Sequence[Expectation]) -> Pairing:
     return Pairing(ExceptionKind.DEPOSIT_DOUBLED, named)
 
 
+def looks_like_a_payout(entry: BankEntry) -> bool:
+    return entry.amount < 0 and PAYOUT_WORDS in _plain(entry.text)
+
+
 def _by_amount(entry: BankEntry, nearby: Sequence[Expectation]) -> Pairing:
-    timely = _timely(entry, nearby)
-    ways = {frozenset(chosen) for chosen in _sets(timely) if _total(chosen) == entry.amount}
-    candidates = sorted({each for way in ways for each in way}, key=str)
+    ways = _ways(entry, _timely(entry, nearby))
     if entry.amount > 0:
         verdict = BY_AMOUNT if len(ways) == 1 else ExceptionKind.DEPOSIT_UNEXPECTED
-        return Pairing(verdict, candidates)
+        return Pairing(verdict, _members(ways))
+    # A NACHA file does not hold its id, so only the amount shows that the bank has paid one that
+    # was withdrawn, or has paid one again.
+    payouts = [e for e in nearby if e.kind == Expectation.Kind.PAYOUT and _is_near(entry, e)]
+    ways = ways or _ways(entry, [e for e in payouts if not e.entry_id and _may_have_left(e)])
+    candidates = _members(ways)
     # An account has debits of its own, so a debit must at least look like the one that is expected.
     if len(ways) == 1 and all(_originator_text(each) in _plain(entry.text) for each in candidates):
         return Pairing(BY_AMOUNT, candidates)
@@ -74,19 +81,34 @@ def _by_amount(entry: BankEntry, nearby: Sequence[Expectation]) -> Pairing:
         and abs(entry.booked_on - each.expected_on) <= LATEST
         and each.acquirer_id
     ]
-    return Pairing(ExceptionKind.DEPOSIT_UNEXPECTED, candidates or undone)
+    suspects = candidates or _members(_ways(entry, payouts)) + undone
+    return Pairing(ExceptionKind.DEPOSIT_UNEXPECTED, suspects)
+
+
+def _ways(entry: BankEntry, expectations: Set) -> set[frozenset[Expectation]]:
+    return {frozenset(chosen) for chosen in _sets(expectations) if _total(chosen) == entry.amount}
+
+
+def _members(ways: set[frozenset[Expectation]]) -> Set:
+    return sorted({each for way in ways for each in way}, key=str)
+
+
+def _may_have_left(payout: Expectation) -> bool:
+    return bool(payout.deposit and payout.deposit.payout.file.may_have_left)
 
 
 def _originator_text(expected: Expectation) -> str:
     """The words by which a debit shows who drew it. An acquirer's id begins with its name."""
-    if expected.kind == Expectation.Kind.ACQUIRER_PAYOUT:
-        return _plain(re.split("[_-]", str(expected.acquirer_id))[0]) or PAYOUT_WORDS
-    return PAYOUT_WORDS
+    return _plain(re.split("[_-]", expected.acquirer_id or "")[0]) or PAYOUT_WORDS
+
+
+def _is_near(entry: BankEntry, expected: Expectation) -> bool:
+    return -EARLIEST <= entry.booked_on - expected.expected_on <= LATEST
 
 
 def _timely(entry: BankEntry, nearby: Sequence[Expectation]) -> Set:
-    """What a guess by amount may take. Nothing comes back before it has left, and nothing is
-    expected of a withdrawn file unless the bank names it."""
+    """What a guess by amount tries first. Nothing comes back before it has left, and nothing is
+    expected of a withdrawn file."""
     have_left = {each.deposit_id for each in nearby if each.entry_id}
     unmet = (
         each
@@ -94,7 +116,7 @@ def _timely(entry: BankEntry, nearby: Sequence[Expectation]) -> Set:
         if not (each.entry_id or each.is_withdrawn)
         and (each.kind != Expectation.Kind.RETURN or each.deposit_id in have_left)
     )
-    return [each for each in unmet if -EARLIEST <= entry.booked_on - each.expected_on <= LATEST]
+    return [each for each in unmet if _is_near(entry, each)]
 
 
 def _sets(expectations: Set) -> Iterator[Set]:

@@ -50,7 +50,8 @@ def send_next_file(*, now: datetime) -> bool:
 def _accounts_to_pay(
     due: QuerySet[Deposit], largest: int, isolation: Isolation, now: datetime
 ) -> dict[str, BankAccount]:
-    """By store, for those that can be paid. Their deposits are first cut to the format's size."""
+    """By store, for those that can be paid. Their deposits first meet any debt that is waiting,
+    and are cut to the format's size."""
     stores = isolation.stores(Merchant.objects.filter(pk__in=due.values("merchant")))
     theirs = accounts.payable().filter(merchant__in=stores)
     found = {}
@@ -58,6 +59,7 @@ def _accounts_to_pay(
         with isolation.of(merchant_id):
             # An account that cannot be decrypted fails here, and not in the file.
             account = BankAccount.objects.defer(None).get(pk=pk)
+            deposits.set_against_debts(due.filter(merchant=merchant_id), now=now)
             for deposit in due.filter(merchant=merchant_id, amount__gt=largest):
                 deposits.split(deposit, largest=largest, now=now)
             found[merchant_id] = account

@@ -18,7 +18,7 @@ from funding.records import lock_funding, save_and_announce
 from ledger.journals import Leg, journal_rows, transfer
 from ledger.kinds import JournalKind
 from ledger.models import Account
-from ledger.reversals import next_key
+from ledger.reversals import last_reversed_on, next_key
 from settlement import interventions
 from settlement.models.outgoing import UNRECEIVED
 from webhooks.models import EventType
@@ -30,10 +30,11 @@ Kind = Expectation.Kind
 # An entry and the movement that it names are never further apart than this.
 REACH = timedelta(days=45)
 GRACE_BANK_DAYS = 2
+DEBIT_AS_RECEIPT = "The bank's statement shows its debit."
 SENTENCES: dict[str, str] = {
     ExceptionKind.DEPOSIT_MISMATCH: "names {them}, which should come to {total}",
     ExceptionKind.DEPOSIT_DOUBLED: "names {them}, which has been paid already",
-    ExceptionKind.DEPOSIT_UNEXPECTED: "matches nothing for certain. It may be, or may undo: {them}",
+    ExceptionKind.DEPOSIT_UNEXPECTED: "has no certain match. It may be, repeat or undo: {them}",
 }
 
 
@@ -100,7 +101,7 @@ def _take_debits_as_receipts(now: datetime) -> None:
         state__in=UNRECEIVED, payouts__deposit__state=Deposit.State.PAID
     )
     for file in files.distinct():
-        interventions.take_as_received(file, "The bank's statement shows its debit.", now=now)
+        interventions.take_as_received(file, DEBIT_AS_RECEIPT, now=now)
 
 
 def _expected_on(account: StatementAccount) -> QuerySet[Expectation]:
@@ -130,7 +131,7 @@ def _post(expected: Expectation, entry: BankEntry, received: int, now: datetime)
     legs: list[Leg]
     if deposit and expected.kind == Kind.DEPOSIT:
         if deposit.state == Deposit.State.DUE:
-            deposits.mark_paid_by_acquirer(deposit, received, now=now)
+            deposits.mark_paid_if_arrived(deposit, now=now)
         return
     if expected.kind == Kind.ACQUIRER_PAYOUT and expected.store_id:
         deposits.meet_payout(expected, now=now)
@@ -158,6 +159,7 @@ def _post(expected: Expectation, entry: BankEntry, received: int, now: datetime)
         currency=expected.currency,
         legs=legs,
         occurred_at=datetime.combine(entry.booked_on, time(12), UTC),
+        book_date=max(entry.booked_on, last_reversed_on(entry.id)),
     )
     persist(rows)
 
@@ -186,7 +188,8 @@ def _raise_unmatched(entries: list[BankEntry], nearby: list[Expectation], now: d
     for entry in entries:
         kind, named = pairing.pair(entry, nearby)
         # An account has other debits too, such as the rent, which are no business of ours.
-        if kind in SENTENCES and (entry.amount > 0 or named):
+        is_ours = entry.amount > 0 or named or (not stores and pairing.looks_like_a_payout(entry))
+        if kind in SENTENCES and is_ours:
             them = ", ".join(f"{each} ({each.id})" for each in named[:5]) or "none"
             total = Money(sum(each.amount for each in named), entry.currency)
             what = f"{Money(entry.amount, entry.currency)} on {entry.booked_on} at {entry.account}"
@@ -221,7 +224,7 @@ def _raise_missing(account: StatementAccount, through: date, now: datetime) -> N
         for each in named
     }
     # A payout that the bank rejected before booking it never shows, and nor does its return.
-    deposit_ids = Counter(each.deposit_id or each.id for each in unmet)
+    deposit_ids = Counter(each.deposit_id for each in unmet if not each.acquirer_id)
     raise_exceptions(
         (
             Finding(
@@ -236,7 +239,7 @@ def _raise_missing(account: StatementAccount, through: date, now: datetime) -> N
             )
             for each in unmet
             if each not in disputed
-            and deposit_ids[each.deposit_id or each.id] < 2
+            and deposit_ids[each.deposit_id] < 2
             and bank_day(each.currency, "", each.expected_on, after=GRACE_BANK_DAYS) <= through
         ),
         now=now,

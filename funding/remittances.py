@@ -14,7 +14,7 @@ from ledger.kinds import JournalKind
 from ledger.models import Journal
 from payments.models import Payment, Refund
 from settlement import posted_lines
-from settlement.models import Channel, Part, ResultFile
+from settlement.models import Channel, Part, Reopening, ResultFile
 
 LINES = posted_lines.in_journal("%(journal)s")
 
@@ -60,8 +60,11 @@ def expect(journal: Journal, item: DepositItem, posted: int, day: date) -> Expec
     is_in_time = Q(expected_on__gt=heard_on) | Q(deposititem__journal__occurred_at__date=heard_on)
     if earlier.exists():
         usual_day = max(usual_day, bank_day(currency, "", heard_on))
-    expected = earlier.filter(is_in_time, entry=None).first() or Expectation(
-        **key, amount=0, expected_on=(report and report.paid_on) or usual_day
+    unmet = earlier.filter(entry=None)
+    expected = (
+        unmet.filter(deposititem__journal__in=_reversals_made_good(journal)).last()
+        or unmet.filter(is_in_time).first()
+        or Expectation(**key, amount=0, expected_on=(report and report.paid_on) or usual_day)
     )
     gross = expected.amount + expected.fee + posted
     if report and (fees := real_fees(journal)) is not None:
@@ -71,3 +74,11 @@ def expect(journal: Journal, item: DepositItem, posted: int, day: date) -> Expec
     expected.amount = gross - expected.fee
     expected.save()
     return expected
+
+
+def _reversals_made_good(journal: Journal) -> list[str]:
+    """Staff took this journal's line back, and it now settles by the same result. The acquirer
+    knows of neither step, so the two belong in one movement, where they cancel out."""
+    its_line = Q(line__journal_id=journal.id) | Q(line__reopenings__journal_id=journal.id)
+    reopenings = Reopening.objects.filter(its_line, result_id=journal.source_id)
+    return list(reopenings.values_list("reversal_id", flat=True))

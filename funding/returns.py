@@ -19,6 +19,8 @@ from funding.formats import read_news
 from funding.formats.news import BankNews
 from funding.models import BankAccount, Payout, PayoutBank, ReturnFile
 from funding.records import lock_funding
+from ledger.kinds import JournalKind
+from ledger.models import Account, Journal
 from settlement import interventions, transports
 from settlement.models.outgoing import UNRECEIVED
 from settlement.transports import sftp
@@ -113,7 +115,7 @@ def _return(payout: Payout, code: str, source: ReturnFile, now: datetime) -> str
     try:
         with transaction.atomic():
             if not recalls.take_back(payout, code, now=now):
-                return "returned before"
+                return _return_again(payout, code, now)
             _pause(payout, code, now)
             return "returned"
     except Exception as error:  # noqa: BLE001
@@ -129,6 +131,35 @@ def _return(payout: Payout, code: str, source: ReturnFile, now: datetime) -> str
         )
         raise_exceptions([finding], now=now)
         return "left for a person"
+
+
+def _return_again(payout: Payout, code: str, now: datetime) -> str:
+    """Staff may have taken it for paid after all, and had it back from the store by a journal."""
+    taken_back = Journal.objects.filter(
+        kind=JournalKind.MANUAL,
+        merchant=payout.merchant_id,
+        occurred_at__gte=payout.file.created_at,
+        reversed_by=None,
+        entries__account=Account.PAYOUT_IN_TRANSIT,
+        entries__amount__lt=0,
+    )
+    corrections = ", ".join(taken_back.order_by("pk").values_list("source_id", flat=True))
+    if payout.return_code == code or not corrections:
+        return "returned before"
+    finding = Finding(
+        kind=ExceptionKind.PAYOUT_NOTICE,
+        severity=HIGH,
+        merchant_id=payout.merchant_id,
+        subject_id=payout.reference,
+        occasion=f"{code} taken back",
+        detail=(
+            f"The bank has returned {payout} with {code}, and Till had counted it as returned "
+            f"already. If a manual journal ({corrections}) took this payout from the store, "
+            "reverse that journal, since the store never had the money."
+        ),
+    )
+    raise_exceptions([finding], now=now)
+    return "left for a person"
 
 
 def mark_returned(payout: Payout, decision: Decision) -> None:

@@ -11,10 +11,12 @@ from django.db.models import Q
 from core.money import Money
 from core.problems import Refusal
 from funding import deposits
-from funding.models import BankEntry, Deposit, Expectation
+from funding.models import BankEntry, Deposit, Expectation, Payout, PayoutFile
+from funding.reconciling import DEBIT_AS_RECEIPT
 from funding.records import lock_funding, save_and_announce
 from ledger import reversals
 from ledger.kinds import JournalKind
+from settlement import departures
 from webhooks.models import EventType
 from worklist.exceptions import Finding, raise_anew, raise_exceptions
 from worklist.kinds import ExceptionKind
@@ -60,12 +62,26 @@ def undo_match(entry_id: str, *, cause_id: str, now: datetime) -> None:
         else:
             deposit.unconfirm_payout()
             save_and_announce(deposit, EventType.DEPOSIT_REOPENED, now=now)
+    _doubt_receipts(met, now)
     _raise_anew([entry.id, *(each.id for each in met)], now)
     if not WorkException.objects.filter(subject_id=entry.id).exists():
         what = f"{Money(entry.amount, entry.currency)} on {entry.booked_on} at {entry.account}"
         detail = f"{what} matches nothing, now that its match has been reversed."
         finding = Finding(kind=ExceptionKind.DEPOSIT_UNEXPECTED, subject_id=entry.id, detail=detail)
         raise_exceptions([finding], now=now)
+
+
+def _doubt_receipts(movements: list[Expectation], now: datetime) -> None:
+    """A payout file waits for a person again, if nothing else shows that the bank has it."""
+    payouts = Payout.objects.filter(deposit__expectations__in=movements)
+    files = PayoutFile.objects.filter(pk__in=payouts.values("file"), receipt=DEBIT_AS_RECEIPT)
+    for file in files.select_for_update(no_key=True).order_by("pk"):
+        if not file.payouts.exclude(deposit__state=Deposit.State.SENT).exists():
+            file.receipt = file.received_at = None
+            file.submitted_at, file.due_at = file.submitted_at or now, now
+            file.doubt_receipt()
+            file.save()
+            departures.raise_unconfirmed(file, "The match of its debit was reversed.", now=now)
 
 
 def _paid_by(movements: list[Expectation]) -> list[Deposit]:

@@ -4,6 +4,7 @@ from django.core.exceptions import ValidationError
 from django.core.files.storage import default_storage
 from django.db import models
 from django.db.models import Exists, F, OuterRef, Q
+from django_fsm import transition
 
 from core import triggers
 from core.encryption import EncryptedField
@@ -12,7 +13,7 @@ from core.jobs import Job, due_index
 from funding import bank_details
 from funding.models.deposit import Deposit
 from merchants.models import Merchant, User
-from settlement.models import OutgoingFile
+from settlement.models import FileState, OutgoingFile
 from settlement.models.channel import SftpAccess
 from settlement.models.outgoing import file_guards
 
@@ -198,6 +199,10 @@ class PayoutFile(OutgoingFile):
     def withdrawal_path(self) -> str:
         """Something is stored here before the file's withdrawal commits."""
         return f"{self.path}.{self.id}{WITHDRAWN}"
+
+    @transition("state", FileState.ACK_RECEIPT, FileState.SUBMITTED)
+    def doubt_receipt(self) -> None:
+        """Only a debit's match said that the bank had it, and that match has been reversed."""
 
     def held_for(self) -> str | None:
         paid_to = BankAccount.objects.filter(payout__file=self)

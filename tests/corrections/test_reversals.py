@@ -3,6 +3,7 @@
 from datetime import UTC, date, datetime
 
 import pytest
+from django.db.models import Sum
 from django.utils import timezone
 
 from core.problems import Refusal
@@ -11,10 +12,11 @@ from corrections.reversals import is_reversible
 from funding import deposits, gathering, reconciling, rounds
 from funding.models import BankEntry, Deposit, DepositItem, Expectation, StatementAccount
 from funding.models.bank import account_digest
-from ledger.models import Journal
+from ledger.models import Entry, Journal
 from payments.models import Payment
 from reports import catalogue
 from reports.story import story_of
+from sandbox.demo.seed import seed_payout_banks
 from settlement import adjustments, bookings, resolving
 from tests.support.books import balances, events, failed_checks, open_exceptions
 from tests.support.decisions import approve, clerk, decided, raised, resolved, reverse, write_off
@@ -366,3 +368,54 @@ def test_a_row_whose_booking_is_reversed_can_be_matched_by_hand(
     assert (reader.read(sold)["state"], funded(), kinds()) == ("settled", 950, [])
     reverse(resolved("extra_theirs"))
     assert (balances(), kinds()) == (UNSETTLED, ["extra_theirs", "missing_theirs"])
+
+
+JULY = datetime(2026, 7, 2, 19, tzinfo=UTC)
+
+
+def at_the_end_of_june():
+    entries = Entry.objects.filter(journal__book_date__lte=date(2026, 6, 30))
+    return dict(entries.values_list("account").annotate(Sum("amount")))
+
+
+def test_a_match_that_is_made_anew_in_july_leaves_june_as_it_was(sold, night, banks):
+    seed_payout_banks(banks)
+    on(night, 3)
+    take(mt940(3, 1000))
+    june = at_the_end_of_june()
+    night.clock.set(JULY)
+
+    reverse(BankEntry.objects.get())
+    reconciling.match_by_hand(BankEntry.objects.get(), [], decided())
+
+    assert (at_the_end_of_june(), june["bank"]) == (june, 1000)
+
+
+@pytest.mark.parametrize("verdict", ["accepted", "rejected"])
+def test_a_line_that_is_decided_anew_in_july_leaves_june_as_it_was(sold, clock, verdict):
+    part, kind = file_and_send(clock), "amount_mismatch" if verdict == "accepted" else "rejected"
+    bring(result(part.id, line(sold, 900, verdict), line("unknown", 1000)))
+    write_off(kind)
+    june = at_the_end_of_june()
+    clock.set(JULY)
+
+    if verdict == "accepted":
+        reverse(resolved(kind))
+        resolving.accept_amount(raised(kind), decided())
+    else:
+        resolving.match_by_hand(raised("extra_theirs"), sold["payment_id"], decided())
+
+    assert at_the_end_of_june() == june
+
+
+@pytest.mark.parametrize("funding", ["platform", "direct"])
+def test_a_real_fee_stays_once_in_june_when_its_line_is_accepted_anew(payer, clock, funding):
+    payer.pay(row("sale", Reader(StoreFactory(funding=funding)).sold(1000), 900, 40))
+    resolving.accept_amount(raised("amount_mismatch"), decided())
+    june = at_the_end_of_june()
+    clock.set(JULY)
+
+    reverse(resolved("amount_mismatch"))
+    resolving.accept_amount(raised("amount_mismatch"), decided())
+
+    assert at_the_end_of_june() == june

@@ -11,10 +11,12 @@ from funding.deposits import confirm_received, make_deposits
 from funding.models import Deposit, Terms
 from merchants.keys import issue_key
 from tests.support.books import assert_refused, failed_checks
+from tests.support.decisions import write_off
 from tests.support.factories import OrganisationFactory, StoreFactory
 from tests.support.faults import together
 from tests.support.funding import deposits, on
 from tests.support.reader import Caller, Reader, ok, problem
+from tests.support.results import bring, file_and_send, line, result
 from webhooks.models import Event
 from worklist.models import Alert
 
@@ -153,4 +155,18 @@ def test_a_store_that_cannot_be_read_stops_only_its_own_deposit(night):
     make_deposits(now=night.clock.now())
     assert [each[2] for each in deposits()] == [1930, 950]
     assert not Alert.objects.filter(cleared_at=None)
+    assert not failed_checks()
+
+
+@pytest.mark.parametrize(("bearer", "held"), [("merchant_payable", 200), ("settlement_loss", 300)])
+def test_a_reserve_is_held_only_on_sales_that_the_store_is_paid_for(reader, night, bearer, held):
+    Terms.objects.create(merchant=reader.store, reserve_basis_points=1000)
+    kept, lost = reader.sold(2000), reader.sold(1000)
+    bring(result(file_and_send(night.clock).id, line(kept, 2000), line(lost, 1000, "rejected")))
+    write_off("rejected", bearer)
+
+    night.clock.advance(days=1)
+    rounds.work_out(now=night.clock.now())
+
+    assert Deposit.objects.get().reserve_held == -held
     assert not failed_checks()

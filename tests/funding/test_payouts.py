@@ -9,15 +9,19 @@ from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from core.db import execute
+from core.money import Money
 from core.problems import Refusal
+from corrections.manual_journals import ManualJournal
 from funding import accounts, payouts, recalls, rounds
 from funding.formats import nacha, read_news
 from funding.models import BankAccount, Payout, PayoutBank, PayoutFile
 from funding.returns import import_returns, mark_returned
+from ledger.models import Account
 from sandbox.bank.treasury import REJECTION, Treasury
 from settlement import interventions, sending
 from settlement.transports.sftp import SftpTransport
 from tests.support.books import balances, failed_checks, open_exceptions
+from tests.support.decisions import decided, post_by_hand, raised
 from tests.support.factories import StoreFactory, UserFactory
 from tests.support.faults import crashing, together
 from tests.support.funding import deposits, on, open_account
@@ -297,3 +301,21 @@ def test_a_person_takes_back_a_payout_that_the_bank_says_never_arrived(owed, nig
         -950,
         False,
     )
+
+
+def test_the_return_of_a_payout_that_a_journal_took_back_is_put_before_a_person(owed, night):
+    store = owed("EUR").store
+    on(night, 4)
+    mark_returned(Payout.objects.get(), decided())
+    correction = post_by_hand(
+        ManualJournal(
+            amount=Money(950, "EUR"),
+            debit=Account.MERCHANT_PAYABLE,
+            credit=Account.PAYOUT_IN_TRANSIT,
+            store=store,
+        )
+    )
+
+    assert bring(rejection_of_file("FF01")) == "1 left for a person"
+
+    assert correction.id in raised("payout_notice").detail

@@ -1,21 +1,36 @@
-from datetime import date
+from datetime import date, time
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
+from core.money import Money
 from core.problems import Refusal
-from funding import recalls, reconciling, rounds
-from funding.models import BankEntry, Deposit, Expectation, PayoutBank, PayoutFile, StatementAccount
+from corrections.manual_journals import ManualJournal
+from funding import accounts, recalls, reconciling, returns, rounds
+from funding.models import (
+    BankEntry,
+    Deposit,
+    Expectation,
+    Payout,
+    PayoutBank,
+    PayoutFile,
+    StatementAccount,
+)
 from funding.models.bank import account_digest
+from ledger.models import Account, Journal
 from payments.models import Payment
 from reports.story import story_of
 from sandbox.demo.history import fetch_statement
 from sandbox.demo.seed import seed_payout_banks
+from settlement import interventions, resolving
 from settlement.models import Batch, Channel
 from tests.support.books import balances, failed_checks, open_exceptions
+from tests.support.decisions import post_by_hand, raised, resolved, reverse
 from tests.support.factories import StoreFactory, UserFactory
+from tests.support.files import Clerk
 from tests.support.funding import on, open_account
+from tests.support.payouts import charge_back
 from tests.support.reader import Reader
 from tests.support.results import bring, file_and_send, line, result
 from tests.support.statements import mt940, take
@@ -314,3 +329,146 @@ def test_a_late_posting_may_be_paid_apart_from_its_batch_or_with_it(reader, nigh
     take(mt940(8, *((amount, part.batch_id) for amount in entries)))
 
     assert (balances()["bank"], kinds()) == (3000, [])
+
+
+@pytest.fixture
+def two_payouts(night, banks):
+    """They come to 2880, on 4 June."""
+    for amount in (1000, 2000):
+        reader = Reader(StoreFactory())
+        reader.sold(amount)
+        open_account(banks, reader.store)
+
+
+@pytest.mark.parametrize(("day", "text"), [(5, "ACH SETTLEMENT"), (22, "ACH CARD SALES")])
+def test_a_payout_file_that_the_bank_debits_twice_is_put_before_a_person(
+    two_payouts, night, day, text
+):
+    on(night, 4)
+    take(mt940(4, (3000, Batch.objects.get().id), (-2880, "ACH CARD SALES")))
+    assert kinds() == []
+
+    take(mt940(day, (-2880, text), opening=120))
+
+    assert kinds() == ["deposit_unexpected"]
+
+
+def test_a_withdrawn_file_that_the_bank_pays_without_naming_it_is_noticed(
+    two_payouts, night, client
+):
+    PayoutBank.objects.update(sftp_url="")
+    on(night, 4)
+    file, staff = PayoutFile.objects.get(), Clerk(client)
+    staff.downloads(file)
+    staff.does("withdraw", file, bank_agrees="on")
+    on(night, 5)
+    staff.does("mark_delivered", PayoutFile.objects.latest("pk"))
+
+    take(mt940(4, (3000, Batch.objects.get().id), (-2880, "ACH CARD SALES")))
+    take(mt940(5, (-2880, "ACH CARD SALES"), opening=120))
+
+    assert (kinds(), balances()["bank"]) == (["payout_notice"] * 2, -2760)
+
+
+@pytest.mark.parametrize("cause", ["withdrawn", "marked returned"])
+@pytest.mark.parametrize("day", [5, 6], ids=["on a funding day", "on a Saturday"])
+def test_a_payout_that_a_journal_took_back_is_not_paid_again_on_resuming(unsent, night, cause, day):
+    payout = Payout.objects.get()
+    if cause == "withdrawn":
+        recalls.withdraw(unsent, decided())
+    else:
+        interventions.mark_delivered(unsent, decided())
+        returns.mark_returned(Payout.objects.get(), decided())
+    take(mt940(4, (1000, Batch.objects.get().id), (-950, payout.reference)))
+    for each in range(5, day + 1):
+        on(night, each)
+
+    post_by_hand(
+        ManualJournal(
+            amount=Money(950, "USD"),
+            debit=Account.MERCHANT_PAYABLE,
+            credit=Account.PAYOUT_IN_TRANSIT,
+            store=payout.merchant,
+        )
+    )
+    accounts.resume(payout.account, decided())
+    night.funds()
+    on(night, 8)
+
+    assert (Payout.objects.count(), balances()) == (1, {"bank": 50, "fee_revenue": -50})
+
+
+def test_a_file_is_not_received_once_the_only_match_that_said_so_is_reversed(unsent):
+    take(mt940(4, (-950, "CARD SALES")))
+
+    reverse(BankEntry.objects.get())
+    assert (PayoutFile.objects.get().state, "file_unconfirmed" in kinds()) == ("submitted", True)
+    reconciling.match_by_hand(BankEntry.objects.get(), [], decided())
+
+    assert (PayoutFile.objects.get().state, kinds()) == ("ack_receipt", [])
+
+
+def test_a_payouts_debit_is_booked_on_the_banks_day_whatever_the_stores_cutoff(night, banks):
+    reader = Reader(StoreFactory(cutoff=time(6)))
+    open_account(banks, reader.store)
+    reader.sold(1000)
+    on(night, 4)
+
+    take(mt940(4, (-950, "CARD SALES")))
+
+    assert Journal.objects.get(kind="statement").book_date == date(2026, 6, 4)
+
+
+def test_a_chargebacks_debit_matches_by_amount_if_it_bears_the_acquirers_name(reader, night):
+    sold = reader.sold(1000)
+    on(night, 3)
+    take(mt940(3, (1000, Batch.objects.get().id)))
+    charge_back(sold, 1000)
+    on(night, 4)
+
+    take(mt940(4, (-1000, "HARBOR CHARGEBACK"), opening=1000))
+
+    assert (matches()[-1], kinds()) == ("amount and date", [])
+
+
+@pytest.mark.parametrize("names_its_batch", [True, False])
+def test_a_line_accepted_late_is_expected_on_the_day_that_its_acquirer_paid_it(
+    night, names_its_batch
+):
+    reader = Reader(StoreFactory(funding="direct"))
+    account = StatementAccount.objects.create(
+        name="Shop", digest=account_digest("777"), currency="USD"
+    )
+    account.stores.add(reader.store)
+    whole, short = reader.sold(1000), reader.sold(1000)
+    first = file_and_send(night.clock)
+    bring(result(first.id, line(whole, 1000), line(short, 900)))
+    next_days = reader.sold(2000)
+    second = file_and_send(night.clock)
+    bring(result(second.id, line(next_days, 2000)))
+    rounds.work_out(now=night.clock.now())
+    resolving.accept_amount(raised("amount_mismatch"), decided())
+    night.clock.advance(days=1)
+    rounds.work_out(now=night.clock.now())
+
+    texts = [part.batch_id if names_its_batch else "HARBOR" for part in (first, second)]
+    take(mt940(4, (1800, texts[0]), account="777"))
+    take(mt940(5, (1930, texts[1]), account="777", opening=1800))
+
+    received = Deposit.objects.order_by("pk").values_list("amount_received", flat=True)
+    assert (list(received), kinds(), balances()) == ([950, 2780], [], {})
+
+
+def test_an_acquirers_fee_is_expected_once_on_a_line_that_is_accepted_anew(reader, night):
+    Channel.objects.create(acquirer_id="harbor", fee_basis_points=100)
+    sold = reader.sold(1000)
+    bring(result(file_and_send(night.clock).id, line(sold, 900)))
+    resolving.accept_amount(raised("amount_mismatch"), decided())
+    night.clock.advance(days=5)
+
+    reverse(resolved("amount_mismatch"))
+    resolving.accept_amount(raised("amount_mismatch"), decided())
+    rounds.work_out(now=night.clock.now())
+
+    expected = Expectation.objects.filter(kind="remittance").exclude(amount=0)
+    assert list(expected.values_list("amount", "fee")) == [(891, 9)]
