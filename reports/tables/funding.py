@@ -29,14 +29,30 @@ DDR = Report(
     """,
 )
 
+# The line may have been sent or answered again since. A mismatch's occasion begins with its result.
+POSTED_WHEN_RAISED = """CASE
+    WHEN exception.kind IN ('rejected', 'missing_theirs') THEN NULL
+    WHEN exception.kind = 'amount_mismatch' THEN (
+        SELECT answer.amount_posted FROM settlement_line its, LATERAL (
+            SELECT its.result_id, its.amount_posted
+        UNION ALL
+            SELECT result_id, amount_posted FROM settlement_reopening WHERE line_id = its.id
+        ) answer
+        WHERE (its.merchant_id, its.source_id) = (exception.merchant_id, subject_id)
+            AND answer.result_id = split_part(occasion, ' ', 1)
+        LIMIT 1
+    )
+    ELSE line.amount_posted
+END"""
+
 TEDR = Report(
     title="Exceptions",
     money=("amount", "amount_posted"),
     sql=f"""
         SELECT exception.merchant_id, exception.id AS exception_id, raised_at, exception.kind,
             severity,
-            subject_id, line.currency, line.amount, line.amount_posted, detail, due_at, resolved_at,
-            resolution
+            subject_id, line.currency, line.amount, {POSTED_WHEN_RAISED} AS amount_posted, detail,
+            due_at, resolved_at, resolution
         FROM worklist_workexception exception LEFT JOIN LATERAL (
             SELECT * FROM settlement_line
             WHERE (merchant_id, source_id) = (exception.merchant_id, subject_id)

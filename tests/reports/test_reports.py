@@ -16,11 +16,14 @@ from ledger.periods import lock_month
 from merchants.keys import issue_key
 from payments.models import Payment
 from reports import charts
+from settlement import resolving
 from tests.support.books import failed_checks, guards_off, open_exceptions
+from tests.support.decisions import decided, raised
 from tests.support.factories import StoreFactory
 from tests.support.funding import on, open_account
 from tests.support.payouts import fail, row
 from tests.support.reader import Caller, Reader, problem
+from tests.support.results import bring, file_and_send, line, result
 
 JUNE = "from=2026-06-01&to=2026-06-30"
 
@@ -236,4 +239,20 @@ def test_funding_detail_names_what_an_acquirer_withheld_from_a_direct_store(paye
         ("acquirer_reserve", "-2.00"),
         ("adjustment", "0.10"),
         ("sale", "9.50"),
+    ]
+
+
+def test_an_exception_is_reported_with_what_the_bank_had_posted_when_it_was_raised(reader, clock):
+    sold = reader.sold(1000)
+    bring(result(file_and_send(clock).id, line(sold, 1000, "rejected")))
+    resolving.send_again(raised("rejected"), decided())
+    part = file_and_send(clock)
+    bring(result(part.id, line(sold, 900)))
+    resolving.accept_amount(raised("amount_mismatch"), decided())
+    bring(result(part.id, line(sold, 950), sequence=2))
+
+    assert columns(own(reader.store, "tedr"), "kind", "amount", "amount_posted") == [
+        ("rejected", "10.00", ""),
+        ("amount_mismatch", "10.00", "9.00"),
+        ("amount_mismatch", "10.00", "9.50"),
     ]
