@@ -63,11 +63,13 @@ def listing(folder: str) -> tuple[list[str], list[str]]:
 
 
 def stored_sha256(name: str) -> str | None:
+    """Makes no copy: on a full disk, `tempfile` too raises FileNotFoundError."""
     try:
-        with fetched(name) as file:
-            return sha256(file)
+        stored = default_storage.open(name)
     except FileNotFoundError:
         return None
+    with stored:
+        return sha256(stored)
 
 
 def store_once(name: str, file: Any) -> str:

@@ -1,6 +1,7 @@
 """A local folder and S3 keep the same promises. S3 is moto's server, on loopback."""
 
 import os
+import tempfile
 from io import BytesIO
 
 import boto3
@@ -47,6 +48,14 @@ def test_a_file_is_stored_once_and_never_replaced(storage):
     with fetched("a/b.csv") as file:
         assert file.read() == b"first"
     assert stored_sha256("a/absent.csv") is None
+
+
+def test_a_stored_file_is_not_taken_for_missing_when_the_disk_is_full(monkeypatch):
+    digest = store_once("a/b.csv", BytesIO(b"first"))
+    monkeypatch.setattr(tempfile, "tempdir", None)
+    monkeypatch.setattr(tempfile, "_candidate_tempdir_list", list)  # None of them has room.
+
+    assert stored_sha256("a/b.csv") == digest
 
 
 def test_the_night_settles_a_sale(storage, reader, night):
