@@ -116,7 +116,10 @@ def test_a_direct_stores_deposit_is_the_payout_and_is_paid_when_the_bank_shows_i
 def test_stores_that_share_a_payout_split_its_fees_by_sales_and_get_their_own_reserve_back(
     payer, night
 ):
-    big, small = direct_reader(), direct_reader()
+    # The odd cent falls on the store whose id sorts last.
+    big, small = (
+        Reader(StoreFactory(id=name, funding="direct")) for name in ("store_a", "store_b")
+    )
     bank_account(big.store, small.store)
     sales = [row("sale", big.sold(2000), 2000), row("sale", small.sold(1000), 1000)]
     payer.pay(*sales, row("fee", "invoice-1", 0, 100), row("reserve", "deposit-1", -300))
