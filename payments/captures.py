@@ -28,7 +28,7 @@ def begin(step: Step, payment_id: str, total: int | None, tip: int | None) -> Ou
         return step.decline(Declined(code=code, raw_code=code), "The increment was declined.")
     names_a_tip = tip is not None
     if total is None and tip is None:
-        total, tip = payment.amount_as_held, payment.tip_on_reader
+        tip = payment.tip_on_reader
     total = payment.amount_base + (tip or 0) if total is None else total
     tip = max(0, total - payment.amount_base) if tip is None else tip
     if payment.state == PaymentState.AUTHORIZED and _needs_no_increment(step, total):
@@ -75,8 +75,7 @@ def made_outside(step: Step, total: int) -> Attempt:
     payment = step.payment
     step.give_up_pending_increment()
     step.require_no_change_under_way()
-    bill = payment.amount_as_held - payment.tip_on_reader
-    tip = max(0, total - bill)
+    tip = max(0, total - payment.amount_base)
     return attempts.new(step, Purpose.CAPTURE, amount=total, tip=tip, sends_in_doubt=1)
 
 
@@ -129,7 +128,7 @@ def _finish_increment(step: Step, attempt: Attempt) -> Outcome:
     step.write(payment, *postings.increment(payment, by=rise, now=step.now))
     if attempt.purpose == Purpose.TIP:
         return take(step, total=attempt.amount, tip=attempt.tip)
-    payment.amount_base, payment.needs_review = attempt.amount, True
+    payment.amount_base, payment.needs_review = attempt.amount - payment.tip_on_reader, True
     step.announce(EventType.AUTHORIZED)
     return step.answer(200)
 

@@ -261,9 +261,7 @@ class Payment(FSMModelMixin, models.Model):
 
     @property
     def amount_as_held(self) -> int:
-        """The base and the reader's tip. A raised tab's base has that tip in it already."""
-        was_raised = self.amount_base > self.amount
-        return self.amount_base + (0 if was_raised else self.tip_on_reader)
+        return self.amount_base + self.tip_on_reader
 
     @property
     def is_open(self) -> bool:

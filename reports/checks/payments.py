@@ -31,7 +31,7 @@ ATTEMPTS_AGREE = """
     ) refunds ON refunds.payment_id = payment.id
     WHERE (amount_captured, tip) <> (coalesce(captured, 0), coalesce(tipped, 0))
         OR amount_authorized > 0 AND amount_base <> coalesce(
-            raised,
+            raised - tip_on_reader,
             -- A partial approval takes no tip.
             first_held - tip_on_reader
                 - CASE WHEN first_held = amount THEN tip_before_tap ELSE 0 END

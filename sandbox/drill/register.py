@@ -215,7 +215,7 @@ class Sale:
         else:
             if clerk == Clerk.RAISES:
                 raised = till.ask("raise", f"{path}/raise", {"amount": 2 * self.meant})
-                self.meant = self.meant if "code" in raised else 2 * self.meant + hold["tip"]
+                self.meant = self.meant if "code" in raised else 2 * self.meant
             answer = till.ask("capture", f"{path}/capture", {})
         # A hold may have expired during an outage.
         return till.read(hold["payment_id"]) if "code" in answer else answer

@@ -152,6 +152,16 @@ def test_a_raised_tabs_new_total_includes_the_readers_tip(stripe, banks, recover
     assert (banks.books(), stripe.read(held)["tip"]) == ({"captured": 3300}, 300)
 
 
+@pytest.mark.parametrize("fields", [{"tip": 300}, {"amount": 3300}], ids=str)
+def test_naming_a_raised_tabs_tip_or_total_adds_nothing_to_it(stripe, banks, fields):
+    held = stripe.paid(2000, tip=300)
+    ok(stripe.raise_hold(held, 3300))
+
+    assert ok(stripe.capture(held, **fields))["tip"] == 300
+    assert banks.books() == {"captured": 3300}
+    assert not failed_checks()
+
+
 @pytest.mark.parametrize("refused_by", ["the issuer", "a brake"])
 def test_the_bill_is_taken_if_its_tip_is_refused_on_expiry(
     reader, wire, banks, recover, refused_by
