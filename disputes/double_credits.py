@@ -67,5 +67,6 @@ def out_of_date() -> QuerySet[Dispute]:
 
 
 def _in_words(refund: Refund) -> str:
-    amount, reference = Money(refund.amount, refund.currency), refund.provider_ref or refund.id
+    amount = Money(refund.amount - refund.amount_unposted, refund.currency)
+    reference = refund.provider_ref or refund.id
     return f"{amount} on {refund.business_date}, reference {reference}"

@@ -29,6 +29,9 @@ def reopen_contradicted(
     for line in answered.select_for_update(no_key=True, of=["self"]).order_by("pk"):
         answer = theirs.get((line.kind, line.source_id))
         if not answer or _is_a_second_posting(answer, line, result):
+            if answer and line.kind == Line.Kind.REFUND:
+                in_all = (line.amount_posted or 0) + (answer.posted or 0)
+                _hold_back_replacements(line, in_all, decision)
             continue
         if _has_a_later_answer(line, result):
             outdated.add(line.source_id)

@@ -1,6 +1,6 @@
 """A customer can be refunded only what they have paid, as the bank has posted it."""
 
-from django.db.models import Max, QuerySet
+from django.db.models import Min, QuerySet
 
 from core.db import execute
 from core.money import Money
@@ -47,11 +47,12 @@ def of_refund(line: Line) -> int:
 
 
 def given_since(refund: Refund) -> QuerySet[Refund]:
-    """For a refund that has settled short: those that may have made up for it."""
+    """For a refund that has settled short: those that may have made up for it, since the first
+    time that staff settled it."""
     mismatches = WorkException.objects.filter(
         kind=ExceptionKind.AMOUNT_MISMATCH, subject_id=refund.id
-    )
-    if not (accepted_at := mismatches.aggregate(it=Max("resolved_at"))["it"]):
+    ).exclude(resolved_by="night")
+    if not (accepted_at := mismatches.aggregate(it=Min("resolved_at"))["it"]):
         return Refund.objects.none()
     newer = refund.payment.refunds.filter(created_at__gte=accepted_at, pk__gt=refund.pk)
     return newer.exclude(state=RefundState.FAILED)

@@ -1,0 +1,89 @@
+"""What follows once the bank has posted less than was sent."""
+
+from datetime import date
+
+import pytest
+from django.db import transaction
+from django.utils import timezone
+
+from core.problems import Refusal
+from funding import gathering
+from reports import tables
+from reports.tables import funding as funding_tables
+from reports.tables import trade
+from settlement import resolving
+from tests.support.books import failed_checks, open_exceptions
+from tests.support.decisions import decided, raised, write_off
+from tests.support.reader import ok
+from tests.support.results import bring, file_and_send, line, result
+
+
+@pytest.fixture(autouse=True)
+def audit(database):
+    yield
+    gathering.gather(now=timezone.now())
+    assert not failed_checks()
+
+
+def kinds():
+    return [kind for kind, _ in open_exceptions()]
+
+
+def report(which):
+    scope = tables.Scope(store=None, start=date(2026, 6, 1), end=date(2026, 7, 30), todays="{}")
+    with transaction.atomic():
+        names, *rows = tables.rows(which, scope)
+    return [dict(zip(names, each, strict=True)) for each in rows]
+
+
+def short(reader, clock, wire, sale=1000):
+    sold = reader.sold(sale)
+    refund, part = ok(reader.refund(sold, 1000), 201), file_and_send(clock)
+    bring(result(part.id, line(sold, sale), line(refund, 600)))
+    wire.script("approved unseen")
+    write_off("amount_mismatch", "merchant_payable")
+    return sold, refund, part
+
+
+def test_the_day_report_counts_a_short_refund_for_what_was_posted(reader, clock, wire):
+    sold, _, _ = short(reader, clock, wire)
+    rest = ok(reader.refund(sold, 400), 201)
+    bring(result(file_and_send(clock).id, line(rest, 400)))
+    totals = [each for each in report(trade.DAY) if each["by"] == "total"]
+    assert sum(each["refunded"] for each in totals) == 10
+
+
+def test_the_rest_is_held_back_when_the_bank_posts_just_the_rest(reader, clock, wire):
+    sold, refund, part = short(reader, clock, wire)
+    ok(reader.refund(sold, 400), 201)
+    bring(result(part.id, line(refund, 400), sequence=2))
+    file_and_send(clock)
+    assert "refund_failed" in kinds()
+
+
+def test_the_rest_is_held_back_after_two_corrections(reader, clock, wire):
+    sold, refund, part = short(reader, clock, wire)
+    ok(reader.refund(sold, 400), 201)
+    bring(result(part.id, line(refund, 500), sequence=2))
+    write_off("amount_mismatch", "merchant_payable")
+    bring(result(part.id, line(refund, 1000), sequence=3))
+    file_and_send(clock)
+    assert "refund_failed" in kinds()
+
+
+def test_a_partial_short_refund_is_not_sent_again_on_top_of_its_rest(reader, clock, wire):
+    sold, refund, part = short(reader, clock, wire, sale=5000)
+    ok(reader.refund(sold, 400), 201)
+    bring(result(part.id, line(refund, 1000, "rejected"), sequence=2))
+    with pytest.raises(Refusal, match="newer refund"):
+        resolving.send_again(raised("rejected"), decided())
+    write_off("rejected")
+    assert reader.read(sold)["amount_refunded"] == 400
+
+
+def test_tedr_keeps_the_amount_that_the_bank_has_since_corrected(reader, clock):
+    sold = reader.sold(1000)
+    part = file_and_send(clock)
+    bring(result(part.id, line(sold, 100)))
+    bring(result(part.id, line(sold, 1000), sequence=2))
+    assert [each["amount_posted"] for each in report(funding_tables.TEDR)] == [1]
