@@ -18,7 +18,7 @@ from funding.records import lock_funding, save_and_announce
 from ledger.journals import Leg, journal_rows, transfer
 from ledger.kinds import JournalKind
 from ledger.models import Account
-from ledger.reversals import last_reversed_on, next_key
+from ledger.reversals import key_last_reversed_on, last_reversed_on, next_key
 from settlement import interventions
 from settlement.models.outgoing import UNRECEIVED
 from webhooks.models import EventType
@@ -150,16 +150,17 @@ def _post(expected: Expectation, entry: BankEntry, received: int, now: datetime)
             (Account.ACQUIRER_FEES, gross - received),
             (Account.ACQUIRER_RECEIVABLE, -gross),
         ]
+    key = f"statement:{expected.id}"
     rows = journal_rows(
         kind=JournalKind.STATEMENT,
-        posting_key=next_key(f"statement:{expected.id}"),
+        posting_key=next_key(key),
         source_id=entry.id,
         store=deposit.merchant if deposit else None,
         acquirer_id=expected.acquirer_id,
         currency=expected.currency,
         legs=legs,
         occurred_at=datetime.combine(entry.booked_on, time(12), UTC),
-        book_date=max(entry.booked_on, last_reversed_on(entry.id)),
+        book_date=max(entry.booked_on, last_reversed_on(entry.id), key_last_reversed_on(key)),
     )
     persist(rows)
 

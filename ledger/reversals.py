@@ -44,6 +44,12 @@ def last_reversed_on(*source_ids: str) -> date:
     return reversals.aggregate(day=Max("book_date"))["day"] or date.min
 
 
+def key_last_reversed_on(posting_key: str) -> date:
+    """Likewise for the journals that `next_key` has named, whatever their sources."""
+    reversals = Reversal.objects.filter(original__posting_key__startswith=posting_key)
+    return reversals.aggregate(day=Max("journal__book_date"))["day"] or date.min
+
+
 def next_key(posting_key: str) -> str:
     """For a journal that happens once, unless it is reversed. Then it may happen once more."""
     times = Reversal.objects.filter(original__posting_key__startswith=posting_key).count()

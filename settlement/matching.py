@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from datetime import date, datetime
 from typing import NamedTuple
 
-from django.db.models import Max, QuerySet
+from django.db.models import Max, Q, QuerySet
 
 from core.cards import masked
 from core.db import execute
@@ -17,7 +17,7 @@ from merchants.models import Merchant
 from payments import filing as payments
 from settlement import later_answers, postings, shortfalls
 from settlement.formats.records import ResultLine
-from settlement.models import Channel, Line, ResultFile, StrayLine
+from settlement.models import Channel, Line, Reopening, ResultFile, StrayLine
 from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
 from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
@@ -187,10 +187,15 @@ def settle_alone(line: Line, result: ResultFile, difference_to: Account, *, now:
 
 
 def _last_taken_back_on(line: Line, result: ResultFile) -> date:
-    """Until then the books hold its earlier posting, or the booking of the bank's row for it."""
+    """Until then the books hold its earlier posting or, if it was matched by hand, the bank's row
+    as it was booked or matched before."""
     strays = StrayLine.objects.filter(result=result, matched_line=line)
     rows = result.adjustments.filter(position__in=strays.values("position"))
-    reversals = Journal.objects.filter(pk__in=line.reopenings.values("reversal_id"))
+    earlier = Q(line=line)
+    if strays.exists():
+        earlier |= Q(result_id=result.id, line__kind=line.kind, amount_posted=line.amount_posted)
+    reopenings = Reopening.objects.filter(earlier)
+    reversals = Journal.objects.filter(pk__in=reopenings.values("reversal_id"))
     reopened_on = reversals.aggregate(day=Max("book_date"))["day"]
     return max(reopened_on or date.min, last_reversed_on(*rows.values_list("pk", flat=True)))
 
