@@ -4,7 +4,8 @@ from collections import Counter
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import CharField, Exists, OuterRef, Q, QuerySet, Value
+from django.db.models.functions import Concat
 
 from core.db import execute
 from funding import acquirer_payouts, failed_payouts, remittances
@@ -17,8 +18,10 @@ from ledger.models import Account, Journal, UnfundedJournal
 from merchants.business_days import business_date
 from merchants.models import Merchant
 from settlement import posted_lines
-from settlement.models import Adjustment, Line, Reopening, ResultFile
+from settlement.models import Adjustment, Line, Reopening, ResultFile, StrayLine
 from worklist.isolation import Isolation, isolating
+from worklist.kinds import ExceptionKind
+from worklist.models import WorkException
 
 JOURNALS_PER_ROUND = 100
 
@@ -75,12 +78,28 @@ def _gather_some(isolation: Isolation) -> bool:
 def _ready() -> QuerySet[UnfundedJournal]:
     """An acquirer pays a direct store what it has posted, whatever staff have yet to decide. So
     while a reopened line is still posted, the journal that took it back waits with its fee's, and
-    joins the same deposit as the line's next posting."""
+    joins the same deposit as the line's next posting. So it does while the bank's row, whose match
+    was reversed, awaits another decision."""
+    is_open = WorkException.objects.filter(
+        kind=ExceptionKind.EXTRA_THEIRS,
+        resolved_at=None,
+        occasion=Concat(
+            OuterRef("result"), Value(" "), OuterRef("position"), output_field=CharField()
+        ),
+    )
+    undecided_rows = StrayLine.objects.filter(
+        Exists(is_open)
+        | Q(matched_line__status=Line.Status.EXCEPTION, matched_line__amount_posted__isnull=False),
+        result=OuterRef("result_id"),
+        kind=OuterRef("line__kind"),
+        amount_posted=OuterRef("amount_posted"),
+    )
+    by_the_bank = ResultFile.objects.filter(pk=OuterRef("cause_id"))
     still_posted = Reopening.objects.filter(
         Q(reversal_id=OuterRef("journal")) | Q(reversal_id=OuterRef("journal__source_id")),
+        Q(line__status=Line.Status.EXCEPTION, line__amount_posted__isnull=False)
+        | Q(Exists(undecided_rows), ~Exists(by_the_bank)),
         merchant__funding=Merchant.Funding.DIRECT,
-        line__status=Line.Status.EXCEPTION,
-        line__amount_posted__isnull=False,
     )
     return UnfundedJournal.objects.filter(~Exists(still_posted))
 

@@ -167,7 +167,7 @@ class Poster:
             journals += postings.fee_withheld(row, store, fee)
         if row.amount:
             # A release goes to the stores from which it was held, whatever they have sold since.
-            held = payees.reserves_by_store(self.report)
+            held = payees.reserves_by_store(row)
             undone = {store: abs(each) for store, each in held.items() if each * row.amount > 0}
             for store, amount in payees.split(row.amount, undone or self._sales).items():
                 journals += postings.reserve_moved(row, store, amount)

@@ -61,11 +61,14 @@ def sales_by_store(report: ResultFile) -> dict[Merchant, int]:
     return _by_store(sold) or dict.fromkeys(stores, 1)
 
 
-def reserves_by_store(report: ResultFile) -> dict[Merchant, int]:
-    """What the acquirer now holds back from each direct store, or has advanced to it."""
+def reserves_by_store(row: Adjustment) -> dict[Merchant, int]:
+    """What the acquirer now holds back from each direct store, or has advanced to it. For a row
+    that brings back a failed payout, it is only what that failure took."""
     rows = Adjustment.objects.filter(
-        result__acquirer=report.acquirer, currency=report.currency, kind=Adjustment.Kind.RESERVE
+        result__acquirer=row.result.acquirer, currency=row.currency, kind=Adjustment.Kind.RESERVE
     )
+    if row.reference.endswith(FAILED):
+        rows = rows.filter(result__file_id=row.reference)
     held = Entry.objects.filter(
         journal__source_id__in=rows.values("pk"), account=Account.ACQUIRER_RESERVE
     )

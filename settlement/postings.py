@@ -97,11 +97,12 @@ def fees_corrected(
     not_before: date,
 ) -> list[Model]:
     """For a store that the bank pays: what it really withheld on that journal's lines, beyond
-    the estimate. The fees that are on no line fall on the result's first journal."""
+    the estimate. The fees that are on no line fall on the first journal that settles any."""
     if not real_fees and not result.other_fees:
         return []
     excess = sum(real_fees.values()) - _estimated_fees(list(real_fees))
-    if not Journal.objects.filter(source_id=result.id).exclude(pk=journal_id).exists():
+    settlements = Journal.objects.filter(source_id=result.id, kind=JournalKind.RESULT)
+    if not settlements.exclude(pk=journal_id).exists():
         excess += result.other_fees
     return _fee_correction(result, journal_id, store, excess, result.received_at, not_before)
 

@@ -50,13 +50,13 @@ REAL_FEES = f"""
     LEFT JOIN payments_payment sale ON sale.id = line_of
     WHERE fee_posted IS NOT NULL AND NOT is_write_off GROUP BY 1, 2, 3, 4, 5, 6
 """
-# A result's fees that are on no line fall on its first journal.
+# A result's fees that are on no line fall on the first journal that settles any.
 OTHER_FEES = """
     SELECT first.id, first.merchant_id, result.acquirer_id, result.currency, other_fees
     FROM settlement_resultfile result, LATERAL (
         SELECT journal.id, journal.merchant_id FROM ledger_journal journal
         JOIN ledger_entry entry ON journal_id = journal.id
-        WHERE source_id = result.id ORDER BY entry.id LIMIT 1
+        WHERE source_id = result.id AND journal.kind = 'result' ORDER BY entry.id LIMIT 1
     ) first JOIN merchants_merchant store ON store.id = first.merchant_id
     WHERE other_fees <> 0 AND funding = 'direct'
 """

@@ -1,0 +1,142 @@
+"""A direct store's books follow what its acquirer pays, whenever staff decide."""
+
+from datetime import UTC, datetime
+
+import pytest
+from django.utils import timezone
+
+from funding import gathering, rounds
+from funding.models import StatementAccount
+from funding.models.bank import account_digest
+from settlement import resolving
+from settlement.models import Channel
+from tests.support.books import balances, failed_checks, open_exceptions
+from tests.support.decisions import decided, raised, resolved, reverse
+from tests.support.factories import StoreFactory
+from tests.support.payouts import row
+from tests.support.reader import Reader, ok
+from tests.support.results import bring, file_and_send, line, result
+from tests.support.statements import mt940, take
+
+
+@pytest.fixture(autouse=True)
+def audit(database):
+    yield
+    gathering.gather(now=timezone.now())
+    assert not failed_checks()
+
+
+def kinds():
+    return [kind for kind, _ in open_exceptions()]
+
+
+def funds(night, day):
+    night.clock.set(datetime(2026, 6, day, 20, tzinfo=UTC))
+    rounds.work_out(now=timezone.now())
+
+
+def direct():
+    reader = Reader(StoreFactory(funding="direct"))
+    account = StatementAccount.objects.create(
+        name="Shop", digest=account_digest("777"), currency="USD"
+    )
+    account.stores.add(reader.store)
+    return reader
+
+
+@pytest.mark.parametrize("is_late", [False, True])
+def test_a_refund_accepted_late_keeps_its_day_through_a_negative_deposit(night, is_late):
+    reader = direct()
+    sold = reader.sold(5000)
+    refund = ok(reader.refund(sold, 1000), 201)
+    first = file_and_send(night.clock)
+    bring(result(first.id, line(sold, 5000), line(refund, 950)))
+    if is_late:
+        funds(night, 4)
+    resolving.accept_amount(raised("amount_mismatch"), decided())
+    funds(night, 4)
+    funds(night, 5)
+    later = reader.sold(2000)
+    second = file_and_send(night.clock)
+    bring(result(second.id, line(later, 2000)))
+    funds(night, 9)
+    take(mt940(4, (5000 - 130 - 950, first.batch_id), account="777"))
+    take(mt940(9, (1930, second.batch_id), account="777", opening=3920))
+    assert (kinds(), balances()) == ([], {})
+
+
+@pytest.mark.parametrize("is_late", [False, True])
+def test_a_sale_accepted_late_takes_its_days_carried_refund_with_it(night, is_late):
+    reader = direct()
+    old = reader.sold(1000)
+    zero = file_and_send(night.clock)
+    bring(result(zero.id, line(old, 1000)))
+    sold, refund = reader.sold(2000), ok(reader.refund(old, 500), 201)
+    first = file_and_send(night.clock)
+    bring(result(first.id, line(sold, 1900), line(refund, 500)))
+    funds(night, 4)
+    later = reader.sold(2000)
+    second = file_and_send(night.clock)
+    bring(result(second.id, line(later, 2000)))
+    if is_late:
+        funds(night, 5)
+    resolving.accept_amount(raised("amount_mismatch"), decided())
+    funds(night, 5)
+    funds(night, 8)
+    take(mt940(4, (950, zero.batch_id), account="777"))
+    take(mt940(5, (1330, first.batch_id), account="777", opening=950))
+    take(mt940(8, (1930, second.batch_id), account="777", opening=2280))
+    assert (kinds(), balances()) == ([], {})
+
+
+def test_a_direct_stores_deposits_stay_while_a_hand_match_is_made_anew(night):
+    reader = direct()
+    a, b = reader.sold(1000), reader.sold(1000)
+    first = file_and_send(night.clock)
+    bring(result(first.id, line("garbled", 1000)))
+    resolving.match_by_hand(raised("extra_theirs"), a["payment_id"], decided())
+    later = reader.sold(2000)
+    second = file_and_send(night.clock)
+    bring(result(second.id, line(later, 2000)))
+    funds(night, 4)
+    reverse(resolved("extra_theirs"))
+    funds(night, 5)
+    resolving.match_by_hand(raised("extra_theirs"), b["payment_id"], decided())
+    funds(night, 8)
+    take(mt940(4, (950, first.batch_id), account="777"))
+    take(mt940(5, (1930, second.batch_id), account="777", opening=950))
+    assert kinds() == ["missing_theirs"]
+
+
+def test_a_returned_payout_goes_back_to_its_own_store(payer, night):
+    a, b = (Reader(StoreFactory(id=name, funding="direct")) for name in ("store_a", "store_b"))
+    payer.pay(row("sale", a.sold(5000), 5000), row("reserve", "r1", -1000))
+    night.funds()
+    night.clock.advance(days=1)
+    payer.pay(row("sale", b.sold(1000), 1000))
+    night.funds()
+    night.clock.advance(days=1)
+    text = payer.report(row("payout_return", "row-1", 1000))
+    payer.upload(text)
+    night.funds()
+    held = [balances(merchant=each.store).get("merchant_reserve", 0) for each in (a, b)]
+    assert held == [-1000, 0]
+
+
+@pytest.mark.parametrize("reopens", [False, True])
+def test_a_reports_own_fee_is_booked_although_it_also_rejects_a_settled_sale(night, reopens):
+    reader = direct()
+    Channel.objects.update_or_create(acquirer_id="harbor", defaults={"settles_itself": True})
+
+    def ref(sold):
+        return reader.read(sold)["attempts"][0]["provider_ref"]
+
+    a = ref(reader.sold(1000))
+    bring(result("first", line(a, 1000), report=f"USD,{night.clock.now().isoformat()}"))
+    night.clock.advance(days=1)
+    b = ref(reader.sold(2000))
+    lines = [line(b, 2000)] + [line(a, 1000, "rejected")] * reopens
+    rows = result("second", *lines, report=f"USD,{night.clock.now().isoformat()}").splitlines()
+    rows = [rows[0] + ",fee_withheld", rows[1] + ",300", *(each + "," for each in rows[2:])]
+    bring("\n".join(rows) + "\n")
+    assert balances()["acquirer_receivable"] == (2000 if reopens else 3000) - 300
