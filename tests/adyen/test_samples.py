@@ -72,9 +72,9 @@ REQUESTS = {
 }
 
 
-def ended(kind, key, answer):
+def ended(kind, key, answer, **more):
     refs = {"hold_ref": "ORIGINAL_PSP", "provider_ref": "PSP_REFERENCE"}
-    return CallEnded(type=kind, key=key, answer=answer, **refs)
+    return CallEnded(type=kind, key=key, answer=answer, **refs, **more)
 
 
 NO_BALANCE = Declined(code="do_not_honor", raw_code="insufficient_balance_on_payment")
@@ -98,7 +98,7 @@ WEBHOOKS = {
     "library/capture-true": ended(
         "capture", "00000001", Approved(provider_ref="PSP_REFERENCE", amount=23623, currency="USD")
     ),
-    "library/capture-false": ended("capture", "00000001", NO_BALANCE),
+    "library/capture-false": ended("capture", "00000001", NO_BALANCE, leaves_hold=True),
     "library/refund-true": ended(
         "refund",
         "payment-2017-1-17-11-refund",

@@ -33,9 +33,10 @@ def results():
     for is_fixed in (True, False):
         yield layouts.write_result("part_1", 1, postings, is_final=True, fixed_width=is_fixed)
     yield result("batch", line("A1", 1575), report="USD,2026-06-02T22:00:00Z").encode()
+    amounts = (900, -100, -50, 100, -200, 0, -7, 30, 1)
     rows = [
         Movement(kind=kind, reference="pi_1", amount=amount, fee=5, created_at=NOON, id=kind)
-        for kind, amount in zip(Movement.Kind, (900, -100, -50, 100, -200, 0, -7, 1), strict=True)
+        for kind, amount in zip(Movement.Kind, amounts, strict=True)
     ]
     net = sum(each.amount - each.fee for each in rows)
     paid = Payout(id="po_1", currency="USD", amount=net, created_at=NOON, paid_on=date(2026, 6, 4))
