@@ -92,7 +92,7 @@ def stop(step: Step, attempt: Attempt, block: Block) -> Reply:
         failures.fail_hold(step, block.rule)
     else:
         failures.fail_capture(step, block.rule)
-    if attempt.purpose == Attempt.Purpose.TIP and block not in (REVOKED, BLOCKED):
+    if attempt.leads_to_capture and block not in (REVOKED, BLOCKED):
         step.save_no_answer_unless_heard()
     return risk.refuse(step, block)
 

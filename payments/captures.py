@@ -70,6 +70,14 @@ def take_as_held(step: Step) -> Outcome:
     return take(step, total=step.payment.amount_as_held, tip=step.payment.tip_on_reader)
 
 
+def take_bill(step: Step, asked: Attempt) -> Outcome | None:
+    """What the register asked for, without the tip that it added. That may leave nothing."""
+    step.give_up_pending_increment()
+    tip = min(asked.tip, step.payment.tip_on_reader)
+    total = asked.amount - asked.tip + tip
+    return take(step, total=total, tip=tip) if total else None
+
+
 def made_outside(step: Step, total: int) -> Attempt:
     """The record of a capture on the acquirer's own site. It is to be approved, and never sent."""
     payment = step.payment

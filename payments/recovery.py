@@ -13,6 +13,7 @@ from merchants.models import Merchant
 from payments import attempts, calls, captures, holds, releases, replays, reversals, schedule
 from payments.attempts import NOTHING_TO_SAY, Outcome
 from payments.models import Attempt, KeyedRequest, Payment
+from payments.models.attempt import STOPPED
 from payments.schedule import Duty
 from payments.steps import RECOVERY, Caller, Step
 
@@ -90,7 +91,7 @@ def _capture_on_expiry(step: Step) -> Outcome | None:
         step.request = last.request
         return captures.take(step, total=last.amount, tip=last.tip)
     if last and _is_unanswered_tip(last):
-        return captures.take_as_held(step)
+        return captures.take_bill(step, last)
     refused = (each for each in step.attempts if each.leads_to_capture and each.was_refused)
     is_captured_by_rule = step.merchant.on_expiry == Merchant.OnExpiry.CAPTURE
     if is_captured_by_rule and all(map(_is_unanswered_tip, refused)):
@@ -99,7 +100,9 @@ def _capture_on_expiry(step: Step) -> Outcome | None:
 
 
 def _is_unanswered_tip(attempt: Attempt) -> bool:
-    """The issuer's word on it has never come, or is a refusal that no register has heard."""
-    if attempt.purpose != Attempt.Purpose.TIP or not attempt.request_id:
+    """The issuer's word on it has never come, or is a refusal that no register has heard. A tip that
+    needs no increment is part of its capture, which a brake may stop for that tip alone."""
+    is_stopped_capture = attempt.leads_to_capture and attempt.raw_code == STOPPED
+    if not (attempt.purpose == Attempt.Purpose.TIP or is_stopped_capture) or not attempt.request_id:
         return False
     return KeyedRequest.objects.filter(pk=attempt.request_id, status=None).exists()

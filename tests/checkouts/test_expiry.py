@@ -162,21 +162,31 @@ def test_naming_a_raised_tabs_tip_or_total_adds_nothing_to_it(stripe, banks, fie
     assert not failed_checks()
 
 
-@pytest.mark.parametrize("refused_by", ["the issuer", "a brake"])
+@pytest.mark.parametrize(
+    ("refused_by", "bill", "tip"),
+    [
+        ("the issuer", 5000, 3000),
+        ("the issuer", 4000, 4000),
+        ("a brake", 5000, 3000),
+        ("a brake", 5000, 500),
+        ("a brake", 4800, 500),
+    ],
+)
 def test_the_bill_is_taken_if_its_tip_is_refused_on_expiry(
-    reader, wire, banks, recover, refused_by
+    reader, wire, banks, recover, refused_by, bill, tip
 ):
     held = reader.held(5000, "tok_no_increment")
+    asked = {"amount": bill + tip, "tip": tip, "key": "c"}
     wire.script("refused")
-    assert reader.capture(held, tip=3000, key="c").status_code == 503
+    assert reader.capture(held, **asked).status_code == 503
     if refused_by == "a brake":
         Merchant.objects.update(status="suspended")
 
     recover(hours=9)
     recover(minutes=1)
 
-    assert banks.books("tok_no_increment") == {"captured": 5000}
-    assert problem(reader.capture(held, tip=3000, key="c")) == (409, "invalid_state")
+    assert banks.books("tok_no_increment") == {"captured": bill}
+    assert problem(reader.capture(held, **asked)) == (409, "invalid_state")
 
 
 @pytest.mark.parametrize(("is_heard", "books"), [(False, {"captured": 5000}), (True, {})])
