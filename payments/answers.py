@@ -5,6 +5,8 @@ that sent the call, recovery, the acquirer's webhook, one of the staff or a rest
 nothing from whoever began the call, since the attempt stores its purpose.
 """
 
+import json
+from dataclasses import replace
 from datetime import timedelta
 
 from acquirers.declines import GENERIC, Advice
@@ -35,6 +37,7 @@ from payments import (
 )
 from payments.attempts import NOTHING_TO_SAY, Interim, Outcome, Purpose, Send, Verdict
 from payments.models import Attempt, KeyedRequest, Payment
+from payments.models.attempt import SUPERSEDED
 from payments.steps import Step
 
 NO_ANSWER = "The bank has not answered. Repeat the request with the same key."
@@ -87,6 +90,24 @@ def end_as_never_made(step: Step, attempt: Attempt) -> Outcome:
     return _carry_on(step, attempt, Declined(code=code, raw_code=NEVER_SEEN.reason))
 
 
+def take_outside_capture(step: Step, overtaken: Attempt, capture: Approved) -> Reply:
+    """The hold was captured on the acquirer's own site, ahead of this unresolved capture or
+    increment. That capture is the sale, and a register that asked for another total is told so."""
+    payment = step.payment
+    step.serve(overtaken)
+    step.overtake(overtaken)
+    overtaken.raw_code = SUPERSEDED
+    overtaken.resolve(Attempt.Status.FAILED, now=step.now)
+    request, step.request = step.request, None
+    apply(step, captures.made_outside(step, capture.amount), replace(capture, is_captured=False))
+    step.request = request
+    if overtaken.leads_to_capture and overtaken.amount == capture.amount:
+        return step.answer(200 if payment.kind == Payment.Kind.HOLD else 201)
+    detail = f"It has been captured on the acquirer's own site, for {capture.amount}."
+    moved_on = step.problem(problems.InvalidState, detail).reply()
+    return step.answer(moved_on.status, json.loads(moved_on.body))
+
+
 def queue_for_reply(step: Step, send: Send, answer: Answer) -> None:
     """Queue what `take_reply` will need, so that it comes in the round trip of the lock."""
     step.begin_to_lock(send.payment_id)
@@ -137,6 +158,8 @@ def _carry_on(step: Step, attempt: Attempt, verdict: Verdict) -> Outcome:
 
 
 def _take_approval(step: Step, attempt: Attempt, approved: Approved) -> Outcome:
+    if approved.is_captured and attempt.type in (CallType.CAPTURE, CallType.INCREMENT):
+        return take_outside_capture(step, attempt, approved)
     if not replays.claim(step, attempt, approved):
         return _refuse_replay(step, attempt, approved)
     if not _is_what_was_asked(step.payment, attempt, approved):

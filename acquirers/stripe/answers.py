@@ -130,9 +130,10 @@ def of_intent(call: Call, intent: Document) -> Answer:
             return _held(call, intent)
         case CallType.AUTHORIZE, "requires_payment_method" if intent.get("last_payment_error"):
             return declined(intent["last_payment_error"])
-        case CallType.CAPTURE, "succeeded":
+        case CallType.CAPTURE | CallType.INCREMENT, "succeeded":
             amount = from_stripe(intent["amount_received"], call.currency)
-            return Approved(provider_ref=intent["id"], amount=amount)
+            is_this_call = call.type == CallType.CAPTURE and amount == call.amount
+            return Approved(provider_ref=intent["id"], amount=amount, is_captured=not is_this_call)
         case CallType.INCREMENT, "requires_capture" if _holds_the_amount(call, intent):
             return Approved(provider_ref=intent["id"], amount=call.amount)
         case _, "requires_capture":

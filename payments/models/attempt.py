@@ -20,7 +20,8 @@ ONE_CHECKOUT_PER_READER = "one_checkout_per_reader"
 STOPPED = "stopped_by_till"
 """The `raw_code` of an attempt that a brake kept from the bank."""
 SUPERSEDED = "superseded"
-"""That of an increment for which a capture or a cancel did not wait."""
+"""That of an increment for which a capture or a cancel did not wait, or of a call that a capture on
+the acquirer's own site has overtaken."""
 
 
 class KeyedRequest(models.Model):

@@ -61,6 +61,19 @@ def stripe(banks, clock):
     return Shop("stripe", banks, clock)
 
 
+def capture_at_stripe(banks, amount):
+    reply = urllib3.request(
+        "POST",
+        f"{banks.sandbox_url}/stripe/v1/payment_intents/{Payment.objects.get().provider_ref}/capture",
+        headers={
+            "Authorization": "Bearer sk_test_sandbox",
+            "Content-Type": "application/x-www-form-urlencoded",
+        },
+        body=f"amount_to_capture={amount}",
+    )
+    assert reply.status == 200
+
+
 def capture_at_adyen(banks, amount):
     hold = Payment.objects.get().provider_ref
     reply = urllib3.request(
@@ -103,16 +116,7 @@ def test_staff_can_book_a_capture_in_stripes_dashboard(
     stripe, banks, recover, client, typed, amount
 ):
     held = stripe.paid(5000)
-    reply = urllib3.request(
-        "POST",
-        f"{banks.sandbox_url}/stripe/v1/payment_intents/{Payment.objects.get().provider_ref}/capture",
-        headers={
-            "Authorization": "Bearer sk_test_sandbox",
-            "Content-Type": "application/x-www-form-urlencoded",
-        },
-        body=f"amount_to_capture={amount}",
-    )
-    assert reply.status == 200
+    capture_at_stripe(banks, amount)
     recover(hours=9)
     recover(minutes=61)
     client.force_login(UserFactory(is_staff=True, is_superuser=True))
@@ -125,6 +129,37 @@ def test_staff_can_book_a_capture_in_stripes_dashboard(
 
     assert stripe.read(held)["amount_captured"] == amount
     assert (banks.books(), open_exceptions()) == ({"captured": amount}, [])
+
+
+@pytest.mark.parametrize("is_register_back", [True, False])
+@pytest.mark.parametrize(
+    ("reader_tip", "asked"),
+    [(0, {"tip": 1000}), (0, {"amount": 4000}), (500, {"tip": 1000})],
+    ids=["more", "less", "an increment"],
+)
+def test_a_capture_in_stripes_dashboard_ahead_of_tills_is_booked_at_stripes_amount(
+    stripe, banks, wire, recover, reader_tip, asked, is_register_back
+):
+    held = stripe.paid(5000, tip=reader_tip)
+    wire.script("refused")
+    assert stripe.capture(held, key="c", **asked).status_code == 503
+    capture_at_stripe(banks, 5000)
+
+    if not is_register_back:
+        recover(hours=9)
+    told = [problem(stripe.capture(held, key="c", **asked)) for _ in range(2)]
+
+    assert told == [(409, "invalid_state")] * 2
+    assert stripe.read(held)["amount_captured"] == 5000
+    assert (banks.books(), open_exceptions()) == ({"captured": 5000}, [])
+
+
+def test_a_raise_finds_a_capture_in_stripes_dashboard(stripe, banks):
+    held = stripe.paid(5000)
+    capture_at_stripe(banks, 4000)
+
+    assert problem(stripe.raise_hold(held, 7000)) == (409, "invalid_state")
+    assert stripe.read(held)["amount_captured"] == 4000
 
 
 def test_the_issuer_is_given_time_for_a_tip_that_is_asked_for_on_expiry(
