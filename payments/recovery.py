@@ -100,8 +100,8 @@ def _capture_on_expiry(step: Step) -> Outcome | None:
 
 
 def _is_unanswered_tip(attempt: Attempt) -> bool:
-    """The issuer's word on it has never come, or is a refusal that no register has heard. A tip that
-    needs no increment is part of its capture, which a brake may stop for that tip alone."""
+    """The issuer's word on it has never come, or is a refusal that no register has heard. A tip
+    that needs no increment is part of its capture, which a brake may stop for that tip alone."""
     is_stopped_capture = attempt.leads_to_capture and attempt.raw_code == STOPPED
     if not (attempt.purpose == Attempt.Purpose.TIP or is_stopped_capture) or not attempt.request_id:
         return False
