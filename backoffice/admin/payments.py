@@ -210,12 +210,14 @@ class PaymentAdmin(RecordAdmin):
         )
         is_on_reader = record.is_checkout and record.state in UNDECIDED
         is_customers_turn = record.state == PaymentState.PENDING and not record.release_began_at
+        stopped = record.attempts.filter(processed_at=None, sends_stopped_at__isnull=False)
+        can_be_denied = unanswered - {"cancel"} or stopped.exists()
         return {
             "refund": by_hand.refundable(record),
             "cancel": record.is_open and not is_on_reader,
             "cancel_checkout": is_on_reader,
             "check_with_bank": unanswered,
-            "confirm_nothing_happened": unanswered - {"cancel"} and not is_customers_turn,
+            "confirm_nothing_happened": can_be_denied and not is_customers_turn,
             "confirm_release": "cancel" in unanswered,
             "confirm_capture": unanswered and record.is_open and may_be_captured,
             "confirm_refund": "refund" in unanswered,

@@ -217,7 +217,7 @@ def test_a_capture_that_a_cancel_runs_into_can_be_booked(
     ("last_word", "state"), [("confirm_capture", "captured"), (NOTHING, "cancelled")]
 )
 def test_a_capture_behind_a_reversal_is_booked_only_once_no_reversal_can_arrive(
-    reader, wire, recover, staff, last_word, state
+    reader, wire, recover, staff, client, last_word, state
 ):
     Route.objects.update(primary="summit")
     held = reader.held()
@@ -235,6 +235,8 @@ def test_a_capture_behind_a_reversal_is_booked_only_once_no_reversal_can_arrive(
         assert "stopped sending" in staff("confirm_capture")
         recover(minutes=minutes)
     assert (reader.read(held)["state"], set(wire.story()[sent:])) == ("authorized", {"inquire"})
+    page = client.get(f"/admin/payments/payment/{held['payment_id']}/change/", follow=True)
+    assert "Confirm that nothing happened" in page.text
     staff(last_word)
 
     assert reader.read(held)["state"] == state
