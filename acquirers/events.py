@@ -30,6 +30,8 @@ class CallEnded:
     provider_ref: str | None = None
     leaves_hold: bool = False
     """For a capture that has failed: the customer's money may still be on hold."""
+    is_remade: bool = False
+    """The acquirer had failed this capture or refund, and has made it after all."""
 
 
 @dataclass(frozen=True, kw_only=True)

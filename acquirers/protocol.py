@@ -126,7 +126,8 @@ class Approved:
     currency: str | None = None
     """Of `amount`, where the acquirer says."""
     is_captured: bool = False
-    """For a checkout: the customer's method cannot be held, so the acquirer has taken the money."""
+    """For a checkout: the customer's method cannot be held, so the acquirer has taken the money.
+    For a capture or an increment: the hold had been captured, for `amount`, by another call."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -16,15 +16,19 @@ from core import problems
 from core.money import Money
 from payments import answers, attempts, calls, captures, recovery, references, reversals
 from payments.attempts import NOTHING_TO_SAY, Outcome, Purpose
-from payments.models import Attempt, PaymentState
-from payments.models.attempt import SUPERSEDED
+from payments.models import Attempt, PaymentState, RefundState
+from payments.models.attempt import MADE_OUTSIDE, REMADE, SUPERSEDED
 from payments.steps import WEBHOOK, Caller, Step
 from webhooks.models import EventType
-from worklist.exceptions import Finding, raise_exceptions
+from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
 from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
 
 MOVE_MONEY = (CallType.CAPTURE, CallType.REFUND)
+TO_PUT_RIGHT = (
+    "Till's books still have it as failed. They are put right as its payout comes: book the "
+    "payout's row to the store, or accept the bank's amount if an adjustment_missing names it."
+)
 
 
 def ask_reader(acquirer: Acquirer, reader: str, *, now: datetime) -> None:
@@ -59,6 +63,8 @@ def end_call(acquirer: Acquirer, event: CallEnded, *, now: datetime) -> Attempt 
     the money may be in a payout, so the caller has `settlement` take it back.
     """
     attempt = _find_call(acquirer, event)
+    if event.is_remade and _hear_remake(acquirer, event, attempt, now):
+        return None
     if attempt is None:
         if event.type == CallType.AUTHORIZE and isinstance(event.answer, Approved):
             _report_unknown_approval(acquirer, event.key, event.answer, now)
@@ -71,6 +77,8 @@ def end_call(acquirer: Acquirer, event: CallEnded, *, now: datetime) -> Attempt 
         event.answer, Declined
     )
     if has_failed_late and event.leaves_hold:
+        if _stands_as_captured_outside(attempt, now):
+            return None
         _drive(attempt, reversals.free_failed_capture, now)
     return attempt if has_failed_late and attempt.type in MOVE_MONEY else None
 
@@ -86,9 +94,15 @@ def _hear_outside_capture(
             return NOTHING_TO_SAY
         is_live = payment.state == PaymentState.AUTHORIZED and not payment.release_began_at
         currency = approval.currency or payment.currency
-        if is_live and currency == payment.currency and approval.amount > 0:
-            capture = captures.made_outside(step, approval.amount)
-            return answers.apply(step, capture, approval)
+        is_usable = currency == payment.currency and approval.amount > 0
+        if is_live and is_usable:
+            if own := next((it for it in step.unresolved if it.type == CallType.CAPTURE), None):
+                return answers.take_outside_capture(step, own, approval)
+            return answers.apply(step, captures.made_outside(step, approval.amount), approval)
+        if payment.captured_at and is_usable:
+            record = _record(step, approval, MADE_OUTSIDE)
+            if payment.written_off_at:
+                return _tell_of_remade_capture(step, record)
         detail = (
             f"{Money(approval.amount, currency)} of {hold_ref} was captured outside Till, as "
             f"{approval.provider_ref}. Till has not booked it, since it had itself begun to "
@@ -101,6 +115,94 @@ def _hear_outside_capture(
     holds = Attempt.objects.filter(payment__in=held, type=CallType.AUTHORIZE)
     if hold := holds.order_by("number").last():
         _drive(hold, book, now)
+
+
+def _stands_as_captured_outside(failed: Attempt, now: datetime) -> bool:
+    """Till's capture has failed because one on the acquirer's own site came first. The customer
+    has paid, so the sale stays, and its payout brings any difference before a person."""
+    records = failed.payment.attempts.filter(raw_code=MADE_OUTSIDE)
+    if failed.payment.written_off_at or not (outside := records.order_by("number").first()):
+        return False
+    paid, booked = Money(outside.amount, failed.currency), Money(failed.amount, failed.currency)
+
+    def tell(step: Step, capture: Attempt) -> Outcome:
+        detail = (
+            f"The customer has paid {paid}, which was captured outside Till as "
+            f"{outside.provider_ref}, and not the {booked} that Till has booked. Do not refund "
+            "it. When its payout raises an amount_mismatch, accept the bank's amount."
+        )
+        _tell_people(step, ExceptionKind.STRAY_APPROVAL, capture, detail)
+        return NOTHING_TO_SAY
+
+    if paid != booked:
+        _drive(failed, tell, now)
+    resolve_exceptions(
+        Decision(by=WEBHOOK, reason="That capture stands as the sale.", now=now),
+        kind=ExceptionKind.STRAY_APPROVAL,
+        subject_id=failed.payment_id,
+        occasion__in=failed.payment.attempts.filter(type=CallType.AUTHORIZE).values("pk"),
+        detail__contains=outside.provider_ref,
+    )
+    return True
+
+
+def _hear_remake(
+    acquirer: Acquirer, event: CallEnded, named: Attempt | None, now: datetime
+) -> bool:
+    """The acquirer has made a capture or refund that it had failed. The store must hear at once,
+    or it will charge or refund its customer again. Says whether that call was Till's."""
+    approval = event.answer
+    assert isinstance(approval, Approved)
+    made = [named] if named else _calls_on_hold(acquirer, event.type, event.hold_ref or "")
+    made = [it for it in made if it.status == Attempt.Status.SUCCESS]
+    made = [it for it in made if it.amount == approval.amount]
+    if not made:
+        return False
+    if not (failed := [it for it in made if _has_failed_late(it)]):
+        raise TryLater(f"Till has not heard of the failure of the {event.type} that is remade.")
+
+    def tell(step: Step, call: Attempt) -> Outcome:
+        records = (each for each in step.attempts if each.raw_code in (MADE_OUTSIDE, REMADE))
+        if any(each.provider_ref == approval.provider_ref for each in records):
+            return NOTHING_TO_SAY
+        if not call.refund_id:
+            return _tell_of_remade_capture(step, _record(step, approval, MADE_OUTSIDE))
+        detail = (
+            f"{acquirer.id} has made the failed refund {call.refund_id} after all, as "
+            f"{approval.provider_ref}. The customer has {Money(call.amount, call.currency)} back, "
+            f"and has had it twice if the store has given it anew. {TO_PUT_RIGHT}"
+        )
+        _tell_people(step, ExceptionKind.STRAY_APPROVAL, _record(step, approval, REMADE), detail)
+        step.announce(EventType.REFUND_REMADE, refund_id=call.refund_id)
+        return NOTHING_TO_SAY
+
+    _drive(failed[-1], tell, now)
+    return True
+
+
+def _has_failed_late(call: Attempt) -> bool:
+    if call.refund:
+        return bool(call.refund.state == RefundState.FAILED)
+    return call.payment.written_off_at is not None
+
+
+def _tell_of_remade_capture(step: Step, record: Attempt) -> Outcome:
+    detail = (
+        f"{record.acquirer_id} has captured {Money(record.amount, step.payment.currency)} of this "
+        f"written-off sale after all, as {record.provider_ref}. The customer has paid, and has "
+        f"paid twice if the store has charged them anew. {TO_PUT_RIGHT}"
+    )
+    _tell_people(step, ExceptionKind.STRAY_APPROVAL, record, detail)
+    step.announce(EventType.CAPTURE_REMADE)
+    return NOTHING_TO_SAY
+
+
+def _record(step: Step, approval: Approved, raw_code: str) -> Attempt:
+    """Keep with the payment what the acquirer has done, and the books do not have."""
+    record = attempts.new(step, Purpose.INQUIRY, amount=approval.amount, raw_code=raw_code)
+    record.provider_ref = approval.provider_ref
+    record.resolve(Attempt.Status.SUCCESS, now=step.now)
+    return record
 
 
 def _checkouts(acquirer: Acquirer) -> QuerySet[Attempt]:
@@ -121,7 +223,9 @@ def _find_call(acquirer: Acquirer, event: CallEnded) -> Attempt | None:
         is_named = event.provider_ref is not None and attempt.provider_ref == event.provider_ref
         if is_named or attempt.bank_key == event.key:
             return attempt
-    if any(not attempt.processed_at for attempt in calls_on_hold + cancels):
+    # A capture that has been made is the sale, whatever becomes of one that Till has under way.
+    is_captured = event.type == CallType.CAPTURE and isinstance(event.answer, Approved)
+    if not is_captured and any(not attempt.processed_at for attempt in calls_on_hold + cancels):
         raise TryLater(f"A {event.type} on this hold has no answer yet.")
     # Otherwise it was made on the acquirer's own site, and its payout report will show it.
     return cancels[-1] if cancels else None

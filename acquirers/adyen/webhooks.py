@@ -83,7 +83,14 @@ def _call_ended(item: Document) -> CallEnded | None:
         hold_ref=item["originalReference"],
         provider_ref=item["pspReference"],
         leaves_hold=code == "CAPTURE" and not item["success"],
+        is_remade=_is_remade(item),
     )
+
+
+def _is_remade(item: Document) -> bool:
+    """After a technical failure Adyen tries again by itself, and only the reason tells of that."""
+    is_made = item["eventCode"] in ("CAPTURE", "REFUND") and item["success"]
+    return bool(is_made and "recaptured" in item["reason"])
 
 
 def _is_signed(item: object, key: str) -> bool:
@@ -153,6 +160,8 @@ def _message(item: Document) -> Message:
     name = f"{item['eventCode']}:{item['pspReference']}:{state}"
     if deadline := member(item, "additionalData", "defensePeriodEndsAt"):
         name += f":{deadline}"  # A case that is given more time is news.
+    if _is_remade(item):
+        name += ":remade"
     return Message(id=name, type=item["eventCode"], document=item)
 
 

@@ -22,6 +22,11 @@ STOPPED = "stopped_by_till"
 SUPERSEDED = "superseded"
 """That of an increment for which a capture or a cancel did not wait, or of a call that a capture on
 the acquirer's own site has overtaken."""
+MADE_OUTSIDE = "captured_outside"
+"""That of the record of a capture on the acquirer's own site, heard of after Till had booked its
+own. Such a record is an inquiry, since it moves nothing in the books."""
+REMADE = "refund_remade"
+"""That of the like record of a refund that the acquirer had failed, and has made after all."""
 
 
 class KeyedRequest(models.Model):
