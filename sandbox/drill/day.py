@@ -147,6 +147,9 @@ class Day:
 
     def trade(self, plan: script.Script) -> None:
         havoc, readers = self.havoc, self.readers
+        for tap in plan.forgotten_holds:
+            self._tap(tap)
+        havoc.wait(self._are_taps_done, seconds=PATIENCE_SECONDS)
         for number, tap in enumerate(plan.taps):
             for fault in (kind for before, kind in plan.faults if before == number):
                 if fault == "night":
@@ -161,7 +164,7 @@ class Day:
             for sale in (each for before, each in plan.troubled_sales if before == number):
                 self._begin_trouble(sale)
             self._tap(tap)
-        havoc.wait(lambda: all(map(Future.done, self.taps.values())), seconds=10 * PATIENCE_SECONDS)
+        havoc.wait(self._are_taps_done, seconds=10 * PATIENCE_SECONDS)
         for fault in script.NIGHT_FAULTS:
             nights.strike(havoc, fault)
         havoc.wait(readers.is_done, seconds=10 * PATIENCE_SECONDS)
@@ -209,6 +212,9 @@ class Day:
             ):
                 spared[each.store.id] += each.told.captured
         return spared
+
+    def _are_taps_done(self) -> bool:
+        return all(map(Future.done, self.taps.values()))
 
     def _has_room_to_queue(self) -> bool:
         return self.readers.count_waiting() < LONGEST_QUEUE

@@ -1,7 +1,7 @@
 """All that the seed decides. Where each fault lands within a request is up to the machine."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
 from itertools import cycle, islice
 from random import Random
@@ -43,7 +43,6 @@ TAPS_PER_DECK = 150
 NIGHT_FAULTS = ("worker-night", "postgres", "worker-night", "bank down", "beat", "broker")
 TAPS_PER_HARDSHIP = 100
 TAPS_PER_CUT_OFF_SALE = 10
-TAPS_PER_FORGOTTEN_HOLD = 25
 TAPS_PER_ROUND_OF_PAYDAYS = 1000
 MOST_ROUNDS_OF_PAYDAYS = 3
 
@@ -82,6 +81,9 @@ class Tap:
 
 @dataclass(frozen=True, kw_only=True)
 class Script:
+    forgotten_holds: list[Tap]
+    """The bank approves each, its reply is lost, and nobody asks again. They come first, so that no
+    outage keeps them from the bank."""
     taps: list[Tap]
     faults: list[tuple[int, str]]
     """Each comes before the tap of that number."""
@@ -111,21 +113,30 @@ def write(*, seed: int, taps: int, stores: int, lanes: int) -> Script:
         )
         for number in range(taps)
     ]
-    # The bank approves, its reply is lost, and nobody asks again: only recovery can release these.
-    for number in range(1, taps, TAPS_PER_FORGOTTEN_HOLD):
-        token = f"tok_lost_hold__{number}"
-        sales[number] = replace(sales[number], story="reader dies", token=token)
     faults = _scatter(random, FAULTS, taps=taps, taps_for_each=TAPS_PER_FAULT)
     checkouts = deal(random, count=taps * len(DECK) // TAPS_PER_DECK, lanes=lanes)
     troubled = troubles.deal(random, count=taps * len(Trouble) // TAPS_PER_DECK, stores=stores)
     rounds = min(MOST_ROUNDS_OF_PAYDAYS, 1 + taps // TAPS_PER_ROUND_OF_PAYDAYS)
     return Script(
+        forgotten_holds=[_forgotten_hold(store, number=taps + store) for store in range(stores)],
         taps=sales,
         faults=faults,
         checkouts=_spread(checkouts, taps=taps),
         hardships=_scatter(random, list(Hardship), taps=taps, taps_for_each=TAPS_PER_HARDSHIP),
         troubled_sales=_spread(troubled, taps=taps),
         paydays=[day for _ in range(rounds) for day in random.sample(list(Payday), len(Payday))],
+    )
+
+
+def _forgotten_hold(store: int, *, number: int) -> Tap:
+    return Tap(
+        story="reader dies",
+        store=store,
+        token=f"tok_lost_hold__{number}",
+        amount=1000,
+        tip=0,
+        refund_percents=(),
+        network_seed=number,
     )
 
 

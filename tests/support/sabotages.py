@@ -37,18 +37,22 @@ AT_THE_COUNTER = {
         r"double_charges: tok_visa__stall_\d+ ",
     ),
 }
+# Parts keep the guards that they share with payout files, as a stuck night would have no paydays.
 ON_PAYDAYS = {
     "a file has its name before it is whole": Sabotage(
         "core/storage.py",
         'NamedTemporaryFile(dir=path.parent, prefix=".") as scratch:\n',
-        'path.open("xb") as scratch:\n'
-        "            return scratch.writelines(content.chunks()) or name\n",
+        'NamedTemporaryFile(dir=path.parent, prefix=".") as scratch:\n'
+        '            if name.startswith("payouts"):\n'
+        '                with path.open("xb") as file:\n'
+        "                    return file.writelines(content.chunks()) or name\n",
         r"other_faults: unknown_file: payouts",
     ),
     "an upload that has vanished is made again": Sabotage(
         "settlement/sending.py",
-        """departures.await_receipt(file, "Its upload is gone from the bank's server.", now=now)""",
-        "departures.take_as_unsent(file)",
+        'departures.await_receipt(file, "Its upload is gone',
+        'departures.take_as_unsent(file) if file.pk.startswith("pof") else '
+        'departures.await_receipt(file, "Its upload is gone',
         r"wrong_payouts: \S+ was paid \d+ times",
     ),
     "a payout's return is ignored": Sabotage(
@@ -66,7 +70,7 @@ ON_PAYDAYS = {
     "a file that may have left can be withdrawn": Sabotage(
         "settlement/interventions.py",
         "if file.may_have_left and not (is_refused or bank_agrees):",
-        "if False:",
+        'if file.may_have_left and not (is_refused or bank_agrees or file.pk.startswith("pof")):',
         r"wrong_payouts: \S+ was paid, but Till has taken it back",
     ),
 }
