@@ -256,7 +256,10 @@ def set_against_debts(due: QuerySet[Deposit], *, now: datetime) -> None:
     next deposit has since become a debt, they are carried into that one until they cover it."""
     for deposit in due.select_related("merchant").order_by("pk"):
         store = deposit.merchant
-        next_day = funding_day(Terms.of(store), business_date(store, now))
+        terms = Terms.of(store)
+        next_day = funding_day(terms, business_date(store, now))
+        if Deposit.objects.filter(merchant=store, acquirer=None, funding_date=next_day).exists():
+            next_day = funding_day(terms, next_day, after=1)
         waiting = store.deposititem_set.filter(acquirer=None, deposit=None, due_date__lte=next_day)
         if sum(item.net for item in waiting) >= 0:
             return

@@ -146,16 +146,20 @@ def _return_again(payout: Payout, code: str, now: datetime) -> str:
     corrections = ", ".join(taken_back.order_by("pk").values_list("source_id", flat=True))
     if payout.return_code == code or not corrections:
         return "returned before"
+    occasion = f"{code} taken back"
+    if not WorkException.objects.filter(subject_id=payout.reference, occasion=occasion).exists():
+        account = BankAccount.objects.get(pk=payout.account_id)
+        accounts.mark_paused(account, f"A payout came back with {code}.")
     finding = Finding(
         kind=ExceptionKind.PAYOUT_NOTICE,
         severity=HIGH,
         merchant_id=payout.merchant_id,
         subject_id=payout.reference,
-        occasion=f"{code} taken back",
+        occasion=occasion,
         detail=(
             f"The bank has returned {payout} with {code}, and Till had counted it as returned "
             f"already. If a manual journal ({corrections}) took this payout from the store, "
-            "reverse that journal, since the store never had the money."
+            "reverse that journal, since the store never had the money. Its account is paused."
         ),
     )
     raise_exceptions([finding], now=now)

@@ -217,10 +217,11 @@ class Poster:
         return True
 
     def _match_refund(self, row: Adjustment, refund: Refund) -> bool:
-        """Likewise, a refund that has failed is withheld and given back at most once each."""
+        """Likewise, a refund that has failed is withheld and given back at most once each. One
+        that settled short may come back for what was posted."""
         sign = -1 if row.kind == Kind.REFUND else 1
         if (
-            row.amount != sign * refund.amount
+            sign * row.amount not in (refund.amount, refund.amount - refund.amount_unposted)
             or refund.payment.adjustments.filter(kind=row.kind, refund=refund).exists()
             or (row.kind == Kind.REFUND and _live_line(refund))
         ):

@@ -55,7 +55,11 @@ def rows_of(
     rows = _drawn if payout.is_manual else _swept
     for row in rows(acquirer, listing, payout, earlier):
         has_failed = row.returns and stated_reports(acquirer).filter(file_id=row.returns).exists()
-        yield replace(row, kind=Kind.RESERVE) if has_failed else row
+        yield (
+            replace(row, kind=Kind.RESERVE, reference=f"{row.returns}{FAILED}")
+            if has_failed
+            else row
+        )
 
 
 def _drawn(

@@ -5,16 +5,17 @@ from django.core.exceptions import ValidationError
 
 from core.db import execute
 from core.problems import Refusal
-from funding import gathering, rounds
+from funding import accounts, gathering, rounds
 from funding.calendars import bank_day
 from funding.deposits import confirm_received, make_deposits
 from funding.models import Deposit, Terms
 from merchants.keys import issue_key
 from tests.support.books import assert_refused, failed_checks
-from tests.support.decisions import write_off
+from tests.support.decisions import decided, write_off
 from tests.support.factories import OrganisationFactory, StoreFactory
 from tests.support.faults import together
-from tests.support.funding import deposits, on
+from tests.support.funding import deposits, on, open_account
+from tests.support.payouts import charge_back
 from tests.support.reader import Caller, Reader, ok, problem
 from tests.support.results import bring, file_and_send, line, result
 from webhooks.models import Event
@@ -170,3 +171,18 @@ def test_a_reserve_is_held_only_on_sales_that_the_store_is_paid_for(reader, nigh
 
     assert Deposit.objects.get().reserve_held == -held
     assert not failed_checks()
+
+
+def test_a_deposit_is_not_held_for_a_debt_that_the_next_deposit_covers(reader, night, banks):
+    account = open_account(banks, reader.store)
+    accounts.mark_paused(account, "New details are awaited.")
+    sold = reader.sold(10000)
+    on(night, 3)
+    reader.sold(5000)
+    on(night, 4)
+    charge_back(sold, 100)
+
+    accounts.resume(account, decided())
+    night.funds()
+
+    assert deposits()[0][1] == "sent"

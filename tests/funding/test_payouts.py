@@ -316,6 +316,9 @@ def test_the_return_of_a_payout_that_a_journal_took_back_is_put_before_a_person(
         )
     )
 
+    accounts.resume(accounts.in_use().get(), decided())
+
     assert bring(rejection_of_file("FF01")) == "1 left for a person"
 
+    assert accounts.in_use().get().paused_for == "A payout came back with FF01."
     assert correction.id in raised("payout_notice").detail

@@ -12,9 +12,11 @@ from reports import tables
 from reports.tables import funding as funding_tables
 from reports.tables import trade
 from settlement import resolving
-from tests.support.books import failed_checks, open_exceptions
+from tests.support.books import balances, failed_checks, open_exceptions
 from tests.support.decisions import decided, raised, write_off
-from tests.support.reader import ok
+from tests.support.factories import StoreFactory
+from tests.support.payouts import fail, row
+from tests.support.reader import Reader, ok
 from tests.support.results import bring, file_and_send, line, result
 
 
@@ -87,3 +89,20 @@ def test_tedr_keeps_the_amount_that_the_bank_has_since_corrected(reader, clock):
     bring(result(part.id, line(sold, 100)))
     bring(result(part.id, line(sold, 1000), sequence=2))
     assert [each["amount_posted"] for each in report(funding_tables.TEDR)] == [1]
+
+
+@pytest.mark.parametrize("funding", ["platform", "direct"])
+def test_a_short_refund_that_fails_comes_back_for_what_was_posted(payer, night, funding):
+    reader = Reader(StoreFactory(funding=funding))
+    sold = reader.sold(2000)
+    refund = ok(reader.refund(sold, 1000), 201)
+    payer.pay(row("sale", sold, 2000), row("refund", refund, -950))
+    resolving.accept_amount(raised("amount_mismatch"), decided())
+    fail(refund)
+    night.clock.advance(days=1)
+
+    payer.pay(row("refund_failure", refund, 950))
+    night.funds()
+
+    assert kinds() == ["refund_failed"]
+    assert balances()["acquirer_clearing"] == 50
