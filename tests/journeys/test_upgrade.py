@@ -16,7 +16,7 @@ from tests.support.releases import upgrading
 from tests.support.releases.upgraded import Upgraded
 from tests.support.releases.versions import STORED_FORMATS, Version
 
-pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("whole stack")]
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("upgrade")]  # They share the books.
 
 READ_SECRETS = """
 import json
