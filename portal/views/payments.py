@@ -89,11 +89,12 @@ class OnePayment(Page):
 
     def get(self, request: HttpRequest, payment_id: str) -> HttpResponse:
         payment = self.find(Payment.objects.all(), payment_id)
-        left = by_hand.refundable(payment) if self.roles[payment.merchant] >= Role.MANAGER else 0
+        may_refund = self.roles[payment.merchant] >= Role.MANAGER
         journals = Line.objects.filter(merchant=payment.merchant, source_id=payment.id).values(
             "journal_id"
         )
         with self.scoped():
+            left = by_hand.refundable(payment) if may_refund else 0
             return self.show(
                 self.template,
                 payment=payment,
