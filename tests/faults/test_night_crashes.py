@@ -15,6 +15,8 @@ from tests.support.factories import StoreFactory
 from tests.support.faults import at, crashing
 from tests.support.reader import Reader
 
+pytestmark = pytest.mark.slow
+
 TRANSPORTS = {"harbor": HttpTransport, "summit": SftpTransport}
 STEPS = [
     ("harbor", claiming, "make_part", 1),

@@ -10,6 +10,8 @@ from payments.models import Payment
 from tests.support.books import failed_checks
 from tests.support.faults import at, together
 
+pytestmark = pytest.mark.slow
+
 ACTS = ["capture", "cancel", "cancel by key", "refund", "recovery", "night"]
 STARTS = ["expiring", "capture unknown", "sold", "refund unknown"]
 

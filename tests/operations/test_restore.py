@@ -29,6 +29,8 @@ from tests.support.roles import as_role
 from worklist.exceptions import Decision
 from worklist.models import WorkException
 
+pytestmark = pytest.mark.slow
+
 
 def use_database(name):
     connection.close()
@@ -86,7 +88,6 @@ def test_after_a_restore_taps_go_on_and_all_that_could_repeat_itself_waits(
     assert banks.books() == {"captured": 500, "filed_sales": 500}
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("acquirer", ["harbor", "summit"])
 def test_a_restore_to_before_the_night_sends_no_file_or_payout_twice(
     banks, night, forgetting, acquirer

@@ -6,6 +6,8 @@ from stack import cli
 from stack.home import SHARED_KEYS, Home
 from tests.support.processes import Till
 
+pytestmark = pytest.mark.slow
+
 NEED_BOOKS = [
     "audit",
     "report",
@@ -61,7 +63,6 @@ def test_another_machine_needs_no_folder_if_it_is_given_everything(tmp_path, mon
     assert cli.home_with_books().environment()["TILL_ENCRYPTION_KEYS"] == "given"
 
 
-@pytest.mark.slow
 def test_only_the_steps_of_going_live_start_new_books(tmp_path):
     till = Till(tmp_path / "data", DJANGO_SUPERUSER_PASSWORD="a long enough password")
     assert "audit" in till.succeed("help")

@@ -11,6 +11,8 @@ from tests.support.factories import StoreFactory
 from tests.support.reader import Reader, ok
 from tests.support.statements import OPERATOR, mt940, take
 
+pytestmark = pytest.mark.slow
+
 NET = 941
 
 
