@@ -28,8 +28,8 @@ class Job(models.Model):
     failures = models.PositiveIntegerField(default=0, help_text="In a row.")
     last_error = models.CharField(blank=True)
 
-    is_never_due_far_ahead: ClassVar[bool] = False
-    """Otherwise only a lease or a back-off, which both count a failure, is held to the horizon."""
+    may_wait_for_a_date: ClassVar[bool] = False
+    """If so, only a lease or a back-off, which both count a failure, is held to the horizon."""
 
     class Meta:
         abstract = True
@@ -52,7 +52,7 @@ class Job(models.Model):
         """Lease the row that has waited longest. Opens a transaction."""
         with transaction.atomic(durable=True):
             too_far = models.Q(due_at__gt=now + HORIZON)
-            if not cls.is_never_due_far_ahead:
+            if cls.may_wait_for_a_date:
                 too_far &= models.Q(failures__gt=0)
             due = cls._default_manager.filter(models.Q(due_at__lte=now) | too_far).order_by(
                 "due_at"

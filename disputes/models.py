@@ -86,6 +86,8 @@ class Dispute(Job):
     last_sequence = models.PositiveIntegerField(default=0, help_text="Of its webhook events.")
     emailed_sequence = models.PositiveIntegerField(default=0)
 
+    may_wait_for_a_date = True
+
     class Meta:
         indexes = [due_index("disputes_due")]
         constraints = [

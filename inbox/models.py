@@ -17,8 +17,6 @@ class InboundEvent(Job):
     created_at = models.DateTimeField("received at")
     handled_at = models.DateTimeField(null=True)
 
-    is_never_due_far_ahead = True
-
     class Meta:
         verbose_name = "acquirer's event"
         verbose_name_plural = "acquirers' events"

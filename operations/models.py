@@ -20,6 +20,8 @@ class AuditRun(Job):
     began_at = models.DateTimeField(null=True, help_text="It is recorded when the run ends.")
     faults = models.TextField(blank=True)
 
+    may_wait_for_a_date = True
+
     class Meta:
         verbose_name = "audit"
         constraints = [

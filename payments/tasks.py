@@ -1,7 +1,6 @@
 from celery import shared_task
 from django.utils import timezone
 
-from acquirers import changes
 from core.ticks import work_until_idle
 from payments import clock_jumps, recovery, unknowns
 from payments import review as reviewer
@@ -20,5 +19,8 @@ def review() -> None:
 @shared_task
 def tell_people() -> None:
     unknowns.tell_people(now=timezone.now())
+
+
+@shared_task
+def mend_clock_jumps() -> None:
     clock_jumps.bring_back(now=timezone.now())
-    changes.tell_people(now=timezone.now())

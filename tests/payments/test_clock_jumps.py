@@ -103,3 +103,11 @@ def test_a_jobs_lease_is_not_waited_for(banks, clock, correct_the_clock):
     assert (is_claimed(), is_claimed()) == (True, False)
     correct_the_clock()
     assert (is_claimed(), is_claimed()) == (True, False)
+
+
+def test_a_jobs_next_poll_is_not_waited_for(banks, clock, correct_the_clock):
+    Inbox.objects.create(acquirer_id="harbor", due_at=clock.now() + timedelta(minutes=10))
+
+    correct_the_clock()
+
+    assert Inbox.work_on_next(lambda *_: None, clock.now())
