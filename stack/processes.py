@@ -54,9 +54,11 @@ def command(name: str, *, port: int | None = None) -> list[str]:
 def environment(name: str, common: dict[str, str], database_url: str) -> dict[str, str]:
     """It knows no login but its own."""
     own = {key: value for key, value in common.items() if not key.endswith("DATABASE_URL")}
-    # Otherwise each thread gets a heap of its own, and keeps the most that it ever used.
     own = {
+        # Otherwise each thread gets a heap of its own, and keeps the most that it ever used.
         "MALLOC_ARENA_MAX": "1",
+        # `migrate` has run Django's checks, which would be a quarter of a worker's start.
+        "CELERY_SKIP_CHECKS": "1",
         "TILL_POOL_SIZE": str(CONNECTIONS[name]),
         **own,
         "DATABASE_URL": database_url,
