@@ -113,30 +113,6 @@ class Acquirer(models.Model):
         if not isinstance(self.options, dict):
             raise ValidationError({"options": "A JSON object is required."})
         registry.connector_class(self.connector)(self)
-        if self.pk and registry.connector_class(self.connector).settles_within:
-            self._require_one_funding()
-
-    def routed_among(self, stores: models.QuerySet[Merchant]) -> Merchant | None:
-        return stores.filter(Q(route__primary=self.pk) | Q(route__backup=self.pk)).first()
-
-    def a_user_among(self, stores: models.QuerySet[Merchant]) -> Merchant | None:
-        """One that is routed here, or has a sale or open hold here. It may read every payment."""
-        has_money = Q(payment__captured_at__isnull=False) | Q(payment__recover_at__isnull=False)
-        traded = stores.filter(has_money, payment__acquirer=self.pk)
-        return self.routed_among(stores) or next(iter(traded.order_by()[:1]), None)
-
-    def _require_one_funding(self) -> None:
-        """When an account in use changes to a connector that reports its payouts."""
-        if Acquirer.objects.filter(pk=self.pk, connector=self.connector).exists():
-            return
-        for currency in set(Merchant.objects.values_list("currency", flat=True)):
-            stores = Merchant.objects.filter(currency=currency)
-            if all(self.a_user_among(stores.filter(funding=each)) for each in Merchant.Funding):
-                fault = (
-                    f"It would pay {currency} into one bank account, for stores with direct and "
-                    "with platform funding. Add an acquirer for each kind instead."
-                )
-                raise ValidationError({"connector": fault})
 
     @property
     def is_traced(self) -> bool:
@@ -175,26 +151,6 @@ class Route(models.Model):
 
     def __str__(self) -> str:
         return f"{self.merchant_id} to {self.primary_id}"
-
-    def clean(self) -> None:
-        """An account whose payouts are reported pays each currency into one bank account. A store
-        that has sold there still uses it, as refunds and chargebacks may come at any time."""
-        if not (store := getattr(self, "merchant", None)):
-            return
-        stores = Merchant.objects.filter(currency=store.currency).exclude(pk=store.pk)
-        alike, others = stores.filter(funding=store.funding), stores.exclude(funding=store.funding)
-        for field in ("primary", "backup"):
-            acquirer = getattr(self, field, None)
-            if not (acquirer and registry.connector_class(acquirer.connector).settles_within):
-                continue
-            # The account's past was searched when the first store of this kind was routed to it.
-            find = acquirer.routed_among if acquirer.routed_among(alike) else acquirer.a_user_among
-            if other := find(others):
-                fault = (
-                    f"{acquirer} pays into one bank account, and {other} uses it with "
-                    f"{other.funding} funding. Give this store another account there."
-                )
-                raise ValidationError({field: fault})
 
     def includes(self, acquirer_id: str) -> bool:
         return acquirer_id in (self.primary_id, self.backup_id)

@@ -19,6 +19,7 @@ from core.money import BASIS_POINTS, Money, currency_choices, typed_amount
 from core.problems import Refusal
 from core.tables import UnreadableFile, read_table
 from merchants.models import FeePlan, Merchant, Organisation
+from settlement import shared_accounts
 
 NEEDED = (
     "id",
@@ -144,6 +145,7 @@ def _make(cells: dict[str, str]) -> str:
         basis_points=values["fee_percent"],
         fixed=values["fee_fixed"],
     )
+    shared_accounts.check_route(store, primary=route.primary, backup=route.backup)
     for record in (store, route, plan):
         record.full_clean()
         record.save(force_insert=True)

@@ -6,7 +6,7 @@ from django.http import HttpRequest
 from django.utils import timezone
 
 from acquirers import changes, pairing
-from acquirers.admin import TYPE_IT_AGAIN, AcquirerAdmin, RouteInline
+from acquirers.admin import TYPE_IT_AGAIN, AcquirerAdmin, AcquirerForm, RouteInline
 from acquirers.models import Acquirer
 from backoffice import store_list
 from core.admin import Editable
@@ -17,6 +17,7 @@ from merchants import people
 from merchants.admin import FeePlanInline, StoreForm, fees_in_words, invite, issue_key
 from merchants.models import DEFAULT_DOLLARS, Merchant
 from payments.models import Payment
+from settlement import shared_accounts
 from settlement.admin.files import ChannelInline, SftpForm
 from settlement.models import Channel
 
@@ -31,6 +32,22 @@ class StoreListForm(forms.Form):
         )
     )
     dry_run = forms.BooleanField(required=False, initial=True, label="Only preview it")
+
+
+class RouteFormSet(forms.BaseInlineFormSet[Any, Any, Any]):
+    def clean(self) -> None:
+        """Only the set knows a store that has yet to be saved."""
+        super().clean()
+        for form in self.forms:
+            acquirers = {name: form.cleaned_data.get(name) for name in ("primary", "backup")}
+            try:
+                shared_accounts.check_route(self.instance, **acquirers)
+            except forms.ValidationError as error:
+                form.add_error(None, error)
+
+
+class CheckedRouteInline(RouteInline):
+    formset = RouteFormSet
 
 
 @admin.register(Merchant)
@@ -53,7 +70,7 @@ class MerchantAdmin(Uploads, Editable):
             },
         ),
     )
-    inlines = (RouteInline, FeePlanInline, TermsInline)
+    inlines = (CheckedRouteInline, FeePlanInline, TermsInline)
     actions = (invite, issue_key)
     upload_form = StoreListForm
     upload_title = "Import stores"
@@ -95,8 +112,17 @@ def _stored_settings(acquirer_id: str) -> changes.Settings:
     return changes.settings_of(Acquirer.objects.get(pk=acquirer_id), channel)
 
 
+class AcquirerInUseForm(AcquirerForm):
+    def clean(self) -> dict[str, Any]:
+        self.cleaned_data = super().clean()
+        if self.instance.pk and (connector := self.cleaned_data.get("connector")):
+            shared_accounts.check_new_connector(self.instance, connector)
+        return self.cleaned_data
+
+
 @admin.register(Acquirer)
 class AcquirerAndChannelAdmin(AcquirerAdmin):
+    form = AcquirerInUseForm
     inlines = (AcquirersChannelInline,)
     change_form_outer_before_template = "admin/acquirer_readers.html"
     when_empty = "An acquirer is the bank that authorises and settles a store's card sales."

@@ -8,6 +8,7 @@ from merchants.models import User
 from settlement.models import Channel
 from tests.backoffice.test_forms import filled
 from tests.backoffice.test_work import staff
+from tests.support.factories import StoreFactory
 from worklist.exceptions import Decision, resolve_exceptions
 from worklist.models import Alert, WorkException
 
@@ -68,3 +69,10 @@ def test_a_stored_secret_goes_to_no_new_address(save):
         assert "Enter it again" in save(typed).text
 
     assert (list(Acquirer.objects.values()), list(Channel.objects.values())) == before
+
+
+def test_an_account_with_both_kinds_of_funding_cannot_be_changed_to_stripe(save):
+    for funding in ("platform", "direct"):
+        StoreFactory(funding=funding, with_route__primary_id="summit")
+
+    assert "an acquirer for each kind" in save({"connector": "stripe"}).text

@@ -90,7 +90,7 @@ def test_the_payment_lists_queries_do_not_grow_and_never_count_it_all(staff, rea
     assert all("LIMIT" in sql for sql in few if "COUNT" in sql and "payments_payment" in sql)
 
 
-def test_staff_set_up_a_store_that_takes_a_tap(staff, store):
+def add_store(staff, store, **changes):
     form = staff.get(page(Merchant, "add")).context["adminform"].form
     defaults = {field.name: field.value() for field in form if field.value() is not None}
     inlines = {
@@ -106,7 +106,15 @@ def test_staff_set_up_a_store_that_takes_a_tap(staff, store):
         "terms-TOTAL_FORMS": 0,
     }
     values |= {f"fee_plans-0-{name}": value for name, value in fees.items()}
-    assert staff.post(page(Merchant, "add"), defaults | inlines | values).status_code == 302
+    return staff.post(page(Merchant, "add"), defaults | inlines | values | changes)
+
+
+def test_a_new_store_cannot_share_a_reported_account_with_the_other_funding(staff, store, payer):
+    assert "pays into one bank account" in add_store(staff, store, funding="direct").text
+
+
+def test_staff_set_up_a_store_that_takes_a_tap(staff, store):
+    assert add_store(staff, store).status_code == 302
 
     assert "2.5% + $0.30 a sale" in staff.get(page(Merchant, "change", "new_1")).text
 

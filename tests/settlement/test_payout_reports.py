@@ -10,11 +10,11 @@ from django.test.utils import CaptureQueriesContext
 
 from acquirers.events import ReportReady
 from acquirers.http import HttpConnector
-from acquirers.models import Acquirer, Route
+from acquirers.models import Route
 from core.problems import Refusal
 from funding.models import Deposit, Expectation, StatementAccount, Terms
 from funding.models.bank import account_digest
-from settlement import bookings, chargebacks, payout_reports, resolving
+from settlement import bookings, chargebacks, payout_reports, resolving, shared_accounts
 from settlement.formats import movements
 from settlement.models import Adjustment, Line, ResultFile
 from tests.support.books import balances, failed_checks, open_exceptions
@@ -342,12 +342,12 @@ def test_the_queries_for_a_chunk_of_sales_do_not_grow_with_it(payer, reader):
 
 def test_a_store_cannot_be_routed_to_an_account_that_pays_the_other_kind_of_funding(payer, reader):
     def route(**details):
-        return StoreFactory(**details).route
+        shared_accounts.check_route(StoreFactory(**details), primary=payer.acquirer)
 
-    route().full_clean()
-    route(funding="direct", currency="EUR").full_clean()
+    route()
+    route(funding="direct", currency="EUR")
     with pytest.raises(ValidationError, match="pays into one bank account"):
-        route(funding="direct").full_clean()
+        route(funding="direct")
 
 
 def test_a_row_that_cannot_be_retried_holds_up_no_other(payer, reader, night, monkeypatch):
@@ -372,16 +372,17 @@ def test_a_store_that_has_sold_on_an_account_keeps_the_other_kind_of_funding_off
     Route.objects.update(primary="summit", backup=None)
 
     with pytest.raises(ValidationError, match="pays into one bank account"):
-        StoreFactory(funding="direct").route.full_clean()
+        shared_accounts.check_route(StoreFactory(funding="direct"), primary=payer.acquirer)
 
 
 def test_an_account_with_both_kinds_of_funding_cannot_change_to_reported_payouts(payer, store):
     StoreFactory(funding="direct")
-    payer.acquirer.clean()
-    Acquirer.objects.filter(pk=payer.acquirer.pk).update(connector="iso8583")
+    connector = payer.acquirer.connector
+    shared_accounts.check_new_connector(payer.acquirer, connector)
+    payer.acquirer.connector = "iso8583"
 
     with pytest.raises(ValidationError, match="an acquirer for each kind"):
-        payer.acquirer.clean()
+        shared_accounts.check_new_connector(payer.acquirer, connector)
 
 
 @pytest.mark.parametrize("funding", ["platform", "direct"])
