@@ -31,7 +31,8 @@ class CallEnded:
     leaves_hold: bool = False
     """For a capture that has failed: the customer's money may still be on hold."""
     is_remade: bool = False
-    """The acquirer had failed this capture or refund, and has made it after all."""
+    """The acquirer had failed this capture or refund, and has made it after all. Only one that
+    reports its payouts may say so."""
 
 
 @dataclass(frozen=True, kw_only=True)

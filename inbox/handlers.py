@@ -19,7 +19,7 @@ from core.cards import masked
 from disputes import correspondence
 from inbox.models import InboundEvent
 from payments import notifications
-from settlement import late_failures, payout_reports
+from settlement import late_failures, payout_reports, remakes
 
 LONGEST_WAIT = timedelta(minutes=30)
 
@@ -63,9 +63,9 @@ def _dispatch(acquirer: Acquirer, event: Event, now: datetime) -> None:
 
 
 def _end_call(acquirer: Acquirer, event: CallEnded, now: datetime) -> None:
-    if failed := notifications.end_call(acquirer, event, now=now):
-        assert isinstance(event.answer, Declined)
-        if failed.refund:
-            late_failures.fail_refund(failed.refund, reason=event.answer.raw_code, now=now)
-        else:
-            late_failures.fail_capture(failed.payment, reason=event.answer.raw_code, now=now)
+    if not (call := notifications.end_call(acquirer, event, now=now)):
+        return
+    if isinstance(event.answer, Declined):
+        late_failures.fail_call(call, event.provider_ref, reason=event.answer.raw_code, now=now)
+    else:
+        remakes.book(call, event.answer, now=now)

@@ -37,7 +37,6 @@ from payments import (
 )
 from payments.attempts import NOTHING_TO_SAY, Interim, Outcome, Purpose, Send, Verdict
 from payments.models import Attempt, KeyedRequest, Payment
-from payments.models.attempt import SUPERSEDED
 from payments.steps import Step
 
 NO_ANSWER = "The bank has not answered. Repeat the request with the same key."
@@ -95,9 +94,7 @@ def take_outside_capture(step: Step, overtaken: Attempt, capture: Approved) -> R
     increment. That capture is the sale, and a register that asked for another total is told so."""
     payment = step.payment
     step.serve(overtaken)
-    step.overtake(overtaken)
-    overtaken.raw_code = SUPERSEDED
-    overtaken.resolve(Attempt.Status.FAILED, now=step.now)
+    step.supersede(overtaken)
     request, step.request = step.request, None
     apply(step, captures.made_outside(step, capture.amount), replace(capture, is_captured=False))
     step.request = request
@@ -164,6 +161,8 @@ def _take_approval(step: Step, attempt: Attempt, approved: Approved) -> Outcome:
         return _refuse_replay(step, attempt, approved)
     if not _is_what_was_asked(step.payment, attempt, approved):
         attempt.raw_code = "other_amount_approved"
+        if attempt.acquirer.is_traced and attempt.type != CallType.CAPTURE:
+            attempt.amount_to_reverse = approved.amount
         if tracing.is_reversible(attempt):
             return _decline_once_reversed(step, attempt, GENERIC)
         if attempt.type == CallType.AUTHORIZE and attempt.acquirer.is_traced:
@@ -330,6 +329,8 @@ def _take_reply_to_reversal(step: Step, attempt: Attempt, answer: Answer) -> Out
 
 def _record_reversal(step: Step, attempt: Attempt) -> None:
     """The record keeps the trace of the message that was taken back."""
-    old = {name: getattr(attempt, name) for name in ("stan", "rrn", "traced_at", "amount")}
-    record = attempts.new(step, Purpose.PRECAUTION, undoes=attempt, sends=1, **old)
+    old = {name: getattr(attempt, name) for name in ("stan", "rrn", "traced_at")}
+    record = attempts.new(
+        step, Purpose.PRECAUTION, amount=attempt.amount_at_bank, undoes=attempt, sends=1, **old
+    )
     record.resolve(Attempt.Status.SUCCESS, now=step.now)

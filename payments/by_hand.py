@@ -20,7 +20,7 @@ from core.problems import (
 from payments import services
 from payments.idempotency import Ask
 from payments.models import Payment
-from payments.refunds import Author, RefundOrder, remade
+from payments.refunds import Author, RefundOrder
 from payments.steps import Caller
 
 UNANSWERED = "The bank has not answered yet. Till will finish this by itself; do not repeat it."
@@ -29,7 +29,6 @@ NOT_REFUNDED = "Nothing was refunded."
 
 def refundable(payment: Payment) -> int:
     left = payment.amount_paid - payment.amount_refunded - payment.amount_disputed
-    left -= remade(payment.attempts.all())
     return 0 if payment.written_off_at else max(0, left)
 
 

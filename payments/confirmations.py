@@ -14,7 +14,7 @@ from acquirers.payouts import reports_payouts
 from acquirers.protocol import Approved, CallType
 from core import problems
 from core.money import Money
-from payments import answers, attempts, calls, captures, replays, tracing, unknowns
+from payments import answers, attempts, calls, captures, releases, replays, tracing, unknowns
 from payments.attempts import NOTHING_TO_SAY, Outcome, Purpose
 from payments.models import Attempt, Payment, PaymentState
 from payments.steps import Caller, Step
@@ -23,6 +23,7 @@ ONLY_A_CANCEL = (
     "Till is cancelling this hold, and goes on until the bank acknowledges that. If the bank has "
     'told you that it holds no money, choose "Confirm that the bank holds nothing".'
 )
+NO_STUCK_CAPTURE = "It has no capture that has been unanswered for an hour."
 SENDS_STOPPED = (
     "Till has stopped sending, but a message about this {call} may reach the bank until "
     "{time:%H:%M} UTC. If the call is still unanswered then, ask the bank anew and confirm again."
@@ -60,21 +61,19 @@ def confirm_release(payment: Payment, *, key: str = "", actor: str, now: datetim
 def confirm_capture(
     payment: Payment, *, amount: int | None = None, actor: str, now: datetime
 ) -> None:
-    """The bank has said that it took a capture: the stuck one, or one that now keeps the hold from
-    being cancelled. Till took that one for failed, or it was made on the acquirer's own site. Only
-    the last can have another `amount` than Till asked for.
+    """The bank has said that it took a capture: the stuck one, one that Till took for failed and
+    that now keeps the hold from being cancelled, or one on the acquirer's own site. Only the last
+    can have another `amount` than Till asked for.
 
     Where that cancel is a reversal that may still arrive, this takes a second confirmation.
     """
     stuck = _stuck(payment, now)
-    if seen := stuck.filter(type=CallType.CAPTURE).first():
-        if amount not in (None, seen.amount):
-            raise problems.Refusal(f"Till's capture is of {Money(seen.amount, payment.currency)}.")
-        _decide(seen, partial(_approve, reference=payment.provider_ref or ""), actor=actor, now=now)
+    if seen := stuck.filter(type__in=[CallType.CAPTURE, CallType.INCREMENT]).first():
+        _decide(seen, partial(_book_capture, amount=amount), actor=actor, now=now)
     elif seen := stuck.filter(purpose=Purpose.UNDO).first():
         _decide(seen, partial(_capture_instead, amount=amount), actor=actor, now=now)
     else:
-        raise problems.Refusal("It has no capture that has been unanswered for an hour.")
+        raise problems.Refusal(NO_STUCK_CAPTURE)
 
 
 def confirm_refund(
@@ -154,29 +153,50 @@ def _stop_sending(step: Step, attempt: Attempt) -> bool:
     return not attempt.sends_in_doubt or step.now >= attempt.last_arrival
 
 
+def _book_capture(step: Step, stuck: Attempt, *, amount: int | None) -> Outcome:
+    """Where Till files the sales, nobody else can capture a hold."""
+    payment, may_be_outside = step.payment, reports_payouts(stuck.acquirer)
+    if stuck.type == CallType.CAPTURE:
+        is_own = amount == stuck.amount and (stuck.sends_in_doubt or not may_be_outside)
+        if amount is None or is_own:
+            return _approve(step, stuck, reference=payment.provider_ref or "")
+        if not may_be_outside:
+            raise problems.Refusal(f"Till's capture is of {Money(stuck.amount, payment.currency)}.")
+    elif not may_be_outside:
+        raise problems.Refusal(NO_STUCK_CAPTURE)
+    capture = Approved(
+        provider_ref=payment.provider_ref or "",
+        amount=_captured_outside(step, amount),
+        raw_code=_signature(step),
+    )
+    return answers.take_outside_capture(step, stuck, capture)
+
+
+def _captured_outside(step: Step, amount: int | None) -> int:
+    payment = step.payment
+    most = payment.amount_authorized + captures.tip_limit(step.merchant, payment.amount_base)
+    if amount and amount > most:
+        raise problems.Refusal("That is more than the hold and the largest tip.")
+    return amount or payment.amount_as_held
+
+
 def _capture_instead(step: Step, cancel: Attempt, *, amount: int | None) -> Outcome:
-    """The one way in which a release is undone: the bank had taken the money before it began."""
+    """The release is undone, since the bank had taken the money before it began."""
     payment = step.payment
     sent = [each for each in step.attempts if each.type == CallType.CAPTURE and each.sends_in_doubt]
     own = next((each for each in reversed(sent) if amount in (None, each.amount)), None)
-    # Where Till files the sales, nobody else can capture a hold.
-    may_be_outside = reports_payouts(cancel.acquirer) and cancel.sends_in_doubt > 0
-    if not (own or may_be_outside) or payment.state != PaymentState.AUTHORIZED:
+    if not (own or reports_payouts(cancel.acquirer)) or payment.state != PaymentState.AUTHORIZED:
         raise problems.Refusal("No such capture of Till's has reached the bank.")
-    most = payment.amount_authorized + captures.tip_limit(step.merchant, payment.amount_base)
-    if not own and amount and amount > most:
-        raise problems.Refusal("That is more than the hold and the largest tip.")
     # Such a bank may let a reversal take back a hold that it has already captured.
     if cancel.acquirer.is_traced and not _stop_sending(step, cancel):
         return NOTHING_TO_SAY
-    cancel.resolve(Attempt.Status.FAILED, now=step.now)
-    payment.release_began_at = payment.release_reason = payment.decline_code = None
+    releases.withdraw(step)
     if own:
         capture = attempts.new(
             step, Purpose.CAPTURE, amount=own.amount, tip=own.tip, sends_in_doubt=1
         )
     else:
-        capture = captures.made_outside(step, amount or payment.amount_as_held)
+        capture = captures.made_outside(step, _captured_outside(step, amount))
     return _approve(step, capture, reference=payment.provider_ref or "")
 
 

@@ -111,6 +111,27 @@ def fail_capture(step: Step, *, counts_in_deposit: bool) -> None:
     step.announce(EventType.CAPTURE_FAILED)
 
 
+def remake_capture(step: Step) -> None:
+    """The acquirer has made the failed capture after all. The caller reverses the failure."""
+    payment = step.payment
+    payment.written_off_at = None
+    if payment.amount_refunded < payment.amount_captured:
+        step.move(payment.return_to_settled if payment.settled_at else payment.return_to_captured)
+    elif payment.state != PaymentState.REFUNDED:
+        step.move(payment.refund_in_full)
+    step.announce(EventType.CAPTURE_REMADE)
+
+
+def remake_refund(step: Step, refund: Refund) -> None:
+    """Likewise for a refund. Only one that had settled is still in a part."""
+    if refund.batch_part_id:
+        refund.remake_as_settled()
+    else:
+        refund.remake()
+    _recount_refunds(step, refund)
+    step.announce(EventType.REFUND_REMADE, refund_id=refund.id)
+
+
 def unfiled_refunds(step: Step) -> list[Refund]:
     """Oldest first, and locked, so that the night cannot claim them."""
     refunds = list(step.payment.refunds.select_for_update(no_key=True).order_by("pk"))

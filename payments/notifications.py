@@ -14,10 +14,20 @@ from acquirers.models import Acquirer
 from acquirers.protocol import Approved, CallType, Declined, TryLater
 from core import problems
 from core.money import Money
-from payments import answers, attempts, calls, captures, recovery, references, reversals
+from payments import (
+    answers,
+    attempts,
+    calls,
+    captures,
+    recovery,
+    references,
+    releases,
+    remakes,
+    reversals,
+)
 from payments.attempts import NOTHING_TO_SAY, Outcome, Purpose
-from payments.models import Attempt, PaymentState, RefundState
-from payments.models.attempt import MADE_OUTSIDE, REMADE, SUPERSEDED
+from payments.models import Attempt, Payment, PaymentState, RefundState
+from payments.models.attempt import SUPERSEDED
 from payments.steps import WEBHOOK, Caller, Step
 from webhooks.models import EventType
 from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
@@ -25,10 +35,7 @@ from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
 
 MOVE_MONEY = (CallType.CAPTURE, CallType.REFUND)
-TO_PUT_RIGHT = (
-    "Till's books still have it as failed. They are put right as its payout comes: book the "
-    "payout's row to the store, or accept the bank's amount if an adjustment_missing names it."
-)
+END_THE_HOLD = (CallType.CAPTURE, CallType.CANCEL)
 
 
 def ask_reader(acquirer: Acquirer, reader: str, *, now: datetime) -> None:
@@ -59,70 +66,97 @@ def hear_issuer(acquirer: Acquirer, event: IssuerApproved, *, now: datetime) -> 
 def end_call(acquirer: Acquirer, event: CallEnded, *, now: datetime) -> Attempt | None:
     """Apply the acquirer's last word on a call.
 
-    Gives the attempt if it is a capture or refund that had succeeded and has now failed. By then
-    the money may be in a payout, so the caller has `settlement` take it back.
+    Gives the attempt if it is a capture or refund that had succeeded, and that has now failed or
+    been made anew. By then the money may be in a payout, so the caller has `settlement` book that.
     """
     attempt = _find_call(acquirer, event)
-    if event.is_remade and _hear_remake(acquirer, event, attempt, now):
-        return None
+    if event.is_remade and (remade := _find_remade(acquirer, event, attempt)):
+        return remade
     if attempt is None:
-        if event.type == CallType.AUTHORIZE and isinstance(event.answer, Approved):
-            _report_unknown_approval(acquirer, event.key, event.answer, now)
-        elif event.type == CallType.CAPTURE and isinstance(event.answer, Approved):
-            _hear_outside_capture(acquirer, event.hold_ref, event.answer, now)
-        return None
+        return _hear_outside_call(acquirer, event, now)
     _drive(attempt, lambda step, each: _take_last_word(step, each, event.answer), now)
     attempt.refresh_from_db()
     has_failed_late = attempt.status == Attempt.Status.SUCCESS and isinstance(
         event.answer, Declined
     )
-    if has_failed_late and event.leaves_hold:
-        if _stands_as_captured_outside(attempt, now):
-            return None
+    if not has_failed_late or attempt.type not in MOVE_MONEY:
+        return None
+    if remakes.outlasts_failure(attempt, event.provider_ref):
+        if attempt.type == CallType.CAPTURE:
+            _keep_as_captured_outside(attempt, now)
+        return None
+    if event.leaves_hold:
         _drive(attempt, reversals.free_failed_capture, now)
-    return attempt if has_failed_late and attempt.type in MOVE_MONEY else None
+    return attempt
 
 
-def _hear_outside_capture(
-    acquirer: Acquirer, hold_ref: str | None, approval: Approved, now: datetime
-) -> None:
-    """Someone has captured one of Till's holds on the acquirer's own site."""
+def _hear_outside_call(acquirer: Acquirer, event: CallEnded, now: datetime) -> Attempt | None:
+    """It is none of Till's calls. Gives Till's failed capture, if this one takes its place."""
+    if not isinstance(approval := event.answer, Approved):
+        return None
+    if event.type == CallType.AUTHORIZE:
+        _report_unknown_approval(acquirer, event.key, approval, now)
+        return None
+    held = references.payments_of(acquirer, event.hold_ref).filter(amount_authorized__gt=0)
+    calls_made = Attempt.objects.filter(payment__in=held, status=Attempt.Status.SUCCESS)
+    if not (hold := calls_made.filter(type=CallType.AUTHORIZE).first()):
+        return None
+    if event.type == CallType.CANCEL:
+        _drive(hold, lambda step, _: _release_as_cancelled(step, approval), now)
+    elif event.type == CallType.CAPTURE:
+        _drive(hold, lambda step, each: _book_outside_capture(step, each, approval), now)
+        failed = calls_made.filter(type=CallType.CAPTURE, payment__written_off_at__isnull=False)
+        if _is_usable(hold.payment, approval):
+            return failed.first()
+    return None
 
-    def book(step: Step, hold: Attempt) -> Outcome:
-        payment = step.payment
-        if any(each.provider_ref == approval.provider_ref for each in step.attempts):
-            return NOTHING_TO_SAY
-        is_live = payment.state == PaymentState.AUTHORIZED and not payment.release_began_at
-        currency = approval.currency or payment.currency
-        is_usable = currency == payment.currency and approval.amount > 0
-        if is_live and is_usable:
-            if own := next((it for it in step.unresolved if it.type == CallType.CAPTURE), None):
-                return answers.take_outside_capture(step, own, approval)
-            return answers.apply(step, captures.made_outside(step, approval.amount), approval)
-        if payment.captured_at and is_usable:
-            record = _record(step, approval, MADE_OUTSIDE)
-            if payment.written_off_at:
-                return _tell_of_remade_capture(step, record)
-        detail = (
-            f"{Money(approval.amount, currency)} of {hold_ref} was captured outside Till, as "
-            f"{approval.provider_ref}. Till has not booked it, since it had itself begun to "
-            "capture or release the hold, or holds another currency."
-        )
-        _tell_people(step, ExceptionKind.STRAY_APPROVAL, hold, detail)
+
+def _release_as_cancelled(step: Step, approval: Approved) -> Outcome:
+    """Someone has cancelled the hold on the acquirer's own site, so no call on it can succeed."""
+    if step.payment.state != PaymentState.AUTHORIZED:
+        return NOTHING_TO_SAY  # If Till has sent a capture, that fails by a webhook of its own.
+    for attempt in step.unresolved:
+        if attempt.changes_the_hold:
+            step.supersede(attempt)
+    releases.commit(step, Payment.ReleaseReason.REQUESTED)
+    return answers.apply(step, reversals.cancel_of_hold(step), approval)
+
+
+def _book_outside_capture(step: Step, hold: Attempt, approval: Approved) -> Outcome:
+    """Someone has captured the hold on the acquirer's own site. A cancel that the store has asked
+    for goes on, and refunds that capture. Any other release that has yet to end gives way."""
+    payment, is_usable = step.payment, _is_usable(step.payment, approval)
+    if any(each.provider_ref == approval.provider_ref for each in step.attempts):
         return NOTHING_TO_SAY
+    is_wanted = payment.release_reason != Payment.ReleaseReason.REQUESTED
+    if payment.state == PaymentState.AUTHORIZED and is_wanted and is_usable:
+        if payment.release_began_at:
+            releases.withdraw(step)
+        if own := next((it for it in step.unresolved if it.type == CallType.CAPTURE), None):
+            return answers.take_outside_capture(step, own, approval)
+        return answers.apply(step, captures.made_outside(step, approval.amount), approval)
+    if payment.captured_at and is_usable:
+        if payment.written_off_at:
+            return NOTHING_TO_SAY  # `settlement` records it, as it puts the sale back.
+        remakes.record(step, approval)
+    detail = (
+        f"{Money(approval.amount, approval.currency or payment.currency)} of "
+        f"{payment.provider_ref} was captured outside Till, as {approval.provider_ref}. Till has "
+        "not booked it, since it had itself captured or released the hold, or holds another "
+        "currency."
+    )
+    _tell_people(step, ExceptionKind.STRAY_APPROVAL, hold, detail)
+    return NOTHING_TO_SAY
 
-    held = references.payments_of(acquirer, hold_ref).filter(amount_authorized__gt=0)
-    holds = Attempt.objects.filter(payment__in=held, type=CallType.AUTHORIZE)
-    if hold := holds.order_by("number").last():
-        _drive(hold, book, now)
+
+def _is_usable(payment: Payment, capture: Approved) -> bool:
+    return capture.currency in (None, payment.currency) and capture.amount > 0
 
 
-def _stands_as_captured_outside(failed: Attempt, now: datetime) -> bool:
-    """Till's capture has failed because one on the acquirer's own site came first. The customer
-    has paid, so the sale stays, and its payout brings any difference before a person."""
-    records = failed.payment.attempts.filter(raw_code=MADE_OUTSIDE)
-    if failed.payment.written_off_at or not (outside := records.order_by("number").first()):
-        return False
+def _keep_as_captured_outside(failed: Attempt, now: datetime) -> None:
+    """Till's capture has failed, but the acquirer has made another. The customer has paid, so the
+    sale stays, and its payout brings any difference before a person."""
+    outside = remakes.of(failed.payment)[-1]
     paid, booked = Money(outside.amount, failed.currency), Money(failed.amount, failed.currency)
 
     def tell(step: Step, capture: Attempt) -> Outcome:
@@ -143,66 +177,21 @@ def _stands_as_captured_outside(failed: Attempt, now: datetime) -> bool:
         occasion__in=failed.payment.attempts.filter(type=CallType.AUTHORIZE).values("pk"),
         detail__contains=outside.provider_ref,
     )
-    return True
 
 
-def _hear_remake(
-    acquirer: Acquirer, event: CallEnded, named: Attempt | None, now: datetime
-) -> bool:
-    """The acquirer has made a capture or refund that it had failed. The store must hear at once,
-    or it will charge or refund its customer again. Says whether that call was Till's."""
-    approval = event.answer
-    assert isinstance(approval, Approved)
+def _find_remade(acquirer: Acquirer, event: CallEnded, named: Attempt | None) -> Attempt | None:
+    """The call of Till's that the acquirer had failed and has now made, if it was Till's."""
+    assert isinstance(event.answer, Approved)
     made = [named] if named else _calls_on_hold(acquirer, event.type, event.hold_ref or "")
+    if named and not named.processed_at:
+        raise TryLater(f"The {event.type} that is remade has no answer yet.")
     made = [it for it in made if it.status == Attempt.Status.SUCCESS]
-    made = [it for it in made if it.amount == approval.amount]
-    if not made:
-        return False
-    if not (failed := [it for it in made if _has_failed_late(it)]):
-        raise TryLater(f"Till has not heard of the failure of the {event.type} that is remade.")
-
-    def tell(step: Step, call: Attempt) -> Outcome:
-        records = (each for each in step.attempts if each.raw_code in (MADE_OUTSIDE, REMADE))
-        if any(each.provider_ref == approval.provider_ref for each in records):
-            return NOTHING_TO_SAY
-        if not call.refund_id:
-            return _tell_of_remade_capture(step, _record(step, approval, MADE_OUTSIDE))
-        detail = (
-            f"{acquirer.id} has made the failed refund {call.refund_id} after all, as "
-            f"{approval.provider_ref}. The customer has {Money(call.amount, call.currency)} back, "
-            f"and has had it twice if the store has given it anew. {TO_PUT_RIGHT}"
-        )
-        _tell_people(step, ExceptionKind.STRAY_APPROVAL, _record(step, approval, REMADE), detail)
-        step.announce(EventType.REFUND_REMADE, refund_id=call.refund_id)
-        return NOTHING_TO_SAY
-
-    _drive(failed[-1], tell, now)
-    return True
-
-
-def _has_failed_late(call: Attempt) -> bool:
-    if call.refund:
-        return bool(call.refund.state == RefundState.FAILED)
-    return call.payment.written_off_at is not None
-
-
-def _tell_of_remade_capture(step: Step, record: Attempt) -> Outcome:
-    detail = (
-        f"{record.acquirer_id} has captured {Money(record.amount, step.payment.currency)} of this "
-        f"written-off sale after all, as {record.provider_ref}. The customer has paid, and has "
-        f"paid twice if the store has charged them anew. {TO_PUT_RIGHT}"
-    )
-    _tell_people(step, ExceptionKind.STRAY_APPROVAL, record, detail)
-    step.announce(EventType.CAPTURE_REMADE)
-    return NOTHING_TO_SAY
-
-
-def _record(step: Step, approval: Approved, raw_code: str) -> Attempt:
-    """Keep with the payment what the acquirer has done, and the books do not have."""
-    record = attempts.new(step, Purpose.INQUIRY, amount=approval.amount, raw_code=raw_code)
-    record.provider_ref = approval.provider_ref
-    record.resolve(Attempt.Status.SUCCESS, now=step.now)
-    return record
+    made = [it for it in made if it.amount == event.answer.amount]
+    if made and not named and event.type == CallType.REFUND:  # Only its failure tells which.
+        made = [it for it in made if it.refund and it.refund.state == RefundState.FAILED]
+        if not made:
+            raise TryLater("Till has not heard of the failure of the refund that is remade.")
+    return made[-1] if made else None
 
 
 def _checkouts(acquirer: Acquirer) -> QuerySet[Attempt]:
@@ -220,15 +209,21 @@ def _find_call(acquirer: Acquirer, event: CallEnded) -> Attempt | None:
     is_failed_refund = event.type == CallType.REFUND and isinstance(event.answer, Declined)
     cancels = _calls_on_hold(acquirer, CallType.CANCEL, event.hold_ref) if is_failed_refund else []
     for attempt in reversed(calls_on_hold + cancels):
-        is_named = event.provider_ref is not None and attempt.provider_ref == event.provider_ref
-        if is_named or attempt.bank_key == event.key:
+        if event.provider_ref in _references_of(attempt) or attempt.bank_key == event.key:
             return attempt
-    # A capture that has been made is the sale, whatever becomes of one that Till has under way.
-    is_captured = event.type == CallType.CAPTURE and isinstance(event.answer, Approved)
-    if not is_captured and any(not attempt.processed_at for attempt in calls_on_hold + cancels):
+    # A capture or cancel that has been made ends the hold, whatever Till has under way.
+    has_ended = event.type in END_THE_HOLD and isinstance(event.answer, Approved)
+    if not has_ended and any(not attempt.processed_at for attempt in calls_on_hold + cancels):
         raise TryLater(f"A {event.type} on this hold has no answer yet.")
     # Otherwise it was made on the acquirer's own site, and its payout report will show it.
     return cancels[-1] if cancels else None
+
+
+def _references_of(call: Attempt) -> set[str]:
+    """Its own, and those under which the acquirer has made it anew."""
+    has_moved_money = call.type in MOVE_MONEY and call.status == Attempt.Status.SUCCESS
+    made_anew = remakes.of(call.refund or call.payment) if has_moved_money else []
+    return {each.provider_ref for each in (call, *made_anew) if each.provider_ref}
 
 
 def _calls_on_hold(acquirer: Acquirer, call_type: CallType, hold_ref: str) -> list[Attempt]:

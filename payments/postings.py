@@ -89,8 +89,8 @@ def _journal(
 ) -> list[Model]:
     source_id = source_id or payment.id
     posting_key = f"{kind}:{source_id}" + (f":{once_per}" if once_per else "")
-    if kind == JournalKind.REFUND_FAILED:  # A refund that was revived may fail again.
-        posting_key = next_key(posting_key)
+    if kind in (JournalKind.CAPTURE_FAILED, JournalKind.REFUND_FAILED):
+        posting_key = next_key(posting_key)  # What was revived or remade may fail again.
     return journal_rows(
         kind=kind,
         posting_key=posting_key,

@@ -1,6 +1,5 @@
 """Give back some or all of a sale. The store still pays the sale's fee."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 from django.db.models import F, Sum
@@ -12,7 +11,6 @@ from payments import attempts, failures, postings, replays
 from payments.attempts import Outcome, Purpose, Verdict
 from payments.documents import refund_document
 from payments.models import Attempt, PaymentState, Refund, RefundState
-from payments.models.attempt import REMADE
 from payments.steps import Caller, Step
 from webhooks.models import EventType
 
@@ -94,11 +92,6 @@ def finish(step: Step, attempt: Attempt, verdict: Verdict) -> Outcome:
     return step.answer(201, refund_document(refund))
 
 
-def remade(calls: Iterable[Attempt]) -> int:
-    """What the customer has had back through refunds that the books still have as failed."""
-    return sum(each.amount for each in calls if each.raw_code == REMADE)
-
-
 def _author_of(caller: Caller) -> Author:
     if not (key := caller.key):
         return Author(name=caller.name)
@@ -119,7 +112,7 @@ def _tip_share(step: Step, order: RefundOrder) -> int:
     if tip > order.amount:
         fault = {"/tip": "The amount is the total, so the tip cannot exceed it."}
         raise problems.InvalidRequest(fault, payment_id=payment.id)
-    given_back = taken["total"] + payment.amount_disputed + remade(step.attempts)
+    given_back = taken["total"] + payment.amount_disputed
     still_paid = max(0, payment.amount_paid - given_back)
     if order.amount > still_paid:
         detail = f"At most {still_paid} may still be refunded."

@@ -1,5 +1,5 @@
 """Give a hold back. A release is committed before the bank is called, and is never undone,
-unless the bank tells a person that it had captured the hold (`confirmations`)."""
+unless the bank says, by webhook or to a person, that it had captured the hold."""
 
 from acquirers.protocol import Approved, NextAction
 from core import problems
@@ -82,6 +82,15 @@ def commit(step: Step, reason: Reason) -> None:
     if payment.next_action:
         payment.next_action = NextAction.WAIT
     step.write(payment)
+
+
+def withdraw(step: Step) -> None:
+    """The bank had taken the money, so it cannot release it. The caller books that capture."""
+    payment = step.payment
+    for attempt in step.unresolved:
+        if attempt.purpose == Purpose.UNDO:
+            step.supersede(attempt)
+    payment.release_began_at = payment.release_reason = payment.decline_code = None
 
 
 def proceed(step: Step) -> Outcome:

@@ -162,8 +162,13 @@ class Step:
         for attempt in self.attempts:
             if attempt.awaits_the_issuer:
                 self.take_over(attempt)
-                attempt.raw_code = SUPERSEDED
-                attempt.resolve(Attempt.Status.FAILED, now=self.now)
+                self.supersede(attempt)
+
+    def supersede(self, attempt: Attempt) -> None:
+        """Something else has decided the hold's fate, so this call's answer no longer matters."""
+        self.overtake(attempt)
+        attempt.raw_code = SUPERSEDED
+        attempt.resolve(Attempt.Status.FAILED, now=self.now)
 
     def take_over(self, attempt: Attempt) -> None:
         """From now on, an owner whose lease has run out can no longer finish this attempt."""

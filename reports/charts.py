@@ -105,7 +105,7 @@ def sold_on(day: date) -> Q:
 def capture_stands() -> Q:
     """Leaves out the sales whose capture has failed, as the day report does."""
     failure = Journal.objects.filter(source_id=OuterRef("pk"), kind=JournalKind.CAPTURE_FAILED)
-    return Q(written_off_at=None) | Q(~Exists(failure))
+    return Q(written_off_at=None) | Q(~Exists(failure.filter(reversed_by=None)))
 
 
 def day_of(text: str | None) -> date | None:

@@ -85,6 +85,11 @@ class Controls:
     def fail_refunds(self, token: str) -> Any:
         return self._ask("POST", "late_failures", {"token": token, "type": "refund"})["references"]
 
+    def remake(self, token: str, call: str, *, new_references: bool = False) -> Any:
+        """The call is "capture" or "refund"."""
+        body = {"token": token, "type": call, "new_references": new_references}
+        return self._ask("POST", "remakes", body)["references"]
+
     def collect_webhooks(self, protocol: str) -> Any:
         """Those that wait, each with its `headers` and `body`. The sandbox then forgets them."""
         return self._ask("DELETE", f"webhooks/{protocol}")["webhooks"]

@@ -20,7 +20,7 @@ from acquirers.protocol import TryLater
 from core.money import Money
 from core.rows import persist
 from merchants.models import Merchant
-from payments import references
+from payments import references, remakes
 from payments.models import Payment, Refund, RefundState
 from settlement import (
     chargebacks,
@@ -28,6 +28,7 @@ from settlement import (
     late_failures,
     payees,
     postings,
+    remade_rows,
     returned_payouts,
     reversed_checkouts,
 )
@@ -51,6 +52,7 @@ EXPLAINED = "The books now explain it."
 def set_aside(report: ResultFile, chunk: list[ResultRow], *, now: datetime) -> list[ResultLine]:
     """Keep the chunk's adjustments, and give the rest. They are posted after all the report's
     lines, so that a sale settles before the row that takes it back."""
+    chunk = remade_rows.sort_out(report, chunk)
     lineless = without_lines(report, [row for row in chunk if isinstance(row, ResultLine)])
     lines, others = [], []
     for row in chunk:
@@ -192,6 +194,14 @@ class Poster:
             provider_ref=row.reference,
             currency=row.currency,
         )
+        line_kind = Kind.REFUND if row.kind in (Kind.REFUND, Kind.REFUND_FAILURE) else Kind.SALE
+        if source := remade_rows.sources(self.report, [row.reference]).get(
+            (line_kind, row.reference)
+        ):
+            sales, refunds = (
+                Payment.objects.filter(pk=source.id),
+                Refund.objects.filter(pk=source.id),
+            )
         with suppress(TryLater):
             if row.kind in (Kind.REFUND, Kind.REFUND_FAILURE) and (refund := refunds.first()):
                 return self._match_refund(row, refund)
@@ -203,30 +213,34 @@ class Poster:
         return False
 
     def _match_sale(self, row: Adjustment, sale: Payment) -> bool:
-        """A sale that has failed is paid out at most once, and taken back at most once."""
-        sign = 1 if row.kind == Kind.SALE else -1
-        line = _live_line(sale)
+        """A sale is paid out at most once and taken back at most once, and once more for each
+        time that it was made anew. Only the last of its failures leaves it failed."""
+        sign, line = 1 if row.kind == Kind.SALE else -1, _live_line(sale)
+        made_anew = [each.amount for each in remakes.of(sale)]
+        same = sale.adjustments.filter(kind=row.kind, reference__in=[sale.provider_ref, sale.id])
+        spare = len(made_anew) - same.count() - bool(line and row.kind == Kind.SALE)
         if (
-            row.amount != sign * sale.amount_captured
-            or sale.adjustments.filter(kind=row.kind, reference=row.reference).exists()
-            or (line and (row.kind == Kind.SALE or line.status == Line.Status.WRITTEN_OFF))
+            sign * row.amount not in (sale.amount_captured, *made_anew)
+            or spare < 0
+            or (line and line.status == Line.Status.WRITTEN_OFF)
         ):
             return False
-        late_failures.fail_capture(sale, reason=REASON, now=self.now)
+        if row.kind == Kind.CAPTURE_FAILURE and not spare:
+            late_failures.fail_capture(sale, reason=REASON, now=self.now)
         row.payment = sale
         return True
 
     def _match_refund(self, row: Adjustment, refund: Refund) -> bool:
-        """Likewise, a refund that has failed is withheld and given back at most once each. One
-        that settled short may come back for what was posted."""
+        """Likewise for a refund. One that settled short may come back for what was posted."""
         sign = -1 if row.kind == Kind.REFUND else 1
-        if (
-            sign * row.amount not in (refund.amount, refund.amount - refund.amount_unposted)
-            or refund.payment.adjustments.filter(kind=row.kind, refund=refund).exists()
-            or (row.kind == Kind.REFUND and _live_line(refund))
-        ):
+        same = refund.payment.adjustments.filter(kind=row.kind, refund=refund)
+        is_on_a_line = bool(row.kind == Kind.REFUND and _live_line(refund))
+        spare = len(remakes.of(refund)) - same.count() - is_on_a_line
+        is_whole = sign * row.amount in (refund.amount, refund.amount - refund.amount_unposted)
+        if not is_whole or spare < 0:
             return False
-        late_failures.fail_refund(refund, reason=REASON, now=self.now)
+        if row.kind == Kind.REFUND_FAILURE and not spare:
+            late_failures.fail_refund(refund, reason=REASON, now=self.now)
         row.payment, row.refund = refund.payment, refund
         row.earlier_journal_id = earlier_books.unclaimed(
             earlier_books.moved_early([refund.id]), row

@@ -25,6 +25,9 @@ UNCLEARED = """
     UNION
         SELECT coalesce(refund.payment_id, source_id), source_id FROM settlement_line
         LEFT JOIN payments_refund refund ON refund.id = source_id WHERE status = 'returned'
+    UNION
+        SELECT subject_id, exception_id FROM settlement_waiver
+        JOIN worklist_workexception raised ON raised.id = exception_id
     ), posted AS (
         SELECT payment_id, journal.* FROM source JOIN ledger_journal journal USING (source_id)
         WHERE kind IN (

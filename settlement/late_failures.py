@@ -18,8 +18,8 @@ from django.db import transaction
 from acquirers.payouts import reports_payouts
 from acquirers.protocol import TryLater
 from core.money import Money
-from payments import corrections
-from payments.models import Payment, Refund, RefundState
+from payments import corrections, remakes
+from payments.models import Attempt, Payment, Refund, RefundState
 from payments.steps import Caller, Step
 from settlement import postings
 from settlement.locks import lock_answers
@@ -30,9 +30,20 @@ from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
 
 
+def fail_call(call: Attempt, reference: str | None, *, reason: str, now: datetime) -> None:
+    """Opens a transaction. A webhook has failed the capture or refund with this reference."""
+    with locked(call.payment, call.refund_id or call.payment_id, now):
+        if remakes.outlasts_failure(call, reference):  # It was made anew just now.
+            return
+        if call.refund:
+            fail_refund(call.refund, reason=reason, now=now)
+        else:
+            fail_capture(call.payment, reason=reason, now=now)
+
+
 def fail_capture(payment: Payment, *, reason: str, now: datetime) -> None:
     """Opens a transaction, or joins the caller's. The customer has not paid after all."""
-    with _locked(payment, payment.id, now) as (step, line):
+    with locked(payment, payment.id, now) as (step, line):
         payment = step.payment
         if payment.written_off_at:
             return
@@ -51,12 +62,12 @@ def fail_capture(payment: Payment, *, reason: str, now: datetime) -> None:
         if payment.amount_refunded:
             refunded = Money(payment.amount_refunded, payment.currency)
             detail += f" Refunds of {refunded} still stand. Check whether they went out."
-        _raise(step, ExceptionKind.CAPTURE_FAILED, payment.id, detail)
+        _raise(step, ExceptionKind.CAPTURE_FAILED, payment, detail)
 
 
 def fail_refund(refund: Refund, *, reason: str, now: datetime) -> None:
     """Opens a transaction, or joins the caller's. The customer has not had it after all."""
-    with _locked(refund.payment, refund.id, now) as (step, line):
+    with locked(refund.payment, refund.id, now) as (step, line):
         refund = Refund.objects.get(pk=refund.pk)
         if refund.state == RefundState.FAILED:
             return
@@ -68,11 +79,11 @@ def fail_refund(refund: Refund, *, reason: str, now: datetime) -> None:
         corrections.fail_refund(step, refund, counts_in_deposit=returns_now)
         amount = Money(refund.amount, refund.currency)
         detail = f"The customer of {refund.payment_id} never got {amount} back ({reason})."
-        _raise(step, ExceptionKind.REFUND_FAILED, refund.id, detail)
+        _raise(step, ExceptionKind.REFUND_FAILED, refund, detail)
 
 
 @contextmanager
-def _locked(payment: Payment, source_id: str, now: datetime) -> Iterator[tuple[Step, Line | None]]:
+def locked(payment: Payment, source_id: str, now: datetime) -> Iterator[tuple[Step, Line | None]]:
     """In the night's order: the acquirer's reports, the live line, and then the payment."""
     with transaction.atomic():
         lock_answers(payment.acquirer_id)
@@ -103,12 +114,14 @@ def _end_line(step: Step, source: Payment | Refund, line: Line | None) -> bool:
     return False
 
 
-def _raise(step: Step, kind: ExceptionKind, subject_id: str, detail: str) -> None:
+def _raise(step: Step, kind: ExceptionKind, source: Payment | Refund, detail: str) -> None:
+    made_anew = remakes.of(source)
     finding = Finding(
         kind=kind,
         severity=WorkException.Severity.HIGH,
         merchant_id=step.merchant.id,
-        subject_id=subject_id,
+        subject_id=source.id,
+        occasion=made_anew[-1].id if made_anew else "",
         detail=detail,
     )
     raise_exceptions([finding], now=step.now)

@@ -13,7 +13,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from acquirers.models import Acquirer
 from core.cards import masked
 from ledger.models import Account
-from settlement import adjustments, matching, self_settling
+from settlement import adjustments, matching, remade_rows, self_settling
 from settlement.formats.records import ResultLine
 from settlement.locks import lock_answers
 from settlement.matching import AWAITED, LINE_KINDS, OurLine
@@ -30,7 +30,7 @@ def retry(acquirer: Acquirer, *, now: datetime) -> None:
         with transaction.atomic(durable=True):
             lock_answers(acquirer.id)
             if stray := waiting.filter(pk=stray_id).first():
-                _retry(stray, now)
+                retry_one(stray, now)
 
 
 def match(stray: StrayLine, line: Line, *, now: datetime) -> None:
@@ -62,10 +62,14 @@ def _waiting(acquirer: Acquirer) -> QuerySet[StrayLine]:
     )
 
 
-def _retry(stray: StrayLine, now: datetime) -> None:
+def retry_one(stray: StrayLine, now: datetime) -> None:
+    """Requires a transaction with the acquirer's answers locked."""
     report, decision = stray.result, Decision(by="night", reason=adjustments.EXPLAINED, now=now)
-    theirs = ResultLine(stray.kind, stray.their_id, True, stray.amount_posted or 0, "")
-    if report.payout is not None and adjustments.without_lines(report, [theirs]):
+    stated = ResultLine(stray.kind, stray.their_id, True, stray.amount_posted or 0, "")
+    [theirs] = remade_rows.sort_out(report, [stated])
+    if not isinstance(theirs, ResultLine) or (
+        report.payout is not None and adjustments.without_lines(report, [theirs])
+    ):
         adjustments.post_rows(report, [Adjustment.of(stray)], now=now)
     else:
         lines, _ = self_settling.take_lines(report, [theirs], now=now)

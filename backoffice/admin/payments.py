@@ -206,7 +206,7 @@ class PaymentAdmin(RecordAdmin):
         unanswered = set(record.attempts.filter(processed_at=None).values_list("type", flat=True))
         sent_captures = record.attempts.filter(type="capture", sends_in_doubt__gt=0)
         may_be_captured = sent_captures.exists() or (
-            "cancel" in unanswered and record.amount_authorized and reports_payouts(record.acquirer)
+            record.amount_authorized and reports_payouts(record.acquirer)
         )
         is_on_reader = record.is_checkout and record.state in UNDECIDED
         is_customers_turn = record.state == PaymentState.PENDING and not record.release_began_at

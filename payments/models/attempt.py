@@ -20,13 +20,13 @@ ONE_CHECKOUT_PER_READER = "one_checkout_per_reader"
 STOPPED = "stopped_by_till"
 """The `raw_code` of an attempt that a brake kept from the bank."""
 SUPERSEDED = "superseded"
-"""That of an increment for which a capture or a cancel did not wait, or of a call that a capture on
-the acquirer's own site has overtaken."""
+"""That of an increment for which a capture or a cancel did not wait, or of a call that a capture or
+a cancel on the acquirer's own site has overtaken."""
 MADE_OUTSIDE = "captured_outside"
-"""That of the record of a capture on the acquirer's own site, heard of after Till had booked its
-own. Such a record is an inquiry, since it moves nothing in the books."""
+"""That of the record of a capture that the acquirer has made besides Till's own (`remakes`)."""
 REMADE = "refund_remade"
 """That of the like record of a refund that the acquirer had failed, and has made after all."""
+REMAKES = [MADE_OUTSIDE, REMADE]
 
 
 class KeyedRequest(models.Model):
@@ -140,6 +140,9 @@ class Attempt(models.Model):
     purpose = models.CharField(choices=Purpose)
     status = models.CharField(choices=Status, default=Status.INITIATED)
     amount = models.PositiveBigIntegerField(help_text="As asked; once approved, as approved.")
+    amount_to_reverse = models.PositiveBigIntegerField(
+        null=True, help_text="What the bank approved, where Till could not take that amount."
+    )
     tip = models.PositiveBigIntegerField(default=0)
     bank_key = models.CharField()
     undoes = models.ForeignKey(
@@ -185,6 +188,7 @@ class Attempt(models.Model):
             models.Index(
                 fields=["undoes_ref"], name="named_cancels", condition=Q(undoes_ref__isnull=False)
             ),
+            models.Index(fields=["acquirer"], name="remakes", condition=Q(raw_code__in=REMAKES)),
         ]
         constraints = [
             models.CheckConstraint(
@@ -223,7 +227,8 @@ class Attempt(models.Model):
             ),
             triggers.frozen(
                 "outcome_is_final",
-                *("status", "amount", "tip", "most_capturable", "provider_ref"),
+                *("status", "amount", "amount_to_reverse", "tip"),
+                *("most_capturable", "provider_ref"),
                 once="OLD.processed_at IS NOT NULL",
             ),
         ]
@@ -234,6 +239,11 @@ class Attempt(models.Model):
     @property
     def currency(self) -> str:
         return self.payment.currency
+
+    @property
+    def amount_at_bank(self) -> int:
+        """A reversal states what was approved or, with no such answer, what was asked."""
+        return self.amount_to_reverse or self.amount
 
     @property
     def changes_the_hold(self) -> bool:

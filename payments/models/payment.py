@@ -304,17 +304,19 @@ class Payment(FSMModelMixin, models.Model):
     def write_off(self) -> None:
         """From `captured` or `settled` where a capture fails after it has succeeded."""
 
-    @transition(state, REFUNDABLE, S.REFUNDED)
-    def refund_in_full(self) -> None: ...
+    @transition(state, (*REFUNDABLE, S.WRITTEN_OFF), S.REFUNDED)
+    def refund_in_full(self) -> None:
+        """From `written_off` where its failed capture is made after all."""
 
-    # When a bank fails a refund late, the payment goes back to wherever its line has got to.
-    @transition(state, S.REFUNDED, S.CAPTURED)
+    # When a bank fails a refund late, or makes a failed capture after all, the payment goes back to
+    # wherever its line has got to.
+    @transition(state, (S.REFUNDED, S.WRITTEN_OFF), S.CAPTURED)
     def return_to_captured(self) -> None: ...
 
     @transition(state, S.REFUNDED, S.SETTLING)
     def return_to_settling(self) -> None: ...
 
-    @transition(state, S.REFUNDED, S.SETTLED)
+    @transition(state, (S.REFUNDED, S.WRITTEN_OFF), S.SETTLED)
     def return_to_settled(self) -> None: ...
 
 

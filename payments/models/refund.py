@@ -111,8 +111,10 @@ class Refund(FSMModelMixin, models.Model):
                 name="within_capture",
                 operation=pgtrigger.Insert,
             ),
+            # One that the bank has made after all has happened, whatever was given since.
             _within(
-                "amount_captured",
+                "amount_captured + (SELECT coalesce(sum(amount), 0) FROM payments_attempt"
+                " WHERE (payment_id, raw_code) = (NEW.payment_id, 'refund_remade'))",
                 name="revived_within_capture",
                 operation=pgtrigger.UpdateOf("state"),
                 condition=pgtrigger.Condition("OLD.state = 'failed' AND NEW.state <> 'failed'"),
@@ -145,4 +147,11 @@ class Refund(FSMModelMixin, models.Model):
 
     @transition(state, S.FAILED, S.SUCCEEDED, conditions=[_was_written_off])
     def revive(self) -> None:
-        """Its write-off is reversed. A refund that the bank has failed stays failed."""
+        """Its write-off is reversed."""
+
+    @transition(state, S.FAILED, S.SUCCEEDED)
+    def remake(self) -> None:
+        """The bank had failed it, and has made it after all."""
+
+    @transition(state, S.FAILED, S.SETTLED)
+    def remake_as_settled(self) -> None: ...

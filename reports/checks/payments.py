@@ -78,9 +78,14 @@ UNION ALL
 """
 
 # What a refund had once settled short may have been given anew, before the bank changed its answer.
+# So may all of one that the bank had failed, before it made it after all.
 REFUNDS_AGREE = """
     SELECT payment.id FROM payments_payment payment LEFT JOIN (
-        SELECT payment_id, sum(amount - greatest(amount_unposted, once_short)) AS reserved,
+        SELECT payment_id, sum(amount - greatest(amount_unposted, once_short)) FILTER (
+                WHERE refund.id NOT IN (
+                    SELECT refund_id FROM payments_attempt WHERE raw_code = 'refund_remade'
+                )
+            ) AS reserved,
             sum(amount - amount_unposted) FILTER (WHERE state <> 'pending') AS done
         FROM payments_refund refund LEFT JOIN (
             SELECT source_id, max(amount - was.amount_posted) AS once_short
@@ -90,6 +95,18 @@ REFUNDS_AGREE = """
         WHERE state <> 'failed' GROUP BY payment_id
     ) refunds ON refunds.payment_id = payment.id
     WHERE amount_refunded <> least(amount_captured, coalesce(done, 0)) OR reserved > amount_captured
+"""
+
+# A refund that a person has written off comes back only with its row.
+REMAKES_BOOKED = """
+    SELECT payment_id FROM payments_attempt remake
+    JOIN ledger_journal failure ON source_id = coalesce(refund_id, payment_id)
+    WHERE raw_code IN ('captured_outside', 'refund_remade')
+        AND kind IN ('capture_failed', 'refund_failed') AND occurred_at < remake.created_at
+        AND NOT EXISTS (SELECT FROM ledger_reversal WHERE original_id = failure.id)
+        AND NOT EXISTS (
+            SELECT FROM payments_refund WHERE id = refund_id AND written_off_at IS NOT NULL
+        )
 """
 
 NOTHING_FORGOTTEN = """
@@ -119,6 +136,11 @@ CHECKS = [
         "refunds_within_captures",
         "Every payment's refunds add up, and stay within its capture.",
         query(REFUNDS_AGREE),
+    ),
+    Check(
+        "remakes_are_booked",
+        "No capture or refund stands failed after its bank has made it anew.",
+        query(REMAKES_BOOKED),
     ),
     Check(
         "nothing_forgotten",

@@ -8,7 +8,8 @@ _DATED = """{store} AND {0}.business_date BETWEEN %(start)s AND %(end)s
 
 # For the payment `sale`. One that a person wrote off was still rung up, and is still counted.
 CAPTURE_FAILED = """(sale.written_off_at IS NOT NULL AND EXISTS (
-    SELECT FROM ledger_journal WHERE source_id = sale.id AND kind = 'capture_failed'
+    SELECT FROM ledger_journal failure WHERE source_id = sale.id AND kind = 'capture_failed'
+        AND NOT EXISTS (SELECT FROM ledger_reversal WHERE original_id = failure.id)
 ))"""
 
 # A refund counts for the terminal and employee that gave it, but its tip is the seller's loss.

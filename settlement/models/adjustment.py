@@ -11,6 +11,11 @@ from payments.models import Payment, Refund
 from settlement.models.result import ResultFile, StrayLine
 from worklist.models import WorkException
 
+IS_TAKEN_BACK = """NEW.status = 'unbooked' AND EXISTS (
+    SELECT FROM ledger_journal JOIN ledger_reversal ON original_id = ledger_journal.id
+    WHERE source_id = OLD.id AND kind = 'adjustment_cleared'
+)"""
+
 
 class Adjustment(models.Model):
     """A row of a payout report that settles no line. Its journals name it as their source."""
@@ -97,6 +102,7 @@ class Adjustment(models.Model):
                 *("status", "payment_id", "refund_id", "earlier_journal_id", "booked_to_id"),
                 once="OLD.status = 'posted' "
                 "OR OLD.status = 'booked' AND NEW.status NOT IN ('unmatched', 'unbooked')",
+                unless=IS_TAKEN_BACK,
             ),
         ]
 

@@ -14,6 +14,10 @@ from settlement.models.outgoing import TOTALS, BatchFile, file_guards
 IS_REOPENED = """NEW.status = 'exception' AND NEW.journal_id IS NULL AND EXISTS (
     SELECT FROM settlement_reopening WHERE (line_id, journal_id) = (OLD.id, OLD.journal_id)
 )"""
+IS_REMADE = """(OLD.status, NEW.status) = ('returned', 'settled') AND EXISTS (
+    SELECT FROM ledger_journal JOIN ledger_reversal ON original_id = ledger_journal.id
+    WHERE source_id = OLD.source_id AND kind IN ('capture_failed', 'refund_failed')
+)"""
 
 
 class Part(BatchFile):
@@ -141,7 +145,7 @@ class Line(models.Model):
                 "status",
                 once="OLD.journal_id IS NOT NULL AND "
                 "(OLD.status, NEW.status) <> ('settled', 'returned')",
-                unless=IS_REOPENED,
+                unless=f"{IS_REOPENED} OR {IS_REMADE}",
             ),
         ]
 

@@ -1,25 +1,32 @@
 """Money that Adyen has moved is never reported as unmoved, although Till's own call has failed."""
 
-import json
-
 import pytest
+from django.db.models import Sum
 
-from payments import by_hand
+from funding.models import DepositItem
 from payments.models import Payment
+from settlement import bookings
+from settlement.models import ResultFile
 from tests.checkouts import test_expiry
 from tests.checkouts.test_expiry import capture_at_adyen
-from tests.support.adyen import webhook
-from tests.support.books import events, open_exceptions
+from tests.support.books import balances, events, open_exceptions
+from tests.support.decisions import decided, raised
+from tests.support.factories import StoreFactory
 from tests.support.night import Night
-from tests.support.reader import ok, problem
+from tests.support.payouts import fail, remake, row
+from tests.support.reader import Reader, ok, problem
 from tests.support.scripted import work_the_inbox
-from worklist.models import WorkException
+from worklist.exceptions import resolve_exceptions
 
 adyen, no_webhook_comes_in_time = test_expiry.adyen, test_expiry.no_webhook_comes_in_time
 
 
 def kinds():
     return sorted(kind for kind, _ in open_exceptions())
+
+
+def in_deposits():
+    return sum(item.net for item in DepositItem.objects.filter(brought_forward=0))
 
 
 def pay_out(adyen):
@@ -63,7 +70,7 @@ def test_a_sale_stands_if_tills_capture_fails_behind_an_outside_one(adyen, banks
     assert (Payment.objects.get().written_off_at, kinds()) == (None, left)
 
 
-def test_the_store_hears_of_an_outside_capture_that_is_told_after_the_failure(adyen, banks):
+def test_an_outside_capture_that_is_told_after_tills_has_failed_puts_the_sale_back(adyen, banks):
     held = adyen.paid(5000)
     capture_at_adyen(banks, 5000)
     late = banks.collect_webhooks("adyen")
@@ -72,39 +79,165 @@ def test_the_store_hears_of_an_outside_capture_that_is_told_after_the_failure(ad
 
     banks.deliver(adyen.acquirer, late)
 
-    assert events()[-1] == "payment.capture_remade"
-    assert kinds() == ["capture_failed", "stray_approval"]
+    assert events()[-2:] == ["payment.capture_failed", "payment.capture_remade"]
+    pay_out(adyen)
+    assert (adyen.read(held)["state"], kinds()) == ("settled", [])
 
 
-@pytest.mark.parametrize(
-    ("call", "names"),
-    [
-        ("capture", {}),
-        ("refund", {}),
-        ("capture", {"pspReference": "REMADE0000000001", "merchantReference": "other"}),
-        ("refund", {"pspReference": "REMADE0000000001", "merchantReference": "other"}),
-    ],
-)
-def test_what_adyen_remakes_is_told_once_and_cannot_be_refunded_again(adyen, banks, call, names):
+def play(adyen, call, story, *, new_references=False):
+    """A sale of 5000, and perhaps a refund of 2000. Its last call fails and is made after all.
+
+    Adyen's webhooks about that wait, until the story says that Till hears the first or the last.
+    """
+    banks, waiting = adyen.banks, []
     held = adyen.paid(5000)
     ok(adyen.capture(held))
     if call == "refund":
-        adyen.hear()
         ok(adyen.refund(held, 2000), 201)
-    [first] = banks.collect_webhooks("adyen")
-    getattr(banks, f"fail_{call}s")("tok_visa")
     adyen.hear()
-    banks.deliver(adyen.acquirer, [first])  # The first success, when it comes late, is no remake.
+    for word in story.split():
+        match word:
+            case "fails":
+                getattr(banks, f"fail_{call}s")("tok_visa")
+            case "remakes":
+                banks.remake("tok_visa", call, new_references=new_references)
+            case "pays":
+                pay_out(adyen)
+            case "first" | "last":
+                news = waiting.pop(0 if word == "first" else -1)
+                assert banks.deliver(adyen.acquirer, [news, news]) == [200, 200]
+        waiting += banks.collect_webhooks("adyen")
+    work_the_inbox(adyen.clock, minutes=31)
+    Night(adyen.clock).work(2)
+    return held
+
+
+STORIES = [
+    "fails first remakes first pays",
+    "fails remakes last first pays",
+    "fails first pays remakes first pays",
+    "fails first pays remakes pays first",
+    "fails first remakes pays first",
+    "fails remakes pays last first",
+    "pays fails first remakes first pays",
+    "pays fails first pays remakes pays first",
+]
+
+
+@pytest.mark.parametrize("call", ["capture", "refund"])
+@pytest.mark.parametrize(("number", "story"), enumerate(STORIES))
+def test_what_adyen_remakes_settles_and_reaches_the_deposit_in_whatever_order_till_hears(
+    adyen, call, number, story
+):
+    held = play(adyen, call, story, new_references=number % 2 == (call == "refund"))
+    Night(adyen.clock).funds()
+
+    sale, refunded = Payment.objects.get(), 2000 * (call == "refund")
+    assert (sale.state, sale.amount_refunded, kinds()) == ("settled", refunded, [])
+    assert {each.state for each in sale.refunds.all()} <= {"settled"}
+    assert "acquirer_clearing" not in balances()
+    assert in_deposits() == 5000 - refunded - sale.fee - sale.fee_tax
+    assert events().count(f"payment.{call}_remade") == events().count(f"payment.{call}_failed") < 2
+    assert problem(adyen.refund(held, 5001 - refunded))[1] == "amount_too_large"
+
+
+@pytest.mark.parametrize("story", [STORIES[0], STORIES[4], STORIES[7]])
+def test_a_direct_store_is_owed_just_what_adyens_payouts_say_of_a_remade_sale(banks, clock, story):
+    play(test_expiry.Shop("adyen", banks, clock, funding="direct"), "capture", story)
+    Night(clock).funds()
+
+    assert (Payment.objects.get().state, kinds()) == ("settled", [])
+    assert in_deposits() == ResultFile.objects.aggregate(it=Sum("payout"))["it"]
+
+
+@pytest.mark.parametrize("call", ["capture", "refund"])
+def test_what_adyen_has_remade_may_fail_again(adyen, call):
+    story = "fails first remakes first pays fails first pays"
+    play(adyen, call, story, new_references=True)
+
+    assert events().count(f"payment.{call}_failed") == 2
     assert kinds() == [f"{call}_failed"]
+    assert "acquirer_clearing" not in balances()
 
-    item = json.loads(first["body"])["notificationItems"][0]["NotificationRequestItem"]
-    again = first | {"body": webhook(item | names | {"reason": "Transaction Recaptured"})}
-    assert banks.deliver(adyen.acquirer, [again, again]) == [200, 200]
 
-    assert events()[-2:] == [f"payment.{call}_failed", f"payment.{call}_remade"]
-    told = WorkException.objects.get(kind="stray_approval")
-    assert (told.severity, "after all" in told.detail) == ("high", True)
-    if call == "refund":
-        assert by_hand.refundable(Payment.objects.get()) == 3000
-        assert problem(adyen.refund(held, 3001))[1] == "amount_too_large"
-        ok(adyen.refund(held, 3000), 201)
+def test_a_remade_refund_is_booked_even_if_the_store_has_given_it_anew(adyen, banks):
+    held = play(adyen, "refund", "fails first")
+    ok(adyen.refund(held, 5000), 201)
+
+    banks.remake("tok_visa", "refund")
+    adyen.hear()
+    pay_out(adyen)
+
+    assert [each.state for each in Payment.objects.get().refunds.all()] == ["settled"] * 2
+    assert (kinds(), "acquirer_clearing" in balances()) == (["refund_excessive"], False)
+
+
+def test_a_remade_sale_whose_refund_stands_in_full_is_refunded(adyen, banks):
+    held = adyen.paid(5000)
+    ok(adyen.capture(held))
+    ok(adyen.refund(held, 5000), 201)
+    banks.fail_refunds("tok_visa")
+    banks.fail_captures("tok_visa")
+    adyen.hear()
+
+    for call in ("refund", "capture"):
+        banks.remake("tok_visa", call)
+    adyen.hear()
+    pay_out(adyen)
+
+    assert (adyen.read(held)["state"], kinds()) == ("refunded", [])
+
+
+def test_staff_hear_of_a_remake_if_they_have_already_acted_on_its_failure(adyen, banks):
+    play(adyen, "capture", "fails first")
+    resolve_exceptions(decided(), kind="capture_failed")
+
+    banks.remake("tok_visa", "capture")
+    adyen.hear()
+
+    assert (Payment.objects.get().state, kinds()) == ("captured", ["stray_approval"])
+
+
+def test_a_row_that_staff_booked_before_its_remake_was_heard_counts_once(adyen, banks):
+    play(adyen, "refund", "fails first pays")
+    banks.remake("tok_visa", "refund", new_references=True)
+    late = banks.collect_webhooks("adyen")
+    pay_out(adyen)
+    bookings.book(raised("extra_theirs"), adyen.store, decided())
+
+    banks.deliver(adyen.acquirer, late)
+    Night(adyen.clock).funds()
+
+    sale = Payment.objects.get()
+    assert (in_deposits(), kinds()) == (3000 - sale.fee - sale.fee_tax, [])
+
+
+@pytest.mark.parametrize("funding", ["platform", "direct"])
+def test_a_payout_that_lists_only_the_remade_sale_settles_it_before_or_after_the_webhook(
+    payer, night, funding
+):
+    reader = Reader(StoreFactory(funding=funding))
+    early, late = reader.sold(1000), reader.sold(1000)
+    for sold in (early, late):
+        fail(sold)
+    remake(early)
+
+    payer.pay(row("sale", early, 1000, 40), row("sale", late, 1000, 40))
+    night.funds()
+    remake(late)
+    night.funds()
+
+    assert [reader.read(sold)["state"] for sold in (early, late)] == ["settled"] * 2
+    assert (in_deposits(), kinds()) == (2 * (960 if funding == "direct" else 950), [])
+    assert "acquirer_clearing" not in balances()
+
+
+def test_a_failure_that_a_payout_takes_and_never_gives_back_goes_to_a_person(payer, reader, clock):
+    sold = reader.sold(1000)
+    payer.pay(row("sale", sold, 1000), row("capture_failure", sold, -1000))
+    remake(sold)
+
+    clock.advance(days=6)
+    payer.pay()
+
+    assert kinds() == ["adjustment_missing"]

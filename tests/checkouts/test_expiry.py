@@ -26,10 +26,10 @@ def no_webhook_comes_in_time(monkeypatch, database):
 class Shop(Reader):
     """A register whose reader is at the sandbox's Stripe or Adyen."""
 
-    def __init__(self, name, banks, clock):
+    def __init__(self, name, banks, clock, **store):
         self.banks, self.clock, self.acquirer = banks, clock, banks.add_acquirer(name)
         currency = "USD" if name == "stripe" else "EUR"
-        super().__init__(StoreFactory(with_route__primary_id=name, currency=currency))
+        super().__init__(StoreFactory(with_route__primary_id=name, currency=currency, **store))
         pairing.pair(
             self.terminal,
             acquirer=self.acquirer,

@@ -18,7 +18,7 @@ LEGAL = {
     "captured": {"settling", "settled", "written_off", "refunded"},
     "settling": {"settled", "captured", "written_off", "refunded"},
     "settled": {"settling", "written_off", "refunded"},
-    "written_off": {"settling"},
+    "written_off": {"captured", "settling", "settled", "refunded"},
     "refunded": {"captured", "settling", "settled"},
 }
 ADD_REFUND = """

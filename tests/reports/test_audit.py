@@ -16,7 +16,7 @@ from settlement.models import Line, Part
 from tests.support.books import failed_checks, guards_off
 from tests.support.factories import StoreFactory
 from tests.support.funding import open_account
-from tests.support.payouts import fail, row
+from tests.support.payouts import fail, remake, row
 from tests.support.reader import Reader
 from tests.support.scripted import tapped
 from tests.support.statements import take
@@ -107,6 +107,11 @@ PAYOUT_FAULTS = [
     ("payments_match_entries", f"{JOURNALS} kind = 'capture_returned' WHERE kind = 'chargeback'"),
     ("payments_match_entries", f"{JOURNALS} kind = 'x' WHERE kind = 'capture_failed'"),
     ("payments_match_entries", "UPDATE payments_payment SET written_off_at = NULL"),
+    (
+        "remakes_are_booked",
+        "DELETE FROM ledger_reversal; UPDATE payments_attempt SET created_at = '2030-01-01'",
+    ),
+    ("corrections_match_entries", "DELETE FROM payments_attempt WHERE type = 'inquire'"),
     ("lines_match_payments", "UPDATE settlement_line SET status = 'settled'"),
     ("funded_once", "UPDATE funding_deposititem SET chargebacks = 0"),
     ("disputes_match_entries", f"{JOURNALS} counts_in_deposit = true WHERE kind = 'chargeback'"),
@@ -126,10 +131,13 @@ def payouts(request, payer, night):
     reader = Reader(StoreFactory(funding=request.param))
     disputed, taken_back = reader.sold(5000), reader.sold(1000)
     fail(reader.sold(700))
+    fail(remade := reader.sold(800))
+    remake(remade)
     payer.charge_back(disputed, 1000)
     payer.pay(
         *(row("sale", disputed, 5000, 90), row("chargeback", disputed, -600, 500)),
         *(row("sale", taken_back, 1000, 20), row("capture_failure", taken_back, -1000)),
+        row("sale", remade, 800, 12),
         *(row("fee", "invoice-1", 0, 7), row("reserve", "deposit-1", -200)),
         *(row("sale", "web-shop-1", 300), row("other", "rent-1", -10), row("other", "rent-2", -10)),
     )

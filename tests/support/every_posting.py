@@ -13,7 +13,7 @@ from settlement import bookings, resolving
 from tests.support.decisions import decided, post_by_hand, raised, resolved, reverse, write_off
 from tests.support.factories import StoreFactory
 from tests.support.funding import on, open_account
-from tests.support.payouts import PayingAcquirer, fail, row
+from tests.support.payouts import PayingAcquirer, fail, remake, row
 from tests.support.reader import Caller, Reader, ok
 from tests.support.results import bring, file_and_send, line, result
 from tests.support.statements import mt940, take
@@ -87,9 +87,13 @@ def _at_the_operators_bank(platform, night):
 def _with_payout_reports(reader, payer, night):
     disputed, failed = reader.sold(5000), reader.sold(700)
     fail(failed)
+    remade = reader.sold(800)
+    fail(remade)
+    remake(remade)
     payer.charge_back(disputed, 1000)
     payer.pay(
         *(row("sale", disputed, 5000, 90), row("chargeback", disputed, -600, 500)),
+        row("sale", remade, 800, 12),
         *(row("fee", "invoice-1", 0, 7), row("reserve", "deposit-1", -200)),
         *(row("sale", "web-shop-1", 300, 4), row("other", "rent-1", -10)),
     )

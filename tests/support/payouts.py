@@ -11,10 +11,11 @@ from acquirers.cases import AnswerRefused, EvidenceLimits, Notice
 from acquirers.events import DisputeChanged
 from acquirers.models import Acquirer
 from acquirers.payouts import Movement, Payout
+from acquirers.protocol import Approved
 from core.tables import UnreadableFile
 from disputes import cases, correspondence
 from payments.models import Payment, Refund
-from settlement import late_failures
+from settlement import late_failures, remakes
 from settlement.importing import import_result
 from tests.support.roles import as_role
 
@@ -38,6 +39,13 @@ def fail(shown):
     """As when the acquirer's webhook says so."""
     act = late_failures.fail_refund if "refund_id" in shown else late_failures.fail_capture
     act(record(shown), reason="expired", now=timezone.now())
+
+
+@as_role("till_staff")
+def remake(sale):
+    """As when the acquirer's webhook says that it has made the failed capture after all."""
+    call = record(sale).attempts.get(type="capture", status="success")
+    remakes.book(call, Approved(provider_ref="remade1", amount=call.amount), now=timezone.now())
 
 
 class PayingAcquirer:

@@ -14,8 +14,23 @@ MANUAL_JOURNALS = f"""
     WHERE kind = 'manual_journal'
         AND NOT EXISTS (SELECT FROM ({APPROVED}) undoing WHERE manual_journal_id = it.id)
 """
-# Only a write-off, with the refunds that failed by it, is reversed on the bank's word: a later
-# result, or the line that a person has matched to it.
+# A write-off, with the refunds that failed by it, is also reversed on the bank's word: a later
+# result, or the line that a person has matched to it. So is a late failure that the bank has made
+# good, together with what was made of a row that came before that word.
+OF_A_REMAKE = """EXISTS (
+    SELECT FROM payments_attempt remake JOIN payments_payment sale ON sale.id = remake.payment_id
+    LEFT JOIN payments_refund refund ON refund.id = remake.refund_id
+    WHERE remake.id = cause_id AND raw_code IN ('captured_outside', 'refund_remade') AND (
+        original.kind IN ('capture_failed', 'refund_failed')
+            AND original.source_id = coalesce(refund.id, sale.id)
+        OR EXISTS (
+            SELECT FROM settlement_adjustment it WHERE it.id = original.source_id
+                AND it.reference IN (
+                    sale.id, sale.provider_ref, refund.id, refund.provider_ref, remake.provider_ref
+                )
+        )
+    )
+)"""
 REVERSED_ENTRIES = f"""
     SELECT original.source_id, reversal.journal_id AS occasion, original.merchant_id, acquirer_id,
         currency, counts_in_deposit, account, amount
@@ -27,6 +42,7 @@ REVERSED_ENTRIES = f"""
             SELECT id FROM settlement_resultfile
             UNION ALL SELECT id FROM worklist_workexception WHERE kind = 'extra_theirs'
         )
+        OR {OF_A_REMAKE}
 """
 
 RULES = [

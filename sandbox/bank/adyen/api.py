@@ -95,6 +95,9 @@ class Adyen(Processor):
     def fail_refund(self, refund: str) -> None:
         self.payments.fail_refund(refund)
 
+    def remake(self, *, token: str, kind: str, keeps_references: bool) -> list[str]:
+        return self.payments.remake(token=token, kind=kind, keeps_references=keeps_references)
+
     async def _serve(self, handler: Handler, request: web.Request) -> web.Response:
         """Reports take the report user's key, and everything else the API key."""
         await request.read()

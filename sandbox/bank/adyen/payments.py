@@ -17,6 +17,7 @@ from sandbox.bank.processors.records import Document
 
 LONGEST_REFERENCE = 80
 NO_BALANCE = "Insufficient balance on payment"
+RECAPTURED = "Transaction Recaptured"
 
 
 class Refusal(NamedTuple):
@@ -174,6 +175,7 @@ class Payments:
         self.holds.release(psp_reference)
         self.reports.book("CaptureFailed", payment, payment["capture"])
         self._report("CAPTURE_FAILED", payment, payment["capture"], reason="Capture Failed")
+        self._keep_failure("capture", payment, payment["capture"])
 
     def fail_refund(self, psp_reference: str) -> None:
         refund = self.records.require("refund", psp_reference)
@@ -181,6 +183,27 @@ class Payments:
         self.holds.take_back_refund(psp_reference)
         self.reports.book("RefundFailed", payment, refund)
         self._report("REFUND_FAILED", payment, refund, reason="Refund Failed")
+        self._keep_failure("refund", payment, refund)
+
+    def remake(self, *, token: str, kind: str, keeps_references: bool) -> list[str]:
+        """Make each failed "capture" or "refund" of this card after all, and name them."""
+        made = []
+        for failure in self.records.find("failure", token=token, type=kind):
+            self.records.delete("failure", failure["psp_reference"])
+            payment, again = self.get(failure["payment"]), failure["modification"]
+            if not keeps_references:
+                again |= {"psp_reference": new_psp_reference(), "reference": None}
+            if kind == "capture":
+                self._take(payment, again)
+            else:  # It had passed Adyen's checks, whatever has been refunded since.
+                self._pay_back(payment, again)
+            self._report(kind.upper(), payment, again, reason=RECAPTURED)
+            made.append(again["psp_reference"])
+        return made
+
+    def _keep_failure(self, kind: str, payment: Document, modification: Document) -> None:
+        failure = {"type": kind, "token": payment["token"], "modification": modification}
+        self.records.put("failure", modification["psp_reference"], modification | failure)
 
     def _take(self, payment: Document, capture: Document) -> None:
         self.holds.capture(payment["psp_reference"], capture["amount"]["value"])
@@ -201,10 +224,14 @@ class Payments:
             return "Transaction hasn't been captured, refund not possible"
         if hold["refunded"] + amount > hold["captured"]:
             return NO_BALANCE
-        self.holds.refund(hold["reference"], reference=refund["psp_reference"], amount=amount)
-        self.records.put("refund", refund["psp_reference"], refund)
-        self.reports.book("Refunded", payment, refund)
+        self._pay_back(payment, refund)
         return ""
+
+    def _pay_back(self, payment: Document, refund: Document) -> None:
+        name, amount = refund["psp_reference"], refund["amount"]["value"]
+        self.holds.refund(payment["psp_reference"], reference=name, amount=amount)
+        self.records.put("refund", name, refund)
+        self.reports.book("Refunded", payment, refund)
 
     def _hold(self, payment: Document) -> sqlite3.Row:
         return self.holds.get(payment["psp_reference"])

@@ -43,6 +43,7 @@ class Controls:
             web.post("/batches", self.close_batches),
             web.post("/disputes", self.dispute),
             web.post("/late_failures", self.fail_late),
+            web.post("/remakes", self.remake),
             web.delete("/webhooks/{protocol:stripe|adyen}", self.collect_webhooks),
         ]
 
@@ -160,6 +161,26 @@ class Controls:
         if not failed:
             raise _refusal(web.HTTPConflict, "This card has no refund.")
         return web.json_response({"references": failed})
+
+    async def remake(self, request: web.Request) -> web.Response:
+        """POST /remakes: Adyen makes after all each failed "capture" or "refund" (the `type`) of
+        the card `token`. With `new_references`, it names them anew. The answer lists their
+        `references`."""
+        body = await _body(request)
+        if body.get("type") not in ("capture", "refund") or not _is_text(body.get("token")):
+            raise _refusal(web.HTTPBadRequest, 'Send a token, and the type "capture" or "refund".')
+        order = {"token": body["token"], "kind": body["type"]}
+        with self.books:
+            made = [
+                reference
+                for each in self.processors.values()
+                for reference in each.remake(
+                    **order, keeps_references=not body.get("new_references")
+                )
+            ]
+        if not made:
+            raise _refusal(web.HTTPConflict, "Adyen has failed nothing of that type on this card.")
+        return web.json_response({"references": made})
 
     async def collect_webhooks(self, request: web.Request) -> web.Response:
         """DELETE /webhooks/{protocol}: take the webhooks that wait, for a test to deliver or lose

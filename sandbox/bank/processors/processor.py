@@ -40,6 +40,10 @@ class Processor(ABC):
     @abstractmethod
     def fail_refund(self, refund: str) -> None: ...
 
+    def remake(self, *, token: str, kind: str, keeps_references: bool) -> list[str]:
+        """Make this card's failed captures or refunds after all, if it ever tries them again."""
+        return []
+
     def follow_up(self, sale: str) -> None:
         """Give a sale that has just been paid out the trouble that its card promises, if any."""
         hold = self.account.holds.get(sale)

@@ -1,0 +1,60 @@
+"""The rows of a sale or refund that the acquirer has failed and made anew (`remakes.py`).
+
+Payouts may list it once, or may list it, its failure and it again. It has one line, which the first
+of its rows settles. Each other row is an adjustment, and those cancel out in `acquirer_clearing`.
+If they do not, `clearing.py` tells a person. These functions only read.
+"""
+
+from collections.abc import Iterable
+
+from django.db.models import Q
+
+from payments import remakes
+from payments.models import Payment, Refund
+from settlement.formats.records import ResultLine, ResultRow
+from settlement.models import Line, ResultFile
+
+Source = Payment | Refund
+
+
+def sources(report: ResultFile, references: Iterable[str]) -> dict[tuple[str, str], Source]:
+    """By a line's kind and each of its names: its first reference, a remake's, or Till's id."""
+    names = list(references)
+    records = remakes.records().filter(
+        Q(provider_ref__in=names)
+        | Q(payment__provider_ref__in=names)
+        | Q(refund__provider_ref__in=names)
+        | Q(payment__in=names)
+        | Q(refund__in=names),
+        acquirer=report.acquirer_id,
+        payment__currency=report.currency,
+    )
+    found = {}
+    for record in records.select_related("payment", "refund"):
+        source, kind = record.refund or record.payment, "refund" if record.refund else "sale"
+        for name in (source.id, source.provider_ref, record.provider_ref):
+            found[kind, str(name)] = source
+    return found
+
+
+def sort_out(report: ResultFile, chunk: list[ResultRow]) -> list[ResultRow]:
+    """Puts each such row under its first reference, as an adjustment if its line is taken."""
+    lines = [row for row in chunk if isinstance(row, ResultLine)]
+    if not (remade := sources(report, (row.source_id for row in lines))):
+        return chunk
+    taken = {source.id for source in remade.values() if is_posted(source)}
+    rows = []
+    for row in chunk:
+        if isinstance(row, ResultLine) and (source := remade.get((row.kind, row.source_id))):
+            line = row._replace(source_id=str(source.provider_ref))
+            rows.append(line.as_adjustment() if source.id in taken else line)
+            taken.add(source.id)
+        else:
+            rows.append(row)
+    return rows
+
+
+def is_posted(source: Source) -> bool:
+    """A row has answered its line."""
+    lines = Line.objects.filter(merchant=source.merchant_id, source_id=source.id)
+    return lines.filter(amount_posted__isnull=False).exists()
