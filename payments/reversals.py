@@ -63,7 +63,7 @@ def take_precaution(step: Step, hold: Attempt) -> None:
     cancel = attempts.new(
         step,
         Purpose.PRECAUTION,
-        amount=hold.amount,
+        amount=hold.amount_at_bank,
         acquirer=acquirer,
         undoes=hold,
     )

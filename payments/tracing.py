@@ -46,7 +46,9 @@ def _reversal_of_request(step: Step, attempt: Attempt, call: Call) -> Call:
     if not attempt.acquirer.bars_cancelled_keys or _trace_was_refused(attempt):
         stan, is_repeat = traces.next_numbers(step.now)[0], False
     trace = replace(own, type=CallType.CANCEL, stan=stan, sent_at=attempt.sent_at)
-    return replace(call, type=CallType.CANCEL, is_repeat=is_repeat, trace=trace)
+    return replace(
+        call, type=CallType.CANCEL, amount=attempt.amount_at_bank, is_repeat=is_repeat, trace=trace
+    )
 
 
 def _trace_was_refused(attempt: Attempt) -> bool:

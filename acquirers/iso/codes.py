@@ -9,6 +9,7 @@ from enum import StrEnum
 from acquirers import declines
 
 CODE = "[0-9A-Z]{2}"
+PARTIAL_APPROVAL = "10"
 ISSUER_TIMEOUT = "91"
 """The issuer may have acted, and answered too late. So it declines, and needs a reversal."""
 
@@ -70,7 +71,7 @@ _REQUEST = _ALWAYS | _APPROVALS | _DECLINES | _table({"issuer_unavailable": "91 
 _REVERSAL = _ALWAYS | _DECLINES | _table({Meaning.APPROVED: "25 76 79"})
 
 USUAL: dict[str, dict[str, str]] = {
-    Message.AUTHORIZATION: _REQUEST | {"10": Meaning.PARTLY_APPROVED},
+    Message.AUTHORIZATION: _REQUEST | {PARTIAL_APPROVAL: Meaning.PARTLY_APPROVED},
     Message.INCREMENT: _REQUEST,
     Message.REFUND: _REQUEST | {"85": Meaning.APPROVED},
     Message.COMPLETION: _ALWAYS | _APPROVALS | _DECLINES,

@@ -101,6 +101,11 @@ def read(call: Call, reply: Fields, dialect: Dialect) -> Answer:
         case Meaning.DUPLICATE:
             return DUPLICATE_TRACE
         case None if call.type not in ADVICES:
+            # Till takes no part of an increment or a refund, but must know which part to reverse.
+            if code == codes.PARTIAL_APPROVAL and "4" in reply:
+                part = _approved(call, reply, dialect, is_partial=True)
+                if isinstance(part, Approved):
+                    return part
             # As unknown, it would be reversed and asked for anew, only to meet the same code.
             return Declined(code=declines.GENERIC, raw_code=code, card=card, needs_reversal=True)
         case None | Meaning.UNKNOWN:

@@ -35,6 +35,8 @@ SCRIPT = re.compile(r"__(?P<acts>acts_and_)?says_(?P<code>\w\w)_to_(?P<type>\d{3
 """In a token, it sets the code that answers one type of message, and its repeats."""
 SIGNS_OFF = "__signs_off"
 """In a token, it makes the host sign off just before it answers the hold."""
+APPROVES_HALF = re.compile(r"__approves_half_of_(?P<call>hold|increment|refund)")
+"""In a token, it makes the host approve half of that call, although nobody has allowed that."""
 APPROVALS = """
     CREATE TABLE IF NOT EXISTS iso_approvals (
         trace PRIMARY KEY, institution, rrn, approval_code, network_id
@@ -151,7 +153,11 @@ class IsoSide:
         )
 
     async def _decide(self, request: Fields) -> Fields | None:
-        call = _call(request)
+        call, halved = _call(request), APPROVES_HALF.search(request["48"])
+        asked = call["amount"]
+        if halved and halved["call"].replace("hold", "authorize") == call["type"]:
+            call["amount"] //= 2
+        part = call["amount"]
         answer = await self.quirks.answer(call, lambda: self._act(call))
         if answer is None:
             return None
@@ -161,6 +167,8 @@ class IsoSide:
             fields["39"] = "12" if call["type"] == "cancel" else CODES.get(answer["code"], "05")
         elif call["type"] == "authorize" and answer["amount"] < call["amount"]:
             fields |= {"39": "10", "4": f"{answer['amount']:012}"}
+        elif part < asked:
+            fields |= {"39": "10", "4": f"{part:012}"}
         else:
             fields["39"] = "00"
         return {number: value for number, value in fields.items() if value}

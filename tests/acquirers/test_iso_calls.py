@@ -457,3 +457,20 @@ def test_a_partial_approval_that_was_not_allowed_ends_an_offline_sale(
 
     assert problem(sale) == (402, "card_declined")
     assert (types(sent), banks.books()) == (["0100", "0420"], {})
+
+
+@pytest.mark.parametrize(("call", "part"), [("hold", 250), ("increment", 200), ("refund", 150)])
+def test_the_reversal_of_an_unwanted_partial_approval_states_what_was_approved(
+    reader, sent, recover, call, part
+):
+    token = f"tok_visa__approves_half_of_{call}"
+    if call == "hold":
+        refused = reader.sale(500, token)
+    elif call == "increment":
+        refused = reader.raise_hold(reader.held(500, token), 900)
+    else:
+        refused = reader.refund(reader.sold(500, token), 300)
+    recover(minutes=6)
+
+    assert problem(refused) == (402, "card_declined")
+    assert [int(each["4"]) for each in sent if each["t"] == "0420"] == [part]
