@@ -125,7 +125,7 @@ STORIES = [
 
 
 @pytest.mark.parametrize("call", ["capture", "refund"])
-@pytest.mark.parametrize(("number", "story"), enumerate(STORIES))
+@pytest.mark.parametrize(("number", "story"), list(enumerate(STORIES)))
 def test_what_adyen_remakes_settles_and_reaches_the_deposit_in_whatever_order_till_hears(
     adyen, call, number, story
 ):
