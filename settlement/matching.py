@@ -115,6 +115,7 @@ def disagreement(line: OurLine, theirs: ResultLine, result: ResultFile, position
         subject_id=line.source_id,
         occasion=f"{result.id} {position}",
         detail=f"{detail} See {result.name}.",
+        amount_posted=theirs.posted,
     )
 
 

@@ -18,6 +18,7 @@ class Finding:
     detail: str
     merchant_id: str | None = None
     occasion: str = ""
+    amount_posted: int | None = None
     severity: str = WorkException.Severity.NORMAL
 
 
@@ -51,7 +52,7 @@ def resolve_exceptions(decision: Decision, **where: Any) -> int:
 
 def raise_anew(exception: WorkException, *, now: datetime) -> None:
     """The resolved one stays as it is, with the decision that has been reversed."""
-    same = ("merchant_id", "kind", "severity", "subject_id", "occasion", "detail")
+    same = ("merchant_id", "kind", "severity", "subject_id", "occasion", "detail", "amount_posted")
     WorkException.objects.create(
         **{name: getattr(exception, name) for name in same},
         round=exception.round + 1,

@@ -30,6 +30,9 @@ class WorkException(models.Model):
         default=1, db_default=1, help_text="It is raised anew when its decision is reversed."
     )
     detail = models.TextField()
+    amount_posted = models.PositiveBigIntegerField(
+        null=True, help_text="For a mismatch: the bank's amount, which it may have corrected since."
+    )
     owner = models.ForeignKey(
         User,
         models.PROTECT,
@@ -60,6 +63,7 @@ class WorkException(models.Model):
         ]
         triggers = [
             triggers.never_deleted(),
+            triggers.frozen("finding_is_final", "merchant_id", "amount_posted"),
             triggers.frozen(
                 "resolved_once",
                 *("resolved_at", "resolved_by", "resolution"),

@@ -29,23 +29,10 @@ DDR = Report(
     """,
 )
 
-# The line may have been sent or answered again since. A mismatch's occasion begins with its result.
-# An amount that the bank corrected before anyone had settled it is kept only in the detail.
+# The line may have been sent or answered again since.
 POSTED_WHEN_RAISED = """CASE
-    WHEN exception.kind IN ('rejected', 'missing_theirs') THEN NULL
-    WHEN exception.kind = 'amount_mismatch' THEN coalesce((
-        SELECT answer.amount_posted FROM settlement_line its, LATERAL (
-            SELECT its.result_id, its.amount_posted
-        UNION ALL
-            SELECT result_id, amount_posted FROM settlement_reopening WHERE line_id = its.id
-        ) answer
-        WHERE (its.merchant_id, its.source_id) = (exception.merchant_id, subject_id)
-            AND answer.result_id = split_part(occasion, ' ', 1)
-        LIMIT 1
-    ), nullif(nullif(regexp_replace(
-        substring(detail FROM 'the bank posted (.*?)[.] See '), '[^0-9]', '', 'g'
-    ), '')::bigint, 0))
-    ELSE line.amount_posted
+    WHEN exception.kind IN ('rejected', 'missing_theirs', 'amount_mismatch')
+    THEN exception.amount_posted ELSE line.amount_posted
 END"""
 
 TEDR = Report(

@@ -1,19 +1,21 @@
 """What follows once the bank has posted less than was sent."""
 
 from datetime import date
+from importlib import import_module
 
 import pytest
 from django.db import transaction
 from django.utils import timezone
 
+from core.db import execute
 from core.problems import Refusal
 from funding import gathering
 from reports import tables
 from reports.tables import funding as funding_tables
 from reports.tables import trade
 from settlement import resolving
-from tests.support.books import balances, failed_checks, open_exceptions
-from tests.support.decisions import decided, raised, write_off
+from tests.support.books import balances, failed_checks, guards_off, open_exceptions
+from tests.support.decisions import decided, raised, resolved, reverse, write_off
 from tests.support.factories import StoreFactory
 from tests.support.payouts import fail, row
 from tests.support.reader import Reader, ok
@@ -89,6 +91,19 @@ def test_tedr_keeps_the_amount_that_the_bank_has_since_corrected(reader, clock):
     bring(result(part.id, line(sold, 100)))
     bring(result(part.id, line(sold, 1000), sequence=2))
     assert [each["amount_posted"] for each in report(funding_tables.TEDR)] == [1]
+
+
+def test_a_mismatch_keeps_the_banks_amount_when_it_is_raised_anew_or_upgraded(reader, clock):
+    sold = reader.sold(200_000)
+    bring(result(file_and_send(clock).id, line(sold, 123_405)))
+    with guards_off():
+        execute("UPDATE worklist_workexception SET amount_posted = NULL")
+        execute(import_module("worklist.migrations.0003_amount_posted").AMOUNTS)
+    resolving.accept_amount(raised("amount_mismatch"), decided())
+
+    reverse(resolved("amount_mismatch"))
+
+    assert [str(each["amount_posted"]) for each in report(funding_tables.TEDR)] == ["1234.05"] * 2
 
 
 @pytest.mark.parametrize("funding", ["platform", "direct"])
