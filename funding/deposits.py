@@ -3,7 +3,7 @@
 from datetime import date, datetime, timedelta
 
 from django.db import transaction
-from django.db.models import Min, Q, QuerySet, Sum
+from django.db.models import Min, QuerySet, Sum
 
 from core.money import BASIS_POINTS, Money, share
 from core.problems import Refusal
@@ -200,7 +200,7 @@ def _make_deposit(terms: Terms, acquirer_id: str | None, day: date, now: datetim
     # An acquirer that states its payouts has held back, carried or debited what it saw fit.
     is_stated = bool(acquirer_id) and items.filter(remittance__isnull=False).exists()
     reserve_basis_points = 0 if is_stated else terms.reserve_basis_points
-    sales_paid = deposit.sales - _written_off_at_its_cost(items)
+    sales_paid = sum(item.sales_paid for item in items)
     held = min(share(max(0, sales_paid), reserve_basis_points), max(0, deposit.net))
     deposit.reserve_held = -held
     deposit.amount = deposit.net
@@ -214,13 +214,6 @@ def _make_deposit(terms: Terms, acquirer_id: str | None, day: date, now: datetim
         _carry_or_expect(deposit, now)
     else:
         mark_paid_if_arrived(deposit, now=now)
-
-
-def _written_off_at_its_cost(items: QuerySet[DepositItem]) -> int:
-    """The part of these items' sales that the store is not paid for."""
-    kind = JournalKind.WRITE_OFF
-    write_offs = items.filter(Q(journal__kind=kind) | Q(journal__reversal__original__kind=kind))
-    return -int(write_offs.aggregate(it=Sum("adjustments", default=0))["it"])
 
 
 def _carry_or_expect(deposit: Deposit, now: datetime) -> None:
@@ -237,6 +230,7 @@ def _hold_reserve(deposit: Deposit, terms: Terms, now: datetime) -> None:
         deposit=deposit,
         currency=deposit.currency,
         amount=held,
+        basis_points=terms.reserve_basis_points,
         release_date=funding_day(terms, deposit.funding_date + timedelta(days=terms.reserve_days)),
     )
     post(JournalKind.RESERVE_HELD, deposit, held, debit=PAYABLE, credit=RESERVE, now=now)

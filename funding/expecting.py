@@ -34,7 +34,7 @@ def direct_deposit(deposit: Deposit) -> None:
         by_day[item.due_date if is_paid_earlier else item.deposit.funding_date].append(item)
     amounts = Counter({day: sum(item.net for item in own) for day, own in by_day.items()})
     sold = {
-        day: max(0, sum(item.sales for item in own if item.deposit_id == deposit.id))
+        day: max(0, sum(item.sales_paid for item in own if item.deposit_id == deposit.id))
         for day, own in by_day.items()
     }
     if deposit.reserve_held:

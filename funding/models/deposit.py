@@ -199,6 +199,12 @@ class DepositItem(Breakdown):
     def __str__(self) -> str:
         return self.source_id
 
+    @property
+    def sales_paid(self) -> int:
+        """Its sales, at what the store is paid for them. A line whose difference staff have
+        decided has a journal to itself, so its adjustment is that sale's."""
+        return self.sales + self.adjustments if self.sales and not self.refunds else self.sales
+
 
 class Reserve(models.Model):
     id = IdField(prefix="rsv", primary_key=True)
@@ -206,6 +212,9 @@ class Reserve(models.Model):
     deposit = models.OneToOneField(Deposit, models.PROTECT)
     currency = models.CharField(max_length=3)
     amount = models.PositiveBigIntegerField()
+    basis_points = models.PositiveIntegerField(
+        null=True, help_text="The store's terms at the time. Stored format 1 did not keep them."
+    )
     release_date = models.DateField()
     released_at = models.DateTimeField(null=True)
 
@@ -218,7 +227,7 @@ class Reserve(models.Model):
         constraints = [TenantAccess(name="reserve_tenant", privileges="SELECT")]
         triggers = [
             triggers.never_deleted(),
-            triggers.frozen("amount_is_final", "amount", "release_date"),
+            triggers.frozen("amount_is_final", "amount", "basis_points", "release_date"),
         ]
 
     def __str__(self) -> str:

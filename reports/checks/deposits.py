@@ -95,6 +95,18 @@ DEPOSITS_AGREE = f"""
         OR (reserve.merchant_id, reserve.currency) <> (deposit.merchant_id, deposit.currency)
 """
 
+# A reserve takes no more than the deposit has. Stored format 1 did not keep the terms.
+RESERVES_AGREE = """
+    SELECT reserve.id FROM funding_reserve reserve
+    JOIN funding_deposit deposit ON deposit.id = deposit_id, LATERAL (
+        SELECT sum(sales + adjustments * (sales <> 0 AND refunds = 0)::int)::bigint AS sales_paid
+        FROM funding_deposititem WHERE deposit_id = deposit.id
+    ) items
+    WHERE basis_points IS NOT NULL AND reserve.amount IS DISTINCT FROM least(
+        (sales_paid * basis_points + 5000) / 10000, deposit.amount + reserve.amount
+    )
+"""
+
 DETAIL_SUMS = f"SELECT id FROM funding_deposit deposit WHERE amount <> {detail.TOTAL}"
 
 # An item with no journal is a released reserve, or all or some of a deposit that was not paid.
@@ -190,6 +202,11 @@ CHECKS = [
         "funded_once", "Whatever a store is owed counts towards one deposit.", query(ITEMS_AGREE)
     ),
     Check("deposits_add_up", "Every deposit is the sum of its items.", query(DEPOSITS_AGREE)),
+    Check(
+        "reserves_follow_terms",
+        "Every rolling reserve is its share of the sales that the store is paid for.",
+        query(RESERVES_AGREE),
+    ),
     Check("funding_detail_sums", "Every deposit's detail sums to it.", query(DETAIL_SUMS)),
     Check(
         "unpaid_money_passes_on",

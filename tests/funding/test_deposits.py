@@ -159,12 +159,22 @@ def test_a_store_that_cannot_be_read_stops_only_its_own_deposit(night):
     assert not failed_checks()
 
 
-@pytest.mark.parametrize(("bearer", "held"), [("merchant_payable", 200), ("settlement_loss", 300)])
-def test_a_reserve_is_held_only_on_sales_that_the_store_is_paid_for(reader, night, bearer, held):
+@pytest.mark.parametrize(
+    ("posted", "bearer", "held"),
+    [
+        (0, "merchant_payable", 200),
+        (0, "settlement_loss", 300),
+        (600, "merchant_payable", 260),
+        (600, "settlement_loss", 300),
+    ],
+)
+def test_a_reserve_is_held_only_on_sales_that_the_store_is_paid_for(
+    reader, night, posted, bearer, held
+):
     Terms.objects.create(merchant=reader.store, reserve_basis_points=1000)
     kept, lost = reader.sold(2000), reader.sold(1000)
-    bring(result(file_and_send(night.clock).id, line(kept, 2000), line(lost, 1000, "rejected")))
-    write_off("rejected", bearer)
+    bring(result(file_and_send(night.clock).id, line(kept, 2000), line(lost, posted)))
+    write_off("amount_mismatch", bearer)
 
     night.clock.advance(days=1)
     rounds.work_out(now=night.clock.now())

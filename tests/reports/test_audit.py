@@ -48,6 +48,7 @@ FAULTS = [
     ("bad_lines_are_seen", "UPDATE settlement_line SET status = 'exception'"),
     ("funded_once", "UPDATE funding_deposititem SET fees = 0"),
     ("deposits_add_up", "UPDATE funding_deposititem SET deposit_id = NULL WHERE chargebacks < 0"),
+    ("reserves_follow_terms", "UPDATE funding_reserve SET basis_points = 100"),
     ("unpaid_money_passes_on", "UPDATE funding_reserve SET released_at = now()"),
     ("deposits_match_entries", "UPDATE funding_deposit SET state = 'due'"),
     ("payouts_match_deposits", "UPDATE funding_payoutfile SET total = 1"),
