@@ -7,7 +7,7 @@ from django.db.models import Min, QuerySet, Sum
 
 from core.money import BASIS_POINTS, Money, share
 from core.problems import Refusal
-from funding import acquirer_payouts, detail, expecting
+from funding import acquirer_payouts, detail, expecting, paydays
 from funding.calendars import funding_day
 from funding.models import Deposit, DepositItem, Expectation, Reserve, Terms
 from funding.models.deposit import COMPONENTS
@@ -203,24 +203,39 @@ def _make_deposit(terms: Terms, acquirer_id: str | None, day: date, now: datetim
     sales_paid = sum(item.sales_paid for item in items)
     held = min(share(max(0, sales_paid), reserve_basis_points), max(0, deposit.net))
     deposit.reserve_held = -held
+    days = paydays.of_new_deposit(deposit, items) if acquirer_id and not is_stated else []
+    paid = sum(each.amount for each in days)
+    debt = paid - deposit.net if paid > 0 else 0
+    deposit.brought_forward += debt
     deposit.amount = deposit.net
     save_and_announce(deposit, EventType.DEPOSIT_CREATED, now=now)
     items.update(deposit=deposit)
+    if debt:
+        _pass_on_debt(deposit, debt)
     if (lines := detail.total_of(deposit.id)) != deposit.amount:
         raise OutOfBalance(f"it comes to {deposit.amount}, but its detail to {lines}.")
     if held:
         _hold_reserve(deposit, terms, now)
-    if not is_stated:
-        _carry_or_expect(deposit, now)
-    else:
+    if is_stated:
         mark_paid_if_arrived(deposit, now=now)
+    else:
+        _carry_or_expect(deposit, days, now)
 
 
-def _carry_or_expect(deposit: Deposit, now: datetime) -> None:
+def _carry_or_expect(deposit: Deposit, days: list[paydays.Payday], now: datetime) -> None:
     if deposit.amount <= 0:
         carry_forward(deposit, now)
     elif deposit.acquirer_id:
-        expecting.direct_deposit(deposit)
+        expecting.direct_deposit(deposit, days)
+
+
+def _pass_on_debt(deposit: Deposit, debt: int) -> None:
+    """The acquirer has paid for an earlier day, and carries a later day's debt. So this deposit
+    leaves that debt to the next."""
+    left_out = f"{deposit.id}.left_out"
+    owe(deposit, left_out, brought_forward=debt)
+    deposit.merchant.deposititem_set.filter(source_id=left_out).update(deposit=deposit)
+    owe(deposit, f"{deposit.id}.debt", brought_forward=-debt)
 
 
 def _hold_reserve(deposit: Deposit, terms: Terms, now: datetime) -> None:

@@ -32,7 +32,7 @@ EXPLANATIONS = {
     ),
     "reserve_held": ("Held in reserve", "It is paid with a later deposit."),
     "reserve_released": ("Reserve released", "Held back from an earlier deposit."),
-    "brought_forward": ("Brought forward", "An earlier deposit that was negative, or not paid."),
+    "brought_forward": ("Brought forward", "An unpaid deposit, or a debt between two deposits."),
 }
 
 

@@ -95,22 +95,25 @@ DEPOSITS_AGREE = f"""
         OR (reserve.merchant_id, reserve.currency) <> (deposit.merchant_id, deposit.currency)
 """
 
-# A reserve takes no more than the deposit has. Stored format 1 did not keep the terms.
+# A reserve takes no more than the deposit had, with any debt that it has left to the next. Stored
+# format 1 did not keep the terms.
 RESERVES_AGREE = """
     SELECT reserve.id FROM funding_reserve reserve
     JOIN funding_deposit deposit ON deposit.id = deposit_id, LATERAL (
-        SELECT sum(sales + adjustments * (sales <> 0 AND refunds = 0)::int)::bigint AS sales_paid
+        SELECT sum(sales + adjustments * (sales <> 0 AND refunds = 0)::int)::bigint AS sales_paid,
+            sum(brought_forward * (source_id = deposit.id || '.left_out')::int) AS left_out
         FROM funding_deposititem WHERE deposit_id = deposit.id
     ) items
     WHERE basis_points IS NOT NULL AND reserve.amount IS DISTINCT FROM least(
-        (sales_paid * basis_points + 5000) / 10000, deposit.amount + reserve.amount
+        (sales_paid * basis_points + 5000) / 10000, deposit.amount + reserve.amount - left_out
     )
 """
 
 DETAIL_SUMS = f"SELECT id FROM funding_deposit deposit WHERE amount <> {detail.TOTAL}"
 
 # An item with no journal is a released reserve, or all or some of a deposit that was not paid.
-# Or it is one of a pair by which a restore sets a forgotten payout against the next deposit.
+# Or it is one of a pair, by which a deposit leaves a debt to the next, or a restore sets a
+# forgotten payout against it.
 PASSED_ON = f"""
     SELECT source_id FROM (
         SELECT id, merchant_id, acquirer_id, currency, amount, 0, amount FROM funding_deposit
@@ -176,6 +179,11 @@ UNION ALL
     )
 """
 
+NO_DEBIT_EXPECTED = """
+    SELECT max(id) FROM funding_expectation WHERE kind = 'deposit'
+    GROUP BY store_id, acquirer_id, expected_on HAVING sum(amount) < 0
+"""
+
 ENTRIES_MATCHED = """
     SELECT entry.id FROM funding_bankentry entry, LATERAL (
         SELECT sum(amount) AS expected, bool_or(currency <> entry.currency) AS is_foreign
@@ -222,6 +230,11 @@ CHECKS = [
         "movements_are_expected",
         "Every deposit, payout and remittance is expected on a bank statement, for its amount.",
         query(MOVEMENTS_EXPECTED),
+    ),
+    Check(
+        "negative_days_are_carried",
+        "No acquirer is expected to debit a store, unless its report says so.",
+        query(NO_DEBIT_EXPECTED),
     ),
     Check(
         "statements_meet_movements",

@@ -3,10 +3,11 @@
 from datetime import UTC, datetime
 
 import pytest
+from django.db.models import Sum
 from django.utils import timezone
 
 from funding import gathering, rounds
-from funding.models import StatementAccount
+from funding.models import Expectation, StatementAccount
 from funding.models.bank import account_digest
 from settlement import resolving
 from settlement.models import Channel
@@ -87,6 +88,60 @@ def test_a_sale_accepted_late_takes_its_days_carried_refund_with_it(night, is_la
     take(mt940(5, (1330, first.batch_id), account="777", opening=950))
     take(mt940(8, (1930, second.batch_id), account="777", opening=2280))
     assert (kinds(), balances()) == ([], {})
+
+
+def one_night(night, *lines):
+    part = file_and_send(night.clock)
+    bring(result(part.id, *lines))
+    return part.batch_id
+
+
+def expected_by_day():
+    days = Expectation.objects.values_list("expected_on__day").annotate(Sum("amount"))
+    return {day: amount for day, amount in days if amount}
+
+
+@pytest.mark.parametrize("is_late", [False, True])
+@pytest.mark.parametrize("refunded", [500, 3000])
+def test_a_negative_day_is_carried_although_a_late_sale_joins_its_deposit(night, refunded, is_late):
+    reader = direct()
+    old, short = reader.sold(5000), reader.sold(2000)
+    first = one_night(night, line(old, 5000), line(short, 1900))
+    one_night(night, line(ok(reader.refund(old, refunded), 201), refunded))
+    if is_late:
+        funds(night, 4)
+    resolving.accept_amount(raised("amount_mismatch"), decided())
+    funds(night, 4)
+    funds(night, 5)
+    assert expected_by_day() == {4: 6700}
+
+    third = one_night(night, line(reader.sold(5000), 5000))
+    funds(night, 9)
+
+    take(mt940(4, (6700, first), account="777"))
+    take(mt940(9, (4870 - refunded, third), account="777", opening=6700))
+    assert (expected_by_day(), kinds(), balances()) == ({4: 6700, 9: 4870 - refunded}, [], {})
+
+
+@pytest.mark.parametrize("is_late", [False, True])
+def test_a_late_sale_on_a_negative_day_is_expected_when_the_debt_was_met(night, is_late):
+    reader = direct()
+    old = reader.sold(5000)
+    first = one_night(night, line(old, 5000))
+    short, refund = reader.sold(1000), ok(reader.refund(old, 3000), 201)
+    one_night(night, line(short, 900), line(refund, 3000))
+    funds(night, 4)
+    third = one_night(night, line(reader.sold(5000), 5000))
+    if is_late:
+        funds(night, 5)
+        funds(night, 8)
+    resolving.accept_amount(raised("amount_mismatch"), decided())
+    funds(night, 8)
+    funds(night, 9)
+
+    take(mt940(4, (4870, first), account="777"))
+    take(mt940(8, (2720, third), account="777", opening=4870))
+    assert (expected_by_day(), kinds(), balances()) == ({4: 4870, 8: 2720}, [], {})
 
 
 def test_a_direct_stores_deposits_stay_while_a_hand_match_is_made_anew(night):

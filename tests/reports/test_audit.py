@@ -60,6 +60,7 @@ FAULTS = [
     ("bank_matches_entries", "UPDATE ledger_entry SET amount = 1 WHERE account = 'bank'"),
     ("statements_meet_movements", "UPDATE funding_bankentry SET amount = amount + 1"),
     ("movements_are_expected", "DELETE FROM funding_expectation WHERE kind = 'payout'"),
+    ("negative_days_are_carried", "UPDATE funding_expectation SET kind = 'deposit'"),
     ("journals_have_kinds", "UPDATE ledger_journal SET kind = 'adjustment' WHERE kind = 'hold'"),
     ("journals_are_dated", "UPDATE ledger_journal SET book_date = book_date - 30"),
     ("corrections_match_entries", "UPDATE ledger_journal SET kind = 'manual' WHERE kind = 'hold'"),

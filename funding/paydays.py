@@ -1,0 +1,91 @@
+"""On which days an acquirer that takes files pays a direct store, and how much.
+
+It pays what it has posted without waiting for Till or its staff, so a line that they decide late
+belongs to a day that has passed. It never debits the store, but carries a negative day to the next.
+A late line can therefore change what it paid on each day since. This module only reads.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date
+
+from django.db.models import Max, QuerySet, Sum
+
+from funding.models import Deposit, DepositItem, Expectation
+from ledger.kinds import JournalKind
+from merchants.business_days import business_date
+from settlement import payees
+
+POSTINGS = (JournalKind.RESULT, JournalKind.ACQUIRER_FEE)
+OF_LINES = (*POSTINGS, JournalKind.RESULT_REVERSED, JournalKind.FEE_CORRECTION)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Payday:
+    day: date
+    amount: int
+    """What the acquirer pays on that day, beyond what is expected already."""
+    references: list[str]
+
+
+def of_new_deposit(deposit: Deposit, items: QuerySet[DepositItem]) -> list[Payday]:
+    """For a deposit that is about to be saved with these items. They come to more than its net by
+    whatever debt the acquirer still carries."""
+    payer = {"merchant": deposit.merchant_id, "acquirer": deposit.acquirer_id}
+    earlier = Deposit.objects.filter(**payer).exclude(items__remittance__isnull=False)
+    # A deposit that was carried has expected nothing yet, even for a day that has passed.
+    last = earlier.exclude(state=Deposit.State.CARRIED).aggregate(day=Max("funding_date"))["day"]
+    carried = earlier.filter(funding_date__gt=last or date.min)
+    new = (deposit, items)
+    first = min(_by_day([new, *((each, each.items.all()) for each in carried)])[0])
+    since = earlier.filter(funding_date__gte=first)
+    owed, references = _by_day([new, *((each, each.items.all()) for each in since)])
+    movements = Expectation.objects.filter(
+        kind=Expectation.Kind.DEPOSIT,
+        store=deposit.merchant_id,
+        acquirer=deposit.acquirer_id,
+        expected_on__gte=first,
+    )
+    expected = Counter(dict(movements.values_list("expected_on").annotate(Sum("amount"))))
+
+    days = sorted(day for day in owed.keys() | expected.keys() if day >= first)
+    # The net is all that is owed and not yet expected. What these days leave of it is older debt.
+    balance = deposit.net - sum(owed[day] - expected[day] for day in days)
+    paydays = []
+    for day in days:
+        balance += owed[day]
+        paid = max(0, balance)
+        balance -= paid
+        if amount := paid - expected[day]:
+            paydays.append(Payday(day=day, amount=amount, references=sorted(references[day])))
+    return paydays
+
+
+def _by_day(
+    deposits: Iterable[tuple[Deposit, QuerySet[DepositItem]]],
+) -> tuple[Counter[date], dict[date, set[str]]]:
+    """What each day adds to the store's balance at the acquirer, and the acquirer's references."""
+    owed, references = Counter[date](), defaultdict[date, set[str]](set)
+    for deposit, items in deposits:
+        own = list(items.filter(brought_forward=0).select_related("journal"))
+        missed_days = {item.due_date for item in own if _was_posted_in_time(item, deposit)}
+        sold = Counter[date]()
+        for item in own:
+            is_of_lines = item.journal and item.journal.kind in OF_LINES
+            is_paid_earlier = is_of_lines and item.due_date in missed_days
+            day = item.due_date if is_paid_earlier else deposit.funding_date
+            owed[day] += item.net
+            sold[day] += item.sales_paid
+            references[day] |= {item.reference} - {""}
+        weights = dict(sorted((+sold).items())) or {deposit.funding_date: 1}
+        owed.subtract(payees.split(-deposit.reserve_held, weights))
+    return owed, references
+
+
+def _was_posted_in_time(item: DepositItem, deposit: Deposit) -> bool:
+    return (
+        item.journal is not None
+        and item.journal.kind in POSTINGS
+        and business_date(deposit.merchant, item.journal.occurred_at) <= item.due_date
+    )
