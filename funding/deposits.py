@@ -7,7 +7,7 @@ from django.db.models import Min, QuerySet, Sum
 
 from core.money import BASIS_POINTS, Money, share
 from core.problems import Refusal
-from funding import acquirer_payouts, detail, expecting, paydays
+from funding import acquirer_payouts, detail, expecting, paydays, void_movements
 from funding.calendars import funding_day
 from funding.models import Deposit, DepositItem, Expectation, Reserve, Terms
 from funding.models.deposit import COMPONENTS
@@ -151,9 +151,19 @@ def mark_paid_if_arrived(deposit: Deposit, *, now: datetime) -> None:
         mark_paid_by_acquirer(deposit, received, now=now)
 
 
+def end_void_movements(deposit: Deposit, *, now: datetime) -> None:
+    """Requires funding's lock. No deposit waits for movements that cancel out with this one's."""
+    void = void_movements.on_days_of(deposit)
+    void_movements.miss_no_longer(void, now=now)
+    waiting = Deposit.objects.filter(expectations__in=void, state=Deposit.State.DUE)
+    for each in waiting.distinct().order_by("pk"):
+        mark_paid_if_arrived(each, now=now)
+
+
 def movements_of(deposit: Deposit) -> list[Expectation]:
-    """Those by which an acquirer pays it. A payout of nothing shows on no statement."""
-    return [*deposit.expectations.all(), *acquirer_payouts.payouts_in(deposit).exclude(amount=0)]
+    """Those by which an acquirer pays it. What comes to nothing shows on no statement."""
+    own = deposit.expectations.exclude(pk__in=void_movements.on_days_of(deposit))
+    return [*own, *acquirer_payouts.payouts_in(deposit).exclude(amount=0)]
 
 
 def as_the_bank_shows(deposit: Deposit) -> int | None:
@@ -227,6 +237,7 @@ def _carry_or_expect(deposit: Deposit, days: list[paydays.Payday], now: datetime
         carry_forward(deposit, now)
     elif deposit.acquirer_id:
         expecting.direct_deposit(deposit, days)
+        end_void_movements(deposit, now=now)
 
 
 def _pass_on_debt(deposit: Deposit, debt: int) -> None:

@@ -69,8 +69,10 @@ def _gather_some(isolation: Isolation) -> bool:
         for each in queued:
             if (merchant_id := str(each.journal.merchant_id)) not in isolation.stopped:
                 with isolation.of(merchant_id):
-                    is_reversal = each.journal.kind == JournalKind.REVERSAL
-                    (_opposite_item if is_reversal else _item)(each.journal).save()
+                    if each.journal.kind == JournalKind.REVERSAL:
+                        _opposite_item(each.journal).save()
+                    else:
+                        _item(each.journal, isolation.now).save()
                     each.delete()
     return len(queued) == JOURNALS_PER_ROUND
 
@@ -116,7 +118,7 @@ def _opposite_item(reversal: Journal) -> DepositItem:
     )
 
 
-def _item(journal: Journal) -> DepositItem:
+def _item(journal: Journal, now: datetime) -> DepositItem:
     store, credited = journal.merchant, Counter[str]()
     assert store
     for entry in journal.entries.all():
@@ -139,7 +141,7 @@ def _item(journal: Journal) -> DepositItem:
     ):
         item.reference, day = remittances.acquirers_reference(journal)
         if not is_direct:
-            item.remittance = remittances.expect(journal, item, posted, day)
+            item.remittance = remittances.expect(journal, item, posted, day, now=now)
     if journal.kind == JournalKind.CHARGEBACK:
         item.chargebacks = credited[Account.MERCHANT_PAYABLE]
     elif journal.kind == JournalKind.CHARGEBACK_FEE:

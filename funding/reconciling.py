@@ -11,7 +11,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from core.money import Money
 from core.problems import Refusal
 from core.rows import persist
-from funding import accounts, deposits, pairing
+from funding import accounts, deposits, pairing, void_movements
 from funding.calendars import bank_day
 from funding.models import BankEntry, Deposit, Expectation, PayoutFile, StatementAccount
 from funding.records import lock_funding, save_and_announce
@@ -108,7 +108,8 @@ def _expected_on(account: StatementAccount) -> QuerySet[Expectation]:
     stores = list(account.stores.all())
     whose = Q(store__in=stores) if stores else Q(store=None)
     movements = Expectation.objects.filter(whose, currency=account.currency).exclude(amount=0)
-    return movements.select_related("deposit__payout__file")
+    void = void_movements.cancelled_out(movements) if stores else []
+    return movements.exclude(pk__in=void).select_related("deposit__payout__file")
 
 
 def _match(entry: BankEntry, expectations: list[Expectation], decision: Decision) -> None:
@@ -233,6 +234,7 @@ def _raise_missing(account: StatementAccount, through: date, now: datetime) -> N
                 # An acquirer's payout may hold money that is not that store's to see.
                 merchant_id=None if each.report_id else each.store_id,
                 subject_id=each.id,
+                occasion=void_movements.next_occasion(each),
                 detail=(
                     f"{account} does not show {Money(each.amount, each.currency)} for {each}, "
                     f"expected on {each.expected_on}."

@@ -1,6 +1,6 @@
 """What an acquirer that takes files owes the operator. Each function requires funding's lock."""
 
-from datetime import date
+from datetime import date, datetime
 
 from django.db.models import Q
 
@@ -8,6 +8,7 @@ from acquirers.models import Acquirer
 from core.db import execute
 from core.money import share
 from disputes.models import Dispute
+from funding import void_movements
 from funding.calendars import bank_day
 from funding.models import DepositItem, Expectation
 from ledger.kinds import JournalKind
@@ -42,7 +43,9 @@ def real_fees(journal: Journal) -> int | None:
     return None if fees is None else int(fees)
 
 
-def expect(journal: Journal, item: DepositItem, posted: int, day: date) -> Expectation:
+def expect(
+    journal: Journal, item: DepositItem, posted: int, day: date, *, now: datetime
+) -> Expectation:
     """Add a platform store's share to what the acquirer owes the operator under one reference."""
     reference, currency = item.reference, item.currency
     channel = Channel.of(Acquirer.objects.get(pk=journal.acquirer_id))
@@ -72,8 +75,14 @@ def expect(journal: Journal, item: DepositItem, posted: int, day: date) -> Expec
     elif report:
         expected.fee = share(max(0, gross), channel.fee_basis_points)
     expected.amount = gross - expected.fee
-    expected.save()
+    _save(expected, now)
     return expected
+
+
+def _save(expected: Expectation, now: datetime) -> None:
+    expected.save()
+    if not expected.amount:
+        void_movements.miss_no_longer([expected.id], now=now)
 
 
 def _reversals_made_good(journal: Journal) -> list[str]:

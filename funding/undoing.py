@@ -64,6 +64,8 @@ def undo_match(entry_id: str, *, cause_id: str, now: datetime) -> None:
             save_and_announce(deposit, EventType.DEPOSIT_REOPENED, now=now)
     _doubt_receipts(met, now)
     _raise_anew([entry.id, *(each.id for each in met)], now)
+    for deposit in Deposit.objects.filter(expectations__in=met, acquirer__isnull=False):
+        deposits.end_void_movements(deposit, now=now)
     if not WorkException.objects.filter(subject_id=entry.id).exists():
         what = f"{Money(entry.amount, entry.currency)} on {entry.booked_on} at {entry.account}"
         detail = f"{what} matches nothing, now that its match has been reversed."

@@ -184,6 +184,18 @@ NO_DEBIT_EXPECTED = """
     GROUP BY store_id, acquirer_id, expected_on HAVING sum(amount) < 0
 """
 
+MISSING_HAS_AMOUNT = """
+    SELECT expected.id FROM worklist_workexception raised
+    JOIN funding_expectation expected ON expected.id = subject_id
+    WHERE raised.kind = 'deposit_missing' AND resolved_at IS NULL AND (
+        amount = 0 OR expected.kind = 'deposit' AND 0 = (
+            SELECT sum(amount) FROM funding_expectation
+            WHERE entry_id IS NULL AND (kind, store_id, acquirer_id, expected_on)
+                = ('deposit', expected.store_id, expected.acquirer_id, expected.expected_on)
+        )
+    )
+"""
+
 ENTRIES_MATCHED = """
     SELECT entry.id FROM funding_bankentry entry, LATERAL (
         SELECT sum(amount) AS expected, bool_or(currency <> entry.currency) AS is_foreign
@@ -235,6 +247,11 @@ CHECKS = [
         "negative_days_are_carried",
         "No acquirer is expected to debit a store, unless its report says so.",
         query(NO_DEBIT_EXPECTED),
+    ),
+    Check(
+        "only_money_is_missing",
+        "No open exception waits for a movement that has come to nothing.",
+        query(MISSING_HAS_AMOUNT),
     ),
     Check(
         "statements_meet_movements",

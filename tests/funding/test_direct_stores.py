@@ -144,6 +144,25 @@ def test_a_late_sale_on_a_negative_day_is_expected_when_the_debt_was_met(night, 
     assert (expected_by_day(), kinds(), balances()) == ({4: 4870, 8: 2720}, [], {})
 
 
+def test_a_day_that_a_late_refund_cancels_out_is_no_longer_missing(night):
+    reader = direct()
+    sold = reader.sold(1000)
+    one_night(night, line(sold, 1000), line(ok(reader.refund(sold, 1000), 201), 950))
+    funds(night, 4)
+    funds(night, 9)
+    take(mt940(4, account="777"))
+    take(mt940(9, account="777"))
+    assert kinds() == ["amount_mismatch", "deposit_missing"]
+
+    resolving.accept_amount(raised("amount_mismatch"), decided())
+    later = one_night(night, line(reader.sold(2000), 2000))
+    funds(night, 11)
+
+    assert kinds() == []
+    take(mt940(11, (1930, later), account="777"))
+    assert (kinds(), balances()) == ([], {})
+
+
 def test_a_direct_stores_deposits_stay_while_a_hand_match_is_made_anew(night):
     reader = direct()
     a, b = reader.sold(1000), reader.sold(1000)

@@ -61,6 +61,12 @@ FAULTS = [
     ("statements_meet_movements", "UPDATE funding_bankentry SET amount = amount + 1"),
     ("movements_are_expected", "DELETE FROM funding_expectation WHERE kind = 'payout'"),
     ("negative_days_are_carried", "UPDATE funding_expectation SET kind = 'deposit'"),
+    (
+        "only_money_is_missing",
+        "UPDATE funding_expectation SET amount = 0; INSERT INTO worklist_workexception "
+        "(id, kind, severity, subject_id, occasion, detail, raised_at, due_at) "
+        "SELECT id, 'deposit_missing', '', id, '', '', now(), now() FROM funding_expectation",
+    ),
     ("journals_have_kinds", "UPDATE ledger_journal SET kind = 'adjustment' WHERE kind = 'hold'"),
     ("journals_are_dated", "UPDATE ledger_journal SET book_date = book_date - 30"),
     ("corrections_match_entries", "UPDATE ledger_journal SET kind = 'manual' WHERE kind = 'hold'"),

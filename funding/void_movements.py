@@ -1,0 +1,46 @@
+"""Movements that have come to nothing, and so will show on no statement.
+
+One may fall to zero. A direct store's may also cancel out, since its acquirer pays one sum a day.
+"""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+from django.contrib.postgres.aggregates import ArrayAgg
+from django.db.models import QuerySet, Sum
+
+from funding.models import Deposit, Expectation
+from worklist.exceptions import Decision, resolve_exceptions
+from worklist.kinds import ExceptionKind
+from worklist.models import WorkException
+
+RESOLUTION = "Nothing is expected any more."
+
+
+def cancelled_out(movements: QuerySet[Expectation]) -> list[str]:
+    """Those among these, which must include all of each store's day."""
+    unmet = movements.filter(kind=Expectation.Kind.DEPOSIT, entry=None)
+    days = unmet.values("store", "acquirer", "expected_on").annotate(
+        total=Sum("amount"), ids=ArrayAgg("pk")
+    )
+    return [each for day in days.filter(total=0) for each in day["ids"]]
+
+
+def on_days_of(deposit: Deposit) -> list[str]:
+    """Those that cancel out on the days of this deposit's movements."""
+    days = deposit.expectations.values("expected_on")
+    return cancelled_out(
+        Expectation.objects.filter(store=deposit.merchant_id, expected_on__in=days)
+    )
+
+
+def miss_no_longer(movement_ids: Iterable[str], *, now: datetime) -> None:
+    """Requires the transaction in which they come to nothing."""
+    decision = Decision(by="funding", reason=RESOLUTION, now=now)
+    resolve_exceptions(decision, kind=ExceptionKind.DEPOSIT_MISSING, subject_id__in=movement_ids)
+
+
+def next_occasion(movement: Expectation) -> str:
+    """One that has an amount again can go missing again."""
+    cleared = WorkException.objects.filter(subject_id=movement.id, resolution=RESOLUTION)
+    return str(cleared.count() or "")
