@@ -220,7 +220,7 @@ class Poster:
         same = sale.adjustments.filter(kind=row.kind, reference__in=[sale.provider_ref, sale.id])
         spare = len(made_anew) - same.count() - bool(line and row.kind == Kind.SALE)
         if (
-            sign * row.amount not in (sale.amount_captured, *made_anew)
+            sign * row.amount not in (*_amounts(sale.amount_captured, line), *made_anew)
             or spare < 0
             or (line and line.status == Line.Status.WRITTEN_OFF)
         ):
@@ -231,13 +231,12 @@ class Poster:
         return True
 
     def _match_refund(self, row: Adjustment, refund: Refund) -> bool:
-        """Likewise for a refund. One that settled short may come back for what was posted."""
-        sign = -1 if row.kind == Kind.REFUND else 1
+        """Likewise for a refund."""
+        sign, line = -1 if row.kind == Kind.REFUND else 1, _live_line(refund)
         same = refund.payment.adjustments.filter(kind=row.kind, refund=refund)
-        is_on_a_line = bool(row.kind == Kind.REFUND and _live_line(refund))
+        is_on_a_line = bool(row.kind == Kind.REFUND and line)
         spare = len(remakes.of(refund)) - same.count() - is_on_a_line
-        is_whole = sign * row.amount in (refund.amount, refund.amount - refund.amount_unposted)
-        if not is_whole or spare < 0:
+        if sign * row.amount not in _amounts(refund.amount, line) or spare < 0:
             return False
         if row.kind == Kind.REFUND_FAILURE and not spare:
             late_failures.fail_refund(refund, reason=REASON, now=self.now)
@@ -246,6 +245,11 @@ class Poster:
             earlier_books.moved_early([refund.id]), row
         )
         return True
+
+
+def _amounts(sent: int, line: Line | None) -> tuple[int, int]:
+    """What failed after it had settled at another amount may come back for either."""
+    return sent, (line.amount_posted if line else None) or sent
 
 
 def _live_line(source: Payment | Refund) -> Line | None:

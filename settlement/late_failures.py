@@ -2,8 +2,9 @@
 
 Till hears of that from a webhook, from a row of a payout report, or from both in either order.
 Whichever comes first corrects what the store is owed. If the money had already moved, it now has
-to move back. An acquirer that reports its payouts does that in a later one, so the amount waits in
-`acquirer_clearing` for that row (`adjustments.py`). Any other acquirer is taken to move it at once.
+to move back. An acquirer that reports its payouts does that in a later one, so what it had posted
+waits in `acquirer_clearing` for that row (`adjustments.py`). Any other acquirer is taken to move it
+at once.
 
 Each function is safe to repeat, and raises TryLater, before it writes anything, if something else
 about the payment must end first.
@@ -104,6 +105,8 @@ def _end_line(step: Step, source: Payment | Refund, line: Line | None) -> bool:
         line.status = Line.Status.RETURNED
         line.awaits_report = reports_payouts(step.payment.acquirer)
         step.write(line)
+        if line.awaits_report:
+            step.write(*postings.difference_returned(step.payment, line, now=step.now))
         return not line.awaits_report
     if line.amount_posted is not None:
         raise TryLater(f"{source.id} has failed, but its exception must be resolved first.")

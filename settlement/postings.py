@@ -190,7 +190,8 @@ def adjustment_waived(
 ) -> list[Model]:
     """Where the store's deposits have followed the payouts already, only its balance changes.
 
-    The cause is an exception, or a booked row that a dispute has since explained.
+    The cause is an exception, a booked row that a dispute has since explained, or a sale or refund
+    that has failed after it settled at another amount.
     """
     return journal_rows(
         kind=JournalKind.ADJUSTMENT_WAIVED,
@@ -254,6 +255,32 @@ def _returned(kind: JournalKind, payment: Payment, line: Line, now: datetime) ->
         legs=_share_taken_back(line),
         occurred_at=now,
         counts_in_deposit=True,
+    )
+
+
+def difference_returned(payment: Payment, line: Line, *, now: datetime) -> list[Model]:
+    """A line that settled at another amount has failed, and a payout will carry back only what the
+    bank had posted. The rest leaves `acquirer_clearing` now, for the store's balance, and goes on
+    from there if the operator had borne it."""
+    if not line.difference_to:
+        return []
+    assert line.amount_posted is not None
+    is_sale = line.kind == Line.Kind.SALE
+    borne = (line.amount - line.amount_posted) * (1 if is_sale else -1)
+    rows = adjustment_waived(payment, -borne, cause_id=line.source_id, now=now)
+    if line.difference_to == PAYABLE:
+        return rows
+    kind = JournalKind.CAPTURE_RETURNED if is_sale else JournalKind.REFUND_RETURNED
+    return rows + journal_rows(
+        kind=kind,
+        posting_key=f"{kind}:{line.source_id}",
+        source_id=line.source_id,
+        store=payment.merchant,
+        acquirer_id=payment.acquirer_id,
+        currency=payment.currency,
+        legs=transfer(borne, debit=PAYABLE, credit=Account(line.difference_to)),
+        occurred_at=now,
+        counts_in_deposit=payment.merchant.funding == Merchant.Funding.PLATFORM,
     )
 
 

@@ -10,7 +10,9 @@ from django.utils import timezone
 from core.db import execute
 from core.problems import Refusal
 from funding import gathering
+from funding.models import DepositItem
 from reports import tables
+from reports.checks import journals
 from reports.tables import funding as funding_tables
 from reports.tables import trade
 from settlement import resolving
@@ -106,18 +108,73 @@ def test_a_mismatch_keeps_the_banks_amount_when_it_is_raised_anew_or_upgraded(re
     assert [str(each["amount_posted"]) for each in report(funding_tables.TEDR)] == ["1234.05"] * 2
 
 
-@pytest.mark.parametrize("funding", ["platform", "direct"])
-def test_a_short_refund_that_fails_comes_back_for_what_was_posted(payer, night, funding):
-    reader = Reader(StoreFactory(funding=funding))
-    sold = reader.sold(2000)
-    refund = ok(reader.refund(sold, 1000), 201)
-    payer.pay(row("sale", sold, 2000), row("refund", refund, -950))
-    resolving.accept_amount(raised("amount_mismatch"), decided())
-    fail(refund)
-    night.clock.advance(days=1)
-
-    payer.pay(row("refund_failure", refund, 950))
+def owed(night):
+    """By the store's balance, and by its deposits."""
     night.funds()
+    items = DepositItem.objects.exclude(journal=None)
+    return -balances().get("merchant_payable", 0), sum(item.net for item in items)
 
-    assert kinds() == ["refund_failed"]
-    assert balances()["acquirer_clearing"] == 50
+
+@pytest.mark.parametrize("is_told_first", [False, True])
+@pytest.mark.parametrize(
+    ("funding", "kind", "posted", "bearer"),
+    [
+        ("platform", "refund", 450, "merchant_payable"),
+        ("direct", "refund", 450, "merchant_payable"),
+        ("platform", "refund", 550, "settlement_loss"),
+        ("direct", "sale", 900, "merchant_payable"),
+        ("platform", "sale", 900, "settlement_loss"),
+    ],
+)
+def test_what_settled_at_another_amount_and_fails_leaves_nothing_in_clearing(
+    payer, night, funding, kind, posted, bearer, is_told_first
+):
+    reader = Reader(StoreFactory(funding=funding))
+    sold = reader.sold(1000)
+    if kind == "refund":
+        failed = ok(reader.refund(sold, 500), 201)
+        payer.pay(row("sale", sold, 1000, 50), row("refund", failed, -posted))
+        back, left = row("refund_failure", failed, posted), 950
+    else:
+        payer.pay(row("sale", failed := sold, posted, 50))
+        back, left = row("capture_failure", sold, -posted), -50
+    write_off("amount_mismatch", bearer)
+    if is_told_first:
+        fail(failed)
+
+    payer.pay(back)
+    night.clock.advance(days=6)
+    payer.pay()
+
+    assert not {"acquirer_clearing", "settlement_loss"} & balances().keys()
+    assert kinds() == ["refund_failed" if kind == "refund" else "capture_failed"]
+    assert owed(night) == (left, left)
+
+
+@pytest.mark.parametrize("kind", ["adjustment_waived", "capture_returned"])
+def test_the_audit_names_a_difference_that_has_not_returned(payer, reader, kind):
+    sold = reader.sold(1000)
+    payer.pay(row("sale", sold, 900))
+    write_off("amount_mismatch", "settlement_loss")
+    fail(sold)
+
+    with guards_off():
+        execute("UPDATE ledger_journal SET source_id = 'x' WHERE kind = %s", [kind])
+        faults = [fault for check in journals.CHECKS for fault in check.find_faults()]
+        transaction.set_rollback(True)
+
+    assert f"{sold['payment_id']} ({kind})" in faults
+
+
+def test_a_short_refund_that_comes_back_whole_goes_to_a_person(payer, reader, night):
+    sold = reader.sold(1000)
+    refund = ok(reader.refund(sold, 1000), 201)
+    payer.pay(row("sale", sold, 1000), row("refund", refund, -950))
+    resolving.accept_amount(raised("amount_mismatch"), decided())
+    payer.pay(row("refund_failure", refund, 1000))
+    night.clock.advance(days=6)
+    payer.pay()
+
+    resolving.accept_amount(raised("adjustment_missing"), decided())
+
+    assert ("acquirer_clearing" in balances(), owed(night)) == (False, (1000, 1000))

@@ -3,9 +3,10 @@
 from ledger.kinds import JournalKind as Kind
 from ledger.models import Account
 from reports.checks.journals.lines import SETTLED
-from reports.checks.journals.rule import THIRD_PART_OF_KEY, Rule, fee_earned, transfer
+from reports.checks.journals.rule import THIRD_PART_OF_KEY, Rule, fee_earned, transfer, when
 
-CLEARING, PAYABLE = Account.ACQUIRER_CLEARING, Account.MERCHANT_PAYABLE
+CLEARING, RECEIVABLE = Account.ACQUIRER_CLEARING, Account.ACQUIRER_RECEIVABLE
+PAYABLE = Account.MERCHANT_PAYABLE
 
 PAYMENTS = """
     SELECT payment.id AS source_id, payment.*, funding
@@ -38,14 +39,26 @@ REFUNDS = """
 FAILED_REFUNDS = f"{REFUNDS} WHERE refund.state = 'failed' AND refunded_at IS NOT NULL"
 
 
-def _returned_at_once(failed: str, sent: str, posted: str) -> str:
-    """Each is its line's settlement, the other way round."""
-    return f"""
-        SELECT source_id, merchant_id, acquirer_id, source.currency, difference_to,
-            {sent} AS sent, {posted} AS posted
-        FROM ({failed}) source JOIN settlement_line line USING (merchant_id, source_id)
-        WHERE line.status = 'returned' AND NOT awaits_report
-    """
+def _returned(kind: Kind, failed: str, sent: str, posted: str) -> Rule:
+    """Each is its line's settlement, the other way round. Where a payout is to carry the bank's
+    amount back, only a difference that the operator had borne is returned here."""
+    return Rule(
+        kind=kind,
+        sources=f"""
+            SELECT source_id, merchant_id, acquirer_id, source.currency, difference_to,
+                awaits_report, store.funding, {sent} AS sent, {posted} AS posted
+            FROM ({failed}) source JOIN settlement_line line USING (merchant_id, source_id)
+            JOIN merchants_merchant store ON store.id = merchant_id
+            WHERE line.status = 'returned'
+        """,
+        entries={
+            **SETTLED,
+            RECEIVABLE: when("NOT awaits_report", "posted"),
+            CLEARING: when("NOT awaits_report", "-sent"),
+            PAYABLE: f"{SETTLED[PAYABLE]} - {when('awaits_report', 'sent - posted')}",
+        },
+        counts_in_deposit="NOT awaits_report OR funding = 'platform'",
+    )
 
 
 def _held(amount: str) -> dict[Account, str]:
@@ -99,12 +112,7 @@ RULES = [
         },
         counts_in_deposit=RETURNED_AT_ONCE,
     ),
-    Rule(
-        kind=Kind.CAPTURE_RETURNED,
-        sources=_returned_at_once(FAILED_CAPTURES, "-amount_captured", "-amount_posted"),
-        entries=SETTLED,
-        counts_in_deposit="true",
-    ),
+    _returned(Kind.CAPTURE_RETURNED, FAILED_CAPTURES, "-amount_captured", "-amount_posted"),
     Rule(
         kind=Kind.REFUND,
         sources=f"""
@@ -118,10 +126,5 @@ RULES = [
         entries=transfer("amount", debit=CLEARING, credit=PAYABLE),
         counts_in_deposit=RETURNED_AT_ONCE,
     ),
-    Rule(
-        kind=Kind.REFUND_RETURNED,
-        sources=_returned_at_once(FAILED_REFUNDS, "source.amount", "amount_posted"),
-        entries=SETTLED,
-        counts_in_deposit="true",
-    ),
+    _returned(Kind.REFUND_RETURNED, FAILED_REFUNDS, "source.amount", "amount_posted"),
 ]

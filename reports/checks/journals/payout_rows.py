@@ -110,6 +110,11 @@ RULES = [
                 SELECT payment_id, id, amount FROM settlement_adjustment
                 WHERE explained_at IS NOT NULL
             UNION ALL
+                SELECT coalesce(payment_id, source_id), source_id,
+                    (amount_posted - line.amount) * CASE kind WHEN 'sale' THEN 1 ELSE -1 END
+                FROM settlement_line line LEFT JOIN payments_refund refund ON refund.id = source_id
+                WHERE status = 'returned' AND awaits_report
+            UNION ALL
                 SELECT subject_id, exception_id, amount
                 FROM settlement_waiver waiver
                 JOIN worklist_workexception raised ON raised.id = exception_id
