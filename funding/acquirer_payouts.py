@@ -65,6 +65,10 @@ def _absorb_remittances(now: datetime) -> None:
     for row in carried:
         items = DepositItem.objects.filter(journal=row.earlier_journal_id)
         own = Expectation.objects.filter(pk=items.get().remittance_id or "")
+        if row.refund and row.amount != row.refund.amount:  # Its difference has a second journal.
+            items = DepositItem.objects.filter(
+                journal__source_id=row.refund.id, journal__kind=JournalKind.REFUND_RETURNED
+            )
         own.update(amount=F("amount") - row.amount)
         items.update(remittance=expectation_of(row.result))
         decision = Decision(by="funding", reason=f"It is part of {row.result.file_id}.", now=now)

@@ -64,6 +64,8 @@ def expect(
     if earlier.exists():
         usual_day = max(usual_day, bank_day(currency, "", heard_on))
     unmet = earlier.filter(entry=None)
+    if journal.kind == JournalKind.REFUND_RETURNED:  # A refund comes back in one movement.
+        is_in_time = Q()
     expected = (
         unmet.filter(deposititem__journal__in=_reversals_made_good(journal)).last()
         or unmet.filter(is_in_time).first()

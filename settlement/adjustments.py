@@ -241,9 +241,7 @@ class Poster:
         if row.kind == Kind.REFUND_FAILURE and not spare:
             late_failures.fail_refund(refund, reason=REASON, now=self.now)
         row.payment, row.refund = refund.payment, refund
-        row.earlier_journal_id = earlier_books.unclaimed(
-            earlier_books.moved_early([refund.id]), row
-        )
+        row.earlier_journal_id = earlier_books.refund_moved_early(refund.id, row)
         return True
 
 

@@ -20,3 +20,12 @@ def unclaimed(entries: list[Entry], row: Adjustment) -> str | None:
         if entry.amount == row.amount and not claims.exists():
             return entry.journal_id
     return None
+
+
+def refund_moved_early(refund_id: str, row: Adjustment) -> str | None:
+    """The journal that took this refund back. If the bank had posted another amount, the upgrade
+    has added a second for the difference, and the row may be the sum of both."""
+    entries = moved_early([refund_id])
+    if entries and row.amount in (entries[0].amount, sum(each.amount for each in entries)):
+        return entries[0].journal_id
+    return None

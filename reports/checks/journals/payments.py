@@ -1,5 +1,7 @@
 """The journals that each payment and refund must have."""
 
+from dataclasses import replace
+
 from ledger.kinds import JournalKind as Kind
 from ledger.models import Account
 from reports.checks.journals.lines import SETTLED
@@ -59,6 +61,23 @@ def _returned(kind: Kind, failed: str, sent: str, posted: str) -> Rule:
         },
         counts_in_deposit="NOT awaits_report OR funding = 'platform'",
     )
+
+
+def _with_difference_apart(rule: Rule) -> Rule:
+    """Stored format 1 took a refund back at what was sent, and the upgrade posted the rest."""
+    sources = f"""
+        SELECT source_id, merchant_id, acquirer_id, currency, difference_to, awaits_report, funding,
+            part.*
+        FROM ({rule.sources}) whole, LATERAL (
+            SELECT (posted - sent) * EXISTS (
+                SELECT FROM ledger_journal WHERE source_id = whole.source_id
+                    AND posting_key = '{rule.kind}:' || source_id || ':difference'
+            )::int
+        ) AS it (apart),
+        LATERAL (VALUES ('', sent, posted - apart), ('difference', 0, apart))
+            AS part (occasion, sent, posted)
+    """
+    return replace(rule, sources=sources, occasion=THIRD_PART_OF_KEY)
 
 
 def _held(amount: str) -> dict[Account, str]:
@@ -126,5 +145,7 @@ RULES = [
         entries=transfer("amount", debit=CLEARING, credit=PAYABLE),
         counts_in_deposit=RETURNED_AT_ONCE,
     ),
-    _returned(Kind.REFUND_RETURNED, FAILED_REFUNDS, "source.amount", "amount_posted"),
+    _with_difference_apart(
+        _returned(Kind.REFUND_RETURNED, FAILED_REFUNDS, "source.amount", "amount_posted")
+    ),
 ]
