@@ -18,7 +18,9 @@ def take_in(*, now: datetime) -> None:
     told = WorkException.objects.filter(
         kind=ExceptionKind.PAYOUT_RETURNED, subject_id=OuterRef("report")
     )
-    failures = Expectation.objects.filter(~Exists(told), report__file_id__endswith=FAILED)
+    failures = Expectation.objects.filter(
+        ~Exists(told), kind=Expectation.Kind.ACQUIRER_PAYOUT, report__file_id__endswith=FAILED
+    )
     for failure in failures.select_related("report"):
         assert failure.report
         payout = Expectation.objects.filter(

@@ -1,10 +1,10 @@
 """Turns each journal that changes what a store is owed into an item for its deposit."""
 
 from collections import Counter
-from datetime import datetime
+from datetime import date, datetime
 
 from django.db import transaction
-from django.db.models import CharField, Exists, OuterRef, Q, QuerySet, Value
+from django.db.models import CharField, Exists, Max, OuterRef, Q, QuerySet, Value
 from django.db.models.functions import Concat
 
 from core.db import execute
@@ -56,6 +56,7 @@ def gather(*, now: datetime) -> None:
             pass
     with transaction.atomic(durable=True):
         lock_funding()
+        remittances.expect_header_fees(now=now)
         acquirer_payouts.expect_all(now=now)
         failed_payouts.take_in(now=now)
 
@@ -142,11 +143,26 @@ def _item(journal: Journal, now: datetime) -> DepositItem:
         item.reference, day = remittances.acquirers_reference(journal)
         if not is_direct:
             item.remittance = remittances.expect(journal, item, posted, day, now=now)
+    _fill_in(item, journal, credited, terms, is_in_payout=report is not None)
+    if report:
+        _tie_to_payout(item, report, is_direct=is_direct)
+    return item
+
+
+def _fill_in(
+    item: DepositItem, journal: Journal, credited: Counter[str], terms: Terms, *, is_in_payout: bool
+) -> None:
+    """What the item is made of and, if it is paid with lines, their due date."""
+    store, posted = terms.merchant, -credited[Account.ACQUIRER_RECEIVABLE]
+    is_direct = store.funding == Merchant.Funding.DIRECT
     if journal.kind == JournalKind.CHARGEBACK:
         item.chargebacks = credited[Account.MERCHANT_PAYABLE]
     elif journal.kind == JournalKind.CHARGEBACK_FEE:
         item.tax = -credited[Account.TAX_PAYABLE]
         item.fees = credited[Account.MERCHANT_PAYABLE] - item.tax
+    elif journal.kind == JournalKind.ACQUIRER_FEE and not is_in_payout:  # It is a header's.
+        item.due_date = funding_day(terms, _traded_on(journal, store), after=terms.delay_days)
+        item.adjustments = posted
     elif journal.kind in ADJUSTMENTS:
         rows = Adjustment.objects.filter(pk=journal.source_id, kind=Adjustment.Kind.CHARGEBACK)
         is_chargeback = journal.kind == JournalKind.ADJUSTMENT_CLEARED and rows.exists()
@@ -165,9 +181,14 @@ def _item(journal: Journal, now: datetime) -> DepositItem:
         item.adjustments = (
             posted - item.sales - item.refunds if is_direct else credited[Account.MERCHANT_PAYABLE]
         )
-    if report:
-        _tie_to_payout(item, report, is_direct=is_direct)
-    return item
+
+
+def _traded_on(header_fee: Journal, store: Merchant) -> date:
+    report = ResultFile.objects.get(adjustments=header_fee.source_id)
+    assert report.closed_at
+    answered = Line.objects.filter(merchant=store, result_id=report.id)
+    day = answered.aggregate(it=Max("business_date"))["it"]
+    return day or business_date(store, report.closed_at)
 
 
 def _tie_to_payout(item: DepositItem, report: ResultFile, *, is_direct: bool) -> None:

@@ -15,7 +15,7 @@ from ledger.kinds import JournalKind
 from ledger.models import Journal
 from payments.models import Payment, Refund
 from settlement import posted_lines
-from settlement.models import Channel, Part, Reopening, ResultFile
+from settlement.models import Adjustment, Channel, Part, Reopening, ResultFile
 
 LINES = posted_lines.in_journal("%(journal)s")
 
@@ -28,6 +28,8 @@ def acquirers_reference(journal: Journal) -> tuple[str, date]:
         return str(Refund.objects.get(pk=journal.source_id).provider_ref), journal.book_date
     if journal.kind == JournalKind.CAPTURE_RETURNED:
         return str(Payment.objects.get(pk=journal.source_id).provider_ref), journal.book_date
+    if row := Adjustment.objects.filter(pk=journal.source_id).first():  # A header's fees.
+        return row.reference, journal.book_date
     [(part_id,)] = execute(f"SELECT part_id FROM {LINES} line LIMIT 1", {"journal": journal.id})
     part = Part.objects.select_related("batch").get(pk=part_id)
     batch = part.batch
@@ -73,12 +75,41 @@ def expect(
     )
     gross = expected.amount + expected.fee + posted
     if report and (fees := real_fees(journal)) is not None:
-        expected.fee += fees + (0 if earlier.exists() else report.other_fees)
+        # Stored format 1 kept no adjustment for the header's fees, and expected them here.
+        has_own = earlier.exists() or report.adjustments.exists()
+        expected.fee += fees + (0 if has_own else report.other_fees)
     elif report:
-        expected.fee = share(max(0, gross), channel.fee_basis_points)
+        header_fees = expected.report.other_fees if expected.report else 0
+        expected.fee = share(max(0, gross + header_fees), channel.fee_basis_points)
     expected.amount = gross - expected.fee
     _save(expected, now)
     return expected
+
+
+def expect_header_fees(*, now: datetime) -> None:
+    """Where the operator bears them, it is paid that much less for the batch, or is debited."""
+    reports = ResultFile.objects.filter(
+        payout=None, paid_store=None, adjustments__status=Adjustment.Status.POSTED, expectation=None
+    )
+    for report in reports.exclude(other_fees=0).order_by("pk"):
+        assert report.closed_at
+        key = {
+            "kind": Expectation.Kind.REMITTANCE,
+            "acquirer_id": report.acquirer_id,
+            "reference": report.file_id,
+            "currency": report.currency,
+        }
+        wait = Channel.of(report.acquirer).pays_after_days
+        usual_day = bank_day(str(report.currency), "", report.closed_at.date(), after=wait)
+        of_its_lines = Expectation.objects.filter(
+            **key, entry=None, report=None, deposititem__journal__source_id=report.id
+        )
+        expected = of_its_lines.first() or Expectation(
+            **key, amount=0, expected_on=report.paid_on or usual_day
+        )
+        expected.report = report
+        expected.amount -= report.other_fees
+        _save(expected, now)
 
 
 def _save(expected: Expectation, now: datetime) -> None:

@@ -15,6 +15,7 @@ from settlement import (
     adjustments,
     clearing,
     closing,
+    header_fees,
     matching,
     payees,
     receiving,
@@ -98,6 +99,8 @@ def _close_some(result: ResultFile, now: datetime) -> bool:
             result.refresh_from_db(fields=["paid_store"])
             if adjustments.post_some(result, now=now):
                 return True
+        elif result.other_fees:
+            header_fees.post(result, now=now)
         this.filter(applied_at=None).update(applied_at=now)
         is_whole = _has_all_results(result)
         if not result.part_id and self_settling.close_some(result, is_whole=is_whole, now=now):

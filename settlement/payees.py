@@ -36,9 +36,27 @@ def likely_store(report: ResultFile) -> Merchant | None:
 def follow_first_line(report: ResultFile) -> None:
     """The first store that has a line settled shows who is paid. Requires that transaction."""
     if first := _results(report).select_related("merchant").order_by("pk").first():
-        assert first.merchant
-        report.paid_store = first.merchant if first.merchant.funding == DIRECT else None
-        ResultFile.objects.filter(pk=report.pk).update(paid_store=report.paid_store)
+        _note_payee(report, first.merchant)
+
+
+def follow_answers(report: ResultFile) -> None:
+    """For a report that states no payout, and may have settled nothing."""
+    _note_payee(report, next(iter(_stores_answered(report)), None) or likely_store(report))
+
+
+def _note_payee(report: ResultFile, store: Merchant | None) -> None:
+    report.paid_store = store if store and store.funding == DIRECT else None
+    ResultFile.objects.filter(pk=report.pk).update(paid_store=report.paid_store)
+
+
+def _stores_answered(report: ResultFile) -> list[Merchant]:
+    """Those with a line that it has settled, and then those with one that it has disputed."""
+    raised = WorkException.objects.filter(occasion__startswith=f"{report.id} ")
+    settled = _results(report).order_by("pk").values_list("merchant", flat=True)
+    disputed = raised.exclude(merchant=None).order_by("pk").values_list("merchant", flat=True)
+    ids = list(dict.fromkeys([*settled, *disputed]))
+    stores = Merchant.objects.in_bulk(ids)
+    return [stores[each] for each in ids]
 
 
 def routed_stores(report: ResultFile) -> QuerySet[Merchant]:
@@ -51,14 +69,18 @@ def sales_by_store(report: ResultFile) -> dict[Merchant, int]:
     sales, each store counts the same."""
     assert report.paid_store
     payout_id = str(report.file_id).removesuffix(FAILED)
-    same = ResultFile.objects.filter(acquirer=report.acquirer, file_id=payout_id, refusal=None)
+    payouts = ResultFile.objects.filter(acquirer=report.acquirer, payout__isnull=False)
+    same = payouts.filter(file_id=payout_id, refusal=None)
     sold = Entry.objects.filter(
         journal__in=_results(same.first() or report),
         account=Account.ACQUIRER_RECEIVABLE,
         amount__gt=0,
     )
-    stores = list(routed_stores(report).filter(funding=DIRECT)) or [report.paid_store]
-    return _by_store(sold) or dict.fromkeys(stores, 1)
+    if sales := _by_store(sold):
+        return sales
+    answered = _stores_answered(report) if report.payout is None else []
+    stores = [each for each in answered or routed_stores(report) if each.funding == DIRECT]
+    return dict.fromkeys(stores or [report.paid_store], 1)
 
 
 def reserves_by_store(row: Adjustment) -> dict[Merchant, int]:

@@ -8,7 +8,7 @@ from django.db.models import F, Model, Sum
 
 from ledger.journals import Leg, journal_rows, transfer, usual_book_date
 from ledger.kinds import JournalKind
-from ledger.models import Account, Journal
+from ledger.models import Account
 from ledger.reversals import last_reversed_on, next_key
 from merchants.models import Merchant
 from payments.models import Payment
@@ -97,13 +97,10 @@ def fees_corrected(
     not_before: date,
 ) -> list[Model]:
     """For a store that the bank pays: what it really withheld on that journal's lines, beyond
-    the estimate. The fees that are on no line fall on the first journal that settles any."""
-    if not real_fees and not result.other_fees:
+    the estimate."""
+    if not real_fees:
         return []
     excess = sum(real_fees.values()) - _estimated_fees(list(real_fees))
-    settlements = Journal.objects.filter(source_id=result.id, kind=JournalKind.RESULT)
-    if not settlements.exclude(pk=journal_id).exists():
-        excess += result.other_fees
     return _fee_correction(result, journal_id, store, excess, result.received_at, not_before)
 
 

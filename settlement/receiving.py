@@ -20,7 +20,7 @@ from core.money import Money, currency_choices
 from core.problems import Refusal
 from core.storage import sha256, store_once
 from core.tables import UnreadableFile
-from settlement import interventions, payees
+from settlement import header_fees, interventions, payees
 from settlement.formats import movements, read_result
 from settlement.formats.records import (
     ResultAdjustment,
@@ -84,6 +84,7 @@ def receive_result(acquirer: Acquirer, name: str, file: IO[bytes], *, now: datet
         if result.refusal:
             _raise_refusal(result, now)
         else:
+            header_fees.keep(result)
             bad_copies = _same_place(result).exclude(refusal=None).values("pk")
             decision = Decision(by="night", reason=f"{result.name} is a good copy.", now=now)
             resolve_exceptions(decision, subject_id__in=bad_copies)

@@ -130,6 +130,7 @@ class Expectation(models.Model):
     )
     acquirer = models.ForeignKey(Acquirer, models.PROTECT, null=True, db_index=False)
     deposit = models.ForeignKey(Deposit, models.PROTECT, null=True, related_name="expectations")
+    # The payout that it stands for or, on a remittance, the report whose header's fees it bears.
     report = models.OneToOneField(ResultFile, models.PROTECT, null=True)
     reference = IdField(db_index=True, help_text="Its own.")
     groups = ArrayField(models.CharField(), default=list, help_text="Those it shares with others.")

@@ -171,7 +171,8 @@ MOVEMENTS_EXPECTED = """
     GROUP BY deposit_id, kind, currency HAVING (sum(amount), sum(fee)) <> (0, 0)
 UNION ALL
     SELECT expected.id FROM funding_expectation expected
-    WHERE kind = 'remittance' AND amount + fee <> (
+    LEFT JOIN settlement_resultfile report ON report.id = report_id
+    WHERE kind = 'remittance' AND amount + fee + coalesce(other_fees, 0) <> (
         SELECT coalesce(sum(leg.amount), 0) FROM funding_deposititem item
         JOIN ledger_entry leg ON leg.journal_id = item.journal_id
             AND account = 'acquirer_receivable'

@@ -109,6 +109,18 @@ UNION ALL
     WHERE taken > greatest(0, ever, at_stake + given)
 """
 
+# Stored format 1 kept no adjustment, and put them on the first journal of the report's lines.
+HEADER_FEES_BOOKED = """
+    SELECT report.id FROM settlement_resultfile report
+    LEFT JOIN settlement_adjustment it ON result_id = report.id AND position = 0
+    WHERE refusal IS NULL AND CASE
+        WHEN it.id IS NULL THEN other_fees <> 0 AND NOT EXISTS (
+            SELECT FROM ledger_journal WHERE source_id = report.id AND kind = 'result'
+        )
+        ELSE (it.amount, it.fee) <> (0, other_fees) OR status <> 'posted' AND due_at IS NULL
+    END
+"""
+
 # Funding looks for the reports that have no movement yet, so none of those can be forgotten.
 PAYOUTS_EXPECTED = """
     SELECT coalesce(report.id, expected.id) FROM funding_expectation expected
@@ -157,6 +169,11 @@ CHECKS = [
         "rows_posted_once",
         "No row is posted from two reports, and no chargeback beyond its payment's disputes.",
         query(ROWS_POSTED_ONCE),
+    ),
+    Check(
+        "header_fees_are_booked",
+        "The fees on every report's header are booked, even if it has settled no line.",
+        query(HEADER_FEES_BOOKED),
     ),
     Check(
         "payouts_expected",

@@ -18,7 +18,8 @@ IS_TAKEN_BACK = """NEW.status = 'unbooked' AND EXISTS (
 
 
 class Adjustment(models.Model):
-    """A row of a payout report that settles no line. Its journals name it as their source."""
+    """A row of a payout report that settles no line, or the fees on another report's header. Its
+    journals name it as their source."""
 
     class Kind(models.TextChoices):
         SALE = "sale", "Sale that has failed, or is unknown"

@@ -10,7 +10,6 @@ from funding import gathering, rounds
 from funding.models import Expectation, StatementAccount
 from funding.models.bank import account_digest
 from settlement import resolving
-from settlement.models import Channel
 from tests.support.books import balances, failed_checks, open_exceptions
 from tests.support.decisions import decided, raised, resolved, reverse
 from tests.support.factories import StoreFactory
@@ -195,22 +194,3 @@ def test_a_returned_payout_goes_back_to_its_own_store(payer, night):
     night.funds()
     held = [balances(merchant=each.store).get("merchant_reserve", 0) for each in (a, b)]
     assert held == [-1000, 0]
-
-
-@pytest.mark.parametrize("reopens", [False, True])
-def test_a_reports_own_fee_is_booked_although_it_also_rejects_a_settled_sale(night, reopens):
-    reader = direct()
-    Channel.objects.update_or_create(acquirer_id="harbor", defaults={"settles_itself": True})
-
-    def ref(sold):
-        return reader.read(sold)["attempts"][0]["provider_ref"]
-
-    a = ref(reader.sold(1000))
-    bring(result("first", line(a, 1000), report=f"USD,{night.clock.now().isoformat()}"))
-    night.clock.advance(days=1)
-    b = ref(reader.sold(2000))
-    lines = [line(b, 2000)] + [line(a, 1000, "rejected")] * reopens
-    rows = result("second", *lines, report=f"USD,{night.clock.now().isoformat()}").splitlines()
-    rows = [rows[0] + ",fee_withheld", rows[1] + ",300", *(each + "," for each in rows[2:])]
-    bring("\n".join(rows) + "\n")
-    assert balances()["acquirer_receivable"] == (2000 if reopens else 3000) - 300

@@ -109,6 +109,8 @@ PAYOUT_FAULTS = [
         f"{ROWS} row_id = 'x'; {ROWS} result_id = (SELECT id FROM settlement_resultfile "
         "WHERE payout = 0) WHERE kind = 'fee'",
     ),
+    ("header_fees_are_booked", "UPDATE settlement_resultfile SET other_fees = 300"),
+    ("header_fees_are_booked", f"{ROWS} position = 0 WHERE kind = 'fee'"),
     ("payouts_expected", "UPDATE funding_expectation SET amount = amount - 1"),
     ("payouts_expected", "DELETE FROM funding_expectation WHERE amount > 0"),
     ("adjustments_match_entries", "DELETE FROM worklist_workexception WHERE kind LIKE 'adjust%'"),

@@ -9,13 +9,14 @@ from django.db.migrations.loader import MigrationLoader
 
 from core.db import execute
 from funding.models import DepositItem, Expectation
-from settlement import postings
+from settlement import header_fees, postings
+from settlement.models import Channel
 from tests.support.books import balances, failed_checks, guards_off
 from tests.support.decisions import write_off
 from tests.support.factories import StoreFactory
 from tests.support.payouts import PayingAcquirer, fail, row
 from tests.support.reader import Reader, ok
-from tests.support.results import bring, file_and_send, line, result
+from tests.support.results import bring, file_and_send, line, result, with_header_fee
 
 
 def upgrade(name):
@@ -69,3 +70,18 @@ def test_a_refund_that_was_taken_back_as_sent_is_put_right_and_carried_once(
             "(SELECT id FROM ledger_journal WHERE posting_key LIKE '%:difference')"
         )
     assert "payments_match_entries" in failed_checks()
+
+
+def test_a_headers_fee_that_fell_on_no_line_is_booked_after_the_upgrade(night):
+    Reader(StoreFactory(funding="direct"))
+    Channel.objects.create(acquirer_id="harbor", settles_itself=True)
+    with patch.object(header_fees, "keep"):
+        bring(with_header_fee(result("first", report=f"USD,{night.clock.now().isoformat()}"), 300))
+    assert failed_checks() == {"header_fees_are_booked"}
+
+    upgrade("0010_header_fees")
+
+    assert not failed_checks()
+    night.tick()
+    assert balances() == {"merchant_payable": 300, "acquirer_receivable": -300}
+    assert not failed_checks()

@@ -39,6 +39,12 @@ def result(file_id, *lines, sequence=1, status="final", report=","):
     return "\n".join(rows) + "\n"
 
 
+def with_header_fee(text, fee):
+    columns, header, *rest = text.splitlines()
+    rows = [f"{columns},fee_withheld", f"{header},{fee}", *(f"{each}," for each in rest)]
+    return "\n".join(rows) + "\n"
+
+
 def bring(text, acquirer="harbor", name="result.csv", dry_run=False):
     file = BytesIO(text.encode() if isinstance(text, str) else text)
     bank = Acquirer.objects.get(pk=acquirer)

@@ -50,7 +50,7 @@ REAL_FEES = f"""
     LEFT JOIN payments_payment sale ON sale.id = line_of
     WHERE fee_posted IS NOT NULL AND NOT is_write_off GROUP BY 1, 2, 3, 4, 5, 6
 """
-# A result's fees that are on no line fall on the first journal that settles any.
+# In stored format 1, a header's fees fell on the first journal that settled any of its lines.
 OTHER_FEES = """
     SELECT first.id, first.merchant_id, result.acquirer_id, result.currency, other_fees
     FROM settlement_resultfile result, LATERAL (
@@ -59,6 +59,7 @@ OTHER_FEES = """
         WHERE source_id = result.id AND journal.kind = 'result' ORDER BY entry.id LIMIT 1
     ) first JOIN merchants_merchant store ON store.id = first.merchant_id
     WHERE other_fees <> 0 AND funding = 'direct'
+        AND NOT EXISTS (SELECT FROM settlement_adjustment WHERE result_id = result.id)
 """
 # The refunds that failed with a sale had been given back already, and are no loss to anyone.
 WRITE_OFFS = """

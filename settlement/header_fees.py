@@ -1,0 +1,31 @@
+"""A report that states no payout gives the fees of no line on its header.
+
+Till keeps them as an adjustment, as if they had a row, so that they are booked whatever becomes of
+the report's lines. Each function requires a transaction.
+"""
+
+from datetime import datetime
+
+from settlement import adjustments, payees
+from settlement.models import Adjustment, ResultFile
+
+
+def keep(report: ResultFile) -> None:
+    """As the report is stored. Its rows are counted from 1."""
+    if report.other_fees:
+        Adjustment.objects.create(
+            result=report,
+            position=0,
+            kind=Adjustment.Kind.FEE,
+            reference=str(report.file_id),
+            currency=str(report.currency),
+            amount=0,
+            fee=report.other_fees,
+        )
+
+
+def post(report: ResultFile, *, now: datetime) -> None:
+    """After the report's lines, which show whom it pays. The acquirer's answers must be locked."""
+    if report.adjustments.filter(status=Adjustment.Status.NEW).exists():
+        payees.follow_answers(report)
+        adjustments.post_some(report, now=now)
