@@ -50,7 +50,7 @@ def test_a_refund_that_was_taken_back_as_sent_is_put_right_and_carried_once(
     assert failed_checks() == {"payments_match_entries"}
     night.clock.advance(days=5)
 
-    upgrade("0009_returned_differences")
+    upgrade("0010_returned_differences")
 
     assert not failed_checks()
     night.funds()
@@ -79,7 +79,7 @@ def test_a_headers_fee_that_fell_on_no_line_is_booked_after_the_upgrade(night):
         bring(with_header_fee(result("first", report=f"USD,{night.clock.now().isoformat()}"), 300))
     assert failed_checks() == {"header_fees_are_booked"}
 
-    upgrade("0010_header_fees")
+    upgrade("0011_header_fees")
 
     assert not failed_checks()
     night.tick()

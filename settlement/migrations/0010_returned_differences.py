@@ -45,7 +45,7 @@ def return_differences(apps: Any, schema_editor: Any) -> None:
 class Migration(migrations.Migration):
     dependencies = [
         ("ledger", "0004_reopening_and_reversals"),
-        ("settlement", "0008_short_refunds_and_unbooked_rows"),
+        ("settlement", "0009_remakes"),
     ]
 
     operations = [migrations.RunPython(return_differences, migrations.RunPython.noop)]

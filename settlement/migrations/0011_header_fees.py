@@ -24,6 +24,6 @@ def keep_unbooked_fees(apps: Any, schema_editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("settlement", "0009_returned_differences")]
+    dependencies = [("settlement", "0010_returned_differences")]
 
     operations = [migrations.RunPython(keep_unbooked_fees, migrations.RunPython.noop)]
