@@ -192,7 +192,7 @@ def adjustment_waived(
     """
     return journal_rows(
         kind=JournalKind.ADJUSTMENT_WAIVED,
-        posting_key=f"adjustment_waived:{cause_id}",
+        posting_key=next_key(f"adjustment_waived:{cause_id}"),
         source_id=payment.id,
         store=payment.merchant,
         acquirer_id=payment.acquirer_id,
@@ -270,7 +270,7 @@ def difference_returned(payment: Payment, line: Line, *, now: datetime) -> list[
     kind = JournalKind.CAPTURE_RETURNED if is_sale else JournalKind.REFUND_RETURNED
     return rows + journal_rows(
         kind=kind,
-        posting_key=f"{kind}:{line.source_id}",
+        posting_key=next_key(f"{kind}:{line.source_id}"),
         source_id=line.source_id,
         store=payment.merchant,
         acquirer_id=payment.acquirer_id,

@@ -59,9 +59,23 @@ def _put_back(call: Attempt, approval: Approved, decision: Decision) -> StrayLin
             return None
         _undo_failure(step, refund, failure, record, decision)
         if line:
+            for journal in _returned_difference(step.payment, line):
+                reversals.reverse(journal, cause_id=record.id, now=step.now)
             line.status, line.awaits_report = Line.Status.SETTLED, None
             line.save()
         return _reopen_early_row(refund or step.payment, record, decision)
+
+
+def _returned_difference(payment: Payment, line: Line) -> list[Journal]:
+    """The journals of `postings.difference_returned`."""
+    if not line.awaits_report:
+        return []
+    waivers = reversals.standing(payment.id, JournalKind.ADJUSTMENT_WAIVED)
+    returns = (JournalKind.CAPTURE_RETURNED, JournalKind.REFUND_RETURNED)
+    return [
+        *waivers.filter(posting_key__contains=line.source_id),
+        *reversals.standing(line.source_id, *returns),
+    ]
 
 
 def _undo_failure(

@@ -19,7 +19,7 @@ from settlement import resolving
 from tests.support.books import balances, failed_checks, guards_off, open_exceptions
 from tests.support.decisions import decided, raised, resolved, reverse, write_off
 from tests.support.factories import StoreFactory
-from tests.support.payouts import fail, row
+from tests.support.payouts import fail, remake, row
 from tests.support.reader import Reader, ok
 from tests.support.results import bring, file_and_send, line, result
 
@@ -164,6 +164,22 @@ def test_the_audit_names_a_difference_that_has_not_returned(payer, reader, kind)
         transaction.set_rollback(True)
 
     assert f"{sold['payment_id']} ({kind})" in faults
+
+
+@pytest.mark.parametrize("bearer", ["merchant_payable", "settlement_loss"])
+def test_a_difference_is_borne_again_while_its_failed_sale_is_remade(payer, reader, night, bearer):
+    sold = reader.sold(1000)
+    payer.pay(row("sale", sold, 900))
+    write_off("amount_mismatch", bearer)
+    settled = balances(), owed(night)
+    fail(sold)
+    failed = balances(), owed(night)
+
+    remake(sold)
+
+    assert ((balances(), owed(night)), failed_checks()) == (settled, set())
+    fail(sold)
+    assert (balances(), owed(night)) == failed
 
 
 def test_a_short_refund_that_comes_back_whole_goes_to_a_person(payer, reader, night):

@@ -21,8 +21,10 @@ OF_A_REMAKE = """EXISTS (
     SELECT FROM payments_attempt remake JOIN payments_payment sale ON sale.id = remake.payment_id
     LEFT JOIN payments_refund refund ON refund.id = remake.refund_id
     WHERE remake.id = cause_id AND raw_code IN ('captured_outside', 'refund_remade') AND (
-        original.kind IN ('capture_failed', 'refund_failed')
+        original.kind IN ('capture_failed', 'refund_failed', 'capture_returned', 'refund_returned')
             AND original.source_id = coalesce(refund.id, sale.id)
+        OR original.kind = 'adjustment_waived'
+            AND split_part(original.posting_key, ':', 2) = coalesce(refund.id, sale.id)
         OR EXISTS (
             SELECT FROM settlement_adjustment it WHERE it.id = original.source_id
                 AND it.reference IN (

@@ -77,7 +77,8 @@ def _with_difference_apart(rule: Rule) -> Rule:
         LATERAL (VALUES ('', sent, posted - apart), ('difference', 0, apart))
             AS part (occasion, sent, posted)
     """
-    return replace(rule, sources=sources, occasion=THIRD_PART_OF_KEY)
+    occasion = f"CASE {THIRD_PART_OF_KEY} WHEN 'difference' THEN 'difference' ELSE '' END"
+    return replace(rule, sources=sources, occasion=occasion)
 
 
 def _held(amount: str) -> dict[Account, str]:
