@@ -195,8 +195,9 @@ def _find_remade(acquirer: Acquirer, event: CallEnded, named: Attempt | None) ->
 
 
 def _checkouts(acquirer: Acquirer) -> QuerySet[Attempt]:
-    """Oldest first. One that never left Till shares its key with the next, so take the last."""
-    return Attempt.objects.filter(acquirer=acquirer, reader__isnull=False).order_by("created_at")
+    """One that never left Till shares its key with its payment's next, so take the last. Their
+    numbers give the order, since a clock may have gone back between them."""
+    return Attempt.objects.filter(acquirer=acquirer, reader__isnull=False).order_by("number")
 
 
 def _find_call(acquirer: Acquirer, event: CallEnded) -> Attempt | None:

@@ -12,6 +12,7 @@ from core.rows import Read
 from payments.documents import attempt_document, payment_document, refund_document
 from payments.idempotency import find_request
 from payments.models import Attempt, KeyedRequest, Payment, PaymentState, Refund
+from payments.models.attempt import latest_change
 
 PAYMENT = Read(Payment, "id = %s")
 ATTEMPTS = Read(Attempt, "payment_id = %s ORDER BY number")
@@ -101,5 +102,5 @@ def _is_carried_on(request: KeyedRequest, payment: Payment) -> bool:
         return False
     if payment.cancel_asked_at:
         return not own  # A cancel's attempts belong to its hold.
-    changes = [each for each in attempts if each.changes_the_hold]
-    return bool(changes) and changes[-1] in own and changes[-1].leads_to_capture  # On expiry.
+    last = latest_change(attempts)
+    return last is not None and last in own and last.leads_to_capture  # On expiry.

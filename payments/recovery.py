@@ -13,7 +13,7 @@ from merchants.models import Merchant
 from payments import attempts, calls, captures, holds, releases, replays, reversals, schedule
 from payments.attempts import NOTHING_TO_SAY, Outcome
 from payments.models import Attempt, KeyedRequest, Payment
-from payments.models.attempt import STOPPED
+from payments.models.attempt import STOPPED, latest_change
 from payments.schedule import Duty
 from payments.steps import RECOVERY, Caller, Step
 
@@ -86,7 +86,7 @@ def _capture_on_expiry(step: Step) -> Outcome | None:
     """A capture cannot be given up, so one that the register has asked for comes before the
     store's rule. That rule captures nothing after a refused capture, or a refused tip of which the
     register has heard, since the customer may have paid with another card."""
-    last = next((each for each in reversed(step.attempts) if each.changes_the_hold), None)
+    last = latest_change(step.attempts)
     if last and last.leads_to_capture and last.never_left and last.request_id:
         step.request = last.request
         return captures.take(step, total=last.amount, tip=last.tip)

@@ -102,8 +102,9 @@ def key_of(created: Document) -> str | None:
 
 
 def has_captured_by_itself(intent: Document) -> bool:
-    """A capture of Till's own does not count, although a restore may have forgotten it."""
-    return intent["status"] == "succeeded" and CAPTURE_FIELD not in (intent.get("metadata") or {})
+    """Stripe does so only for a method that cannot be held. An ordinary card has been captured by
+    a person in the Dashboard, or by Till before a restore made it forget."""
+    return intent["status"] == "succeeded" and "card_present" not in _details(intent)
 
 
 def of_failed_refund(refund: Document) -> Declined:

@@ -89,7 +89,7 @@ class Exchange:
     def _must_give_back(self, intent: Document) -> bool:
         """Whether the call takes back a checkout that Stripe has captured without being asked.
 
-        One that Till captured is a real sale, even if a restore has made Till forget it.
+        One that a person or Till captured is a real sale, even if Till does not know of it.
         """
         call = self.call
         is_reversal = call.type == CallType.CANCEL and call.is_reversal and bool(call.reader)

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from datetime import datetime
 
 import pgtrigger
@@ -285,6 +286,15 @@ class Attempt(models.Model):
 
     def resolve(self, status: Status, *, now: datetime) -> None:
         self.status, self.processed_at, self.lease_ends_at = status, now, None
+
+
+def latest_change(attempts: Sequence[Attempt]) -> Attempt | None:
+    """What was last asked of a hold. A raise that failed leaves the request before it standing."""
+    for each in reversed(attempts):
+        has_failed = each.status == Attempt.Status.FAILED
+        if each.changes_the_hold and not (each.purpose == Attempt.Purpose.RAISE and has_failed):
+            return each
+    return None
 
 
 class BankReference(models.Model):

@@ -122,6 +122,23 @@ def test_a_reader_that_cannot_take_the_sale_says_so(banks, store, reader, ring_u
     assert reader.read(payment)["decline_code"] == "reader_busy"
 
 
+def test_an_approval_stands_although_the_clock_went_back_since_the_reader_was_offline(
+    banks, store, reader, ring_up, hear, clock
+):
+    banks.change_reader(store.id, is_offline=True)
+    assert problem(ring_up(key="k")) == (503, "reader_offline")
+    banks.change_reader(store.id, is_offline=False)
+    clock.advance(seconds=-15)
+
+    payment = ok(ring_up(key="k"), 202)
+    assert banks.tap(store.id)
+    hear()
+
+    assert ok(reader.capture(reader.read(payment)))["state"] == "captured"
+    hear()
+    assert (banks.books(), open_exceptions()) == ({"captured": 475}, [])
+
+
 @pytest.mark.parametrize("token", ["tok_visa", "tok_interac"])  # Interac is captured at once.
 def test_a_tap_that_beats_the_cancel_is_given_back(banks, store, reader, ring_up, hear, token):
     payment = ok(ring_up(), 202)

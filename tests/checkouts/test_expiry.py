@@ -62,9 +62,10 @@ def stripe(banks, clock):
 
 
 def capture_at_stripe(banks, amount):
+    intent = Payment.objects.get().attempts.get(number=1).provider_ref
     reply = urllib3.request(
         "POST",
-        f"{banks.sandbox_url}/stripe/v1/payment_intents/{Payment.objects.get().provider_ref}/capture",
+        f"{banks.sandbox_url}/stripe/v1/payment_intents/{intent}/capture",
         headers={
             "Authorization": "Bearer sk_test_sandbox",
             "Content-Type": "application/x-www-form-urlencoded",
@@ -151,6 +152,22 @@ def test_a_capture_in_stripes_dashboard_ahead_of_tills_is_booked_at_stripes_amou
 
     assert told == [(409, "invalid_state")] * 2
     assert stripe.read(held)["amount_captured"] == 5000
+    assert (banks.books(), open_exceptions()) == ({"captured": 5000}, [])
+
+
+@pytest.mark.parametrize("mode", ["manual", "automatic"])
+def test_a_capture_in_stripes_dashboard_before_till_hears_of_the_tap_is_the_sale(
+    stripe, banks, recover, mode
+):
+    payment = ok(stripe.post("/v1/checkouts", amount=5000, currency="USD", capture=mode), 202)
+    banks.tap(stripe.store.id)
+    capture_at_stripe(banks, 5000)
+
+    recover(minutes=30)
+    if mode == "manual":
+        ok(stripe.capture(stripe.read(payment)))
+
+    assert stripe.read(payment)["amount_captured"] == 5000
     assert (banks.books(), open_exceptions()) == ({"captured": 5000}, [])
 
 

@@ -190,6 +190,23 @@ def test_an_offline_sale_that_reaches_no_bank_is_put_before_a_person(reader, wir
     assert open_exceptions() == [("unknown_outcome", sale["payment_id"])]
 
 
+@pytest.mark.parametrize(
+    ("token", "fate"), [("tok_visa", "refused"), ("tok_no_increment", "arrives")]
+)
+def test_a_raise_that_fails_leaves_a_promised_capture_standing(
+    reader, banks, wire, recover, token, fate
+):
+    held = reader.held(5000, token)
+    wire.script("refused", fate)
+    assert reader.capture(held, key="c", tip=500).status_code == 503
+    assert reader.raise_hold(held, 6000).status_code in (402, 503)
+    assert ok(reader.get("/v1/requests?idempotency_key=c"))["outcome"] == "pending"
+
+    recover(hours=9)
+
+    assert banks.books(token) == {"captured": 5500}
+
+
 @pytest.mark.parametrize("rule", ["capture", "release"])
 @pytest.mark.parametrize("asked", [{"amount": 200}, {"amount": 900, "tip": 400}], ids=str)
 def test_a_capture_that_found_the_bank_down_comes_before_the_rule_for_expiry(

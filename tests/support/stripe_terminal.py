@@ -63,6 +63,8 @@ class FakeTerminal(FakeStripe):
         self.reader["action"] |= {"status": "failed", "failure_code": failure_code}
 
     def capture_by_itself(self, intent):
+        details = {"type": "interac_present", "interac_present": CARD}
+        intent.latest_charge.payment_method_details = details
         self._change(intent, "capture", {"amount_to_capture": intent.amount})
 
     def _route(self, line, data):  # noqa: C901
