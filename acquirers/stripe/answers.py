@@ -23,8 +23,6 @@ from acquirers.stripe.client import Unreachable
 
 Document = dict[str, Any]
 
-CAPTURE_FIELD = "till_capture_key"
-"""In the metadata of a checkout's intent, once Till has captured it."""
 KEY_FIELD = "till_key"
 """In the metadata of what Till creates. It outlasts the idempotency key."""
 FAILED_REFUND = ("failed", "canceled")
@@ -104,7 +102,8 @@ def key_of(created: Document) -> str | None:
 def has_captured_by_itself(intent: Document) -> bool:
     """Stripe does so only for a method that cannot be held. An ordinary card has been captured by
     a person in the Dashboard, or by Till before a restore made it forget."""
-    return intent["status"] == "succeeded" and "card_present" not in _details(intent)
+    method = _details(intent).get("type", "card_present")
+    return intent["status"] == "succeeded" and method != "card_present"
 
 
 def of_failed_refund(refund: Document) -> Declined:

@@ -4,7 +4,7 @@ import re
 from datetime import timedelta
 
 import stripe
-from stripe.params import PaymentIntentCaptureParams, PaymentIntentCreateParams
+from stripe.params import PaymentIntentCreateParams
 
 from acquirers.models import Acquirer
 from acquirers.protocol import (
@@ -17,7 +17,7 @@ from acquirers.protocol import (
 )
 from acquirers.stripe import answers, intents
 from acquirers.stripe.amounts import to_stripe
-from acquirers.stripe.answers import CAPTURE_FIELD, Document
+from acquirers.stripe.answers import Document
 from acquirers.stripe.client import PAGE, TURNED_AWAY, NoAnswer, Unreachable, client_for
 
 FLEXIBLE = "flexible_payments"
@@ -149,10 +149,7 @@ class Exchange:
                     intent_id, {"amount": amount}, options
                 )
             case CallType.CAPTURE:
-                capture: PaymentIntentCaptureParams = {"amount_to_capture": amount}
-                if call.reader:
-                    capture["metadata"] = {CAPTURE_FIELD: call.key}
-                intent = self.intents.capture(intent_id, capture, options)
+                intent = self.intents.capture(intent_id, {"amount_to_capture": amount}, options)
             case CallType.CANCEL:
                 intent = self.intents.cancel(intent_id, None, options)
         return answers.of_intent(call, intent.to_dict())

@@ -314,7 +314,6 @@ class FakeStripe:
         if amount > max(intent._most, intent.amount):
             raise Refused(400, "amount_too_large")
         charge.amount = intent.amount_received = amount
-        intent.metadata |= data.get("metadata", {})
         intent.amount_capturable = 0
         self.move("charge", amount, charge, fee=fee_on(amount), currency=intent.currency)
         return intent._api_capture(intent.id, amount)
