@@ -1,9 +1,9 @@
 """A store's bank details. One person enters them, and they count once another approves."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Max, Q, QuerySet
 
 from core.problems import Refusal
 from funding.bank_details import compact
@@ -30,7 +30,11 @@ def payable() -> QuerySet[BankAccount]:
 def propose(account: BankAccount, *, by: User, now: datetime) -> None:
     """Raises ValidationError."""
     account.check_details(account.merchant.currency)
-    account.last4, account.proposed_by, account.proposed_at = account.number[-4:], by, now
+    account.last4, account.proposed_by = account.number[-4:], by
+    # The latest details are the ones in use, so their times keep order even if a clock was fast.
+    earlier = BankAccount.objects.filter(merchant=account.merchant)
+    latest = earlier.aggregate(at=Max("proposed_at"))["at"]
+    account.proposed_at = max(now, latest + timedelta.resolution) if latest else now
     account.save(force_insert=True)
 
 

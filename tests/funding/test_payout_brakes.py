@@ -365,3 +365,14 @@ def test_the_operators_account_does_not_change_under_a_file_that_draws_on_it(owe
     assert "draws on the old account" in second.does("approve", change, **approval(NEW_BANK))
     second.does("decline", change)
     assert "declined or replaced" in second.does("approve", change, **approval(NEW_BANK))
+
+
+def test_new_bank_details_replace_those_entered_while_the_clock_was_fast(banks, clock):
+    store = StoreFactory()
+    clock.advance(days=365)
+    open_account(banks, store)
+    clock.advance(days=-365)
+
+    new = open_account(banks, store, number="55512345")
+
+    assert accounts.payable().get() == new
