@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from django.db.models import F, Sum
+from django.db.models.functions import Least
 
 from acquirers.protocol import Declined, NotSent
 from core import problems, restores
@@ -103,8 +104,9 @@ def _tip_share(step: Step, order: RefundOrder) -> int:
     """Check the order against what is left, pending refunds included. By default, the tip is
     the last thing to go back."""
     payment = step.payment
+    posted = F("amount") - F("amount_unposted")
     taken = payment.refunds.exclude(state=RefundState.FAILED).aggregate(
-        total=Sum(F("amount") - F("amount_unposted"), default=0), tips=Sum("tip", default=0)
+        total=Sum(posted, default=0), tips=Sum(Least("tip", posted), default=0)
     )
     left, tip_left = payment.amount_captured - taken["total"], payment.tip - taken["tips"]
     least_tip = max(0, order.amount - (left - tip_left))

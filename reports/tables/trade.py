@@ -24,7 +24,8 @@ TRADE = f"""(
 UNION ALL
     SELECT refund.merchant_id, refund.business_date, refund.terminal_id, refund.employee,
         sale.employee, card_brand, refund.currency, 0, 0, 0, 1,
-        refund.amount - refund.amount_unposted, refund.tip * (NOT {CAPTURE_FAILED})::int
+        refund.amount - refund.amount_unposted,
+        least(refund.tip, refund.amount - refund.amount_unposted) * (NOT {CAPTURE_FAILED})::int
     FROM payments_refund refund JOIN payments_payment sale ON sale.id = payment_id
     WHERE {_DATED.format("refund", store=OF_STORE.format("refund"))} AND refund.state <> 'failed'
 )"""

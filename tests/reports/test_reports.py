@@ -18,7 +18,7 @@ from payments.models import Payment
 from reports import charts
 from settlement import resolving
 from tests.support.books import failed_checks, guards_off, open_exceptions
-from tests.support.decisions import decided, raised
+from tests.support.decisions import decided, raised, write_off
 from tests.support.factories import StoreFactory
 from tests.support.funding import on, open_account
 from tests.support.payouts import fail, row
@@ -256,3 +256,18 @@ def test_an_exception_is_reported_with_what_the_bank_had_posted_when_it_was_rais
         ("amount_mismatch", "10.00", "9.00"),
         ("amount_mismatch", "10.00", "9.50"),
     ]
+
+
+def test_a_short_refund_takes_back_no_more_tip_than_the_bank_posted(reader, clock, wire):
+    def tips_refunded():
+        return columns(operators("tips"), "tips_refunded")
+
+    sold = reader.sold(1000, tip=200, employee="ann")
+    refund = reader.refund(sold, 200, tip=200).json()
+    bring(result(file_and_send(clock).id, line(sold, 1200), line(refund, 50)))
+    write_off("amount_mismatch", "merchant_payable")
+    assert tips_refunded() == [("0.50",)]
+
+    wire.script("approved unseen")
+    assert reader.refund(sold, 1150).status_code == 201
+    assert tips_refunded() == [("2.00",)]
