@@ -68,11 +68,8 @@ def sales_by_store(report: ResultFile) -> dict[Merchant, int]:
     """Of the direct stores in this payout, or in the one whose failure it reports. If that has no
     sales, each store counts the same."""
     assert report.paid_store
-    payout_id = str(report.file_id).removesuffix(FAILED)
-    payouts = ResultFile.objects.filter(acquirer=report.acquirer, payout__isnull=False)
-    same = payouts.filter(file_id=payout_id, refusal=None)
     sold = Entry.objects.filter(
-        journal__in=_results(same.first() or report),
+        journal__in=_results(_payout_of(report)),
         account=Account.ACQUIRER_RECEIVABLE,
         amount__gt=0,
     )
@@ -81,6 +78,25 @@ def sales_by_store(report: ResultFile) -> dict[Merchant, int]:
     answered = _stores_answered(report) if report.payout is None else []
     stores = [each for each in answered or routed_stores(report) if each.funding == DIRECT]
     return dict.fromkeys(stores or [report.paid_store], 1)
+
+
+def shares_by_store(failure: ResultFile) -> dict[Merchant, int]:
+    """What each direct store had in the payout that has failed. A share may be negative."""
+    payout = _payout_of(failure)
+    sources = [payout.id, *payout.adjustments.values_list("pk", flat=True)]
+    # A fee's correction names the journal that it corrects.
+    sources += Journal.objects.filter(source_id=payout.id).values_list("pk", flat=True)
+    posted = Entry.objects.filter(
+        journal__source_id__any=sources, account=Account.ACQUIRER_RECEIVABLE
+    )
+    return _by_store(posted)
+
+
+def _payout_of(report: ResultFile) -> ResultFile:
+    """Itself, unless it reports the failure of another."""
+    payout_id = str(report.file_id).removesuffix(FAILED)
+    payouts = ResultFile.objects.filter(acquirer=report.acquirer, payout__isnull=False)
+    return payouts.filter(file_id=payout_id, refusal=None).first() or report
 
 
 def reserves_by_store(row: Adjustment) -> dict[Merchant, int]:
