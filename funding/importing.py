@@ -9,6 +9,7 @@ from typing import IO
 from django.db import transaction
 
 from core.cards import without_card_numbers
+from core.dates import YEARS
 from core.encryption import digest
 from core.money import Money
 from core.problems import Refusal, to_json
@@ -127,5 +128,8 @@ def _extend_coverage(account: StatementAccount, statement: Statement) -> None:
     account.refresh_from_db()
     known = (account.covered_from, account.covered_through, statement.through)
     days = [*filter(None, known), *(entry.booked_on for entry in statement.entries)]
+    # With no earlier balance to date it by, a bank may write a placeholder such as 0001-01-01.
+    if days and statement.since and statement.since.year in YEARS:
+        days.append(min(statement.since, *days))
     account.covered_from, account.covered_through = min(days, default=None), max(days, default=None)
     account.save(update_fields=["covered_from", "covered_through"])

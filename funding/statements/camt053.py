@@ -56,6 +56,7 @@ def _statement(node: Element, where: str) -> Statement:
         through=_date(
             node if closing is None else closing, where, "Dt/*", "FrToDt/ToDtTm", "CreDtTm"
         ),
+        since=None if opening is None else _date(opening, where, "Dt/*"),
     )
     for number, entry in enumerate(node.findall("Ntry"), start=1):
         if _text(entry, "Sts/Cd", "Sts/Prtry", "Sts").upper() in ("BOOK", ""):

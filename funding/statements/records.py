@@ -30,6 +30,8 @@ class Statement:
     account: str
     currency: str
     through: date | None
+    since: date | None = None
+    """The date of its opening balance."""
     opening: int | None = None
     entries: list[Booking] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)

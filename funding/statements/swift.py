@@ -105,6 +105,7 @@ def _statement(block: str, where: str) -> Statement:
         account=parsed.data.get("account_identification") or "",
         currency=known_currency(parsed.currency or "", where),
         through=closing and _plain_date(closing.date),
+        since=opening and _plain_date(opening.date),
     )
 
     def units(balance: Any) -> int | None:

@@ -161,3 +161,12 @@ def test_mt940_survives_a_wrapped_time_an_old_currency_and_a_careless_closing_ba
     [statement] = statements.read(BytesIO(text.encode())).statements
 
     assert (statement.account, statement.faults, statement.closing) == ("77", [], 500)
+
+
+def test_a_statement_runs_from_the_date_of_its_opening_balance():
+    dated = CAMT.replace("DBIT</CdtDbtInd>", "DBIT</CdtDbtInd><Dt><Dt>2026-05-01</Dt></Dt>")
+    texts = (dated, MT940.replace(":60F:C260602", ":60F:C260501"), CAMT, BAI2)
+
+    read = [statements.read(BytesIO(text.encode())).statements[0] for text in texts]
+
+    assert [str(each.since) for each in read] == ["2026-05-01", "2026-05-01", "None", "None"]
