@@ -500,3 +500,20 @@ def test_an_acquirers_fee_is_expected_once_on_a_line_that_is_accepted_anew(reade
 
     expected = Expectation.objects.filter(kind="remittance").exclude(amount=0)
     assert list(expected.values_list("amount", "fee")) == [(891, 9)]
+
+
+def test_a_payout_that_is_matched_anew_is_booked_on_the_day_of_the_reversal(reader, night, banks):
+    open_account(banks, reader.store)
+    reader.sold(1000)
+    on(night, 4)
+    take(mt940(4, (-950, "Window cleaner")))
+    wrong = BankEntry.objects.get()
+    reconciling.match_by_hand(wrong, [Expectation.objects.get(kind="payout").id], decided())
+    take(mt940(5, (-950, "ACH CARD SALES"), opening=-950))
+    on(night, 10)
+
+    reverse(BankEntry.objects.get(pk=wrong.pk))
+    rounds.reconcile(now=timezone.now())
+
+    booked = Journal.objects.filter(kind="statement").order_by("pk")
+    assert [each.book_date.day for each in booked] == [4, 10]

@@ -50,7 +50,9 @@ MISDATED = """
                 AND undoing.occurred_at > journal.occurred_at
                 AND undoing.posted_at <= journal.posted_at
                 AND (undoing.source_id = journal.source_id
-                    OR undoing.acquirer_id = journal.acquirer_id)
+                    OR undoing.acquirer_id = journal.acquirer_id
+                    -- A payout has no acquirer, and may be matched anew to another bank entry.
+                    OR journal.kind = 'statement' AND undoing.merchant_id = journal.merchant_id)
         )
 """
 
