@@ -1,9 +1,10 @@
 """One deposit for each store, payer and funding day."""
 
+from collections import Counter
 from datetime import date, datetime, timedelta
 
 from django.db import transaction
-from django.db.models import Min, QuerySet, Sum
+from django.db.models import F, Max, Min, QuerySet, Sum
 
 from core.money import BASIS_POINTS, Money, share
 from core.problems import Refusal
@@ -121,6 +122,7 @@ def mark_paid_by_acquirer(
     deposit: Deposit, amount: int, *, by: str | None = None, now: datetime
 ) -> None:
     """Requires funding's lock. A real fee that differs from the estimate is the store's affair."""
+    banks_day = _day_shown(deposit)
     post(
         JournalKind.DEPOSIT_PAID,
         deposit,
@@ -128,14 +130,23 @@ def mark_paid_by_acquirer(
         debit=PAYABLE,
         credit=RECEIVABLE,
         now=now,
+        banks_day=banks_day,
     )
-    _post_fees_withheld(deposit, now)
+    _post_fees_withheld(deposit, now, banks_day)
     decision = Decision(by="funding", reason="It has been paid.", now=now)
     for expected in (deposit.expectations, acquirer_payouts.payouts_in(deposit)):
         resolve_exceptions(decision, subject_id__in=expected.values("pk"))
     deposit.amount_received, deposit.confirmed_by = amount, by
     deposit.confirm()
     save_and_announce(deposit, EventType.DEPOSIT_PAID, now=now)
+
+
+def _day_shown(deposit: Deposit) -> date | None:
+    """When the last of it reached the store's bank, if statements show it all. An entry whose match
+    was reversed has paid another deposit until then, so it gives no earlier day."""
+    entries = [each.entry for each in movements_of(deposit)]
+    days = [each.booked_on for each in entries if each and not each.is_left_to_staff]
+    return max(days, default=None) if len(days) == len(entries) else None
 
 
 def meet_payout(payout: Expectation, *, now: datetime) -> None:
@@ -211,7 +222,8 @@ def _make_deposit(terms: Terms, acquirer_id: str | None, day: date, now: datetim
     is_stated = bool(acquirer_id) and items.filter(remittance__isnull=False).exists()
     reserve_basis_points = 0 if is_stated else terms.reserve_basis_points
     sales_paid = sum(item.sales_paid for item in items)
-    held = min(share(max(0, sales_paid), reserve_basis_points), max(0, deposit.net))
+    held_before = _sales_held_before(earlier) if reserve_basis_points else 0
+    held = min(share(max(0, sales_paid - held_before), reserve_basis_points), max(0, deposit.net))
     deposit.reserve_held = -held
     days = paydays.of_new_deposit(deposit, items) if acquirer_id and not is_stated else []
     paid = sum(each.amount for each in days)
@@ -225,7 +237,7 @@ def _make_deposit(terms: Terms, acquirer_id: str | None, day: date, now: datetim
     if (lines := detail.total_of(deposit.id)) != deposit.amount:
         raise OutOfBalance(f"it comes to {deposit.amount}, but its detail to {lines}.")
     if held:
-        _hold_reserve(deposit, terms, now)
+        _hold_reserve(deposit, terms, held_before, now)
     if is_stated:
         mark_paid_if_arrived(deposit, now=now)
     else:
@@ -249,7 +261,23 @@ def _pass_on_debt(deposit: Deposit, debt: int) -> None:
     owe(deposit, f"{deposit.id}.debt", brought_forward=-debt)
 
 
-def _hold_reserve(deposit: Deposit, terms: Terms, now: datetime) -> None:
+def _sales_held_before(earlier: QuerySet[Deposit]) -> int:
+    """Sales that have been taken back since the payer's last reserve, and that no later ones have
+    made up for. Their reserve is still held, so as much of the next sales bears none."""
+    last = earlier.exclude(reserve_held=0).aggregate(day=Max("funding_date"))["day"]
+    if last is None:
+        return 0
+    since = DepositItem.objects.filter(deposit__in=earlier.filter(funding_date__gt=last))
+    by_day = Counter[date]()
+    for item in since.exclude(sales=0).annotate(day=F("deposit__funding_date")):
+        by_day[item.day] += item.sales_paid
+    taken_back = 0
+    for day in sorted(by_day):
+        taken_back = max(0, taken_back - by_day[day])
+    return taken_back
+
+
+def _hold_reserve(deposit: Deposit, terms: Terms, held_before: int, now: datetime) -> None:
     held = -deposit.reserve_held
     Reserve.objects.create(
         merchant=deposit.merchant,
@@ -257,6 +285,7 @@ def _hold_reserve(deposit: Deposit, terms: Terms, now: datetime) -> None:
         currency=deposit.currency,
         amount=held,
         basis_points=terms.reserve_basis_points,
+        sales_held_before=held_before,
         release_date=funding_day(terms, deposit.funding_date + timedelta(days=terms.reserve_days)),
     )
     post(JournalKind.RESERVE_HELD, deposit, held, debit=PAYABLE, credit=RESERVE, now=now)
@@ -319,7 +348,7 @@ def next_number(merchant_id: str, day: date) -> int:
     return same_day.count()
 
 
-def _post_fees_withheld(deposit: Deposit, now: datetime) -> None:
+def _post_fees_withheld(deposit: Deposit, now: datetime, banks_day: date | None = None) -> None:
     withheld = -(deposit.fees + deposit.tax)
     post(
         JournalKind.FEES_WITHHELD,
@@ -328,4 +357,5 @@ def _post_fees_withheld(deposit: Deposit, now: datetime) -> None:
         debit=Account.FEES_WITHHELD,
         credit=RECEIVABLE,
         now=now,
+        banks_day=banks_day,
     )

@@ -40,7 +40,7 @@ LATE_FAILURES = (
 )
 
 LINES = f"""
-    SELECT max(line.business_date),
+    SELECT max(line.business_date), max(line.business_date) FILTER (WHERE line.kind = 'sale'),
         sum(direction * line.amount) FILTER (WHERE line.kind = 'sale'),
         -sum(direction * line.amount) FILTER (WHERE line.kind = 'refund'),
         -sum(direction * sale.fee), -sum(direction * sale.fee_tax)
@@ -174,8 +174,10 @@ def _fill_in(
         item.due_date = funding_day(terms, traded_on, after=terms.delay_days)
         item.adjustments = credited[Account.MERCHANT_PAYABLE]
     else:
-        [(traded_on, *sums)] = execute(LINES, {"journal": journal.id})
+        [(traded_on, sold_on, *sums)] = execute(LINES, {"journal": journal.id})
         item.sales, item.refunds, item.fees, item.tax = (int(each or 0) for each in sums)
+        if sold_on and not is_direct:  # The operator's delay is for sales, whatever is refunded.
+            traded_on = sold_on
         item.due_date = funding_day(terms, traded_on, after=terms.delay_days)
         # An acquirer pays what it posted. The operator passes on only what the store is to bear.
         item.adjustments = (

@@ -73,15 +73,7 @@ def _by_amount(entry: BankEntry, nearby: Sequence[Expectation]) -> Pairing:
     # An account has debits of its own, so a debit must at least look like the one that is expected.
     if len(ways) == 1 and all(_originator_text(each) in _plain(entry.text) for each in candidates):
         return Pairing(BY_AMOUNT, candidates)
-    undone = [
-        each
-        for each in nearby
-        if each.entry_id
-        and each.amount == -entry.amount
-        and abs(entry.booked_on - each.expected_on) <= LATEST
-        and each.acquirer_id
-    ]
-    suspects = candidates or _members(_ways(entry, payouts)) + undone
+    suspects = candidates or _members(_ways(entry, payouts))
     return Pairing(ExceptionKind.DEPOSIT_UNEXPECTED, suspects)
 
 

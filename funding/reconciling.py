@@ -3,7 +3,7 @@ what that result promised meets the bank's statement."""
 
 from collections import Counter
 from collections.abc import Sequence
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, datetime, timedelta
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -11,10 +11,10 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from core.money import Money
 from core.problems import Refusal
 from core.rows import persist
-from funding import accounts, deposits, pairing, void_movements
+from funding import accounts, deposits, pairing, unmatched_entries, void_movements
 from funding.calendars import bank_day
 from funding.models import BankEntry, Deposit, Expectation, PayoutFile, StatementAccount
-from funding.records import lock_funding, save_and_announce
+from funding.records import lock_funding, noon_of, save_and_announce
 from ledger.journals import Leg, journal_rows, transfer
 from ledger.kinds import JournalKind
 from ledger.models import Account
@@ -31,11 +31,6 @@ Kind = Expectation.Kind
 REACH = timedelta(days=45)
 GRACE_BANK_DAYS = 2
 DEBIT_AS_RECEIPT = "The bank's statement shows its debit."
-SENTENCES: dict[str, str] = {
-    ExceptionKind.DEPOSIT_MISMATCH: "names {them}, which should come to {total}",
-    ExceptionKind.DEPOSIT_DOUBLED: "names {them}, which has been paid already",
-    ExceptionKind.DEPOSIT_UNEXPECTED: "has no certain match. It may be, repeat or undo: {them}",
-}
 
 
 def reconcile(account: StatementAccount, *, now: datetime) -> None:
@@ -63,7 +58,8 @@ def reconcile(account: StatementAccount, *, now: datetime) -> None:
                             found.expectations,
                             Decision(by=way, reason="It matches.", now=now),
                         )
-            _raise_unmatched([each for each in entries if not each.matched_by], nearby, now)
+            left = [each for each in entries if not each.matched_by]
+            unmatched_entries.raise_all(account, left, nearby, now=now)
             examined = BankEntry.objects.filter(pk__any=[each.id for each in entries])
             examined.filter(examined_at=None).update(examined_at=now)
         _raise_missing(account, account.covered_through, now)
@@ -124,6 +120,7 @@ def _match(entry: BankEntry, expectations: list[Expectation], decision: Decision
             expected.amount + (entry.difference if position == 0 else 0),
             decision.now,
         )
+    unmatched_entries.look_again_at_debits(entry, expectations)
     resolve_exceptions(decision, subject_id__in=[entry.id, *(each.id for each in expectations)])
 
 
@@ -160,7 +157,7 @@ def _post(expected: Expectation, entry: BankEntry, received: int, now: datetime)
         acquirer_id=expected.acquirer_id,
         currency=expected.currency,
         legs=legs,
-        occurred_at=datetime.combine(entry.booked_on, time(12), UTC),
+        occurred_at=noon_of(entry.booked_on),
         book_date=max(entry.booked_on, last_reversed_on(entry.id), key_last_reversed_on(key)),
     )
     persist(rows)
@@ -184,31 +181,6 @@ def _stop_second_payout(deposit: Deposit, now: datetime) -> None:
     raise_exceptions([finding], now=now)
 
 
-def _raise_unmatched(entries: list[BankEntry], nearby: list[Expectation], now: datetime) -> None:
-    findings = []
-    stores = list(entries[0].account.stores.values_list("pk", flat=True)) if entries else []
-    for entry in entries:
-        kind, named = pairing.pair(entry, nearby)
-        # An account has other debits too, such as the rent, which are no business of ours.
-        is_ours = entry.amount > 0 or named or (not stores and pairing.looks_like_a_payout(entry))
-        if kind in SENTENCES and is_ours:
-            them = ", ".join(f"{each} ({each.id})" for each in named[:5]) or "none"
-            total = Money(sum(each.amount for each in named), entry.currency)
-            what = f"{Money(entry.amount, entry.currency)} on {entry.booked_on} at {entry.account}"
-            detail = f"{what} {SENTENCES[kind].format(them=them, total=total)}."
-            # Where stores share an account, the entry's amount is no one store's to see.
-            store_id = stores[0] if len(stores) == 1 else None
-            findings.append(
-                Finding(kind=kind, merchant_id=store_id, subject_id=entry.id, detail=detail)
-            )
-    raised = set(
-        WorkException.objects.filter(subject_id__in=[f.subject_id for f in findings]).values_list(
-            "subject_id", flat=True
-        )
-    )
-    raise_exceptions((each for each in findings if each.subject_id not in raised), now=now)
-
-
 def _raise_missing(account: StatementAccount, through: date, now: datetime) -> None:
     """Only for days that this account's statements cover, and not what has come but differs."""
     unmet = list(
@@ -217,14 +189,7 @@ def _raise_missing(account: StatementAccount, through: date, now: datetime) -> N
         .exclude(kind=Kind.DEPOSIT, deposit__state=Deposit.State.PAID)
         .exclude(store__isnull=False, deposititem__deposit__state=Deposit.State.PAID)
     )
-    unmatched = account.bankentry_set.filter(matched_by=None) if unmet else []
-    pairings = (pairing.pair(entry, unmet) for entry in unmatched)
-    disputed = {
-        each
-        for verdict, named in pairings
-        if verdict == ExceptionKind.DEPOSIT_MISMATCH
-        for each in named
-    }
+    disputed = unmatched_entries.disputed_among(account, unmet)
     # A payout that the bank rejected before booking it never shows, and nor does its return.
     deposit_ids = Counter(each.deposit_id for each in unmet if not each.acquirer_id)
     raise_exceptions(

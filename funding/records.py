@@ -1,6 +1,6 @@
 """What a change to a deposit writes to the ledger and the outbox. Each requires a transaction."""
 
-from datetime import datetime
+from datetime import UTC, date, datetime, time
 
 from core.db import lock_name
 from core.rows import persist
@@ -9,7 +9,7 @@ from funding.models import Deposit, DepositItem
 from ledger.journals import journal_rows, transfer
 from ledger.kinds import JournalKind
 from ledger.models import Account
-from ledger.reversals import next_key
+from ledger.reversals import last_reversed_on, next_key
 from webhooks.models import EventType
 from webhooks.outbox import News, event_row
 
@@ -27,6 +27,7 @@ def post(
     debit: Account,
     credit: Account,
     now: datetime,
+    banks_day: date | None = None,
 ) -> None:
     """Each kind happens to a deposit once, unless it is reversed."""
     if amount:
@@ -38,9 +39,15 @@ def post(
             acquirer_id=deposit.acquirer_id,
             currency=deposit.currency,
             legs=transfer(amount, debit=debit, credit=credit),
-            occurred_at=now,
+            occurred_at=noon_of(banks_day) if banks_day else now,
+            book_date=max(banks_day, last_reversed_on(deposit.id)) if banks_day else None,
         )
         persist(rows)
+
+
+def noon_of(banks_day: date) -> datetime:
+    """A statement gives no time of day."""
+    return datetime.combine(banks_day, time(12), UTC)
 
 
 def save_and_announce(deposit: Deposit, event_type: EventType, *, now: datetime) -> None:

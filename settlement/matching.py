@@ -1,6 +1,7 @@
 """Compares one chunk of a result with our lines, and writes what follows, in sets."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from datetime import date, datetime
 from typing import NamedTuple
 
@@ -134,20 +135,16 @@ def settle(
     not_before: date = date.min,
     now: datetime,
 ) -> None:
-    """Post these lines at the bank's amounts, in one journal for each store. They are booked on the
-    result's day, or on `not_before` if that is later."""
-    by_store: dict[str, list[OurLine]] = defaultdict(list)
-    for line in lines:
-        by_store[line.merchant_id].append(line)
+    """Post these lines at the bank's amounts. They are booked on the result's day, or on
+    `not_before` if that is later."""
     answers: list[LineOutcome] = []
-    for store in Merchant.objects.filter(pk__any=list(by_store)):
-        own = by_store[store.id]
+    for store, suffix, own in _by_journal(result, lines):
         amounts = ((line.kind, line.amount, line.amount_posted or 0) for line in own)
         # The operator has no part in a direct store's money, not even in its rounding.
         is_direct = store.funding == Merchant.Funding.DIRECT
         bearer = Account.MERCHANT_PAYABLE if is_direct else difference_to
         journal, *entries = postings.result_posted(
-            result, key, store, amounts, bearer, not_before=not_before
+            result, key + suffix, store, amounts, bearer, not_before=not_before
         )
         persist([journal, *entries])
         fees = {line.source_id: line.fee_posted for line in own if line.fee_posted is not None}
@@ -172,6 +169,28 @@ def settle(
     ids = {kind: [line.source_id for line in lines if line.kind == kind] for kind in Line.Kind}
     payments.settle_sales(ids[Line.Kind.SALE], now=now)
     payments.settle_refunds(ids[Line.Kind.REFUND])
+
+
+def _by_journal(
+    result: ResultFile, lines: list[OurLine]
+) -> Iterator[tuple[Merchant, str, list[OurLine]]]:
+    """Each journal's store, the end of its key, and its lines. A store has one, but a journal is
+    funded as a whole and a payout may hold many days. So there a platform store has one for each
+    day's sales, and its refunds go with the first."""
+    by_store: dict[str, list[OurLine]] = defaultdict(list)
+    for line in lines:
+        by_store[line.merchant_id].append(line)
+    for store in Merchant.objects.filter(pk__any=list(by_store)):
+        own, sold_on = by_store[store.id], dict[int, date]()
+        if result.payout is not None and store.funding == Merchant.Funding.PLATFORM:
+            sales = Line.objects.filter(pk__in=[line.id for line in own], kind=Line.Kind.SALE)
+            sold_on.update(sales.values_list("pk", "business_date"))
+        first = min(sold_on.values(), default=date.min)
+        by_day: dict[date, list[OurLine]] = defaultdict(list)
+        for line in own:
+            by_day[sold_on.get(line.id, first)].append(line)
+        for day in sorted(by_day):
+            yield store, "" if day == first else f":{day}", by_day[day]
 
 
 def settle_alone(line: Line, result: ResultFile, difference_to: Account, *, now: datetime) -> None:

@@ -71,4 +71,4 @@ class DepositItemAdmin(RecordAdmin):
 class ReserveAdmin(RecordAdmin):
     list_display = ("release_date", "merchant", money("amount"), "released_at")
     when_empty = "A store has them only if its funding terms hold back a share of sales."
-    money_fields = ("amount",)
+    money_fields = ("amount", "sales_held_before")

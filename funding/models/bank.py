@@ -81,6 +81,9 @@ class BankEntry(models.Model):
     )
     examined_at = models.DateTimeField(null=True, help_text="When Till first tried to match it.")
     difference = models.BigIntegerField(default=0, help_text="What a person accepted.")
+    disputed = models.JSONField(
+        null=True, editable=False, help_text="What its last mismatch named: each movement's amount."
+    )
 
     class Meta:
         verbose_name_plural = "bank entries"

@@ -215,6 +215,9 @@ class Reserve(models.Model):
     basis_points = models.PositiveIntegerField(
         null=True, help_text="The store's terms at the time. Stored format 1 did not keep them."
     )
+    sales_held_before = models.PositiveBigIntegerField(
+        null=True, help_text="Sales that bear none of it, as they replace others that bore one."
+    )
     release_date = models.DateField()
     released_at = models.DateTimeField(null=True)
 
@@ -227,7 +230,9 @@ class Reserve(models.Model):
         constraints = [TenantAccess(name="reserve_tenant", privileges="SELECT")]
         triggers = [
             triggers.never_deleted(),
-            triggers.frozen("amount_is_final", "amount", "basis_points", "release_date"),
+            triggers.frozen(
+                "amount_is_final", "amount", "basis_points", "sales_held_before", "release_date"
+            ),
         ]
 
     def __str__(self) -> str:

@@ -95,18 +95,37 @@ DEPOSITS_AGREE = f"""
         OR (reserve.merchant_id, reserve.currency) <> (deposit.merchant_id, deposit.currency)
 """
 
-# A reserve takes no more than the deposit had, with any debt that it has left to the next. Stored
-# format 1 did not keep the terms.
-RESERVES_AGREE = """
-    SELECT reserve.id FROM funding_reserve reserve
-    JOIN funding_deposit deposit ON deposit.id = deposit_id, LATERAL (
-        SELECT sum(sales + adjustments * (sales <> 0 AND refunds = 0)::int)::bigint AS sales_paid,
-            sum(brought_forward * (source_id = deposit.id || '.left_out')::int) AS left_out
-        FROM funding_deposititem WHERE deposit_id = deposit.id
-    ) items
-    WHERE basis_points IS NOT NULL AND reserve.amount IS DISTINCT FROM least(
-        (sales_paid * basis_points + 5000) / 10000, deposit.amount + reserve.amount - left_out
+SALES_PAID = "item.sales + item.adjustments * (item.sales <> 0 AND item.refunds = 0)::int"
+# A reserve takes no more than the deposit had, with any debt that it has left to the next. It
+# spares sales that only make up for those taken back since the payer's last reserve. Stored format
+# 1 did not keep the terms.
+RESERVES_AGREE = f"""
+    WITH reserve AS (
+        SELECT reserve.*, lag(funding_date) OVER (
+            PARTITION BY deposit.merchant_id, acquirer_id ORDER BY funding_date
+        ) AS last_held_on
+        FROM funding_reserve reserve JOIN funding_deposit deposit ON deposit.id = deposit_id
     )
+    SELECT reserve.id FROM reserve
+    JOIN funding_deposit deposit ON deposit.id = deposit_id, LATERAL (
+        SELECT sum({SALES_PAID})::bigint AS sales_paid,
+            sum(brought_forward * (source_id = deposit.id || '.left_out')::int) AS left_out
+        FROM funding_deposititem item WHERE deposit_id = deposit.id
+    ) items, LATERAL (
+        SELECT greatest(0, -min(sold_since)) AS taken_back FROM (
+            SELECT sum({SALES_PAID}) OVER (ORDER BY earlier.funding_date DESC) AS sold_since
+            FROM funding_deposit earlier JOIN funding_deposititem item ON deposit_id = earlier.id
+            WHERE earlier.merchant_id = deposit.merchant_id
+                AND earlier.acquirer_id IS NOT DISTINCT FROM deposit.acquirer_id
+                AND earlier.funding_date > last_held_on
+                AND earlier.funding_date < deposit.funding_date
+        ) days
+    ) since
+    WHERE sales_held_before <> taken_back
+        OR basis_points IS NOT NULL AND reserve.amount IS DISTINCT FROM least(
+            ((sales_paid - coalesce(sales_held_before, 0)) * basis_points + 5000) / 10000,
+            deposit.amount + reserve.amount - left_out
+        )
 """
 
 DETAIL_SUMS = f"SELECT id FROM funding_deposit deposit WHERE amount <> {detail.TOTAL}"

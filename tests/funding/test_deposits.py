@@ -1,4 +1,4 @@
-from datetime import date
+from datetime import UTC, date, datetime
 
 import pytest
 from django.core.exceptions import ValidationError
@@ -8,14 +8,15 @@ from core.problems import Refusal
 from funding import accounts, gathering, rounds
 from funding.calendars import bank_day
 from funding.deposits import confirm_received, make_deposits
-from funding.models import Deposit, Terms
+from funding.models import Deposit, Reserve, Terms
 from merchants.keys import issue_key
+from settlement import resolving
 from tests.support.books import assert_refused, failed_checks
-from tests.support.decisions import decided, write_off
+from tests.support.decisions import decided, raised, write_off
 from tests.support.factories import OrganisationFactory, StoreFactory
 from tests.support.faults import together
 from tests.support.funding import deposits, on, open_account
-from tests.support.payouts import charge_back
+from tests.support.payouts import charge_back, row
 from tests.support.reader import Caller, Reader, ok, problem
 from tests.support.results import bring, file_and_send, line, result
 from webhooks.models import Event
@@ -196,3 +197,48 @@ def test_a_deposit_is_not_held_for_a_debt_that_the_next_deposit_covers(reader, n
     night.funds()
 
     assert deposits()[0][1] == "sent"
+
+
+def work_out_on(clock, *days):
+    for day in days:
+        clock.set(datetime(2026, 6, day, 20, tzinfo=UTC))
+        rounds.work_out(now=clock.now())
+
+
+def test_each_sale_of_a_payout_is_funded_by_its_own_date_and_its_refunds_at_once(
+    payer, reader, clock
+):
+    older = reader.sold(1000)
+    clock.advance(days=1)
+    newer = reader.sold(2000)
+    clock.advance(days=1)
+    refund = ok(reader.refund(older, 100), 201)
+
+    payer.pay(row("sale", older, 1000), row("sale", newer, 2000), row("refund", refund, -100))
+    work_out_on(clock, 4, 5, 8)
+
+    funded = [(day, parts.get("sales"), parts.get("refunds")) for day, _, _, parts in deposits()]
+    assert funded[:2] == [(4, 1000, -100), (5, 2000, None)]
+    assert not failed_checks()
+
+
+def test_a_reserve_is_held_once_on_a_sale_that_is_rejected_and_sent_again(reader, banks, clock):
+    def settle(*sales):
+        part = file_and_send(clock)
+        bring(result(part.id, *(line(each, each["amount_captured"]) for each in sales)))
+        return part
+
+    Terms.objects.create(merchant=reader.store, reserve_basis_points=1000)
+    open_account(banks, reader.store)
+    part = settle(sold := reader.sold(10_000))
+    work_out_on(clock, 4)
+    bring(result(part.id, line(sold, 10_000, "rejected"), sequence=2))
+    work_out_on(clock, 5)
+    resolving.send_again(raised("rejected"), decided())
+    settle(sold, reader.sold(5000))
+    work_out_on(clock, 9)
+    settle(reader.sold(2000))
+    work_out_on(clock, 11)
+
+    assert [each.amount for each in Reserve.objects.order_by("pk")] == [1000, 500, 200]
+    assert not failed_checks()

@@ -7,8 +7,9 @@ from django.db.models import Sum
 from django.utils import timezone
 
 from funding import gathering, rounds
-from funding.models import Expectation, StatementAccount
+from funding.models import BankEntry, Expectation, StatementAccount
 from funding.models.bank import account_digest
+from ledger.models import Journal
 from settlement import resolving
 from tests.support.books import balances, failed_checks, open_exceptions
 from tests.support.decisions import decided, raised, resolved, reverse
@@ -194,3 +195,22 @@ def test_a_returned_payout_goes_back_to_its_own_store(payer, night):
     night.funds()
     held = [balances(merchant=each.store).get("merchant_reserve", 0) for each in (a, b)]
     assert held == [-1000, 0]
+
+
+def test_a_deposit_is_booked_on_the_banks_day_and_no_sooner_than_a_reversal(night):
+    def booked_on():
+        paid = Journal.objects.filter(kind__in=["deposit_paid", "fees_withheld"], reversed_by=None)
+        return [each.book_date.day for each in paid]
+
+    sold = direct().sold(1000)
+    part = file_and_send(night.clock)
+    bring(result(part.id, line(sold, 1000)))
+    funds(night, 4)
+    funds(night, 20)
+
+    take(mt940(4, (950, part.batch_id), account="777"))
+    assert booked_on() == [4, 4]
+
+    reverse(BankEntry.objects.get())
+    take(mt940(5, (950, part.batch_id), account="777", opening=950))
+    assert booked_on() == [20, 20]

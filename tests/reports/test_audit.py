@@ -49,6 +49,7 @@ FAULTS = [
     ("funded_once", "UPDATE funding_deposititem SET fees = 0"),
     ("deposits_add_up", "UPDATE funding_deposititem SET deposit_id = NULL WHERE chargebacks < 0"),
     ("reserves_follow_terms", "UPDATE funding_reserve SET basis_points = 100"),
+    ("reserves_follow_terms", "UPDATE funding_reserve SET sales_held_before = 1"),
     ("unpaid_money_passes_on", "UPDATE funding_reserve SET released_at = now()"),
     ("deposits_match_entries", "UPDATE funding_deposit SET state = 'due'"),
     ("payouts_match_deposits", "UPDATE funding_payoutfile SET total = 1"),

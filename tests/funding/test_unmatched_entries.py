@@ -1,0 +1,136 @@
+"""No money goes unseen behind a match, a closed exception or the start of an account."""
+
+from datetime import UTC, date, datetime
+
+import pytest
+from django.utils import timezone
+
+from acquirers.cases import Notice
+from disputes import cases
+from funding import reconciling, rounds
+from funding.models import BankEntry, Expectation
+from sandbox.demo.seed import seed_payout_banks
+from settlement import resolving
+from tests.support.books import failed_checks, open_exceptions
+from tests.support.decisions import decided, raised
+from tests.support.payouts import record
+from tests.support.results import bring, file_and_send, line, result
+from tests.support.statements import OPERATOR, mt940, take
+
+
+@pytest.fixture(autouse=True)
+def the_audit_holds(banks):
+    seed_payout_banks(banks)
+    yield
+    assert not failed_checks()
+
+
+def kinds():
+    return sorted(kind for kind, _ in open_exceptions())
+
+
+def at(clock, day, month=6):
+    clock.set(datetime(2026, month, day, 20, tzinfo=UTC))
+    rounds.work_out(now=timezone.now())
+    rounds.reconcile(now=timezone.now())
+
+
+def settle(clock, sold):
+    part = file_and_send(clock)
+    bring(result(part.id, line(sold, sold["amount_captured"])))
+    rounds.work_out(now=timezone.now())
+    return part.batch_id
+
+
+def tell(sold, status, sequence):
+    facts = {"kind": "chargeback", "reason_code": "10.4", "currency": "USD", "respond_by": None}
+    case = {"case": "CB-778899", "payment_id": sold["payment_id"], "amount": 5000}
+    notice = Notice(status=status, sequence=sequence, **case, **facts)
+    cases.take_notice(notice, record(sold), now=timezone.now())
+
+
+def match_by_hand(entry):
+    reconciling.match_by_hand(entry, [Expectation.objects.get().id], decided())
+
+
+@pytest.mark.parametrize(
+    ("sales", "credit", "debit", "day"),
+    [
+        pytest.param([1000, 2000], 3000, 3000, date(2026, 6, 5), id="two batches"),
+        pytest.param([1000, 2000], 3000, 2000, date(2026, 6, 5), id="one batch of two"),
+        pytest.param([1000], 980, 980, date(2026, 6, 5), id="matched with a fee"),
+        pytest.param([1000], 1000, 1000, date(2026, 12, 1), id="months later"),
+    ],
+)
+def test_a_credit_that_is_taken_back_is_put_before_a_person(
+    reader, clock, sales, credit, debit, day
+):
+    for amount in sales:
+        settle(clock, reader.sold(amount))
+    take(mt940(4, (credit, "HARBOR")))
+    if credit != sum(sales):
+        match_by_hand(BankEntry.objects.get())
+    assert kinds() == []
+
+    take(mt940(day, (-debit, "REVERSAL"), (-70, "Rent"), opening=credit))
+
+    assert kinds() == ["deposit_unexpected"]
+
+
+def test_a_debit_is_raised_once_the_credit_that_it_took_back_is_matched(reader, clock):
+    settle(clock, reader.sold(1000))
+    take(mt940(2, (-980, "Rent")))
+    take(mt940(3, (980, "HARBOR"), (-980, "REVERSAL"), opening=-980))
+
+    match_by_hand(BankEntry.objects.get(amount=980))
+    rounds.reconcile(now=timezone.now())
+
+    assert raised("deposit_unexpected").subject_id == BankEntry.objects.latest("pk").id
+
+
+def test_an_accounts_first_statement_covers_the_days_since_its_opening_balance(reader, clock):
+    settle(clock, reader.sold(1000))
+
+    take(f":20:X\n:25:{OPERATOR}\n:60F:C260531USD1,00\n:62F:C260630USD1,00")
+
+    assert kinds() == ["deposit_missing"]
+
+
+@pytest.mark.parametrize("state", ["open", "closed", "closed in stored format 1"])
+def test_a_mismatch_speaks_only_for_the_movements_that_it_named(reader, clock, state):
+    sold = reader.sold(5000)
+    take(mt940(3, (5000, settle(clock, sold))))
+    tell(sold, "open", 1)
+    at(clock, 5)
+    take(mt940(5, (-6500, "HARBOR CB-778899"), opening=5000))
+    if state != "open":
+        resolving.close(raised("deposit_mismatch"), decided())
+    if state == "closed in stored format 1":
+        BankEntry.objects.update(disputed=None)
+    at(clock, 15)
+    tell(sold, "won", 2)
+    at(clock, 30)
+
+    take(mt940(30, opening=-1500))
+
+    assert kinds() == ["deposit_mismatch"] * (state == "open") + ["deposit_missing"]
+    assert Expectation.objects.get(pk=raised("deposit_missing").subject_id).amount == 5000
+
+
+def test_a_closed_entry_is_raised_again_for_each_new_fact_and_no_more(reader, clock):
+    def close(kind):
+        at(clock, 30)
+        assert kinds() == [kind]
+        resolving.close(raised(kind), decided())
+        at(clock, 30)
+        assert kinds() == []
+
+    sold = reader.sold(1000)
+    part = file_and_send(clock)
+    take(mt940(3, (600, part.batch_id)))
+    close("deposit_unexpected")
+    bring(result(part.id, line(sold, 1000)))
+    take(mt940(30, opening=600))
+    close("deposit_mismatch")
+    take(mt940(30, (1000, part.batch_id), opening=600))
+    close("deposit_doubled")
