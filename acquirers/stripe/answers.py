@@ -102,7 +102,7 @@ def key_of(created: Document) -> str | None:
 def has_captured_by_itself(intent: Document) -> bool:
     """Stripe does so only for a method that cannot be held. An ordinary card has been captured by
     a person in the Dashboard, or by Till before a restore made it forget."""
-    method = _details(intent).get("type", "card_present")
+    method: str = _details(intent).get("type", "card_present")
     return intent["status"] == "succeeded" and method != "card_present"
 
 
