@@ -42,6 +42,8 @@ ATTEMPTS_AGREE = """
         -- A release may repeat an unanswered authorization, only to cancel what it approves.
         OR amount_authorized <> coalesce(authorized, 0)
             AND (amount_authorized > 0 OR release_began_at IS NULL)
+UNION ALL
+    SELECT payment_id FROM payments_attempt GROUP BY payment_id, number HAVING count(*) > 1
 """
 
 CHECKOUTS_AGREE = """
