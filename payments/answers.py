@@ -5,7 +5,6 @@ that sent the call, recovery, the acquirer's webhook, one of the staff or a rest
 nothing from whoever began the call, since the attempt stores its purpose.
 """
 
-import json
 from dataclasses import replace
 from datetime import timedelta
 
@@ -95,14 +94,14 @@ def take_outside_capture(step: Step, overtaken: Attempt, capture: Approved) -> R
     payment = step.payment
     step.serve(overtaken)
     step.supersede(overtaken)
+    # The capture's finish must not answer the request, which may have asked for something else.
     request, step.request = step.request, None
     apply(step, captures.made_outside(step, capture.amount), replace(capture, is_captured=False))
     step.request = request
     if overtaken.leads_to_capture and overtaken.amount == capture.amount:
         return step.answer(200 if payment.kind == Payment.Kind.HOLD else 201)
     detail = f"It has been captured on the acquirer's own site, for {capture.amount}."
-    moved_on = step.problem(problems.InvalidState, detail).reply()
-    return step.answer(moved_on.status, json.loads(moved_on.body))
+    return step.answer_with_problem(step.problem(problems.InvalidState, detail))
 
 
 def queue_for_reply(step: Step, send: Send, answer: Answer) -> None:
@@ -160,19 +159,25 @@ def _take_approval(step: Step, attempt: Attempt, approved: Approved) -> Outcome:
     if not replays.claim(step, attempt, approved):
         return _refuse_replay(step, attempt, approved)
     if not _is_what_was_asked(step.payment, attempt, approved):
-        attempt.raw_code = "other_amount_approved"
-        if attempt.acquirer.is_traced and attempt.type != CallType.CAPTURE:
-            attempt.amount_to_reverse = approved.amount
-        if tracing.is_reversible(attempt):
-            return _decline_once_reversed(step, attempt, GENERIC)
-        if attempt.type == CallType.AUTHORIZE and attempt.acquirer.is_traced:
-            # As unknown, it would be reversed and asked for anew, only to meet the same answer.
-            code = "insufficient_funds" if approved.amount < attempt.amount else GENERIC
-            declined = Declined(code=code, raw_code=attempt.raw_code, needs_reversal=True)
-            return _fail(step, attempt, declined)
-        return _leave_unresolved(step, attempt)
+        return _refuse_other_amount(step, attempt, approved)
     _record_approval(step, attempt, approved)
     return _carry_on(step, attempt, approved)
+
+
+def _refuse_other_amount(step: Step, attempt: Attempt, approved: Approved) -> Outcome:
+    """Where the bank takes reversals, the call is declined and reversed. Otherwise, and for any
+    capture, its outcome stays unknown."""
+    attempt.raw_code = "other_amount_approved"
+    if attempt.acquirer.is_traced and attempt.type != CallType.CAPTURE:
+        attempt.amount_to_reverse = approved.amount
+    if tracing.is_reversible(attempt):
+        return _decline_once_reversed(step, attempt, GENERIC)
+    if attempt.type == CallType.AUTHORIZE and attempt.acquirer.is_traced:
+        # As unknown, it would be reversed and asked for anew, only to meet the same answer.
+        code = "insufficient_funds" if approved.amount < attempt.amount else GENERIC
+        declined = Declined(code=code, raw_code=attempt.raw_code, needs_reversal=True)
+        return _fail(step, attempt, declined)
+    return _leave_unresolved(step, attempt)
 
 
 def _take_decline(step: Step, attempt: Attempt, declined: Declined) -> Outcome:

@@ -9,7 +9,6 @@ References are not claimed at an acquirer that knows a message by its trace. It 
 it replays nothing, and its references may wrap or be shared by a sale and its refunds.
 """
 
-import json
 from collections.abc import Callable
 from datetime import timedelta
 from typing import Any
@@ -126,8 +125,7 @@ def outcome_of(step: Step, first: Payment) -> Reply:
     """
     if first.kind == Payment.Kind.HOLD or first.is_checkout or not first.captured_at:
         detail = f"This request made an earlier payment, which is now {first.state}."
-        moved_on = problems.InvalidState(detail, payment_id=first.id).reply()
-        reply = step.answer(moved_on.status, json.loads(moved_on.body))
+        reply = step.answer_with_problem(problems.InvalidState(detail, payment_id=first.id))
     else:
         reply = step.answer(201, payment_document(first))
     if step.request:

@@ -219,6 +219,10 @@ class Step:
         """Give the request its final answer: this document, or else the payment."""
         return self._saved(Reply(status, to_json(document or payment_document(self.payment))))
 
+    def answer_with_problem(self, problem: problems.Problem) -> Reply:
+        """Unlike a problem that is raised, it is saved as the final answer and undoes nothing."""
+        return self._saved(problem.reply())
+
     def decline(self, declined: Declined, detail: str) -> Reply:
         return self.refuse(problems.CardDeclined, detail, declined.code, ADVICE[declined.code])
 
@@ -228,7 +232,7 @@ class Step:
             "retryable": advice != Advice.NEVER_RETRY,
             "advice": advice,
         }
-        return self._saved(self.problem(kind, detail, **members).reply())
+        return self.answer_with_problem(self.problem(kind, detail, **members))
 
     def unavailable(self) -> Reply:
         return self.problem(problems.AcquirerUnavailable, NOTHING_SENT).reply()
