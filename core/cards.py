@@ -28,6 +28,7 @@ _EXPIRY = re.compile(r"(0[1-9]|1[0-2])(20)?(?P<year>\d\d)(\d{3})?")
 _DATE_AND_TIME = re.compile(
     r"2[3-7](0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01]) ?([01]\d|2[0-3])[0-5]\d([0-5]\d)? "
 )
+_EXPIRY_LENGTHS = (4, 6, 7, 9)  # MMYY or MMYYYY, with or without a security code.
 _YEARS_VALID = 10
 _SHORTEST, _LONGEST = 13, 19
 _FIRST_DIGITS = "234568"
@@ -106,13 +107,14 @@ def _luhn_sums(digits: str) -> list[list[int]]:
 
 
 def _is_card(digits: str, start: int, end: int, ends: set[int]) -> bool:
-    """Of digits whose check digit is right."""
+    """Whether `digits[start:end]`, whose check digit is right, is a card number. It must end where
+    a group does, or be followed by an expiry that does."""
     if end in ends and _SCHEMES.fullmatch(digits, start, end):
         return True
     if not _TYPED_INTO_EXPIRY.fullmatch(digits, start, end):
         return False
     expiries = (
-        _EXPIRY.fullmatch(digits, end, end + size) for size in (4, 6, 7, 9) if end + size in ends
+        _EXPIRY.fullmatch(digits, end, end + size) for size in _EXPIRY_LENGTHS if end + size in ends
     )
     years = (2000 + int(found["year"]) for found in expiries if found)
     return any(-1 <= year - time.gmtime().tm_year <= _YEARS_VALID for year in years)

@@ -29,7 +29,8 @@ class Job(models.Model):
     last_error = models.CharField(blank=True)
 
     may_wait_for_a_date: ClassVar[bool] = False
-    """If so, only a lease or a back-off, which both count a failure, is held to the horizon."""
+    """Whether it may rightly be due beyond the horizon. Such a row is then taken early only after a
+    lease or a back-off, which both count a failure."""
 
     class Meta:
         abstract = True
@@ -54,9 +55,8 @@ class Job(models.Model):
             too_far = models.Q(due_at__gt=now + HORIZON)
             if cls.may_wait_for_a_date:
                 too_far &= models.Q(failures__gt=0)
-            due = cls._default_manager.filter(models.Q(due_at__lte=now) | too_far).order_by(
-                "due_at"
-            )
+            is_due = models.Q(due_at__lte=now) | too_far
+            due = cls._default_manager.filter(is_due).order_by("due_at")
             job = due.select_for_update(skip_locked=True, no_key=True).first()
             if job and restores.is_paused():
                 return None

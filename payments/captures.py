@@ -65,7 +65,7 @@ def begin_raise(step: Step, payment_id: str, total: int) -> Outcome:
 
 
 def take_as_held(step: Step) -> Outcome:
-    """It is never more than the hold, so it needs no increment."""
+    """The base, and whatever tip the customer chose on the reader. That needs no increment."""
     step.give_up_pending_increment()
     return take(step, total=step.payment.amount_as_held, tip=step.payment.tip_on_reader)
 
@@ -79,7 +79,8 @@ def take_bill(step: Step, asked: Attempt) -> Outcome | None:
 
 
 def made_outside(step: Step, total: int) -> Attempt:
-    """The record of a capture on the acquirer's own site. It is to be approved, and never sent."""
+    """The attempt for a capture on the acquirer's own site, of a hold that Till has not captured.
+    The caller applies its approval, and it is never sent."""
     payment = step.payment
     step.give_up_pending_increment()
     step.require_no_change_under_way()

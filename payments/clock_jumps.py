@@ -33,7 +33,8 @@ def bring_back(*, now: datetime) -> None:
 def _bring_back(step: Step, payment: Payment) -> None:
     """Each time becomes the latest that it can truly be, so no wait for a late send is cut."""
     now = step.now
-    for attempt in step.unresolved + [step.hold] * (payment.state in UNDECIDED):
+    undecided_hold = [step.hold] if payment.state in UNDECIDED else []
+    for attempt in step.unresolved + undecided_hold:
         attempt.sent_at = min(attempt.sent_at, now)
         attempt.sends_stopped_at = _at_latest(attempt.sends_stopped_at, now)
         lease = _longest_lease(attempt.acquirer.longest_delay)

@@ -154,7 +154,8 @@ def _stop_sending(step: Step, attempt: Attempt) -> bool:
 
 
 def _book_capture(step: Step, stuck: Attempt, *, amount: int | None) -> Outcome:
-    """Where Till files the sales, nobody else can capture a hold."""
+    """Book the stuck call if it is the capture that the bank took, and otherwise a capture on the
+    acquirer's own site. Only an acquirer that reports its payouts has such a site."""
     payment, may_be_outside = step.payment, reports_payouts(stuck.acquirer)
     if stuck.type == CallType.CAPTURE:
         is_own = amount == stuck.amount and (stuck.sends_in_doubt or not may_be_outside)
@@ -166,13 +167,13 @@ def _book_capture(step: Step, stuck: Attempt, *, amount: int | None) -> Outcome:
         raise problems.Refusal(NO_STUCK_CAPTURE)
     capture = Approved(
         provider_ref=payment.provider_ref or "",
-        amount=_captured_outside(step, amount),
+        amount=_amount_captured_outside(step, amount),
         raw_code=_signature(step),
     )
     return answers.take_outside_capture(step, stuck, capture)
 
 
-def _captured_outside(step: Step, amount: int | None) -> int:
+def _amount_captured_outside(step: Step, amount: int | None) -> int:
     payment = step.payment
     most = payment.amount_authorized + captures.tip_limit(step.merchant, payment.amount_base)
     if amount and amount > most:
@@ -196,7 +197,7 @@ def _capture_instead(step: Step, cancel: Attempt, *, amount: int | None) -> Outc
             step, Purpose.CAPTURE, amount=own.amount, tip=own.tip, sends_in_doubt=1
         )
     else:
-        capture = captures.made_outside(step, _captured_outside(step, amount))
+        capture = captures.made_outside(step, _amount_captured_outside(step, amount))
     return _approve(step, capture, reference=payment.provider_ref or "")
 
 

@@ -3,11 +3,12 @@
 Each function is part of the caller's step, which has locked the payment.
 """
 
-from django.db.models import F, QuerySet, Sum
+from django.db.models import QuerySet, Sum
 
 from core import problems
 from payments import postings
 from payments.models import Payment, PaymentState, Refund, RefundState
+from payments.models.refund import AMOUNT_POSTED
 from payments.steps import Step
 from webhooks.models import EventType
 
@@ -78,7 +79,9 @@ def leave_refund_short(step: Step, refund: Refund, unposted: int) -> None:
 def refunded_in_all(payment: Payment) -> int:
     """Unlike `amount_refunded`, this can exceed the capture: a bank may post the rest of a short
     refund after the store has given that rest anew."""
-    return _total(payment.refunds.exclude(state__in=[RefundState.PENDING, RefundState.FAILED]))
+    return _total_posted(
+        payment.refunds.exclude(state__in=[RefundState.PENDING, RefundState.FAILED])
+    )
 
 
 def revive_refund(step: Step, refund: Refund, *, is_posted: bool) -> bool:
@@ -88,7 +91,7 @@ def revive_refund(step: Step, refund: Refund, *, is_posted: bool) -> bool:
     """
     payment = step.payment
     most = payment.amount_captured if is_posted else payment.amount_paid - payment.amount_disputed
-    taken = _total(payment.refunds.exclude(state=RefundState.FAILED))
+    taken = _total_posted(payment.refunds.exclude(state=RefundState.FAILED))
     if payment.written_off_at or taken + refund.amount > most:
         return False
     refund.revive()
@@ -184,5 +187,5 @@ def _recount_refunds(step: Step, changed: Refund) -> None:
             step.move(payment.write_off)
 
 
-def _total(refunds: QuerySet[Refund]) -> int:
-    return int(refunds.aggregate(it=Sum(F("amount") - F("amount_unposted"), default=0))["it"])
+def _total_posted(refunds: QuerySet[Refund]) -> int:
+    return int(refunds.aggregate(total=Sum(AMOUNT_POSTED, default=0))["total"])

@@ -76,10 +76,7 @@ def end_call(acquirer: Acquirer, event: CallEnded, *, now: datetime) -> Attempt 
         return _hear_outside_call(acquirer, event, now)
     _drive(attempt, lambda step, each: _take_last_word(step, each, event.answer), now)
     attempt.refresh_from_db()
-    has_failed_late = attempt.status == Attempt.Status.SUCCESS and isinstance(
-        event.answer, Declined
-    )
-    if not has_failed_late or attempt.type not in MOVE_MONEY:
+    if not (_has_moved_money(attempt) and isinstance(event.answer, Declined)):
         return None
     if remakes.outlasts_failure(attempt, event.provider_ref):
         if attempt.type == CallType.CAPTURE:
@@ -106,7 +103,7 @@ def _hear_outside_call(acquirer: Acquirer, event: CallEnded, now: datetime) -> A
     elif event.type == CallType.CAPTURE:
         _drive(hold, lambda step, each: _book_outside_capture(step, each, approval), now)
         failed = calls_made.filter(type=CallType.CAPTURE, payment__written_off_at__isnull=False)
-        if _is_usable(hold.payment, approval):
+        if _is_bookable(hold.payment, approval):
             return failed.first()
     return None
 
@@ -125,17 +122,17 @@ def _release_as_cancelled(step: Step, approval: Approved) -> Outcome:
 def _book_outside_capture(step: Step, hold: Attempt, approval: Approved) -> Outcome:
     """Someone has captured the hold on the acquirer's own site. A cancel that the store has asked
     for goes on, and refunds that capture. Any other release that has yet to end gives way."""
-    payment, is_usable = step.payment, _is_usable(step.payment, approval)
+    payment, is_bookable = step.payment, _is_bookable(step.payment, approval)
     if any(each.provider_ref == approval.provider_ref for each in step.attempts):
         return NOTHING_TO_SAY
-    is_wanted = payment.release_reason != Payment.ReleaseReason.REQUESTED
-    if payment.state == PaymentState.AUTHORIZED and is_wanted and is_usable:
+    is_cancelled_on_request = payment.release_reason == Payment.ReleaseReason.REQUESTED
+    if payment.state == PaymentState.AUTHORIZED and is_bookable and not is_cancelled_on_request:
         if payment.release_began_at:
             releases.withdraw(step)
         if own := next((it for it in step.unresolved if it.type == CallType.CAPTURE), None):
             return answers.take_outside_capture(step, own, approval)
         return answers.apply(step, captures.made_outside(step, approval.amount), approval)
-    if payment.captured_at and is_usable:
+    if payment.captured_at and is_bookable:
         if payment.written_off_at:
             return NOTHING_TO_SAY  # `settlement` records it, as it puts the sale back.
         remakes.record(step, approval)
@@ -149,7 +146,7 @@ def _book_outside_capture(step: Step, hold: Attempt, approval: Approved) -> Outc
     return NOTHING_TO_SAY
 
 
-def _is_usable(payment: Payment, capture: Approved) -> bool:
+def _is_bookable(payment: Payment, capture: Approved) -> bool:
     return capture.currency in (None, payment.currency) and capture.amount > 0
 
 
@@ -182,11 +179,14 @@ def _keep_as_captured_outside(failed: Attempt, now: datetime) -> None:
 def _find_remade(acquirer: Acquirer, event: CallEnded, named: Attempt | None) -> Attempt | None:
     """The call of Till's that the acquirer had failed and has now made, if it was Till's."""
     assert isinstance(event.answer, Approved)
-    made = [named] if named else _calls_on_hold(acquirer, event.type, event.hold_ref or "")
     if named and not named.processed_at:
         raise TryLater(f"The {event.type} that is remade has no answer yet.")
-    made = [it for it in made if it.status == Attempt.Status.SUCCESS]
-    made = [it for it in made if it.amount == event.answer.amount]
+    candidates = [named] if named else _calls_on_hold(acquirer, event.type, event.hold_ref or "")
+    made = [
+        each
+        for each in candidates
+        if each.status == Attempt.Status.SUCCESS and each.amount == event.answer.amount
+    ]
     if made and not named and event.type == CallType.REFUND:  # Only its failure tells which.
         made = [it for it in made if it.refund and it.refund.state == RefundState.FAILED]
         if not made:
@@ -216,14 +216,17 @@ def _find_call(acquirer: Acquirer, event: CallEnded) -> Attempt | None:
     has_ended = event.type in END_THE_HOLD and isinstance(event.answer, Approved)
     if not has_ended and any(not attempt.processed_at for attempt in calls_on_hold + cancels):
         raise TryLater(f"A {event.type} on this hold has no answer yet.")
-    # Otherwise it was made on the acquirer's own site, and its payout report will show it.
+    # Unless it is a cancel's refund, it was made on the acquirer's own site.
     return cancels[-1] if cancels else None
+
+
+def _has_moved_money(call: Attempt) -> bool:
+    return call.type in MOVE_MONEY and call.status == Attempt.Status.SUCCESS
 
 
 def _references_of(call: Attempt) -> set[str]:
     """Its own, and those under which the acquirer has made it anew."""
-    has_moved_money = call.type in MOVE_MONEY and call.status == Attempt.Status.SUCCESS
-    made_anew = remakes.of(call.refund or call.payment) if has_moved_money else []
+    made_anew = remakes.of(call.refund or call.payment) if _has_moved_money(call) else []
     return {each.provider_ref for each in (call, *made_anew) if each.provider_ref}
 
 

@@ -103,6 +103,7 @@ def _is_unanswered_tip(attempt: Attempt) -> bool:
     """The issuer's word on it has never come, or is a refusal that no register has heard. A tip
     that needs no increment is part of its capture, which a brake may stop for that tip alone."""
     is_stopped_capture = attempt.leads_to_capture and attempt.raw_code == STOPPED
-    if not (attempt.purpose == Attempt.Purpose.TIP or is_stopped_capture) or not attempt.request_id:
+    is_for_a_tip = attempt.purpose == Attempt.Purpose.TIP or is_stopped_capture
+    if not (is_for_a_tip and attempt.request_id):
         return False
     return KeyedRequest.objects.filter(pk=attempt.request_id, status=None).exists()

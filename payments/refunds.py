@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from django.db.models import F, Sum
+from django.db.models import Sum
 from django.db.models.functions import Least
 
 from acquirers.protocol import Declined, NotSent
@@ -12,6 +12,7 @@ from payments import attempts, failures, postings, replays
 from payments.attempts import Outcome, Purpose, Verdict
 from payments.documents import refund_document
 from payments.models import Attempt, PaymentState, Refund, RefundState
+from payments.models.refund import AMOUNT_POSTED
 from payments.steps import Caller, Step
 from webhooks.models import EventType
 
@@ -83,10 +84,8 @@ def finish(step: Step, attempt: Attempt, verdict: Verdict) -> Outcome:
     refund.refunded_at, refund.business_date = step.now, business_date(step.merchant, step.now)
     refund.succeed()
     payment.amount_refunded = min(payment.amount_refunded + refund.amount, payment.amount_captured)
-    if (
-        payment.amount_refunded == payment.amount_captured
-        and payment.state != PaymentState.REFUNDED
-    ):
+    is_in_full = payment.amount_refunded == payment.amount_captured
+    if is_in_full and payment.state != PaymentState.REFUNDED:
         step.move(payment.refund_in_full)
     step.write(*postings.refund(payment, refund, now=step.now))
     step.announce(EventType.REFUNDED, refund_id=refund.id)
@@ -104,9 +103,8 @@ def _tip_share(step: Step, order: RefundOrder) -> int:
     """Check the order against what is left, pending refunds included. By default, the tip is
     the last thing to go back."""
     payment = step.payment
-    posted = F("amount") - F("amount_unposted")
     taken = payment.refunds.exclude(state=RefundState.FAILED).aggregate(
-        total=Sum(posted, default=0), tips=Sum(Least("tip", posted), default=0)
+        total=Sum(AMOUNT_POSTED, default=0), tips=Sum(Least("tip", AMOUNT_POSTED), default=0)
     )
     left, tip_left = payment.amount_captured - taken["total"], payment.tip - taken["tips"]
     least_tip = max(0, order.amount - (left - tip_left))

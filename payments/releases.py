@@ -24,7 +24,7 @@ def begin_by_key(step: Step, key_digest: str) -> Outcome:
     payment = step.lock(hold.payment_id)
     if payment.is_open:
         return begin(step, payment.id)
-    # A refusal that was raised would undo the bar.
+    # The refusal is returned, since to raise it would roll back the bar on the key.
     return _too_late(step).reply() if payment.captured_at else _answer(step)
 
 

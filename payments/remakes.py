@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from acquirers.protocol import Approved
 from payments import attempts
 from payments.models import Attempt, Payment, Refund
-from payments.models.attempt import MADE_OUTSIDE, REMADE, REMAKES
+from payments.models.attempt import CAPTURE_REMADE, REFUND_REMADE, REMAKES
 from payments.steps import Step
 
 
@@ -35,7 +35,7 @@ def record(step: Step, approval: Approved, refund: Refund | None = None) -> Atte
         Attempt.Purpose.INQUIRY,
         amount=approval.amount,
         refund=refund,
-        raw_code=REMADE if refund else MADE_OUTSIDE,
+        raw_code=REFUND_REMADE if refund else CAPTURE_REMADE,
         provider_ref=approval.provider_ref,
     )
     made.resolve(Attempt.Status.SUCCESS, now=step.now)
@@ -47,4 +47,5 @@ def outlasts_failure(call: Attempt, failed_ref: str | None) -> bool:
     unless it names the latest remake by a reference that is that remake's alone."""
     if not (made := of(call.refund or call.payment)):
         return False
-    return failed_ref != made[-1].provider_ref or failed_ref == call.provider_ref
+    names_only_the_remake = failed_ref == made[-1].provider_ref and failed_ref != call.provider_ref
+    return not names_only_the_remake

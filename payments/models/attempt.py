@@ -21,13 +21,14 @@ ONE_CHECKOUT_PER_READER = "one_checkout_per_reader"
 STOPPED = "stopped_by_till"
 """The `raw_code` of an attempt that a brake kept from the bank."""
 SUPERSEDED = "superseded"
-"""That of an increment for which a capture or a cancel did not wait, or of a call that a capture or
-a cancel on the acquirer's own site has overtaken."""
-MADE_OUTSIDE = "captured_outside"
-"""That of the record of a capture that the acquirer has made besides Till's own (`remakes`)."""
-REMADE = "refund_remade"
-"""That of the like record of a refund that the acquirer had failed, and has made after all."""
-REMAKES = [MADE_OUTSIDE, REMADE]
+"""The `raw_code` of an increment for which a capture or a cancel did not wait, or of a call that a
+capture or a cancel on the acquirer's own site has overtaken."""
+CAPTURE_REMADE = "captured_outside"
+"""The `raw_code` of the record of a capture that the acquirer has made besides Till's own, by a
+retry or on its own site (`payments/remakes.py`)."""
+REFUND_REMADE = "refund_remade"
+"""The `raw_code` of the record of a refund that the acquirer had failed, and has made after all."""
+REMAKES = [CAPTURE_REMADE, REFUND_REMADE]
 
 
 class KeyedRequest(models.Model):

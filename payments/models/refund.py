@@ -22,6 +22,9 @@ class RefundState(models.TextChoices):
 
 S = RefundState
 
+# What a refund counts for in its payment's total.
+AMOUNT_POSTED = models.F("amount") - models.F("amount_unposted")
+
 
 def _within(limit: str, **when: Any) -> triggers.Guard:
     """A payment's refunds that have not failed stay within this expression of its columns."""
