@@ -199,59 +199,63 @@ class Poster:
         """Point the row at its payment, which fails now if the row is the first word of that."""
         if row.kind == Kind.CHARGEBACK:
             return chargebacks.match(row)
-        sales = references.payments_of(self.report.acquirer, row.reference).filter(
-            currency=row.currency, captured_at__isnull=False
-        )
-        refunds = Refund.objects.filter(
-            payment__acquirer=self.report.acquirer,
-            provider_ref=row.reference,
-            currency=row.currency,
-        )
-        line_kind = Kind.REFUND if row.kind in (Kind.REFUND, Kind.REFUND_FAILURE) else Kind.SALE
-        if source := remade_rows.sources(self.report, [row.reference]).get(
-            (line_kind, row.reference)
-        ):
-            sales, refunds = (
-                Payment.objects.filter(pk=source.id),
-                Refund.objects.filter(pk=source.id),
-            )
         with suppress(TryLater):
-            if row.kind in (Kind.REFUND, Kind.REFUND_FAILURE) and (refund := refunds.first()):
-                return self._match_refund(row, refund)
-            if row.kind in (Kind.SALE, Kind.CAPTURE_FAILURE) and (sale := sales.first()):
-                return self._match_sale(row, sale)
+            source = self._source_of(row)
+            if isinstance(source, Refund):
+                return self._match_refund(row, source)
+            if source:
+                return self._match_sale(row, source)
             if checkout := reversed_checkouts.payment_of(row):
                 row.payment = checkout
                 return reversed_checkouts.is_due(row, checkout)
         return False
 
+    def _source_of(self, row: Adjustment) -> Payment | Refund | None:
+        """The sale or refund that the row names, by its first reference or by a remake's."""
+        acquirer, reference = self.report.acquirer, row.reference
+        remade = remade_rows.sources(self.report, [reference])
+        if row.kind in (Kind.REFUND, Kind.REFUND_FAILURE):
+            refunds = Refund.objects.filter(
+                payment__acquirer=acquirer, provider_ref=reference, currency=row.currency
+            )
+            return remade.get((Kind.REFUND, reference)) or refunds.first()
+        if row.kind in (Kind.SALE, Kind.CAPTURE_FAILURE):
+            sales = references.payments_of(acquirer, reference).filter(
+                currency=row.currency, captured_at__isnull=False
+            )
+            return remade.get((Kind.SALE, reference)) or sales.first()
+        return None
+
     def _match_sale(self, row: Adjustment, sale: Payment) -> bool:
         """A sale is paid out at most once and taken back at most once, and once more for each
         time that it was made anew. Only the last of its failures leaves it failed."""
-        sign, line = 1 if row.kind == Kind.SALE else -1, _live_line(sale)
-        made_anew = [each.amount for each in remakes.of(sale)]
-        same = sale.adjustments.filter(kind=row.kind, reference__in=[sale.provider_ref, sale.id])
-        spare = len(made_anew) - same.count() - bool(line and row.kind == Kind.SALE)
-        if (
-            sign * row.amount not in (*_amounts(sale.amount_captured, line), *made_anew)
-            or spare < 0
-            or (line and line.status == Line.Status.WRITTEN_OFF)
-        ):
+        line = _live_line(sale)
+        if line and line.status == Line.Status.WRITTEN_OFF:
             return False
-        if row.kind == Kind.CAPTURE_FAILURE and not spare:
+        remade_for = [each.amount for each in remakes.of(sale)]
+        amount = row.amount if row.kind == Kind.SALE else -row.amount
+        if amount not in (*_amounts(sale.amount_captured, line), *remade_for):
+            return False
+        same = sale.adjustments.filter(kind=row.kind, reference__in=[sale.provider_ref, sale.id])
+        earlier_rows = same.count() + (1 if line and row.kind == Kind.SALE else 0)
+        if earlier_rows > len(remade_for):
+            return False
+        if row.kind == Kind.CAPTURE_FAILURE and earlier_rows == len(remade_for):
             late_failures.fail_capture(sale, reason=REASON, now=self.now)
         row.payment = sale
         return True
 
     def _match_refund(self, row: Adjustment, refund: Refund) -> bool:
-        """Likewise for a refund."""
-        sign, line = -1 if row.kind == Kind.REFUND else 1, _live_line(refund)
-        same = refund.payment.adjustments.filter(kind=row.kind, refund=refund)
-        is_on_a_line = bool(row.kind == Kind.REFUND and line)
-        spare = len(remakes.of(refund)) - same.count() - is_on_a_line
-        if sign * row.amount not in _amounts(refund.amount, line) or spare < 0:
+        """Likewise, a refund is withheld and given back once, and once more for each remake."""
+        line, times_remade = _live_line(refund), len(remakes.of(refund))
+        amount = -row.amount if row.kind == Kind.REFUND else row.amount
+        if amount not in _amounts(refund.amount, line):
             return False
-        if row.kind == Kind.REFUND_FAILURE and not spare:
+        same = refund.payment.adjustments.filter(kind=row.kind, refund=refund)
+        earlier_rows = same.count() + (1 if line and row.kind == Kind.REFUND else 0)
+        if earlier_rows > times_remade:
+            return False
+        if row.kind == Kind.REFUND_FAILURE and earlier_rows == times_remade:
             late_failures.fail_refund(refund, reason=REASON, now=self.now)
         row.payment, row.refund = refund.payment, refund
         row.earlier_journal_id = earlier_books.refund_moved_early(refund.id, row)

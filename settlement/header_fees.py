@@ -11,7 +11,7 @@ from settlement.models import Adjustment, ResultFile
 
 
 def keep(report: ResultFile) -> None:
-    """As the report is stored. Its rows are counted from 1."""
+    """Call it as the report is stored. Position 0 is free, since rows are counted from 1."""
     if report.other_fees:
         Adjustment.objects.create(
             result=report,

@@ -27,9 +27,10 @@ def reopen_contradicted(
     )
     outdated = set()
     for line in answered.select_for_update(no_key=True, of=["self"]).order_by("pk"):
-        answer = theirs.get((line.kind, line.source_id))
-        if not answer or _is_a_second_posting(answer, line, result):
-            if answer and line.kind == Line.Kind.REFUND:
+        if not (answer := theirs.get((line.kind, line.source_id))):
+            continue
+        if _is_a_second_posting(answer, line, result):
+            if line.kind == Line.Kind.REFUND:
                 in_all = (line.amount_posted or 0) + (answer.posted or 0)
                 _hold_back_replacements(line, in_all, decision)
             continue
@@ -99,7 +100,9 @@ def _hold_back_replacements(line: Line, posted: int, decision: Decision) -> None
     if any(each and each < min(posted, line.amount) for each in amounts):
         with reopening.step_of(line, decision) as (step, refund):
             assert refund
-            shortfalls.hold_back_replacements(step, refund, shortfalls.given_since(refund))
+            shortfalls.hold_back_replacements(
+                step, refund, shortfalls.possible_replacements(refund)
+            )
 
 
 def _has_a_later_answer(line: Line, result: ResultFile) -> bool:

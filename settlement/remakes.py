@@ -8,7 +8,6 @@ settles by its row or, if it had settled before, its row cancels out the failure
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import Q
 
 from acquirers.protocol import Approved, TryLater
 from core.money import Money
@@ -16,7 +15,7 @@ from ledger import reversals
 from ledger.kinds import JournalKind
 from ledger.models import Journal
 from payments import corrections, remakes
-from payments.models import Attempt, Payment, Refund, RefundState
+from payments.models import Attempt, Payment, Refund
 from payments.steps import Step
 from settlement import late_failures, remade_rows, shortfalls, strays
 from settlement.models import Adjustment, Line, StrayLine
@@ -84,8 +83,8 @@ def _undo_failure(
     reversals.reverse(failure, cause_id=record.id, now=step.now)
     if refund:
         corrections.remake_refund(step, refund)
-        since = step.payment.refunds.filter(created_at__gte=failure.occurred_at, pk__gt=refund.pk)
-        shortfalls.hold_back_replacements(step, refund, since.exclude(state=RefundState.FAILED))
+        newer = shortfalls.newer_refunds(refund, since=failure.occurred_at)
+        shortfalls.hold_back_replacements(step, refund, newer)
     else:
         corrections.remake_capture(step)
     kinds = (ExceptionKind.CAPTURE_FAILED, ExceptionKind.REFUND_FAILED)
@@ -127,10 +126,11 @@ def _reopen_early_row(
         raise TryLater(f"A report that names {source.id} is being applied.")
     posted = rows.filter(status=Status.POSTED)
     is_ahead = posted.filter(kind=made).count() > posted.filter(kind=undone).count()
-    early = Q(status__in=[Status.UNMATCHED, Status.BOOKED])
     if is_ahead and not remade_rows.is_posted(source):
-        early = Q(status=Status.POSTED)
-    if not (row := rows.filter(early, kind=made).order_by("pk").last()):
+        early = posted
+    else:
+        early = rows.filter(status__in=[Status.UNMATCHED, Status.BOOKED])
+    if not (row := early.filter(kind=made).order_by("pk").last()):
         return None
     for journal in reversals.standing(row.id, *ROWS_JOURNALS):
         reversals.reverse(journal, cause_id=record.id, now=decision.now)

@@ -61,7 +61,8 @@ def reopen(
             persist(rows)
             reversal_id = rows[0].pk
             if refund:
-                if refund.amount_unposted and not answered_by and shortfalls.given_since(refund):
+                undoes_a_shortfall = refund.amount_unposted and not answered_by
+                if undoes_a_shortfall and shortfalls.possible_replacements(refund):
                     raise Refusal(
                         "The store has given a newer refund, which may be the rest of it."
                     )

@@ -49,7 +49,7 @@ def send_again(exception: WorkException, decision: Decision) -> None:
                 if corrections.refunded_in_all(payment) > most:
                     raise Refusal("The customer would get back more than they paid. Write it off.")
                 was_short = line.reopenings.filter(amount_posted__lt=line.amount).exists()
-                if was_short and shortfalls.given_since(refund).exists():
+                if was_short and shortfalls.possible_replacements(refund).exists():
                     raise Refusal(
                         "The store has given a newer refund, which may be the rest of it. "
                         "Write it off, and the store can refund what is still owed."

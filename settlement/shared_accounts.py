@@ -19,9 +19,12 @@ def check_route(store: Merchant, **acquirers: Acquirer | None) -> None:
     for field, acquirer in acquirers.items():
         if not (acquirer and _reports_payouts(acquirer.connector)):
             continue
-        # The account's past was searched when the first store of this kind was routed to it.
-        find = _routed_to if _routed_to(acquirer, alike) else _user_of
-        if other := find(acquirer, others):
+        if _routed_to(acquirer, alike):
+            # The account's past was searched when the first store of this kind was routed to it.
+            other = _routed_to(acquirer, others)
+        else:
+            other = _user_of(acquirer, others)
+        if other:
             fault = (
                 f"{acquirer} pays into one bank account, and {other} uses it with "
                 f"{other.funding} funding. Give this store another account there."

@@ -1,5 +1,7 @@
 """A customer can be refunded only what they have paid, as the bank has posted it."""
 
+from datetime import datetime
+
 from django.db.models import Min, QuerySet
 
 from core.db import execute
@@ -42,11 +44,12 @@ def recount(source_ids: list[str]) -> None:
 
 def of_refund(line: Line) -> int:
     """By how much the bank has posted this line short, if it is a refund's."""
-    is_posted_refund = line.kind == Line.Kind.REFUND and line.amount_posted
-    return max(0, line.amount - (line.amount_posted or 0)) if is_posted_refund else 0
+    if line.kind != Line.Kind.REFUND or not line.amount_posted:
+        return 0
+    return max(0, line.amount - line.amount_posted)
 
 
-def given_since(refund: Refund) -> QuerySet[Refund]:
+def possible_replacements(refund: Refund) -> QuerySet[Refund]:
     """For a refund that has settled short: those that may have made up for it, since the first
     time that staff settled it."""
     mismatches = WorkException.objects.filter(
@@ -54,7 +57,12 @@ def given_since(refund: Refund) -> QuerySet[Refund]:
     ).exclude(resolved_by="night")
     if not (accepted_at := mismatches.aggregate(it=Min("resolved_at"))["it"]):
         return Refund.objects.none()
-    newer = refund.payment.refunds.filter(created_at__gte=accepted_at, pk__gt=refund.pk)
+    return newer_refunds(refund, since=accepted_at)
+
+
+def newer_refunds(refund: Refund, *, since: datetime) -> QuerySet[Refund]:
+    """The same payment's later refunds that were given since then, and have not failed."""
+    newer = refund.payment.refunds.filter(created_at__gte=since, pk__gt=refund.pk)
     return newer.exclude(state=RefundState.FAILED)
 
 
@@ -83,7 +91,8 @@ def hold_back_excess_refunds(step: Step) -> None:
 
 
 def hold_back_replacements(step: Step, posted: Refund, newer: QuerySet[Refund]) -> None:
-    """The bank has posted a refund that the store was told had failed, and may have given anew."""
+    """The bank has posted a refund, or the rest of one, that the store was told had failed or come
+    short. The store may have given it anew, as one of `newer`."""
     takes_files = not Channel.of(step.payment.acquirer).settles_itself
     late = f"The bank has posted an earlier refund of {Money(posted.amount, posted.currency)} late."
     for refund in newer.select_for_update(no_key=True).order_by("pk"):

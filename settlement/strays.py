@@ -67,6 +67,7 @@ def retry_one(stray: StrayLine, now: datetime) -> None:
     report, decision = stray.result, Decision(by="night", reason=adjustments.EXPLAINED, now=now)
     stated = ResultLine(stray.kind, stray.their_id, True, stray.amount_posted or 0, "")
     [theirs] = remade_rows.sort_out(report, [stated])
+    # A sale or refund that will have no line, or whose line is taken, is posted as an adjustment.
     if not isinstance(theirs, ResultLine) or (
         report.payout is not None and adjustments.without_lines(report, [theirs])
     ):

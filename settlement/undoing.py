@@ -44,11 +44,8 @@ def undo_resolution(exception: WorkException, decision: Decision, *, cause_id: s
         _undo_booking(unexplained, Adjustment.Status.UNMATCHED, decision, cause_id)
     else:
         stray = StrayLine.raised_as(exception)
-        if (
-            row := Adjustment.standing()
-            .filter(result=stray.result, position=stray.position)
-            .first()
-        ):
+        booked = Adjustment.standing().filter(result=stray.result, position=stray.position)
+        if row := booked.first():
             _undo_booking(row, Adjustment.Status.UNBOOKED, decision, cause_id)
         elif stray.matched_line_id:
             _undo_match(stray, decision, cause_id)

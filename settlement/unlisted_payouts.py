@@ -55,11 +55,10 @@ def rows_of(
     rows = _drawn if payout.is_manual else _swept
     for row in rows(acquirer, listing, payout, earlier):
         has_failed = row.returns and stated_reports(acquirer).filter(file_id=row.returns).exists()
-        yield (
-            replace(row, kind=Kind.RESERVE, reference=f"{row.returns}{FAILED}")
-            if has_failed
-            else row
-        )
+        if has_failed:
+            yield replace(row, kind=Kind.RESERVE, reference=f"{row.returns}{FAILED}")
+        else:
+            yield row
 
 
 def _drawn(

@@ -126,6 +126,7 @@ class Adjustment(models.Model):
 
     @classmethod
     def standing(cls) -> models.QuerySet[Self]:
+        """All but those that have become unknown lines again."""
         return cls.objects.exclude(status=cls.Status.UNBOOKED)
 
     @property

@@ -95,8 +95,8 @@ IN_THE_NIGHT = {
     ),
     "a rejection of a settled sale is ignored": Sabotage(
         "settlement/later_answers.py",
-        "if not answer or _is_a_second_posting(answer, line, result):",
-        "if not answer or line.amount_posted:",
+        "if _is_a_second_posting(answer, line, result):",
+        "if line.amount_posted:",
         r"double_charges: tok_troubled__rejected_for_good_\d+ ",
     ),
     "a write-off outlasts a late posting": Sabotage(
