@@ -143,7 +143,7 @@ def mark_paid_by_acquirer(
 
 def _day_shown(deposit: Deposit) -> date | None:
     """When the last of it reached the store's bank, if statements show it all. An entry whose match
-    was reversed has paid another deposit until then, so it gives no earlier day."""
+    was reversed gives no day, since the books had it paying another deposit until the reversal."""
     entries = [each.entry for each in movements_of(deposit)]
     days = [each.booked_on for each in entries if each and not each.is_left_to_staff]
     return max(days, default=None) if len(days) == len(entries) else None
@@ -165,7 +165,7 @@ def mark_paid_if_arrived(deposit: Deposit, *, now: datetime) -> None:
 def end_void_movements(deposit: Deposit, *, now: datetime) -> None:
     """Requires funding's lock. No deposit waits for movements that cancel out with this one's."""
     void = void_movements.on_days_of(deposit)
-    void_movements.miss_no_longer(void, now=now)
+    void_movements.resolve_missing(void, now=now)
     waiting = Deposit.objects.filter(expectations__in=void, state=Deposit.State.DUE)
     for each in waiting.distinct().order_by("pk"):
         mark_paid_if_arrived(each, now=now)
@@ -221,11 +221,12 @@ def _make_deposit(terms: Terms, acquirer_id: str | None, day: date, now: datetim
     # An acquirer that states its payouts has held back, carried or debited what it saw fit.
     is_stated = bool(acquirer_id) and items.filter(remittance__isnull=False).exists()
     reserve_basis_points = 0 if is_stated else terms.reserve_basis_points
-    sales_paid = sum(item.sales_paid for item in items)
     held_before = _sales_held_before(earlier) if reserve_basis_points else 0
-    held = min(share(max(0, sales_paid - held_before), reserve_basis_points), max(0, deposit.net))
+    bearing_reserve = max(0, sum(item.sales_paid for item in items) - held_before)
+    held = min(share(bearing_reserve, reserve_basis_points), max(0, deposit.net))
     deposit.reserve_held = -held
     days = paydays.of_new_deposit(deposit, items) if acquirer_id and not is_stated else []
+    # What the acquirer pays beyond the net is a later day's debt, which it still carries.
     paid = sum(each.amount for each in days)
     debt = paid - deposit.net if paid > 0 else 0
     deposit.brought_forward += debt
@@ -254,7 +255,7 @@ def _carry_or_expect(deposit: Deposit, days: list[paydays.Payday], now: datetime
 
 def _pass_on_debt(deposit: Deposit, debt: int) -> None:
     """The acquirer has paid for an earlier day, and carries a later day's debt. So this deposit
-    leaves that debt to the next."""
+    leaves that debt to the next, by a pair of opposite items: one in each deposit."""
     left_out = f"{deposit.id}.left_out"
     owe(deposit, left_out, brought_forward=debt)
     deposit.merchant.deposititem_set.filter(source_id=left_out).update(deposit=deposit)

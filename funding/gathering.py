@@ -79,11 +79,14 @@ def _gather_some(isolation: Isolation) -> bool:
 
 
 def _ready() -> QuerySet[UnfundedJournal]:
-    """An acquirer pays a direct store what it has posted, whatever staff have yet to decide. So
-    while a reopened line is still posted, the journal that took it back waits with its fee's, and
-    joins the same deposit as the line's next posting. So it does while the bank's row, whose match
-    was reversed, awaits another decision."""
-    is_open = WorkException.objects.filter(
+    """The queued journals, but for those that took back a line which the bank still has posted.
+
+    An acquirer pays a direct store what it has posted, whatever staff have yet to decide. So the
+    journal that reopened such a line waits, with that of its fee, and joins the same deposit as the
+    line's next posting. It also waits if staff reversed the line's match to a row of the bank's,
+    until they have decided that row anew.
+    """
+    open_exceptions = WorkException.objects.filter(
         kind=ExceptionKind.EXTRA_THEIRS,
         resolved_at=None,
         occasion=Concat(
@@ -91,17 +94,20 @@ def _ready() -> QuerySet[UnfundedJournal]:
         ),
     )
     undecided_rows = StrayLine.objects.filter(
-        Exists(is_open)
+        Exists(open_exceptions)
         | Q(matched_line__status=Line.Status.EXCEPTION, matched_line__amount_posted__isnull=False),
         result=OuterRef("result_id"),
         kind=OuterRef("line__kind"),
         amount_posted=OuterRef("amount_posted"),
     )
-    by_the_bank = ResultFile.objects.filter(pk=OuterRef("cause_id"))
+    is_reopened_by_bank = Exists(ResultFile.objects.filter(pk=OuterRef("cause_id")))
+    is_its_journal = Q(reversal_id=OuterRef("journal"))
+    is_its_fees_journal = Q(reversal_id=OuterRef("journal__source_id"))
+    line_is_posted = Q(line__status=Line.Status.EXCEPTION, line__amount_posted__isnull=False)
+    row_is_undecided = Q(Exists(undecided_rows), ~is_reopened_by_bank)
     still_posted = Reopening.objects.filter(
-        Q(reversal_id=OuterRef("journal")) | Q(reversal_id=OuterRef("journal__source_id")),
-        Q(line__status=Line.Status.EXCEPTION, line__amount_posted__isnull=False)
-        | Q(Exists(undecided_rows), ~Exists(by_the_bank)),
+        is_its_journal | is_its_fees_journal,
+        line_is_posted | row_is_undecided,
         merchant__funding=Merchant.Funding.DIRECT,
     )
     return UnfundedJournal.objects.filter(~Exists(still_posted))
@@ -161,7 +167,9 @@ def _fill_in(
         item.tax = -credited[Account.TAX_PAYABLE]
         item.fees = credited[Account.MERCHANT_PAYABLE] - item.tax
     elif journal.kind == JournalKind.ACQUIRER_FEE and not is_in_payout:  # It is a header's.
-        item.due_date = funding_day(terms, _traded_on(journal, store), after=terms.delay_days)
+        item.due_date = funding_day(
+            terms, _last_trading_day(journal, store), after=terms.delay_days
+        )
         item.adjustments = posted
     elif journal.kind in ADJUSTMENTS:
         rows = Adjustment.objects.filter(pk=journal.source_id, kind=Adjustment.Kind.CHARGEBACK)
@@ -185,7 +193,7 @@ def _fill_in(
         )
 
 
-def _traded_on(header_fee: Journal, store: Merchant) -> date:
+def _last_trading_day(header_fee: Journal, store: Merchant) -> date:
     report = ResultFile.objects.get(adjustments=header_fee.source_id)
     assert report.closed_at
     answered = Line.objects.filter(merchant=store, result_id=report.id)

@@ -6,7 +6,6 @@ A late line can therefore change what it paid on each day since. This module onl
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 
@@ -37,10 +36,9 @@ def of_new_deposit(deposit: Deposit, items: QuerySet[DepositItem]) -> list[Payda
     # A deposit that was carried has expected nothing yet, even for a day that has passed.
     last = earlier.exclude(state=Deposit.State.CARRIED).aggregate(day=Max("funding_date"))["day"]
     carried = earlier.filter(funding_date__gt=last or date.min)
-    new = (deposit, items)
-    first = min(_by_day([new, *((each, each.items.all()) for each in carried)])[0])
-    since = earlier.filter(funding_date__gte=first)
-    owed, references = _by_day([new, *((each, each.items.all()) for each in since)])
+    not_yet_expected, _ = _by_day(deposit, items, carried)
+    first = min(not_yet_expected)
+    owed, references = _by_day(deposit, items, earlier.filter(funding_date__gte=first))
     movements = Expectation.objects.filter(
         kind=Expectation.Kind.DEPOSIT,
         store=deposit.merchant_id,
@@ -63,23 +61,25 @@ def of_new_deposit(deposit: Deposit, items: QuerySet[DepositItem]) -> list[Payda
 
 
 def _by_day(
-    deposits: Iterable[tuple[Deposit, QuerySet[DepositItem]]],
+    new: Deposit, new_items: QuerySet[DepositItem], earlier: QuerySet[Deposit]
 ) -> tuple[Counter[date], dict[date, set[str]]]:
     """What each day adds to the store's balance at the acquirer, and the acquirer's references."""
     owed, references = Counter[date](), defaultdict[date, set[str]](set)
+    deposits = [(new, new_items), *((each, each.items.all()) for each in earlier)]
     for deposit, items in deposits:
         own = list(items.filter(brought_forward=0).select_related("journal"))
-        missed_days = {item.due_date for item in own if _was_posted_in_time(item, deposit)}
+        days_paid = {item.due_date for item in own if _was_posted_in_time(item, deposit)}
         sold = Counter[date]()
         for item in own:
             is_of_lines = item.journal and item.journal.kind in OF_LINES
-            is_paid_earlier = is_of_lines and item.due_date in missed_days
+            is_paid_earlier = is_of_lines and item.due_date in days_paid
             day = item.due_date if is_paid_earlier else deposit.funding_date
             owed[day] += item.net
             sold[day] += item.sales_paid
             references[day] |= {item.reference} - {""}
-        weights = dict(sorted((+sold).items())) or {deposit.funding_date: 1}
-        owed.subtract(payees.split(-deposit.reserve_held, weights))
+        # The deposit's reserve is spread over the days that have sales.
+        weights = {day: sold[day] for day in sorted(sold) if sold[day] > 0}
+        owed.subtract(payees.split(-deposit.reserve_held, weights or {deposit.funding_date: 1}))
     return owed, references
 
 

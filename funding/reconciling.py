@@ -191,7 +191,7 @@ def _raise_missing(account: StatementAccount, through: date, now: datetime) -> N
     )
     disputed = unmatched_entries.disputed_among(account, unmet)
     # A payout that the bank rejected before booking it never shows, and nor does its return.
-    deposit_ids = Counter(each.deposit_id for each in unmet if not each.acquirer_id)
+    unmet_by_payout = Counter(each.deposit_id for each in unmet if not each.acquirer_id)
     raise_exceptions(
         (
             Finding(
@@ -207,7 +207,7 @@ def _raise_missing(account: StatementAccount, through: date, now: datetime) -> N
             )
             for each in unmet
             if each not in disputed
-            and deposit_ids[each.deposit_id] < 2
+            and unmet_by_payout[each.deposit_id] < 2
             and bank_day(each.currency, "", each.expected_on, after=GRACE_BANK_DAYS) <= through
         ),
         now=now,

@@ -66,18 +66,18 @@ def expect(
     if earlier.exists():
         usual_day = max(usual_day, bank_day(currency, "", heard_on))
     unmet = earlier.filter(entry=None)
-    if journal.kind == JournalKind.REFUND_RETURNED:  # A refund comes back in one movement.
-        is_in_time = Q()
+    # A refund comes back in one movement, however late Till hears of a part of it.
+    joinable = unmet if journal.kind == JournalKind.REFUND_RETURNED else unmet.filter(is_in_time)
     expected = (
         unmet.filter(deposititem__journal__in=_reversals_made_good(journal)).last()
-        or unmet.filter(is_in_time).first()
+        or joinable.first()
         or Expectation(**key, amount=0, expected_on=(report and report.paid_on) or usual_day)
     )
     gross = expected.amount + expected.fee + posted
     if report and (fees := real_fees(journal)) is not None:
         # Stored format 1 kept no adjustment for the header's fees, and expected them here.
-        has_own = earlier.exists() or report.adjustments.exists()
-        expected.fee += fees + (0 if has_own else report.other_fees)
+        are_expected_elsewhere = earlier.exists() or report.adjustments.exists()
+        expected.fee += fees + (0 if are_expected_elsewhere else report.other_fees)
     elif report:
         header_fees = expected.report.other_fees if expected.report else 0
         expected.fee = share(max(0, gross + header_fees), channel.fee_basis_points)
@@ -115,7 +115,7 @@ def expect_header_fees(*, now: datetime) -> None:
 def _save(expected: Expectation, now: datetime) -> None:
     expected.save()
     if not expected.amount:
-        void_movements.miss_no_longer([expected.id], now=now)
+        void_movements.resolve_missing([expected.id], now=now)
 
 
 def _reversals_made_good(journal: Journal) -> list[str]:

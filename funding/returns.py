@@ -135,7 +135,7 @@ def _return(payout: Payout, code: str, source: ReturnFile, now: datetime) -> str
 
 def _return_again(payout: Payout, code: str, now: datetime) -> str:
     """Staff may have taken it for paid after all, and had it back from the store by a journal."""
-    taken_back = Journal.objects.filter(
+    journals = Journal.objects.filter(
         kind=JournalKind.MANUAL,
         merchant=payout.merchant_id,
         occurred_at__gte=payout.file.created_at,
@@ -143,7 +143,7 @@ def _return_again(payout: Payout, code: str, now: datetime) -> str:
         entries__account=Account.PAYOUT_IN_TRANSIT,
         entries__amount__lt=0,
     )
-    corrections = ", ".join(taken_back.order_by("pk").values_list("source_id", flat=True))
+    corrections = ", ".join(journals.order_by("pk").values_list("source_id", flat=True))
     if payout.return_code == code or not corrections:
         return "returned before"
     occasion = f"{code} taken back"

@@ -18,7 +18,8 @@ RESOLUTION = "Nothing is expected any more."
 
 
 def cancelled_out(movements: QuerySet[Expectation]) -> list[str]:
-    """Those among these, which must include all of each store's day."""
+    """The ids of the unmet deposit movements that sum to zero for a store, acquirer and day.
+    `movements` must hold all of each such day's."""
     unmet = movements.filter(kind=Expectation.Kind.DEPOSIT, entry=None)
     days = unmet.values("store", "acquirer", "expected_on").annotate(
         total=Sum("amount"), ids=ArrayAgg("pk")
@@ -34,13 +35,13 @@ def on_days_of(deposit: Deposit) -> list[str]:
     )
 
 
-def miss_no_longer(movement_ids: Iterable[str], *, now: datetime) -> None:
+def resolve_missing(movement_ids: Iterable[str], *, now: datetime) -> None:
     """Requires the transaction in which they come to nothing."""
     decision = Decision(by="funding", reason=RESOLUTION, now=now)
     resolve_exceptions(decision, kind=ExceptionKind.DEPOSIT_MISSING, subject_id__in=movement_ids)
 
 
 def next_occasion(movement: Expectation) -> str:
-    """One that has an amount again can go missing again."""
+    """For its next `deposit_missing`, since one that has an amount again can go missing again."""
     cleared = WorkException.objects.filter(subject_id=movement.id, resolution=RESOLUTION)
     return str(cleared.count() or "")
