@@ -13,6 +13,7 @@ from django.test.client import ClientHandler
 from django.utils import timezone
 
 from acquirers import health, registry
+from funding import gathering
 from payments import recovery, unknowns
 from stack.postgres import Postgres
 from tests.support import roles
@@ -143,3 +144,11 @@ def bank_files():
     if not (folder := os.environ.get("TILL_BANK_FILES")):
         pytest.skip("TILL_BANK_FILES does not name a folder of sample files")
     return Path(folder)
+
+
+@pytest.fixture
+def the_audit_holds(database):
+    """After the test, funding gathers what is queued, and the books must then pass the audit."""
+    yield
+    gathering.gather(now=timezone.now())
+    assert not failed_checks()

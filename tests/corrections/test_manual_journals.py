@@ -18,7 +18,7 @@ from merchants.models import User
 from payments.models import Payment
 from reports import catalogue
 from settlement import resolving
-from tests.support.books import assert_refused, balances, failed_checks
+from tests.support.books import assert_refused, balances
 from tests.support.decisions import approve, clerk, decided, post_by_hand, raised, resolved, reverse
 from tests.support.factories import StoreFactory, UserFactory, member
 from tests.support.funding import deposits, on, open_account
@@ -27,11 +27,7 @@ from tests.support.results import bring, file_and_send, line, result
 CORRECTIONS = "/admin/corrections/correction/"
 
 
-@pytest.fixture(autouse=True)
-def the_audit_holds(database):
-    yield
-    gathering.gather(now=timezone.now())
-    assert not failed_checks()
+pytestmark = pytest.mark.usefixtures("the_audit_holds")
 
 
 def goodwill(store, **changes):

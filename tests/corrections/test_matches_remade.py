@@ -6,12 +6,11 @@ import pytest
 from django.db.models import Sum
 from django.utils import timezone
 
-from funding import gathering, rounds
+from funding import rounds
 from funding.models import BankEntry
 from ledger.models import Entry
 from sandbox.demo.seed import seed_payout_banks
 from settlement import resolving
-from tests.support.books import failed_checks
 from tests.support.decisions import decided, raised, resolved, reverse
 from tests.support.funding import on
 from tests.support.results import bring, file_and_send, line, result
@@ -20,11 +19,7 @@ from tests.support.statements import mt940, take
 JULY = datetime(2026, 7, 2, 19, tzinfo=UTC)
 
 
-@pytest.fixture(autouse=True)
-def audit(database):
-    yield
-    gathering.gather(now=timezone.now())
-    assert not failed_checks()
+pytestmark = pytest.mark.usefixtures("the_audit_holds")
 
 
 def june():

@@ -9,8 +9,8 @@ from django.utils import timezone
 from core.problems import Refusal
 from corrections import approvals
 from corrections.reversals import is_reversible
-from funding import deposits, gathering, reconciling, rounds
-from funding.models import BankEntry, Deposit, DepositItem, Expectation, StatementAccount
+from funding import deposits, reconciling, rounds
+from funding.models import BankEntry, Deposit, Expectation, StatementAccount
 from funding.models.bank import account_digest
 from ledger.models import Entry, Journal
 from payments.models import Payment
@@ -18,39 +18,23 @@ from reports import catalogue
 from reports.story import story_of
 from sandbox.demo.seed import seed_payout_banks
 from settlement import adjustments, bookings, resolving
-from tests.support.books import balances, events, failed_checks, open_exceptions
+from tests.support.books import balances, events, failed_checks
 from tests.support.decisions import approve, clerk, decided, raised, resolved, reverse, write_off
 from tests.support.factories import StoreFactory
 from tests.support.funding import on, open_account
+from tests.support.one_sale import FEE, UNSETTLED, funded, kinds
 from tests.support.payouts import charge_back, row
 from tests.support.reader import Reader
 from tests.support.results import bring, file_and_send, line, result
 from tests.support.statements import mt940, take
 from worklist.isolation import Isolation
 
-FEE = {"fee_revenue": -50}
-UNSETTLED = {"acquirer_clearing": 1000, "merchant_payable": -950, **FEE}
-
-
-@pytest.fixture(autouse=True)
-def the_audit_holds(database):
-    yield
-    gathering.gather(now=timezone.now())
-    assert not failed_checks()
+pytestmark = pytest.mark.usefixtures("the_audit_holds")
 
 
 @pytest.fixture
 def sold(reader):
     return reader.sold(1000)
-
-
-def kinds():
-    return [kind for kind, _ in open_exceptions()]
-
-
-def funded():
-    gathering.gather(now=timezone.now())
-    return sum(item.net for item in DepositItem.objects.exclude(journal=None))
 
 
 def test_an_accepted_amount_is_reversed_and_then_written_off_instead(reader, sold, clock):

@@ -6,29 +6,21 @@ import pytest
 from django.db.models import Sum
 from django.utils import timezone
 
-from funding import gathering, rounds
+from funding import rounds
 from funding.models import BankEntry, Expectation, StatementAccount
 from funding.models.bank import account_digest
 from ledger.models import Journal
 from settlement import resolving
-from tests.support.books import balances, failed_checks, open_exceptions
+from tests.support.books import balances
 from tests.support.decisions import decided, raised, resolved, reverse
 from tests.support.factories import StoreFactory
+from tests.support.one_sale import kinds
 from tests.support.payouts import row
 from tests.support.reader import Reader, ok
 from tests.support.results import bring, file_and_send, line, result
 from tests.support.statements import mt940, take
 
-
-@pytest.fixture(autouse=True)
-def audit(database):
-    yield
-    gathering.gather(now=timezone.now())
-    assert not failed_checks()
-
-
-def kinds():
-    return [kind for kind, _ in open_exceptions()]
+pytestmark = pytest.mark.usefixtures("the_audit_holds")
 
 
 def funds(night, day):

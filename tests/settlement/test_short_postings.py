@@ -5,34 +5,24 @@ from importlib import import_module
 
 import pytest
 from django.db import transaction
-from django.utils import timezone
 
 from core.db import execute
 from core.problems import Refusal
-from funding import gathering
 from funding.models import DepositItem
 from reports import tables
 from reports.checks import journals
 from reports.tables import funding as funding_tables
 from reports.tables import trade
 from settlement import resolving
-from tests.support.books import balances, failed_checks, guards_off, open_exceptions
+from tests.support.books import balances, failed_checks, guards_off
 from tests.support.decisions import decided, raised, resolved, reverse, write_off
 from tests.support.factories import StoreFactory
+from tests.support.one_sale import kinds
 from tests.support.payouts import fail, remake, row
 from tests.support.reader import Reader, ok
 from tests.support.results import bring, file_and_send, line, result
 
-
-@pytest.fixture(autouse=True)
-def audit(database):
-    yield
-    gathering.gather(now=timezone.now())
-    assert not failed_checks()
-
-
-def kinds():
-    return [kind for kind, _ in open_exceptions()]
+pytestmark = pytest.mark.usefixtures("the_audit_holds")
 
 
 def report(which):
