@@ -7,7 +7,6 @@ a deposit. So the two may come in either order, and nothing is counted twice.
 Unless it says otherwise, each function requires a transaction with the acquirer's answers locked.
 """
 
-from collections import Counter
 from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
@@ -16,7 +15,7 @@ from django.db import transaction
 from django.db.models import F, Model, Q
 
 from acquirers.models import Acquirer
-from acquirers.payouts import FAILED, Movement
+from acquirers.payouts import Movement
 from acquirers.protocol import TryLater
 from core.money import Money
 from core.rows import persist
@@ -30,6 +29,7 @@ from settlement import (
     payees,
     postings,
     remade_rows,
+    reserves,
     returned_payouts,
     reversed_checkouts,
 )
@@ -169,24 +169,9 @@ class Poster:
         for store, fee in payees.split(row.fee, self._sales).items():
             journals += postings.fee_withheld(row, store, fee)
         if row.amount:
-            for store, amount in self._reserve_shares(row).items():
+            for store, amount in reserves.shares_of(row, self._sales).items():
                 journals += postings.reserve_moved(row, store, amount)
         return journals
-
-    def _reserve_shares(self, row: Adjustment) -> dict[Merchant, int]:
-        """A failure takes back what each store had in the payout, and any rest is shared by sales.
-        A release goes to the stores from which it was held, whatever they have sold since."""
-        is_of_a_failure = row.reference.endswith(FAILED)
-        if is_of_a_failure and row.reference == self.report.file_id:
-            shares = Counter[Merchant]()
-            shares.subtract(payees.shares_by_store(self.report))
-            shares.update(payees.split(row.amount - shares.total(), self._sales))
-            return shares
-        held = payees.reserves_by_store(row)
-        if is_of_a_failure and sum(held.values()) == row.amount:
-            return held
-        undone = {store: abs(each) for store, each in held.items() if each * row.amount > 0}
-        return payees.split(row.amount, undone or self._sales)
 
     def _payment_journals(self, row: Adjustment) -> list[Model]:
         assert row.payment

@@ -14,7 +14,7 @@ from acquirers.payouts import FAILED
 from ledger.kinds import JournalKind
 from ledger.models import Account, Entry, Journal
 from merchants.models import Merchant
-from settlement.models import Adjustment, ResultFile
+from settlement.models import ResultFile
 from worklist.exceptions import Finding, raise_exceptions
 from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
@@ -73,7 +73,7 @@ def sales_by_store(report: ResultFile) -> dict[Merchant, int]:
         account=Account.ACQUIRER_RECEIVABLE,
         amount__gt=0,
     )
-    if sales := _by_store(sold):
+    if sales := by_store(sold):
         return sales
     answered = _stores_answered(report) if report.payout is None else []
     stores = [each for each in answered or routed_stores(report) if each.funding == DIRECT]
@@ -89,7 +89,7 @@ def shares_by_store(failure: ResultFile) -> dict[Merchant, int]:
     posted = Entry.objects.filter(
         journal__source_id__any=sources, account=Account.ACQUIRER_RECEIVABLE
     )
-    return _by_store(posted)
+    return by_store(posted)
 
 
 def _payout_of(report: ResultFile) -> ResultFile:
@@ -97,20 +97,6 @@ def _payout_of(report: ResultFile) -> ResultFile:
     payout_id = str(report.file_id).removesuffix(FAILED)
     payouts = ResultFile.objects.filter(acquirer=report.acquirer, payout__isnull=False)
     return payouts.filter(file_id=payout_id, refusal=None).first() or report
-
-
-def reserves_by_store(row: Adjustment) -> dict[Merchant, int]:
-    """What the acquirer now holds back from each direct store, or has advanced to it. For a row
-    that brings back a failed payout, it is only what that failure took."""
-    rows = Adjustment.objects.filter(
-        result__acquirer=row.result.acquirer, currency=row.currency, kind=Adjustment.Kind.RESERVE
-    )
-    if row.reference.endswith(FAILED):
-        rows = rows.filter(result__file_id=row.reference)
-    held = Entry.objects.filter(
-        journal__source_id__in=rows.values("pk"), account=Account.ACQUIRER_RESERVE
-    )
-    return _by_store(held)
 
 
 def split(amount: int, weights: Mapping[Key, int]) -> dict[Key, int]:
@@ -141,7 +127,7 @@ def _results(report: ResultFile) -> QuerySet[Journal]:
     return Journal.objects.filter(source_id=report.id, kind=JournalKind.RESULT)
 
 
-def _by_store(entries: QuerySet[Entry]) -> dict[Merchant, int]:
+def by_store(entries: QuerySet[Entry]) -> dict[Merchant, int]:
     sums = dict(entries.values_list("merchant").annotate(Sum("amount")))
     stores = Merchant.objects.filter(pk__in=sums, funding=DIRECT).order_by("pk")
     return {store: sums[store.id] for store in stores}
