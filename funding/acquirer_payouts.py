@@ -61,6 +61,7 @@ def _absorb_remittances(now: datetime) -> None:
     carried = Adjustment.objects.filter(
         earlier_journal__deposit_item__remittance__kind=Kind.REMITTANCE,
         earlier_journal__deposit_item__remittance__entry=None,
+        earlier_journal__deposit_item__remittance__cleared_at=None,
     )
     for row in carried:
         items = DepositItem.objects.filter(journal=row.earlier_journal_id)

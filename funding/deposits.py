@@ -164,7 +164,11 @@ def mark_paid_if_arrived(deposit: Deposit, *, now: datetime) -> None:
 
 def end_void_movements(deposit: Deposit, *, now: datetime) -> None:
     """Requires funding's lock. No deposit waits for movements that cancel out with this one's."""
-    void = void_movements.on_days_of(deposit)
+    stop_waiting_for(void_movements.on_days_of(deposit), now=now)
+
+
+def stop_waiting_for(void: list[str], *, now: datetime) -> None:
+    """Requires funding's lock. For movements that cancel out."""
     void_movements.resolve_missing(void, now=now)
     waiting = Deposit.objects.filter(expectations__in=void, state=Deposit.State.DUE)
     for each in waiting.distinct().order_by("pk"):

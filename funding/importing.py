@@ -1,21 +1,22 @@
 """Takes a bank statement in. An entry that any earlier statement has shown is not taken again."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import date, datetime
 from typing import IO
 
 from django.db import transaction
+from django.db.models import Q
 
 from core.cards import without_card_numbers
 from core.dates import YEARS
 from core.encryption import digest
 from core.money import Money
 from core.problems import Refusal, to_json
-from core.storage import sha256, store_once
-from funding import gathering, reconciling, statements
-from funding.models import BankEntry, StatementAccount, StatementFile
+from core.storage import fetched, sha256, store_once
+from funding import gathering, pages, reconciling, statements
+from funding.models import BankEntry, StatementAccount, StatementFile, StatementPage
 from funding.models.bank import account_digest
 from funding.records import lock_funding
 from funding.statements.records import Statement
@@ -52,11 +53,11 @@ def import_statement(name: str, file: IO[bytes], *, despite_faults: bool, now: d
     live = [(each, owner) for each, owner in owners if owner and each.is_live]
     with transaction.atomic(durable=True):
         lock_funding()
-        seen = Counter[str]()
-        new = [entry for each, owner in live for entry in _new_entries(each, owner, kept, seen)]
-        BankEntry.objects.bulk_create(new, batch_size=1000)
-        for statement, account in live:
-            _extend_coverage(account, statement)
+        new = []
+        for account in {owner for _, owner in live}:
+            own = [each for each, owner in live if owner == account]
+            new += _take_in(own, account, kept)
+            pages.raise_gaps(account, now=now)
     gathering.gather(now=now)
     for account in {owner for _, owner in live}:
         reconciling.reconcile(account, now=now)
@@ -84,18 +85,76 @@ def _keep(name: str, file: IO[bytes], reading: statements.Reading, now: datetime
     return StatementFile.objects.get_or_create(path=path, defaults=details)[0]
 
 
+def _take_in(
+    own: list[Statement], account: StatementAccount, file: StatementFile
+) -> list[BankEntry]:
+    """Requires funding's lock. For a file's statements of one account. Gives the new entries."""
+    days = _balances_by_day(own)
+    rows = (
+        StatementPage(account=account, file=file, closed_on=day, opening=opening, closing=closing)
+        for day, balances in days.items()
+        for opening, closing in balances
+    )
+    StatementPage.objects.bulk_create(rows, batch_size=1000, ignore_conflicts=True)
+    new = _store_entries(own, account, file)
+    for statement in own:
+        _extend_coverage(account, statement)
+    # Until the page between them comes, a twin on another page passes for the same entry.
+    joined = (pages.around(account, day, set(balances)) for day, balances in days.items())
+    files = {each.file for before, after in joined if before and after for each in before + after}
+    for other in sorted(files, key=lambda each: each.id):
+        new += _store_entries(_read_again(other, account), account, other)
+    return new
+
+
+def _balances_by_day(own: list[Statement]) -> dict[date, list[pages.Balances]]:
+    days = defaultdict(list)
+    for statement in own:
+        if statement.through and (balances := statement.balances):
+            days[statement.through].append(balances)
+    return days
+
+
+def _read_again(file: StatementFile, account: StatementAccount) -> list[Statement]:
+    with fetched(file.path) as copy:
+        live = (each for each in statements.read(copy).statements if each.is_live)
+    its = (account.digest, account.currency)
+    return [each for each in live if (account_digest(each.account), each.currency) == its]
+
+
+def _store_entries(
+    own: list[Statement], account: StatementAccount, file: StatementFile
+) -> list[BankEntry]:
+    elsewhere, seen = set[str](), Counter[str]()
+    for day, balances in _balances_by_day(own).items():
+        elsewhere.update(_on_other_pages(account, day, set(balances)))
+    new = [entry for each in own for entry in _new_entries(each, account, file, seen, elsewhere)]
+    return BankEntry.objects.bulk_create(new, batch_size=1000)
+
+
+def _on_other_pages(account: StatementAccount, day: date, own: set[pages.Balances]) -> list[str]:
+    """The identities of the entries on that day's pages before and after these."""
+    before, after = pages.around(account, day, own)
+    # Stored format 1 kept no pages, so there only the one just before is known.
+    openings = {opening for opening, _ in own} - {closing for _, closing in own}
+    is_on_them = Q(file__pages=None, page_closing__in=openings)
+    for page in before + after:
+        is_on_them |= Q(file=page.file_id, page_closing=page.closing)
+    entries = account.bankentry_set.filter(is_on_them, booked_on=day)
+    return list(entries.values_list("identity", flat=True))
+
+
 def _new_entries(
-    statement: Statement, account: StatementAccount, file: StatementFile, seen: Counter[str]
+    statement: Statement,
+    account: StatementAccount,
+    file: StatementFile,
+    seen: Counter[str],
+    on_other_pages: set[str],
 ) -> Iterator[BankEntry]:
-    """An entry is known by the bank's reference or, with none, by its text. Twins within one file
-    are numbered, so both count, and neither counts again."""
-    entries, closing = {}, statement.closing
-    on_earlier_pages = set[str]()
-    if statement.through and statement.opening not in (None, closing):
-        before = BankEntry.objects.filter(
-            account=account, booked_on=statement.through, page_closing=statement.opening
-        )
-        on_earlier_pages = set(before.values_list("identity", flat=True))
+    """An entry is known by the bank's reference or, with none, by its text. Twins within one file,
+    or on one day's pages, are numbered, so both count, and neither counts again."""
+    entries = {}
+    _, closing = statement.balances or (None, None)
     for booking in statement.entries:
         has_reference = not re.fullmatch("0*|NONREF|NOTPROVIDED", booking.bank_reference.upper())
         mark = booking.bank_reference if has_reference else ["".join(booking.text.split())]
@@ -104,8 +163,7 @@ def _new_entries(
         )
         seen[likeness] += 1
         identity = digest(f"{likeness} {seen[likeness]}")
-        # A twin on the day's next page, sent as a file of its own, opens where the last one closed.
-        while not has_reference and identity in on_earlier_pages:
+        while not has_reference and identity in on_other_pages:
             seen[likeness] += 1
             identity = digest(f"{likeness} {seen[likeness]}")
         entries[identity] = BankEntry(

@@ -17,6 +17,7 @@ EARLIEST, LATEST = timedelta(days=3), timedelta(days=5)
 MOST_GROUPS = 8
 # A shorter reference could turn up in any text.
 SHORTEST_REFERENCE = 6
+SHORTEST_NAME = 5
 # What Till writes on each payout, which banks repeat on the debit.
 PAYOUT_WORDS = "CARDSALES"
 
@@ -60,6 +61,14 @@ def looks_like_a_payout(entry: BankEntry) -> bool:
     return entry.amount < 0 and PAYOUT_WORDS in _plain(entry.text)
 
 
+def names_acquirer(entry: BankEntry, acquirer_id: str) -> bool:
+    """A short name could turn up inside any word, so it must stand alone."""
+    name = _name_of(acquirer_id)
+    if len(name) < SHORTEST_NAME:
+        return name in re.findall("[0-9A-Z]+", entry.text.upper())
+    return name in _plain(entry.text)
+
+
 def _by_amount(entry: BankEntry, nearby: Sequence[Expectation]) -> Pairing:
     ways = _ways(entry, _timely(entry, nearby))
     if entry.amount > 0:
@@ -73,7 +82,9 @@ def _by_amount(entry: BankEntry, nearby: Sequence[Expectation]) -> Pairing:
     # An account has debits of its own, so a debit must at least look like the one that is expected.
     if len(ways) == 1 and all(_originator_text(each) in _plain(entry.text) for each in candidates):
         return Pairing(BY_AMOUNT, candidates)
-    suspects = candidates or _members(_ways(entry, payouts))
+    drawn = [e for e in nearby if e.acquirer_id and names_acquirer(entry, e.acquirer_id)]
+    repeated = [each for each in drawn if each.amount == entry.amount]
+    suspects = candidates or _members(_ways(entry, payouts)) or repeated
     return Pairing(ExceptionKind.DEPOSIT_UNEXPECTED, suspects)
 
 
@@ -90,8 +101,13 @@ def _may_have_left(payout: Expectation) -> bool:
 
 
 def _originator_text(expected: Expectation) -> str:
-    """The words by which a debit shows who drew it. An acquirer's id begins with its name."""
-    return _plain(re.split("[_-]", expected.acquirer_id or "")[0]) or PAYOUT_WORDS
+    """The words by which a debit shows who drew it."""
+    return _name_of(expected.acquirer_id or "") or PAYOUT_WORDS
+
+
+def _name_of(acquirer_id: str) -> str:
+    """An acquirer's id begins with its name."""
+    return _plain(re.split("[_-]", acquirer_id)[0])
 
 
 def _is_near(entry: BankEntry, expected: Expectation) -> bool:

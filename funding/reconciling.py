@@ -19,6 +19,7 @@ from ledger.journals import Leg, journal_rows, transfer
 from ledger.kinds import JournalKind
 from ledger.models import Account
 from ledger.reversals import key_last_reversed_on, last_reversed_on, next_key
+from merchants.models import Merchant
 from settlement import interventions
 from settlement.models.outgoing import UNRECEIVED
 from webhooks.models import EventType
@@ -62,6 +63,8 @@ def reconcile(account: StatementAccount, *, now: datetime) -> None:
             unmatched_entries.raise_all(account, left, nearby, now=now)
             examined = BankEntry.objects.filter(pk__any=[each.id for each in entries])
             examined.filter(examined_at=None).update(examined_at=now)
+        _end_void_movements(account, now)
+        _book_fees_that_left_nothing(account, account.covered_through, now)
         _raise_missing(account, account.covered_through, now)
     _take_debits_as_receipts(now)
 
@@ -88,6 +91,7 @@ def match_by_hand(entry: BankEntry, expectation_ids: Sequence[str], decision: De
         ):
             raise Refusal("Only a difference of up to a tenth, on one movement, can pass as a fee.")
         _match(entry, chosen, decision)
+        _end_void_movements(entry.account, decision.now)
     _take_debits_as_receipts(decision.now)
 
 
@@ -106,6 +110,34 @@ def _expected_on(account: StatementAccount) -> QuerySet[Expectation]:
     movements = Expectation.objects.filter(whose, currency=account.currency).exclude(amount=0)
     void = void_movements.cancelled_out(movements) if stores else []
     return movements.exclude(pk__in=void).select_related("deposit__payout__file")
+
+
+def _end_void_movements(account: StatementAccount, now: datetime) -> None:
+    """A match may leave the rest of a store's day cancelling out."""
+    movements = Expectation.objects.filter(store__in=account.stores.all())
+    deposits.stop_waiting_for(void_movements.cancelled_out(movements), now=now)
+
+
+def _book_fees_that_left_nothing(account: StatementAccount, through: date, now: datetime) -> None:
+    """No entry will ever meet such a remittance, so the statements that pass its day do."""
+    if account.stores.exists():
+        return
+    used_up = Expectation.objects.filter(
+        kind=Kind.REMITTANCE,
+        currency=account.currency,
+        amount=0,
+        entry=None,
+        cleared_at=None,
+        expected_on__range=(account.covered_from, through),
+    )
+    for each in used_up.exclude(fee=0).order_by("pk"):
+        if _is_overdue(each, through):
+            each.cleared_at = now
+            each.save()
+            legs = transfer(
+                each.fee, debit=Account.ACQUIRER_FEES, credit=Account.ACQUIRER_RECEIVABLE
+            )
+            _book(each, legs, source_id=each.id, day=each.expected_on)
 
 
 def _match(entry: BankEntry, expectations: list[Expectation], decision: Decision) -> None:
@@ -148,17 +180,29 @@ def _post(expected: Expectation, entry: BankEntry, received: int, now: datetime)
             (Account.ACQUIRER_FEES, gross - received),
             (Account.ACQUIRER_RECEIVABLE, -gross),
         ]
+    store = deposit.merchant if deposit else None
+    _book(expected, legs, source_id=entry.id, day=entry.booked_on, store=store)
+
+
+def _book(
+    expected: Expectation,
+    legs: list[Leg],
+    *,
+    source_id: str,
+    day: date,
+    store: Merchant | None = None,
+) -> None:
     key = f"statement:{expected.id}"
     rows = journal_rows(
         kind=JournalKind.STATEMENT,
         posting_key=next_key(key),
-        source_id=entry.id,
-        store=deposit.merchant if deposit else None,
+        source_id=source_id,
+        store=store,
         acquirer_id=expected.acquirer_id,
         currency=expected.currency,
         legs=legs,
-        occurred_at=noon_of(entry.booked_on),
-        book_date=max(entry.booked_on, last_reversed_on(entry.id), key_last_reversed_on(key)),
+        occurred_at=noon_of(day),
+        book_date=max(day, last_reversed_on(source_id), key_last_reversed_on(key)),
     )
     persist(rows)
 
@@ -208,7 +252,11 @@ def _raise_missing(account: StatementAccount, through: date, now: datetime) -> N
             for each in unmet
             if each not in disputed
             and unmet_by_payout[each.deposit_id] < 2
-            and bank_day(each.currency, "", each.expected_on, after=GRACE_BANK_DAYS) <= through
+            and _is_overdue(each, through)
         ),
         now=now,
     )
+
+
+def _is_overdue(expected: Expectation, through: date) -> bool:
+    return bank_day(expected.currency, "", expected.expected_on, after=GRACE_BANK_DAYS) <= through

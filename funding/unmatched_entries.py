@@ -9,6 +9,7 @@ from datetime import datetime
 
 from django.db.models import Exists, OuterRef, Q
 
+from acquirers.models import Acquirer
 from core.money import Money
 from funding import pairing
 from funding.models import BankEntry, Expectation, StatementAccount
@@ -34,11 +35,17 @@ def raise_all(
     for exception in WorkException.objects.filter(subject_id__any=[each.id for each in entries]):
         raised[exception.subject_id].append(exception)
     undone, findings = _undone_by(account, entries), []
+    acquirers = list(Acquirer.objects.values_list("pk", flat=True))
     for entry in entries:
         kind, named = pairing.pair(entry, nearby)
         named = named or undone[entry.id]
         # An account has other debits too, such as the rent, which are no business of ours.
-        is_ours = entry.amount > 0 or named or (not stores and pairing.looks_like_a_payout(entry))
+        is_ours = (
+            entry.amount > 0
+            or named
+            or any(pairing.names_acquirer(entry, each) for each in acquirers)
+            or (not stores and pairing.looks_like_a_payout(entry))
+        )
         if kind not in SENTENCES or not is_ours:
             continue
         earlier = raised[entry.id]
@@ -66,9 +73,16 @@ def disputed_among(account: StatementAccount, unmet: list[Expectation]) -> set[E
     disputed = set[Expectation]()
     for entry in entries if unmet else []:
         verdict, named = pairing.pair(entry, unmet)
-        if verdict == MISMATCH:
-            disputed.update(e for e in named if entry.disputed is None or e.id in entry.disputed)
+        named = [each for each in named if entry.disputed is None or each.id in entry.disputed]
+        if verdict == MISMATCH and _brings_most_of(entry, named):
+            disputed.update(named)
     return disputed
+
+
+def _brings_most_of(entry: BankEntry, movements: list[Expectation]) -> bool:
+    """One that is smaller, or goes the other way, only quotes them, as a bank's charge may."""
+    total = sum(each.amount for each in movements)
+    return entry.amount * total > 0 and 2 * abs(entry.amount) >= abs(total)
 
 
 def look_again_at_debits(matched: BankEntry, movements: list[Expectation]) -> None:

@@ -61,6 +61,8 @@ class ExceptionKind(StrEnum):
     DEPOSIT_MISMATCH = auto()
     DEPOSIT_DOUBLED = auto()
     DEPOSIT_UNEXPECTED = auto()
+    STATEMENT_MISSING = auto()
+    """An account's balance does not run on from one statement to the next."""
     PAYOUT_NOTICE = auto()
     PAYOUT_RETURNED = auto()
     RETURNS_REFUSED = auto()

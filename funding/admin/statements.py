@@ -14,7 +14,7 @@ from core.admin_actions import ReasonForm, Uploads, asks_first
 from core.money import Money
 from funding import reconciling, statements
 from funding.importing import import_statement, preview
-from funding.models import BankEntry, Expectation, StatementAccount, StatementFile
+from funding.models import BankEntry, Expectation, StatementAccount, StatementFile, StatementPage
 from funding.models.bank import account_digest
 from settlement.admin.files import Resolvable, decision, download
 from settlement.models import Batch
@@ -60,9 +60,15 @@ class StatementForm(forms.Form):
     )
 
 
+class PageInline(RecordInline):
+    model = StatementPage
+    columns = ("account", "closed_on", money("opening"), money("closing"))
+
+
 @admin.register(StatementFile)
 class StatementFileAdmin(Uploads, Resolvable):
     list_display = ("name", "format", "received_at", "faults")
+    inlines = (PageInline,)
     actions = (download,)
     upload_form = StatementForm
     upload_title = "Upload a statement"

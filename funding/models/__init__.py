@@ -1,4 +1,10 @@
-from funding.models.bank import BankEntry, Expectation, StatementAccount, StatementFile
+from funding.models.bank import (
+    BankEntry,
+    Expectation,
+    StatementAccount,
+    StatementFile,
+    StatementPage,
+)
 from funding.models.deposit import Deposit, DepositItem, Reserve, Terms
 from funding.models.payout import (
     BankAccount,
@@ -23,5 +29,6 @@ __all__ = [
     "ReturnFile",
     "StatementAccount",
     "StatementFile",
+    "StatementPage",
     "Terms",
 ]

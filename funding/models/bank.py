@@ -62,6 +62,35 @@ class StatementFile(models.Model):
         return self.name
 
 
+class StatementPage(models.Model):
+    """The balances of one account's statement, or of one of its pages."""
+
+    account = models.ForeignKey(
+        StatementAccount, models.PROTECT, db_index=False, related_name="pages"
+    )
+    file = models.ForeignKey(
+        StatementFile, models.PROTECT, related_name="pages", help_text="The first to show it."
+    )
+    closed_on = models.DateField()
+    opening = models.BigIntegerField()
+    closing = models.BigIntegerField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["account", "closed_on", "opening", "closing"], name="page_kept_once"
+            )
+        ]
+        triggers = [triggers.append_only()]
+
+    def __str__(self) -> str:
+        return f"{self.account} on {self.closed_on}"
+
+    @property
+    def currency(self) -> str:
+        return self.account.currency
+
+
 class BankEntry(models.Model):
     id = IdField(prefix="bke", primary_key=True)
     account = models.ForeignKey(StatementAccount, models.PROTECT, db_index=False)
@@ -142,6 +171,9 @@ class Expectation(models.Model):
     amount = models.BigIntegerField(help_text="Money in is positive.")
     fee = models.BigIntegerField(default=0, help_text="What the acquirer keeps back.")
     entry = models.ForeignKey(BankEntry, models.PROTECT, null=True, related_name="expectations")
+    cleared_at = models.DateTimeField(
+        null=True, help_text="When its fee was booked with no entry, as it left nothing to pay."
+    )
 
     class Meta:
         verbose_name = "expected movement"
@@ -157,6 +189,11 @@ class Expectation(models.Model):
                 "amount",
                 "fee",
                 once="OLD.entry_id IS NOT NULL AND NEW.entry_id IS NOT NULL",
+            ),
+            triggers.frozen(
+                "cleared_once",
+                *("cleared_at", "entry_id", "amount", "fee"),
+                once="OLD.cleared_at IS NOT NULL",
             ),
         ]
 

@@ -98,9 +98,11 @@ class Reader:
         self.account = statement
         for kind in fields:
             if kind.strip():
-                amount, _ = self._count(next(fields)), next(fields)
+                stated, _ = next(fields), next(fields)
+                amount = self._count(stated) if stated.strip() else None
                 _skip_availability(fields)
                 statement.opening = amount if kind.strip() == "010" else statement.opening
+                statement.closing = amount if kind.strip() == "015" else statement.closing
 
     def _book(self, fields: Iterator[str]) -> None:
         # Outside its group's accounts, an entry would take another group's day and account.

@@ -62,9 +62,7 @@ def _statement(node: Element, where: str) -> Statement:
         if _text(entry, "Sts/Cd", "Sts/Prtry", "Sts").upper() in ("BOOK", ""):
             statement.entries.append(_booking(entry, statement, f"{where}, entry {number}"))
     statement.opening = None if opening is None else _signed(opening, statement, where)[1]
-    statement.check_against(
-        None if closing is None else _signed(closing, statement, where)[1], where
-    )
+    statement.close_on(None if closing is None else _signed(closing, statement, where)[1], where)
     return statement
 
 

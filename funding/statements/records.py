@@ -33,24 +33,32 @@ class Statement:
     since: date | None = None
     """The date of its opening balance."""
     opening: int | None = None
+    closing: int | None = None
+    """As the bank states it."""
     entries: list[Booking] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
     """Each way in which the file disagrees with itself."""
     is_live: bool = True
 
     @property
-    def closing(self) -> int | None:
-        return None if self.opening is None else self.opening + sum(e.amount for e in self.entries)
+    def balances(self) -> tuple[int, int] | None:
+        """Its opening and its closing one. If it states only one, its entries give the other."""
+        moved = sum(entry.amount for entry in self.entries)
+        if self.opening is None:
+            return None if self.closing is None else (self.closing - moved, self.closing)
+        return self.opening, self.opening + moved if self.closing is None else self.closing
 
     def check_range(self, where: str) -> None:
         """Raises Refusal for a date or a balance that cannot be stored and reckoned with."""
         for day in filter(None, (self.through, *(each.booked_on for each in self.entries))):
             if day.year not in YEARS:
                 raise Refusal(f"{where}: {day} is not between {YEARS[0]} and {YEARS[-1]}.")
-        if abs(self.closing or 0) > MOST_UNITS:
+        if any(abs(each) > MOST_UNITS for each in self.balances or ()):
             raise Refusal(f"{where}: its entries come to a balance of more than 18 digits.")
 
-    def check_against(self, closing: int | None, where: str) -> None:
+    def close_on(self, closing: int | None, where: str) -> None:
+        """Notes a fault unless the entries lead to this balance."""
+        self.closing = closing
         if self.opening is None or closing is None:
             self.faults.append(f"{where} lacks its opening or its closing balance.")
         elif gap := closing - self.opening - sum(entry.amount for entry in self.entries):

@@ -115,7 +115,7 @@ def _statement(block: str, where: str) -> Statement:
     statement.entries = [
         _booking(each.data, statement, where) for each in parsed if "amount" in each.data
     ]
-    statement.check_against(units(closing), where)
+    statement.close_on(units(closing), where)
     return statement
 
 

@@ -6,7 +6,7 @@ import pytest
 from django.db.models import Sum
 from django.utils import timezone
 
-from funding import rounds
+from funding import reconciling, rounds
 from funding.models import BankEntry, Expectation, StatementAccount
 from funding.models.bank import account_digest
 from ledger.models import Journal
@@ -206,3 +206,24 @@ def test_a_deposit_is_booked_on_the_banks_day_and_no_sooner_than_a_reversal(nigh
     reverse(BankEntry.objects.get())
     take(mt940(5, (950, part.batch_id), account="777", opening=950))
     assert booked_on() == [20, 20]
+
+
+def test_movements_that_cancel_out_after_a_match_are_no_longer_missing(night):
+    reader = direct()
+    sold, short = reader.sold(1000), reader.sold(600)
+    refund = ok(reader.refund(sold, 1000), 201)
+    one_night(night, line(sold, 1000), line(refund, 950), line(short, 500))
+    funds(night, 4)
+    funds(night, 9)
+    resolving.accept_amount(raised("amount_mismatch", subject_id=short["payment_id"]), decided())
+    funds(night, 10)
+    resolving.accept_amount(raised("amount_mismatch"), decided())
+    one_night(night, line(reader.sold(2000), 2000))
+    funds(night, 12)
+    take(mt940(4, account="777"))
+    take(mt940(11, (458, "HARBOR"), account="777"))
+
+    late = Expectation.objects.get(amount=458)
+    reconciling.match_by_hand(BankEntry.objects.get(), [late.id], decided())
+
+    assert kinds() == []

@@ -3,6 +3,7 @@
 import pytest
 from django.utils import timezone
 
+from funding import rounds
 from funding.models import DepositItem, Expectation, StatementAccount
 from funding.models.bank import account_digest
 from sandbox.demo.seed import seed_payout_banks
@@ -12,7 +13,7 @@ from tests.support.books import balances, failed_checks, open_exceptions
 from tests.support.decisions import decided, raised
 from tests.support.factories import StoreFactory
 from tests.support.payouts import record
-from tests.support.reader import Reader
+from tests.support.reader import Reader, ok
 from tests.support.results import bring, line, result, with_header_fee
 from tests.support.statements import mt940, take
 
@@ -97,3 +98,22 @@ def test_the_fee_falls_on_the_store_whose_line_the_report_disputes(night, reader
     night.funds()
 
     assert [funded(each.store) for each in (named, other, reader)] == [-300, 0, 0]
+
+
+def test_fees_that_use_up_a_batch_are_booked_once_statements_have_passed_it(reader, banks, clock):
+    seed_payout_banks(banks)
+    sold = reader.sold(1000)
+    refund = record(ok(reader.refund(sold, 970), 201))
+    rows = line(record(sold).provider_ref, 1000), ("refund", refund.provider_ref, "accepted", 970)
+    text = result("batch-1", *rows, report=f"USD,{timezone.now().isoformat()}").splitlines()
+    fees = ["fee_withheld", "", "30", "0", ""]
+    bring("".join(f"{each},{fee}\n" for each, fee in zip(text, fees, strict=True)))
+    clock.advance(days=3)
+    take(mt940(2))
+    assert balances()["acquirer_receivable"] == 30
+
+    take(mt940(30))
+    rounds.reconcile(now=timezone.now())
+
+    assert (balances()["acquirer_fees"], open_exceptions()) == (30, [])
+    assert "acquirer_receivable" not in balances()

@@ -155,9 +155,9 @@ def test_a_missing_deposit_is_raised_once_statements_have_passed_it_and_clears_i
     take(mt940(3, (-70, "Rent")))
     assert kinds() == []
 
-    take(mt940(5))
+    take(mt940(5, opening=-70))
     assert kinds() == ["deposit_missing"]
-    take(mt940(8, (1000, batch)))
+    take(mt940(8, (1000, batch), opening=-70))
 
     assert kinds() == []
 
@@ -201,7 +201,7 @@ def test_a_doubled_deposit_is_raised_and_posted_once(batches):
 def test_a_short_deposit_is_raised_and_a_person_may_accept_the_difference_as_a_fee(batches):
     [batch] = batches(1000)
     take(mt940(3, (990, batch)))
-    take(mt940(10))
+    take(mt940(10, opening=990))
     assert (kinds(), "bank" in balances()) == (["deposit_mismatch"], False)
 
     reconciling.match_by_hand(BankEntry.objects.get(), [], decided())
@@ -290,7 +290,7 @@ def test_a_debit_that_undoes_a_matched_credit_is_put_before_a_person(batches):
     batches(1000)
 
     take(mt940(3, 1000))
-    take(mt940(4, -1000))
+    take(mt940(4, -1000, opening=1000))
 
     assert kinds() == ["deposit_unexpected"]
 

@@ -16,6 +16,7 @@ from tests.support.decisions import decided, raised
 from tests.support.payouts import record
 from tests.support.results import bring, file_and_send, line, result
 from tests.support.statements import OPERATOR, mt940, take
+from worklist.models import WorkException
 
 
 @pytest.fixture(autouse=True)
@@ -134,3 +135,27 @@ def test_a_closed_entry_is_raised_again_for_each_new_fact_and_no_more(reader, cl
     close("deposit_mismatch")
     take(mt940(30, (1000, part.batch_id), opening=600))
     close("deposit_doubled")
+
+
+@pytest.mark.parametrize("amount", [-25, 25, -5000])
+def test_a_bank_charge_that_quotes_a_batch_does_not_hide_that_it_never_came(reader, clock, amount):
+    take(mt940(3, (amount, f"CHARGE {settle(clock, reader.sold(5000))}")))
+    resolving.close(raised("deposit_mismatch"), decided())
+
+    take(mt940(30, opening=amount))
+
+    assert kinds() == ["deposit_missing"]
+
+
+def test_a_debit_that_names_an_acquirer_is_never_ignored(reader, clock):
+    sold = reader.sold(5000)
+    settle(clock, sold)
+    at(clock, 4)
+    tell(sold, "open", 1)
+    at(clock, 5)
+    take(mt940(5, (-5000, "HARBOR CHARGEBACK")))
+
+    take(mt940(8, (-5000, "HARBOR CHARGEBACK"), (-12, "Harbor dues"), (-70, "Rent"), opening=-5000))
+
+    told = WorkException.objects.filter(kind="deposit_unexpected", resolved_at=None)
+    assert ["CB-778899" in each.detail for each in told.order_by("pk")] == [True, False]

@@ -69,7 +69,7 @@ def statement(data):
         reading = statements.read(BytesIO(data))
         storable(reading.faults)
         for each in reading.statements:
-            storable([each.currency, each.through, each.opening, each.closing])
+            storable([each.currency, each.through, *(each.balances or ())])
             for entry in each.entries:
                 texts = map(cards.without_card_numbers, (entry.text, entry.bank_reference))
                 storable([entry.booked_on, entry.currency, entry.amount, *texts])

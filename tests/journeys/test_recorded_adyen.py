@@ -101,9 +101,11 @@ class Shop:
         self.register.post(path, expect=201, amount=amount)
         return self.read(payment)
 
-    def import_statement(self, *entries):
+    def import_statement(self, *entries, opening=0):
         file, today = self.till.home.parent / "statement.sta", datetime.now(UTC).date()
-        file.write_text(statements.mt940(today, *entries, account=IBAN, currency="EUR"))
+        file.write_text(
+            statements.mt940(today, *entries, account=IBAN, currency="EUR", opening=opening)
+        )
         self.till.succeed("import_statement", file)
 
 
@@ -305,4 +307,4 @@ def plant_card_details(shop):
     shop.ring_up(100, reference="600007******7003")
     headers = shop.register.pool.headers | {"X-Request-ID": "541333"}
     shop.register.pool.request("GET", f"{shop.till.url}/v1/me", headers=headers)
-    shop.import_statement((-100, "Rent 12%2f2025"))
+    shop.import_statement((-100, "Rent 12%2f2025"), opening=PAYOUT)

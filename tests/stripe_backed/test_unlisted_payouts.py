@@ -2,7 +2,7 @@
 
 import pytest
 
-from funding.models import Deposit, Expectation, StatementAccount
+from funding.models import BankEntry, Deposit, Expectation, StatementAccount
 from funding.models.bank import account_digest
 from payments.models import Payment
 from settlement.models import Adjustment, ResultFile
@@ -36,7 +36,9 @@ class Shop:
         self.night.funds()
 
     def bank_shows(self, *amounts):
-        take(mt940(self.night.clock.now().day, *((each, "STRIPE") for each in amounts)))
+        entries = ((each, "STRIPE") for each in amounts)
+        opening = sum(BankEntry.objects.values_list("amount", flat=True))
+        take(mt940(self.night.clock.now().day, *entries, opening=opening))
         self.night.funds()
 
     def at_stripe(self):

@@ -17,6 +17,10 @@ MOVEMENTS = """
     FROM funding_expectation expected JOIN funding_bankentry entry ON entry.id = entry_id
     LEFT JOIN funding_deposit deposit ON deposit.id = deposit_id
     WHERE store_id IS NULL
+UNION ALL
+    -- Its fee left nothing for a statement to show.
+    SELECT id, id, NULL, acquirer_id, currency, 0, amount + fee, false FROM funding_expectation
+    WHERE cleared_at IS NOT NULL
 """
 
 DEPOSIT_RULES = [

@@ -1,0 +1,107 @@
+"""Follows an account's balance from one page of its statements to the next.
+
+Pages may come in any order and may overlap. A statement that is not split is one page. Each
+function requires funding's lock.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from datetime import date, datetime
+from itertools import groupby
+
+from django.db.models import Sum
+
+from core.money import Money
+from funding.models import StatementAccount, StatementPage
+from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
+from worklist.kinds import ExceptionKind
+from worklist.models import WorkException
+
+Pages = list[StatementPage]
+Balances = tuple[int, int]
+
+
+def around(account: StatementAccount, day: date, own: set[Balances]) -> tuple[Pages, Pages]:
+    """The day's other pages that lead up to these, and those that follow on from them. They cannot
+    overlap these. A page that closes where it opened may be the whole day, so it is neither."""
+    stored = account.pages.filter(closed_on=day)
+    others = [e for e in stored if e.opening != e.closing and (e.opening, e.closing) not in own]
+    openings, closings = {each for each, _ in own}, {each for _, each in own}
+    first, last = openings - closings, closings - openings
+    backwards = [(each.closing, each.opening, each) for each in others]
+    forwards = [(each.opening, each.closing, each) for each in others]
+    return _walk(backwards, first, until=last), _walk(forwards, last, until=first)
+
+
+def _walk(
+    steps: Iterable[tuple[int, int, StatementPage]], starts: set[int], *, until: Iterable[int] = ()
+) -> Pages:
+    """The pages that are passed on the way from these balances."""
+    onward = defaultdict[int, list[tuple[int, StatementPage]]](list)
+    for start, end, page in steps:
+        onward[start].append((end, page))
+    passed, ahead = [], list(starts)
+    for balance in until:
+        onward.pop(balance, None)
+    while ahead:
+        for end, page in onward.pop(ahead.pop(), []):
+            passed.append(page)
+            ahead.append(end)
+    return passed
+
+
+def raise_gaps(account: StatementAccount, *, now: datetime) -> None:
+    """Also resolves those that have been filled."""
+    gaps = list(_gaps(account))
+    raise_exceptions(gaps, now=now)
+    where = {"kind": ExceptionKind.STATEMENT_MISSING, "occasion__startswith": f"{account.pk} "}
+    raised = WorkException.objects.filter(**where).exclude(occasion__in=[e.occasion for e in gaps])
+    decision = Decision(by="funding", reason="Another statement has come.", now=now)
+    resolve_exceptions(decision, pk__in=raised.values("pk"))
+
+
+def _gaps(account: StatementAccount) -> Iterator[Finding]:
+    """Each day that closes a page must follow from the last such day. Either the entries in
+    between make up the difference, or its pages open where that day closed and join each other."""
+    entries = account.bankentry_set.values_list("booked_on").annotate(Sum("amount"))
+    booked = list(entries.order_by("-booked_on"))
+    last, known = None, set[int]()
+    for day, group in groupby(account.pages.order_by("closed_on", "pk"), lambda e: e.closed_on):
+        pages, moved = list(group), 0
+        while booked and booked[-1][0] <= day:
+            moved += booked.pop()[1]
+        if explained := {each.closing for each in pages if each.closing - moved in known}:
+            known = explained
+        else:
+            starts = known & {each.opening for each in pages} if last else {pages[0].opening}
+            if stray := _cut_off(pages, starts):
+                yield _finding(account, stray, pages[0] if starts else last)
+            known = _last_closings(pages)
+        last = pages[-1]
+
+
+def _cut_off(pages: Pages, starts: set[int]) -> StatementPage | None:
+    """The first that no run of these pages joins to those balances."""
+    steps = [(e.opening, e.closing, e) for e in pages] + [(e.closing, e.opening, e) for e in pages]
+    joined = set(_walk(steps, starts))
+    return next((each for each in pages if each not in joined), None)
+
+
+def _last_closings(pages: Pages) -> set[int]:
+    """Those on which one day's pages may end."""
+    closings = {each.closing for each in pages}
+    return closings - {each.opening for each in pages if each.opening != each.closing} or closings
+
+
+def _finding(account: StatementAccount, page: StatementPage, last: StatementPage | None) -> Finding:
+    assert last
+    return Finding(
+        kind=ExceptionKind.STATEMENT_MISSING,
+        subject_id=page.file_id,
+        occasion=f"{account.pk} {last.pk} {page.pk}",
+        detail=(
+            f"The statement of {page.closed_on} for {account} opens on "
+            f"{Money(page.opening, account.currency)}, which does not follow from that of "
+            f"{last.closed_on}. Import the statement or the page that is missing."
+        ),
+    )
