@@ -126,8 +126,10 @@ class Approved:
     currency: str | None = None
     """Of `amount`, where the acquirer says."""
     is_captured: bool = False
-    """For a checkout: the customer's method cannot be held, so the acquirer has taken the money.
-    For a capture or an increment: the hold had been captured, for `amount`, by another call."""
+    """For a checkout: the customer's method cannot be held, so the acquirer has taken the money."""
+    is_captured_outside: bool = False
+    """For a checkout, a capture or an increment: the hold had been captured, for `amount`, by
+    another call, such as a person's on the acquirer's own site."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -40,6 +40,7 @@ app.conf.beat_schedule = {
     "report stuck calls": _every(60, "payments.tasks.tell_people", queue="payments"),
     "mend clock jumps": _every(60, "payments.tasks.mend_clock_jumps", queue="payments"),
     "work the inbox": _every(1, "inbox.tasks.work", queue="payments"),
+    "book remakes": _every(60, "inbox.tasks.book_remakes", queue="payments"),
     "report stuck events": _every(60, "inbox.tasks.tell_people", queue="payments"),
     "review payments": _every(2, "payments.tasks.review", queue="payments"),
     "probe acquirers": _every(1, "acquirers.tasks.probe", queue="payments"),

@@ -68,4 +68,4 @@ def _end_call(acquirer: Acquirer, event: CallEnded, now: datetime) -> None:
     if isinstance(event.answer, Declined):
         late_failures.fail_call(call, event.provider_ref, reason=event.answer.raw_code, now=now)
     else:
-        remakes.book(call, event.answer, now=now)
+        remakes.book(call, event.answer, is_outside=not event.is_remade, now=now)

@@ -3,6 +3,7 @@ from django.utils import timezone
 
 from core.ticks import work_until_idle
 from inbox import backlog, handlers
+from settlement import remakes
 
 
 @shared_task
@@ -13,3 +14,8 @@ def work() -> None:
 @shared_task
 def tell_people() -> None:
     backlog.tell_people(now=timezone.now())
+
+
+@shared_task
+def book_remakes() -> None:
+    remakes.book_from_rows(now=timezone.now())

@@ -200,11 +200,11 @@ def _call(
         reader=step.hold.reader,
         ask_for_tip=payment.asks_for_tip,
         pending_ref=attempt.provider_ref,
-        is_reversal=payment.is_checkout and _may_refund(payment, attempt),
+        is_reversal=payment.is_checkout and may_refund(payment, attempt),
     )
 
 
-def _may_refund(payment: Payment, attempt: Attempt) -> bool:
+def may_refund(payment: Payment, attempt: Attempt) -> bool:
     """Whether a cancel also gives back what turns out to be captured. Of a hold that the store was
     told of, that may be its owner's own capture, which only a cancel on request takes back."""
     if not payment.amount_authorized:

@@ -1,6 +1,6 @@
 """The register is done: take the held money, with the tip. Or, for a tab, hold more."""
 
-from acquirers.protocol import CallType, Declined, NotSent
+from acquirers.protocol import Approved, CallType, Declined, NotSent
 from core import problems
 from core.money import MAX_AMOUNT, share
 from merchants.business_days import business_date
@@ -31,6 +31,8 @@ def begin(step: Step, payment_id: str, total: int | None, tip: int | None) -> Ou
         tip = payment.tip_on_reader
     total = payment.amount_base + (tip or 0) if total is None else total
     tip = max(0, total - payment.amount_base) if tip is None else tip
+    if _is_made_outside(step, total):
+        return step.answer(200)
     if payment.state == PaymentState.AUTHORIZED and _needs_no_increment(step, total):
         step.give_up_pending_increment()
     _require_live_hold(step)
@@ -82,10 +84,19 @@ def made_outside(step: Step, total: int) -> Attempt:
     """The attempt for a capture on the acquirer's own site, of a hold that Till has not captured.
     The caller applies its approval, and it is never sent."""
     payment = step.payment
-    step.give_up_pending_increment()
-    step.require_no_change_under_way()
     tip = max(0, total - payment.amount_base)
     return attempts.new(step, Purpose.CAPTURE, amount=total, tip=tip, sends_in_doubt=1)
+
+
+def is_bookable(payment: Payment, outside: Approved) -> bool:
+    return outside.currency in (None, payment.currency) and outside.amount > 0
+
+
+def _is_made_outside(step: Step, total: int) -> bool:
+    """A capture of this very total stands, and Till never sent it."""
+    made = (each for each in step.attempts if each.type == CallType.CAPTURE and not each.sends)
+    is_made = any(each.status == Attempt.Status.SUCCESS and each.amount == total for each in made)
+    return is_made and not step.payment.written_off_at
 
 
 def take(step: Step, *, total: int, tip: int) -> Outcome:

@@ -4,7 +4,7 @@ A checkout is sent once. From then on Till only asks how it stands, or asks to a
 reply can never put a second prompt on the reader. An approval makes it an ordinary hold.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.conf import settings
 from django.db import IntegrityError
@@ -26,7 +26,7 @@ from core.rows import Read
 from merchants.models import Terminal
 from payments import attempts, brakes, captures, holds, releases, replays, risk
 from payments.attempts import Outcome, Purpose, Verdict
-from payments.models import Attempt, Payment, PaymentState, RiskDecision
+from payments.models import Attempt, KeyedRequest, Payment, PaymentState, RiskDecision
 from payments.models.attempt import ONE_CHECKOUT_PER_READER
 from payments.steps import NOTHING_SENT, Step
 from webhooks.models import EventType
@@ -139,15 +139,48 @@ def wait_for_customer(step: Step, pending: Pending) -> Reply:
 def finish(step: Step, verdict: Verdict) -> Outcome:
     if isinstance(verdict, NotSent):
         return _turn_away(step, verdict)
-    if step.payment.state == PaymentState.CREATED:
-        # The outcome has overtaken the first answer. The payment passes through `pending` all the
-        # same, so that every checkout gets its 202 and its `payment.pending` event.
-        wait_for_customer(step, Pending())
-        step.flush()
+    _pass_through_pending(step)
     _record_card(step.payment, verdict.card)
     if isinstance(verdict, Declined):
         return holds.decline(step, verdict)
     return _accept(step, verdict)
+
+
+def accept_as_captured(step: Step, approval: Approved) -> None:
+    """A person has captured it on the acquirer's own site, so it is a hold whatever Till would have
+    made of its approval. The caller books that capture in the same step."""
+    payment, hold = step.payment, step.hold
+    _pass_through_pending(step)
+    _record_card(payment, approval.card)
+    payment.release_reason = payment.decline_code = None
+    payment.tip_on_reader = tip = max(0, hold.amount - payment.amount)
+    held = replace(approval, provider_ref=str(hold.provider_ref), amount=hold.amount)
+    holds.approve(step, held, tip, move=payment.authorize_as_captured)
+    step.flush()  # PostgreSQL, too, must see this move before the capture.
+
+
+def complete_card(step: Step, approval: Approved) -> None:
+    """A sale that was booked from its capture learns its card from the approval that follows."""
+    payment, card = step.payment, approval.card
+    payment.card_brand = payment.card_brand or card.brand
+    payment.card_last4 = payment.card_last4 or card.last4
+    payment.entry_mode = payment.entry_mode or card.entry_mode
+    payment.application_id = payment.application_id or card.application_id
+    payment.approval_code = payment.approval_code or approval.approval_code
+    step.write(payment)
+
+
+def _pass_through_pending(step: Step) -> None:
+    """The outcome may overtake the first answer. Every checkout gets its 202 and its
+    `payment.pending` event all the same."""
+    if step.payment.state != PaymentState.CREATED:
+        return
+    asker = step.request  # It may be a cancel, or none at all once a release has begun.
+    if not asker or asker.pk != step.hold.request_id:
+        step.request = KeyedRequest.objects.filter(pk=step.hold.request_id).first()
+    wait_for_customer(step, Pending())
+    step.flush()
+    step.request = asker
 
 
 def _turn_away(step: Step, verdict: NotSent) -> Reply:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from acquirers.payouts import reports_payouts
 from acquirers.protocol import Approved, CallType
@@ -68,7 +68,9 @@ def confirm_capture(
     Where that cancel is a reversal that may still arrive, this takes a second confirmation.
     """
     stuck = _stuck(payment, now)
-    if seen := stuck.filter(type__in=[CallType.CAPTURE, CallType.INCREMENT]).first():
+    is_on_the_hold = Q(type__in=[CallType.CAPTURE, CallType.INCREMENT])
+    is_named_checkout = Q(purpose=Purpose.CHECKOUT, provider_ref__isnull=False)
+    if seen := stuck.filter(is_on_the_hold | is_named_checkout).first():
         _decide(seen, partial(_book_capture, amount=amount), actor=actor, now=now)
     elif seen := stuck.filter(purpose=Purpose.UNDO).first():
         _decide(seen, partial(_capture_instead, amount=amount), actor=actor, now=now)
@@ -165,20 +167,21 @@ def _book_capture(step: Step, stuck: Attempt, *, amount: int | None) -> Outcome:
             raise problems.Refusal(f"Till's capture is of {Money(stuck.amount, payment.currency)}.")
     elif not may_be_outside:
         raise problems.Refusal(NO_STUCK_CAPTURE)
-    capture = Approved(
-        provider_ref=payment.provider_ref or "",
-        amount=_amount_captured_outside(step, amount),
-        raw_code=_signature(step),
-    )
-    return answers.take_outside_capture(step, stuck, capture)
+    return _book_outside_capture(step, amount)
 
 
-def _amount_captured_outside(step: Step, amount: int | None) -> int:
-    payment = step.payment
-    most = payment.amount_authorized + captures.tip_limit(step.merchant, payment.amount_base)
+def _book_outside_capture(step: Step, amount: int | None) -> Outcome:
+    payment, hold = step.payment, step.hold
+    held = payment.amount_authorized or hold.amount
+    most = held + captures.tip_limit(step.merchant, payment.amount_base or held)
     if amount and amount > most:
         raise problems.Refusal("That is more than the hold and the largest tip.")
-    return amount or payment.amount_as_held
+    capture = Approved(
+        provider_ref=hold.provider_ref or "",
+        amount=amount or payment.amount_as_held or held,
+        raw_code=_signature(step),
+    )
+    return answers.take_outside_capture(step, capture)
 
 
 def _capture_instead(step: Step, cancel: Attempt, *, amount: int | None) -> Outcome:
@@ -186,18 +189,15 @@ def _capture_instead(step: Step, cancel: Attempt, *, amount: int | None) -> Outc
     payment = step.payment
     sent = [each for each in step.attempts if each.type == CallType.CAPTURE and each.sends_in_doubt]
     own = next((each for each in reversed(sent) if amount in (None, each.amount)), None)
-    if not (own or reports_payouts(cancel.acquirer)) or payment.state != PaymentState.AUTHORIZED:
+    if not own and reports_payouts(cancel.acquirer) and step.hold.status == Attempt.Status.SUCCESS:
+        return _book_outside_capture(step, amount)
+    if not own or payment.state != PaymentState.AUTHORIZED:
         raise problems.Refusal("No such capture of Till's has reached the bank.")
     # Such a bank may let a reversal take back a hold that it has already captured.
     if cancel.acquirer.is_traced and not _stop_sending(step, cancel):
         return NOTHING_TO_SAY
     releases.withdraw(step)
-    if own:
-        capture = attempts.new(
-            step, Purpose.CAPTURE, amount=own.amount, tip=own.tip, sends_in_doubt=1
-        )
-    else:
-        capture = captures.made_outside(step, _amount_captured_outside(step, amount))
+    capture = attempts.new(step, Purpose.CAPTURE, amount=own.amount, tip=own.tip, sends_in_doubt=1)
     return _approve(step, capture, reference=payment.provider_ref or "")
 
 

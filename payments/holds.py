@@ -1,5 +1,6 @@
 """The tap: ask the bank to hold an amount on a card. A sale goes straight on to its capture."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -175,7 +176,9 @@ def token_of(payment: Payment, card: Card) -> str | None:
     return "card_" + digest(f"{payment.acquirer_id} {card.fingerprint}")[:32]
 
 
-def approve(step: Step, approved: Approved, tip: int) -> None:
+def approve(
+    step: Step, approved: Approved, tip: int, *, move: Callable[[], None] | None = None
+) -> None:
     payment = step.payment
     payment.provider_ref = approved.provider_ref
     payment.approval_code = approved.approval_code
@@ -186,7 +189,7 @@ def approve(step: Step, approved: Approved, tip: int) -> None:
     longest = step.hold.acquirer.longest_hold_life * 9 / 10
     payment.expires_at = step.now + min(step.merchant.hold_life, longest)
     payment.needs_review = True
-    step.move(payment.authorize)
+    step.move(move or payment.authorize)
     step.write(*postings.hold(payment, now=step.now))
     step.announce(EventType.AUTHORIZED)
 

@@ -19,6 +19,7 @@ from payments import (
     attempts,
     calls,
     captures,
+    checkouts,
     recovery,
     references,
     releases,
@@ -56,9 +57,10 @@ def hear_issuer(acquirer: Acquirer, event: IssuerApproved, *, now: datetime) -> 
     """Make sure that this approval ends as its checkout's hold, or else is cancelled."""
     checkout = _checkouts(acquirer).filter(bank_key=event.key).last()
     if checkout is None:
-        _report_unknown_approval(acquirer, event.key, event.approval, now)
+        _report_unknown_approval(acquirer, event.key, event.approval.provider_ref, now)
         return
     if checkout.reader and not checkout.processed_at:
+        _drive(checkout, lambda step, each: _note_reference(step, each, event.approval), now)
         ask_reader(acquirer, checkout.reader, now=now)
     _drive(checkout, lambda step, each: _cancel_if_stray(step, each, event.approval), now)
 
@@ -92,20 +94,48 @@ def _hear_outside_call(acquirer: Acquirer, event: CallEnded, now: datetime) -> A
     if not isinstance(approval := event.answer, Approved):
         return None
     if event.type == CallType.AUTHORIZE:
-        _report_unknown_approval(acquirer, event.key, approval, now)
+        _report_unknown_approval(acquirer, event.key, approval.provider_ref, now)
         return None
-    held = references.payments_of(acquirer, event.hold_ref).filter(amount_authorized__gt=0)
-    calls_made = Attempt.objects.filter(payment__in=held, status=Attempt.Status.SUCCESS)
-    if not (hold := calls_made.filter(type=CallType.AUTHORIZE).first()):
+    if event.type not in END_THE_HOLD:
         return None
+    hold = _find_hold(acquirer, event)
     if event.type == CallType.CANCEL:
-        _drive(hold, lambda step, _: _release_as_cancelled(step, approval), now)
-    elif event.type == CallType.CAPTURE:
-        _drive(hold, lambda step, each: _book_outside_capture(step, each, approval), now)
-        failed = calls_made.filter(type=CallType.CAPTURE, payment__written_off_at__isnull=False)
-        if _is_bookable(hold.payment, approval):
-            return failed.first()
-    return None
+        if hold:
+            _drive(hold, lambda step, _: _release_as_cancelled(step, approval), now)
+        return None
+    if hold is None:
+        if _checkouts(acquirer).filter(processed_at=None, provider_ref=None).exists():
+            raise TryLater("The capture may be of a checkout whose approval has not come yet.")
+        _report_unknown_approval(acquirer, event.key, event.hold_ref or approval.provider_ref, now)
+        return None
+    _drive(hold, lambda step, each: _book_outside_capture(step, each, event), now)
+    if not captures.is_bookable(hold.payment, approval):
+        return None
+    made = hold.payment.attempts.filter(type=CallType.CAPTURE, status=Attempt.Status.SUCCESS)
+    return made.filter(payment__written_off_at__isnull=False).first()
+
+
+def _find_hold(acquirer: Acquirer, event: CallEnded) -> Attempt | None:
+    """Until Till has heard of a checkout's approval, only its key tells which one it is."""
+    approved = Attempt.objects.filter(
+        payment__in=references.payments_of(acquirer, event.hold_ref),
+        type=CallType.AUTHORIZE,
+        status=Attempt.Status.SUCCESS,
+    )
+    under_way = _checkouts(acquirer).filter(processed_at=None, provider_ref__isnull=False)
+    return (
+        approved.first()
+        or under_way.filter(provider_ref=event.hold_ref).last()
+        or _checkouts(acquirer).filter(bank_key=event.key).last()
+    )
+
+
+def _note_reference(step: Step, checkout: Attempt, approval: Approved) -> Outcome:
+    """A capture on the acquirer's own site names it, and the reader may stay silent until then."""
+    if not checkout.processed_at:
+        checkout.provider_ref = approval.provider_ref
+        step.write(checkout)
+    return NOTHING_TO_SAY
 
 
 def _release_as_cancelled(step: Step, approval: Approved) -> Outcome:
@@ -119,35 +149,28 @@ def _release_as_cancelled(step: Step, approval: Approved) -> Outcome:
     return answers.apply(step, reversals.cancel_of_hold(step), approval)
 
 
-def _book_outside_capture(step: Step, hold: Attempt, approval: Approved) -> Outcome:
-    """Someone has captured the hold on the acquirer's own site. A cancel that the store has asked
-    for goes on, and refunds that capture. Any other release that has yet to end gives way."""
-    payment, is_bookable = step.payment, _is_bookable(step.payment, approval)
-    if any(each.provider_ref == approval.provider_ref for each in step.attempts):
+def _book_outside_capture(step: Step, hold: Attempt, event: CallEnded) -> Outcome:
+    """Someone has captured the hold on the acquirer's own site. That is the sale, or else it goes
+    before a person. A cancel that the store has asked for goes on, and refunds it."""
+    payment, capture = step.payment, event.answer
+    assert isinstance(capture, Approved)
+    if any(each.provider_ref == capture.provider_ref for each in step.attempts):
         return NOTHING_TO_SAY
-    is_cancelled_on_request = payment.release_reason == Payment.ReleaseReason.REQUESTED
-    if payment.state == PaymentState.AUTHORIZED and is_bookable and not is_cancelled_on_request:
-        if payment.release_began_at:
-            releases.withdraw(step)
-        if own := next((it for it in step.unresolved if it.type == CallType.CAPTURE), None):
-            return answers.take_outside_capture(step, own, approval)
-        return answers.apply(step, captures.made_outside(step, approval.amount), approval)
-    if payment.captured_at and is_bookable:
+    is_approved = hold.status == Attempt.Status.SUCCESS and hold.provider_ref == event.hold_ref
+    if (is_approved or not hold.processed_at) and answers.is_the_sale(step, capture):
+        return answers.take_outside_capture(step, capture, hold_ref=event.hold_ref)
+    if is_approved and payment.captured_at and captures.is_bookable(payment, capture):
         if payment.written_off_at:
             return NOTHING_TO_SAY  # `settlement` records it, as it puts the sale back.
-        remakes.record(step, approval)
+        remakes.record(step, capture, is_outside=True)
     detail = (
-        f"{Money(approval.amount, approval.currency or payment.currency)} of "
-        f"{payment.provider_ref} was captured outside Till, as {approval.provider_ref}. Till has "
-        "not booked it, since it had itself captured or released the hold, or holds another "
-        "currency."
+        f"{Money(capture.amount, capture.currency or payment.currency)} of {event.hold_ref} was "
+        f"captured outside Till, as {capture.provider_ref}. Till has not booked it, since it had "
+        "itself captured or released the hold, or holds another currency. A release may have "
+        "refunded it."
     )
     _tell_people(step, ExceptionKind.STRAY_APPROVAL, hold, detail)
     return NOTHING_TO_SAY
-
-
-def _is_bookable(payment: Payment, capture: Approved) -> bool:
-    return capture.currency in (None, payment.currency) and capture.amount > 0
 
 
 def _keep_as_captured_outside(failed: Attempt, now: datetime) -> None:
@@ -280,6 +303,8 @@ def _cancel_if_stray(step: Step, checkout: Attempt, approval: Approved) -> Outco
     if not checkout.processed_at:
         raise TryLater("The reader has not yet said how this checkout ended.")
     if checkout.status == Attempt.Status.SUCCESS and checkout.provider_ref == approval.provider_ref:
+        if step.payment.captured_at and not step.payment.entry_mode:
+            checkouts.complete_card(step, approval)
         return NOTHING_TO_SAY
     return reversals.cancel_approval(
         step, checkout, reference=approval.provider_ref, amount=approval.amount
@@ -317,14 +342,14 @@ def _tell_people(step: Step, kind: ExceptionKind, attempt: Attempt, detail: str)
 
 
 def _report_unknown_approval(
-    acquirer: Acquirer, key: str | None, approval: Approved, now: datetime
+    acquirer: Acquirer, key: str | None, reference: str, now: datetime
 ) -> None:
     """Till leaves it alone: it may be a sale that a restore forgot, or another program's."""
     finding = Finding(
         kind=ExceptionKind.STRAY_APPROVAL,
         subject_id=acquirer.id,
-        occasion=approval.provider_ref,
-        detail=f"{acquirer.id} approved {approval.provider_ref} for {key}, an unknown checkout.",
+        occasion=reference,
+        detail=f"{acquirer.id} approved {reference} for {key}, an unknown checkout.",
         severity=WorkException.Severity.HIGH,
     )
     raise_exceptions([finding], now=now)

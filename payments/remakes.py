@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from acquirers.protocol import Approved
 from payments import attempts
 from payments.models import Attempt, Payment, Refund
-from payments.models.attempt import CAPTURE_REMADE, REFUND_REMADE, REMAKES
+from payments.models.attempt import CAPTURE_REMADE, CAPTURED_OUTSIDE, REFUND_REMADE, REMAKES
 from payments.steps import Step
 
 
@@ -25,17 +25,20 @@ def of(source: Payment | Refund) -> list[Attempt]:
     return list(records().filter(payment=source, refund=None))
 
 
-def record(step: Step, approval: Approved, refund: Refund | None = None) -> Attempt | None:
-    """Gives nothing if the payment has this record already."""
-    known = (each.provider_ref for each in step.attempts if each.raw_code in REMAKES)
-    if approval.provider_ref in known:
+def record(
+    step: Step, approval: Approved, refund: Refund | None = None, *, is_outside: bool = False
+) -> Attempt | None:
+    """Gives nothing if the payment has this record already. A capture on the acquirer's own site
+    may itself be remade, under the same reference."""
+    code = CAPTURED_OUTSIDE if is_outside else REFUND_REMADE if refund else CAPTURE_REMADE
+    if any((it.raw_code, it.provider_ref) == (code, approval.provider_ref) for it in step.attempts):
         return None
     made = attempts.new(
         step,
         Attempt.Purpose.INQUIRY,
         amount=approval.amount,
         refund=refund,
-        raw_code=REFUND_REMADE if refund else CAPTURE_REMADE,
+        raw_code=code,
         provider_ref=approval.provider_ref,
     )
     made.resolve(Attempt.Status.SUCCESS, now=step.now)
@@ -47,5 +50,5 @@ def outlasts_failure(call: Attempt, failed_ref: str | None) -> bool:
     unless it names the latest remake by a reference that is that remake's alone."""
     if not (made := of(call.refund or call.payment)):
         return False
-    names_only_the_remake = failed_ref == made[-1].provider_ref and failed_ref != call.provider_ref
-    return not names_only_the_remake
+    *earlier, latest = (each.provider_ref for each in (call, *made))
+    return failed_ref != latest or failed_ref in earlier

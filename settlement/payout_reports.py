@@ -17,6 +17,8 @@ from acquirers.events import ReportReady
 from acquirers.models import Acquirer
 from acquirers.payouts import FAILED, Movement, Payout, PayoutListing
 from payments import filing
+from payments.models import Payment, PaymentState
+from payments.models.payment import UNDECIDED
 from settlement import receiving, unlisted_payouts
 from settlement.formats import movements
 from settlement.models import Inbox, ResultFile
@@ -63,11 +65,16 @@ def write_report(
 
 
 def _start(acquirer: Acquirer) -> datetime | None:
-    """The account may have a past from before Till, which is left alone."""
-    sales = filing.unsettled_sales().filter(acquirer=acquirer).aggregate(it=Min("created_at"))
-    reports = ResultFile.objects.filter(acquirer=acquirer).aggregate(it=Min("closed_at"))
-    after_a_sale = sales["it"] and sales["it"] + timedelta.resolution
-    return min(filter(None, (after_a_sale, reports["it"])), default=None)
+    """The account may have a past from before Till, which is left alone. A checkout that is still
+    open may have been captured on the acquirer's own site, and so counts as a sale."""
+    open_checkouts = Payment.objects.filter(
+        is_checkout=True, recover_at__isnull=False, state__in=[*UNDECIDED, PaymentState.AUTHORIZED]
+    )
+    starts = [ResultFile.objects.filter(acquirer=acquirer).aggregate(it=Min("closed_at"))["it"]]
+    for sales in (filing.unsettled_sales(), open_checkouts):
+        first = sales.filter(acquirer=acquirer).aggregate(it=Min("created_at"))["it"]
+        starts.append(first and first + timedelta.resolution)
+    return min(filter(None, starts), default=None)
 
 
 def _new_payouts(

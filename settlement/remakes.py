@@ -5,27 +5,33 @@ settles by its row or, if it had settled before, its row cancels out the failure
 (`remade_rows.py`). The webhook, the failure's own webhook and the rows may come in any order.
 """
 
+from contextlib import suppress
 from datetime import datetime
 
 from django.db import transaction
+from django.db.models import Q, QuerySet
 
-from acquirers.protocol import Approved, TryLater
+from acquirers.protocol import Approved, CallType, TryLater
 from core.money import Money
 from ledger import reversals
 from ledger.kinds import JournalKind
 from ledger.models import Journal
 from payments import corrections, remakes
-from payments.models import Attempt, Payment, Refund
+from payments.models import Attempt, Payment, Refund, RefundState
 from payments.steps import Step
-from settlement import late_failures, remade_rows, shortfalls, strays
+from settlement import late_failures, remade_rows, strays
+from settlement.locks import lock_answers
 from settlement.models import Adjustment, Line, StrayLine
 from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
+from worklist.isolation import isolating
 from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
 
 Kind = Adjustment.Kind
 Status = Adjustment.Status
 FAILURES = (JournalKind.CAPTURE_FAILED, JournalKind.REFUND_FAILED)
+FAILURE_OF: dict[str, str] = {Kind.SALE: Kind.CAPTURE_FAILURE, Kind.REFUND: Kind.REFUND_FAILURE}
+MOST_NAMED = 5
 ROWS_JOURNALS = (
     JournalKind.ADJUSTMENT_CLEARED,
     JournalKind.ADJUSTMENT_BOOKED,
@@ -33,26 +39,65 @@ ROWS_JOURNALS = (
 )
 
 
-def book(call: Attempt, approval: Approved, *, now: datetime) -> None:
-    """Opens a transaction, and is safe to repeat. `call` first made the sale or refund.
+def book(call: Attempt, approval: Approved, *, is_outside: bool = False, now: datetime) -> None:
+    """Opens a transaction, and is safe to repeat. `call` first made the sale or refund, and
+    `is_outside` says that a person has made it anew, on the acquirer's own site.
 
     It raises TryLater while a report that names it is being applied.
     """
-    decision = Decision(by=call.acquirer_id, reason="The acquirer has made it after all.", now=now)
     with transaction.atomic(durable=True):
-        if stray := _put_back(call, approval, decision):
-            strays.retry_one(stray, now)
+        _book(call, approval, is_outside=is_outside, now=now)
 
 
-def _put_back(call: Attempt, approval: Approved, decision: Decision) -> StrayLine | None:
+def book_from_rows(*, now: datetime) -> None:
+    """Opens a transaction for each row that may be the only word of a remake. The webhook of a
+    second one under the same reference looks like a repeat of the first, and is dropped.
+
+    It is the inbox's work, since the night may not write attempts.
+    """
+    waiting = Adjustment.objects.filter(status=Status.UNMATCHED, kind__in=FAILURE_OF, original=None)
+    with isolating("remakes", now=now) as isolation:
+        for row_id, acquirer_id in waiting.order_by("pk").values_list("pk", "result__acquirer"):
+            with isolation.of(row_id), suppress(TryLater), transaction.atomic(durable=True):
+                lock_answers(acquirer_id)
+                if (row := waiting.filter(pk=row_id).first()) and (call := _call_remade_by(row)):
+                    _book(call, Approved(provider_ref=row.id, amount=call.amount), now=now)
+
+
+def _call_remade_by(row: Adjustment) -> Attempt | None:
+    """If payouts have taken it back as often as Till knows that it was made, and now carry it."""
+    source = remade_rows.sources(row.result, [row.reference]).get((row.kind, row.reference))
+    if source is None:
+        return None
+    refund = source if isinstance(source, Refund) else None
+    payment_id = refund.payment_id if refund else source.id
+    its = Q(payment=payment_id, refund=refund)
+    failures = Adjustment.objects.filter(its, kind=FAILURE_OF[row.kind], status=Status.POSTED)
+    if failures.count() <= len(remakes.of(source)):
+        return None
+    made = Attempt.objects.filter(its, status=Attempt.Status.SUCCESS, amount=abs(row.amount))
+    return made.filter(type__in=[CallType.CAPTURE, CallType.REFUND]).first()
+
+
+def _book(call: Attempt, approval: Approved, *, is_outside: bool = False, now: datetime) -> None:
+    decision = Decision(by=call.acquirer_id, reason="The acquirer has made it after all.", now=now)
+    if stray := _put_back(call, approval, is_outside, decision):
+        strays.retry_one(stray, now)
+
+
+def _put_back(
+    call: Attempt, approval: Approved, is_outside: bool, decision: Decision
+) -> StrayLine | None:
     """Gives the row that has carried it already, if there is one."""
     source_id = call.refund_id or call.payment_id
     with late_failures.locked(call.payment, source_id, decision.now) as (step, line):
         refund = Refund.objects.get(pk=call.refund_id) if call.refund_id else None
-        if not (record := remakes.record(step, approval, refund)):
+        if not (record := remakes.record(step, approval, refund, is_outside=is_outside)):
             return None
         step.flush()
         failure = reversals.standing(source_id, *FAILURES).first()
+        if failure:
+            _tell_people(step, refund, record)
         # What a person has written off comes back with its row, as any late posting does.
         if not failure or (refund and refund.written_off_at):
             return None
@@ -83,28 +128,51 @@ def _undo_failure(
     reversals.reverse(failure, cause_id=record.id, now=step.now)
     if refund:
         corrections.remake_refund(step, refund)
-        newer = shortfalls.newer_refunds(refund, since=failure.occurred_at)
-        shortfalls.hold_back_replacements(step, refund, newer)
     else:
         corrections.remake_capture(step)
     kinds = (ExceptionKind.CAPTURE_FAILED, ExceptionKind.REFUND_FAILED)
-    was_open = resolve_exceptions(decision, subject_id=failure.source_id, kind__in=kinds)
-    made = Money(record.amount, step.payment.currency)
-    detail = f"{record.acquirer_id} has made {failure.source_id} after all, for {made}."
-    booked = Money(refund.amount if refund else step.payment.amount_captured, made.currency)
+    resolve_exceptions(decision, subject_id=failure.source_id, kind__in=kinds)
+
+
+def _tell_people(step: Step, refund: Refund | None, record: Attempt) -> None:
+    """The store has been told of the failure. Till cannot know what it has done about that, in
+    cash for instance, or what its register is about to repeat."""
+    payment = step.payment
+    made = Money(record.amount, payment.currency)
+    booked = Money(refund.amount if refund else payment.amount_captured, payment.currency)
+    detail = f"{record.acquirer_id} has made {(refund or payment).id} after all, for {made}."
     if made != booked:
         detail += f" Till has booked {booked}. When its payout comes, accept the bank's amount."
-    elif was_open:
-        return
+    detail += " See that the store does not charge or refund the customer anew, and has not."
+    if others := _likely_replacements(payment, refund):
+        detail += f" Compare it with {', '.join(others)}."
     finding = Finding(
         kind=ExceptionKind.STRAY_APPROVAL,
         severity=WorkException.Severity.HIGH,
         merchant_id=step.merchant.id,
         subject_id=step.payment.id,
         occasion=record.id,
-        detail=f"{detail} See that the store has not charged or refunded the customer anew.",
+        detail=detail,
     )
     raise_exceptions([finding], now=step.now)
+
+
+def _likely_replacements(payment: Payment, refund: Refund | None) -> list[str]:
+    """The payment's other refunds, or the store's other sales of that bill, or of that amount to
+    that card. Only the latest few are named."""
+    others: QuerySet[Payment] | QuerySet[Refund]
+    if refund:
+        others = payment.refunds.exclude(pk=refund.pk).exclude(state=RefundState.FAILED)
+    else:
+        is_same_bill = Q(reference__isnull=False, reference=payment.reference) & ~Q(reference="")
+        is_same_card = Q(card_last4__isnull=False, card_last4=payment.card_last4)
+        others = Payment.objects.filter(
+            is_same_bill | (is_same_card & Q(amount=payment.amount)),
+            merchant=payment.merchant_id,
+            amount_authorized__gt=0,
+            release_began_at=None,
+        ).exclude(pk=payment.pk)
+    return list(others.order_by("-created_at").values_list("pk", flat=True)[:MOST_NAMED])
 
 
 def _reopen_early_row(

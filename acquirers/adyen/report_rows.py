@@ -136,6 +136,7 @@ class Row:
             name = self.bank_reference or name
         elif kind not in (Kind.FEE, Kind.RESERVE) and (kind != Kind.OTHER or self[PSP_REFERENCE]):
             name = self._reference(PSP_REFERENCE)
+        is_failure = kind in (Kind.CAPTURE_FAILURE, Kind.REFUND_FAILURE)
         return Movement(
             kind=kind,
             reference=name,
@@ -143,18 +144,19 @@ class Row:
             fee=amount - net,
             created_at=self.created_at,
             description=without_card_numbers(self[TYPE][:64]),
-            id=self._id(is_modification=bool(sign and self[MODIFICATION])),
+            id=self._id(comes_once=bool(sign and self[MODIFICATION]) and not is_failure),
         )
 
     def fault(self, title: str, wanted: str) -> ValueError:
         value = without_card_numbers(self[title])[:40]
         return ValueError(f"{title} is {repr(value) if value else 'empty'}, but must be {wanted}")
 
-    def _id(self, *, is_modification: bool) -> str:
-        """Adyen gives a row no id. A modification has one row of each type. Any other row has
-        only a description for a reference, and is told from its like by its time and amount."""
+    def _id(self, *, comes_once: bool) -> str:
+        """Adyen gives a row no id. A modification has one row of each type, but may fail again
+        once it is remade. So a failure is told from its like by its time and amount, as is a row
+        that has only a description for a reference."""
         marks = [self.type, self[PSP_REFERENCE].upper(), self[MODIFICATION].upper()]
-        if not is_modification:
+        if not comes_once:
             marks += [self.created_at.isoformat(), str(self.net)]
         return hashlib.sha256("\n".join(marks).encode()).hexdigest()[:32]
 

@@ -132,8 +132,10 @@ def of_intent(call: Call, intent: Document) -> Answer:
             return declined(intent["last_payment_error"])
         case CallType.CAPTURE | CallType.INCREMENT, "succeeded":
             amount = from_stripe(intent["amount_received"], call.currency)
-            is_this_call = call.type == CallType.CAPTURE and amount == call.amount
-            return Approved(provider_ref=intent["id"], amount=amount, is_captured=not is_this_call)
+            is_outside = call.type != CallType.CAPTURE or amount != call.amount
+            return Approved(
+                provider_ref=intent["id"], amount=amount, is_captured_outside=is_outside
+            )
         case CallType.INCREMENT, "requires_capture" if _holds_the_amount(call, intent):
             return Approved(provider_ref=intent["id"], amount=call.amount)
         case _, "requires_capture":
@@ -175,6 +177,7 @@ def of_checkout(call: Call, intent: Document) -> Approved:
         tip=from_stripe(tip, call.currency),
         currency=intent["currency"].upper(),
         is_captured=has_captured_by_itself(intent),
+        is_captured_outside=is_captured and not has_captured_by_itself(intent),
         card=replace(
             approval.card,
             entry_mode=ENTRY_MODES.get(card.get("read_method", "")),

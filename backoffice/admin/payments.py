@@ -206,7 +206,7 @@ class PaymentAdmin(RecordAdmin):
         unanswered = set(record.attempts.filter(processed_at=None).values_list("type", flat=True))
         sent_captures = record.attempts.filter(type="capture", sends_in_doubt__gt=0)
         may_be_captured = sent_captures.exists() or (
-            record.amount_authorized and reports_payouts(record.acquirer)
+            (record.amount_authorized or record.is_checkout) and reports_payouts(record.acquirer)
         )
         is_on_reader = record.is_checkout and record.state in UNDECIDED
         is_customers_turn = record.state == PaymentState.PENDING and not record.release_began_at
@@ -219,7 +219,9 @@ class PaymentAdmin(RecordAdmin):
             "check_with_bank": unanswered,
             "confirm_nothing_happened": can_be_denied and not is_customers_turn,
             "confirm_release": "cancel" in unanswered,
-            "confirm_capture": unanswered and record.is_open and may_be_captured,
+            "confirm_capture": (
+                unanswered and record.is_open and may_be_captured and not is_customers_turn
+            ),
             "confirm_refund": "refund" in unanswered,
             "block_card": _has_known_card(record),
         }

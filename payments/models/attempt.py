@@ -23,12 +23,14 @@ STOPPED = "stopped_by_till"
 SUPERSEDED = "superseded"
 """The `raw_code` of an increment for which a capture or a cancel did not wait, or of a call that a
 capture or a cancel on the acquirer's own site has overtaken."""
-CAPTURE_REMADE = "captured_outside"
-"""The `raw_code` of the record of a capture that the acquirer has made besides Till's own, by a
-retry or on its own site (`payments/remakes.py`)."""
+CAPTURED_OUTSIDE = "captured_outside"
+"""The `raw_code` of the record of a capture on the acquirer's own site, besides Till's own
+(`payments/remakes.py`)."""
+CAPTURE_REMADE = "capture_remade"
+"""That of the record of a capture that the acquirer had failed, and has made after all."""
 REFUND_REMADE = "refund_remade"
-"""The `raw_code` of the record of a refund that the acquirer had failed, and has made after all."""
-REMAKES = [CAPTURE_REMADE, REFUND_REMADE]
+"""The same for a refund."""
+REMAKES = [CAPTURED_OUTSIDE, CAPTURE_REMADE, REFUND_REMADE]
 
 
 class KeyedRequest(models.Model):

@@ -274,6 +274,10 @@ class Payment(FSMModelMixin, models.Model):
     @transition(state, UNDECIDED, S.AUTHORIZED, conditions=[_is_not_released])
     def authorize(self) -> None: ...
 
+    @transition(state, S.PENDING, S.AUTHORIZED)
+    def authorize_as_captured(self) -> None:
+        """On its way to `captured`. A capture on the acquirer's own site overtakes a release."""
+
     @transition(state, UNDECIDED, S.FAILED)
     def fail(self) -> None: ...
 

@@ -103,7 +103,7 @@ REFUNDS_AGREE = """
 REMAKES_BOOKED = """
     SELECT payment_id FROM payments_attempt remake
     JOIN ledger_journal failure ON source_id = coalesce(refund_id, payment_id)
-    WHERE raw_code IN ('captured_outside', 'refund_remade')
+    WHERE raw_code IN ('captured_outside', 'capture_remade', 'refund_remade')
         AND kind IN ('capture_failed', 'refund_failed') AND occurred_at < remake.created_at
         AND NOT EXISTS (SELECT FROM ledger_reversal WHERE original_id = failure.id)
         AND NOT EXISTS (

@@ -1,5 +1,7 @@
 """Money that Adyen has moved is never reported as unmoved, although Till's own call has failed."""
 
+import time
+
 import pytest
 from django.db.models import Sum
 
@@ -16,13 +18,15 @@ from tests.support.night import Night
 from tests.support.payouts import fail, remake, row
 from tests.support.reader import Reader, ok, problem
 from tests.support.scripted import work_the_inbox
-from worklist.exceptions import resolve_exceptions
 
 adyen, no_webhook_comes_in_time = test_expiry.adyen, test_expiry.no_webhook_comes_in_time
 
 
 def kinds():
     return sorted(kind for kind, _ in open_exceptions())
+
+
+REMADE = "stray_approval"
 
 
 def in_deposits():
@@ -81,7 +85,23 @@ def test_an_outside_capture_that_is_told_after_tills_has_failed_puts_the_sale_ba
 
     assert events()[-2:] == ["payment.capture_failed", "payment.capture_remade"]
     pay_out(adyen)
-    assert (adyen.read(held)["state"], kinds()) == ("settled", [])
+    assert (adyen.read(held)["state"], kinds()) == ("settled", [REMADE])
+
+
+@pytest.mark.parametrize("order", [1, -1], ids=["in order", "the remake first"])
+def test_an_outside_capture_may_fail_and_be_remade_under_its_own_reference(adyen, banks, order):
+    held = adyen.paid(5000)
+    capture_at_adyen(banks, 5000)
+    ok(adyen.capture(held))
+    adyen.hear()
+    banks.fail_captures("tok_visa")
+    banks.remake("tok_visa", "capture")
+
+    banks.deliver(adyen.acquirer, banks.collect_webhooks("adyen")[::order])
+    pay_out(adyen)
+
+    assert (adyen.read(held)["state"], kinds()) == ("settled", [REMADE] * (order == 1))
+    assert "acquirer_clearing" not in balances()
 
 
 def play(adyen, call, story, *, new_references=False):
@@ -99,8 +119,13 @@ def play(adyen, call, story, *, new_references=False):
         match word:
             case "fails":
                 getattr(banks, f"fail_{call}s")("tok_visa")
-            case "remakes":
-                banks.remake("tok_visa", call, new_references=new_references)
+            case "remakes" | "renames":
+                banks.remake("tok_visa", call, new_references=new_references or word == "renames")
+            case "later":
+                time.sleep(1)  # Adyen's rows are dated to the second, by the sandbox's own clock.
+            case "hears":
+                banks.deliver(adyen.acquirer, waiting)
+                waiting = []
             case "pays":
                 pay_out(adyen)
             case "first" | "last":
@@ -133,7 +158,8 @@ def test_what_adyen_remakes_settles_and_reaches_the_deposit_in_whatever_order_ti
     Night(adyen.clock).funds()
 
     sale, refunded = Payment.objects.get(), 2000 * (call == "refund")
-    assert (sale.state, sale.amount_refunded, kinds()) == ("settled", refunded, [])
+    assert (sale.state, sale.amount_refunded) == ("settled", refunded)
+    assert kinds() == [REMADE] * events().count(f"payment.{call}_failed")
     assert {each.state for each in sale.refunds.all()} <= {"settled"}
     assert "acquirer_clearing" not in balances()
     assert in_deposits() == 5000 - refunded - sale.fee - sale.fee_tax
@@ -146,7 +172,7 @@ def test_a_direct_store_is_owed_just_what_adyens_payouts_say_of_a_remade_sale(ba
     play(test_expiry.Shop("adyen", banks, clock, funding="direct"), "capture", story)
     Night(clock).funds()
 
-    assert (Payment.objects.get().state, kinds()) == ("settled", [])
+    assert (Payment.objects.get().state, kinds()) == ("settled", [REMADE])
     assert in_deposits() == ResultFile.objects.aggregate(it=Sum("payout"))["it"]
 
 
@@ -156,20 +182,64 @@ def test_what_adyen_has_remade_may_fail_again(adyen, call):
     play(adyen, call, story, new_references=True)
 
     assert events().count(f"payment.{call}_failed") == 2
-    assert kinds() == [f"{call}_failed"]
+    assert kinds() == [f"{call}_failed", REMADE]
+    assert "acquirer_clearing" not in balances()
+
+
+@pytest.mark.parametrize("call", ["capture", "refund"])
+@pytest.mark.parametrize(
+    "ending", ["pays", "pays remakes hears pays", "remakes hears pays", "renames hears pays"]
+)
+def test_the_payouts_tell_of_a_second_failure_and_remake_whose_webhooks_look_like_repeats(
+    adyen, call, ending
+):
+    play(adyen, call, f"fails hears pays remakes hears later fails hears {ending}")
+    pay_out(adyen)
+    Night(adyen.clock).funds()
+
+    sale, bank = Payment.objects.get(), adyen.banks.books()
+    paid = bank.get("captured", 0) - bank.get("refunded", 0)
+    assert (0 if sale.written_off_at else sale.amount_captured - sale.amount_refunded) == paid
+    assert in_deposits() == paid - sale.fee - sale.fee_tax
+    assert set(kinds()) == {REMADE, f"{call}_failed" if ending == "pays" else REMADE}
     assert "acquirer_clearing" not in balances()
 
 
 def test_a_remade_refund_is_booked_even_if_the_store_has_given_it_anew(adyen, banks):
     held = play(adyen, "refund", "fails first")
-    ok(adyen.refund(held, 5000), 201)
+    anew = ok(adyen.refund(held, 5000), 201)
 
     banks.remake("tok_visa", "refund")
     adyen.hear()
     pay_out(adyen)
 
     assert [each.state for each in Payment.objects.get().refunds.all()] == ["settled"] * 2
-    assert (kinds(), "acquirer_clearing" in balances()) == (["refund_excessive"], False)
+    assert (kinds(), "acquirer_clearing" in balances()) == ([REMADE], False)
+    assert anew["refund_id"] in raised(REMADE).detail
+
+
+def test_a_remade_capture_goes_to_a_person_with_the_sale_that_may_have_replaced_it(adyen, banks):
+    play(adyen, "capture", "fails first")
+    anew = ok(adyen.capture(adyen.paid(5000)))
+
+    banks.remake("tok_visa", "capture")
+    adyen.hear()
+
+    assert kinds() == [REMADE]
+    assert anew["payment_id"] in raised(REMADE).detail
+
+
+def test_a_remade_refund_goes_to_a_person_although_its_replacement_has_yet_to_succeed(
+    adyen, banks, wire
+):
+    held = play(adyen, "refund", "fails first")
+    wire.script("refused")
+    assert adyen.refund(held, 2000).status_code == 503
+
+    banks.remake("tok_visa", "refund")
+    adyen.hear()
+
+    assert kinds() == [REMADE]
 
 
 def test_a_remade_sale_whose_refund_stands_in_full_is_refunded(adyen, banks):
@@ -185,17 +255,7 @@ def test_a_remade_sale_whose_refund_stands_in_full_is_refunded(adyen, banks):
     adyen.hear()
     pay_out(adyen)
 
-    assert (adyen.read(held)["state"], kinds()) == ("refunded", [])
-
-
-def test_staff_hear_of_a_remake_if_they_have_already_acted_on_its_failure(adyen, banks):
-    play(adyen, "capture", "fails first")
-    resolve_exceptions(decided(), kind="capture_failed")
-
-    banks.remake("tok_visa", "capture")
-    adyen.hear()
-
-    assert (Payment.objects.get().state, kinds()) == ("captured", ["stray_approval"])
+    assert (adyen.read(held)["state"], kinds()) == ("refunded", [REMADE] * 2)
 
 
 def test_a_row_that_staff_booked_before_its_remake_was_heard_counts_once(adyen, banks):
@@ -209,7 +269,7 @@ def test_a_row_that_staff_booked_before_its_remake_was_heard_counts_once(adyen, 
     Night(adyen.clock).funds()
 
     sale = Payment.objects.get()
-    assert (in_deposits(), kinds()) == (3000 - sale.fee - sale.fee_tax, [])
+    assert (in_deposits(), kinds()) == (3000 - sale.fee - sale.fee_tax, [REMADE])
 
 
 @pytest.mark.parametrize("funding", ["platform", "direct"])
@@ -228,7 +288,7 @@ def test_a_payout_that_lists_only_the_remade_sale_settles_it_before_or_after_the
     night.funds()
 
     assert [reader.read(sold)["state"] for sold in (early, late)] == ["settled"] * 2
-    assert (in_deposits(), kinds()) == (2 * (960 if funding == "direct" else 950), [])
+    assert (in_deposits(), kinds()) == (2 * (960 if funding == "direct" else 950), [REMADE] * 2)
     assert "acquirer_clearing" not in balances()
 
 
@@ -240,4 +300,4 @@ def test_a_failure_that_a_payout_takes_and_never_gives_back_goes_to_a_person(pay
     clock.advance(days=6)
     payer.pay()
 
-    assert kinds() == ["adjustment_missing"]
+    assert kinds() == ["adjustment_missing", REMADE]

@@ -75,13 +75,14 @@ def capture_at_stripe(banks, amount):
     assert reply.status == 200
 
 
-def capture_at_adyen(banks, amount):
-    hold = Payment.objects.get().provider_ref
+def capture_at_adyen(banks, amount, hold=None, **fields):
+    hold = hold or Payment.objects.get().provider_ref
+    fields["amount"] = {"currency": "EUR", "value": amount}
     reply = urllib3.request(
         "POST",
         f"{banks.sandbox_url}/adyen/checkout/v72/payments/{hold}/captures",
         headers={"X-API-Key": "adyen-api-key"},
-        json={"merchantAccount": "LatteLanePOS", "amount": {"currency": "EUR", "value": amount}},
+        json={"merchantAccount": "LatteLanePOS", **fields},
     )
     assert reply.status == 201
 

@@ -11,6 +11,7 @@ from acquirers.models import Acquirer
 from acquirers.models import Reader as Pairing
 from acquirers.protocol import Approved, Card, Connector, Declined, NextAction, Pending
 from inbox import backlog, handlers
+from settlement import remakes
 from tests.support.factories import StoreFactory
 from tests.support.reader import Reader, ok
 
@@ -110,4 +111,5 @@ def work_the_inbox(clock, **duration):
     clock.advance(**duration)
     while handlers.handle_next(now=clock.now()):
         pass
+    remakes.book_from_rows(now=clock.now())
     backlog.tell_people(now=clock.now())

@@ -20,7 +20,8 @@ MANUAL_JOURNALS = f"""
 OF_A_REMAKE = """EXISTS (
     SELECT FROM payments_attempt remake JOIN payments_payment sale ON sale.id = remake.payment_id
     LEFT JOIN payments_refund refund ON refund.id = remake.refund_id
-    WHERE remake.id = cause_id AND raw_code IN ('captured_outside', 'refund_remade') AND (
+    WHERE remake.id = cause_id
+    AND raw_code IN ('captured_outside', 'capture_remade', 'refund_remade') AND (
         original.kind IN ('capture_failed', 'refund_failed', 'capture_returned', 'refund_returned')
             AND original.source_id = coalesce(refund.id, sale.id)
         OR original.kind = 'adjustment_waived'
