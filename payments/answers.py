@@ -179,6 +179,8 @@ def _carry_on(step: Step, attempt: Attempt, verdict: Verdict) -> Outcome:
                 return releases.close(step)
             if step.request:  # The reversal made way for a tap that still wants its answer.
                 return holds.authorize_anew(step)
+        case Purpose.PRECAUTION:
+            reversals.repeat_if_too_early(step, attempt)
     return NOTHING_TO_SAY
 
 
@@ -268,7 +270,7 @@ def _decline_is_final(step: Step, attempt: Attempt) -> bool:
     if attempt.type == CallType.AUTHORIZE or not attempts.may_yet_be_approved(attempt):
         return True
     # Only an authorization's key can be barred. So let every send arrive, and then ask once more.
-    if attempt.waited_after_send == attempt.sends - 1:
+    if attempt.waited_after_send == attempt.sends - 1 and attempt.has_really_waited:
         return True
     attempt.waited_after_send = attempt.sends
     attempt.lease_ends_at = step.now + attempt.acquirer.longest_delay

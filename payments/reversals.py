@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from acquirers.protocol import CallType
 from payments import attempts, replays
 from payments.attempts import NOTHING_TO_SAY, Outcome, Purpose
 from payments.models import Attempt
@@ -69,3 +70,11 @@ def take_precaution(step: Step, hold: Attempt) -> None:
     )
     wait = timedelta(0) if acquirer.bars_cancelled_keys else acquirer.longest_delay
     cancel.lease_ends_at = step.now + wait
+
+
+def repeat_if_too_early(step: Step, precaution: Attempt) -> None:
+    """A clock that jumped ahead may have cut short its wait for the late authorization."""
+    undone = step.attempt(precaution.undoes_id)
+    is_by_key = undone.type == CallType.AUTHORIZE and precaution.undoes_ref is None
+    if is_by_key and not undone.acquirer.bars_cancelled_keys and not precaution.has_really_waited:
+        take_precaution(step, undone)

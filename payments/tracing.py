@@ -11,6 +11,7 @@ from django.conf import settings
 
 from acquirers import traces
 from acquirers.protocol import DUPLICATE_TRACE, Call, CallType, Trace
+from core import clock
 from payments.models import Attempt
 from payments.steps import Step
 
@@ -82,7 +83,8 @@ def reversal_is_sure_from(attempt: Attempt) -> datetime:
     acquirer = attempt.acquirer
     if acquirer.bars_cancelled_keys:
         return attempt.traced_at
-    return attempt.traced_at + settings.BANK_DEADLINE + acquirer.longest_delay
+    waited_from = max(attempt.traced_at, clock.steady_since())
+    return waited_from + settings.BANK_DEADLINE + acquirer.longest_delay
 
 
 def _trace(attempt: Attempt) -> Trace:

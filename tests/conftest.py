@@ -2,6 +2,7 @@
 
 import os
 from contextlib import ExitStack
+from datetime import UTC, datetime
 from pathlib import Path
 
 import dj_database_url
@@ -61,6 +62,8 @@ def django_db_setup(django_test_environment, django_db_blocker, worker_id):
 @pytest.fixture(autouse=True)
 def database(django_db_setup, settings, tmp_path, monkeypatch):
     monkeypatch.setattr(ClientHandler, "__call__", roles.handle_as_staff)
+    # When a test advances its clock, that time has really passed.
+    monkeypatch.setattr("core.clock.steady_since", lambda: datetime.min.replace(tzinfo=UTC))
     files = {**settings.STORAGES["default"], "OPTIONS": {"location": tmp_path / "files"}}
     settings.STORAGES = {**settings.STORAGES, "default": files}
     yield

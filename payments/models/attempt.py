@@ -8,7 +8,7 @@ from django.db.models import Q
 
 from acquirers.models import Acquirer
 from acquirers.protocol import CallType
-from core import triggers
+from core import clock, triggers
 from core.ids import IdField
 from core.problems import Reply
 from core.tenancy import TenantAccess
@@ -282,7 +282,13 @@ class Attempt(models.Model):
     def last_arrival(self) -> datetime | None:
         """If it will not be sent again: the latest that a send of it can reach the bank."""
         last_send = self.created_at if self.reader else self.sends_stopped_at  # A checkout has one.
-        return last_send and last_send + settings.BANK_DEADLINE + self.acquirer.longest_delay
+        waited_from = last_send and max(last_send, clock.steady_since())
+        return waited_from and waited_from + settings.BANK_DEADLINE + self.acquirer.longest_delay
+
+    @property
+    def has_really_waited(self) -> bool:
+        """No jump of the clock has cut short a wait of the longest delay before its last send."""
+        return self.sent_at >= clock.steady_since() + self.acquirer.longest_delay
 
     def is_running(self, now: datetime) -> bool:
         return self.lease_ends_at is not None and now < self.lease_ends_at

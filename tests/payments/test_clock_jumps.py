@@ -1,4 +1,5 @@
-"""Nothing waits for a time that was stored while Till's clock was fast."""
+"""Nothing waits for a time that was stored while Till's clock was fast, and no wait for a late
+request is cut short by a jump."""
 
 from datetime import timedelta
 
@@ -12,6 +13,8 @@ from payments import clock_jumps
 from payments.models import Attempt, Payment
 from settlement.models import Inbox
 from tests.support.books import failed_checks
+from tests.support.factories import StoreFactory
+from tests.support.reader import Reader
 from tests.support.scripted import work_the_inbox
 
 
@@ -22,6 +25,65 @@ def correct_the_clock(clock):
         clock_jumps.bring_back(now=clock.now())
 
     return correct
+
+
+@pytest.fixture
+def jump_ahead(clock, recover, monkeypatch):
+    """Recovery does all that seems due, although no time has really passed."""
+
+    def jump():
+        clock.advance(minutes=6)
+        jumped_to = clock.now()
+        monkeypatch.setattr("core.clock.steady_since", lambda: jumped_to)
+        recover(seconds=1)
+
+    return jump
+
+
+def test_a_hold_that_arrives_after_a_jump_is_still_reversed(
+    reader, wire, banks, recover, jump_ahead
+):
+    banks.behaves(reverses=True, bars_cancelled_keys=False)
+    wire.script("delayed")
+    reader.hold(key="k")
+    reader.capture(reader.held(key="k"))
+
+    jump_ahead()
+    wire.deliver_delayed()
+    recover(minutes=6)
+
+    assert banks.books() == {"captured": 475}
+    assert not Attempt.objects.filter(processed_at=None).exists()
+
+
+def test_a_refund_that_arrives_after_a_jump_is_not_taken_for_declined(
+    reader, wire, banks, recover, jump_ahead
+):
+    banks.behaves(remembers_declines=False)
+    sold = reader.sold(500, "tok_refund_declined")
+    wire.script("delayed")
+    assert [reader.refund(sold, 100, key="r").status_code for _ in range(2)] == [504, 504]
+
+    jump_ahead()
+    wire.deliver_delayed(token="tok_visa")
+    recover(minutes=6)
+
+    refunded = banks.books("tok_refund_declined")["refunded"]
+    assert (reader.read(sold)["amount_refunded"], refunded) == (100, 100)
+
+
+def test_an_iso_refund_that_arrives_after_a_jump_is_made_once(wire, banks, recover, jump_ahead):
+    reader = Reader(StoreFactory(with_route__primary_id="summit"))
+    banks.behaves("summit", bars_cancelled_keys=False)
+    sold = reader.sold(500)
+    wire.script("delayed")
+    assert [reader.refund(sold, 100, key="r").status_code for _ in range(2)] == [504, 504]
+
+    jump_ahead()
+    wire.deliver_delayed()
+    recover(minutes=6)
+
+    assert (reader.read(sold)["amount_refunded"], banks.books()["refunded"]) == (100, 100)
 
 
 def test_a_capture_that_died_holding_its_lease_is_finished_after_the_longest_delay(

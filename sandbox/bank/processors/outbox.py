@@ -15,6 +15,9 @@ from sandbox.bank.processors.account import Account
 from sandbox.bank.processors.records import Document
 
 TIMEOUT = aiohttp.ClientTimeout(total=5)
+# Webhooks go one at a time, in order, until they are this late. Then several go together.
+BACKLOG_SECONDS = 2
+MOST_AT_ONCE = 8
 
 
 class Outbox(ABC):
@@ -50,11 +53,20 @@ class Outbox(ABC):
             row = self.books.execute(query, [self.processor]).fetchone()
             wait = row["due_at"] - time.time() if row and self.account.settings.events_url else None
             if wait is not None and wait <= 0:
-                self._note(row, is_acknowledged=await self._post(row["body"]))
+                await asyncio.gather(*map(self._deliver, self._backlog() or [row]))
                 continue
             with suppress(TimeoutError):
                 async with asyncio.timeout(wait):
                     await self.has_news.wait()
+
+    def _backlog(self) -> list[sqlite3.Row]:
+        return self.books.execute(
+            "SELECT * FROM webhooks WHERE processor = ? AND due_at < ? ORDER BY due_at, id LIMIT ?",
+            [self.processor, time.time() - BACKLOG_SECONDS, MOST_AT_ONCE],
+        ).fetchall()
+
+    async def _deliver(self, row: sqlite3.Row) -> None:
+        self._note(row, is_acknowledged=await self._post(row["body"]))
 
     async def _post(self, body: str) -> bool:
         if self.network.loses_webhook():
