@@ -169,7 +169,7 @@ def _book_outside_capture(step: Step, hold: Attempt, event: CallEnded) -> Outcom
         "itself captured or released the hold, or holds another currency. A release may have "
         "refunded it."
     )
-    _tell_people(step, ExceptionKind.STRAY_APPROVAL, hold, detail)
+    _tell_people(step, ExceptionKind.STRAY_APPROVAL, capture.provider_ref, detail)
     return NOTHING_TO_SAY
 
 
@@ -185,7 +185,7 @@ def _keep_as_captured_outside(failed: Attempt, now: datetime) -> None:
             f"{outside.provider_ref}, and not the {booked} that Till has booked. Do not refund "
             "it. When its payout raises an amount_mismatch, accept the bank's amount."
         )
-        _tell_people(step, ExceptionKind.STRAY_APPROVAL, capture, detail)
+        _tell_people(step, ExceptionKind.STRAY_APPROVAL, capture.id, detail)
         return NOTHING_TO_SAY
 
     if paid != booked:
@@ -194,8 +194,7 @@ def _keep_as_captured_outside(failed: Attempt, now: datetime) -> None:
         Decision(by=WEBHOOK, reason="That capture stands as the sale.", now=now),
         kind=ExceptionKind.STRAY_APPROVAL,
         subject_id=failed.payment_id,
-        occasion__in=failed.payment.attempts.filter(type=CallType.AUTHORIZE).values("pk"),
-        detail__contains=outside.provider_ref,
+        occasion=outside.provider_ref,
     )
 
 
@@ -293,7 +292,7 @@ def _take_last_word(step: Step, attempt: Attempt, answer: Approved | Declined) -
                 f"Till took the {attempt.type} of {Money(attempt.amount, step.payment.currency)} "
                 f"for failed, but {attempt.acquirer_id} has made it as {answer.provider_ref}."
             )
-            _tell_people(step, ExceptionKind.STRAY_APPROVAL, attempt, detail)
+            _tell_people(step, ExceptionKind.STRAY_APPROVAL, attempt.id, detail)
         case Declined() if has_succeeded and attempt.type == CallType.CANCEL:
             return _cancel_again(step, attempt, answer)
     return NOTHING_TO_SAY
@@ -321,7 +320,7 @@ def _cancel_again(step: Step, cancel: Attempt, declined: Declined) -> Outcome:
         f"{cancel.acquirer_id} acknowledged the cancel of {reference}, and then failed it "
         f"({declined.raw_code}). See on its site that the customer is not charged."
     )
-    _tell_people(step, ExceptionKind.CANCEL_FAILED, cancel, detail)
+    _tell_people(step, ExceptionKind.CANCEL_FAILED, cancel.id, detail)
     is_first_failure = not any(each.undoes_ref == reference for each in step.attempts)
     if cancel.purpose != Purpose.UNDO or reference is None or not is_first_failure:
         return NOTHING_TO_SAY
@@ -329,12 +328,12 @@ def _cancel_again(step: Step, cancel: Attempt, declined: Declined) -> Outcome:
     return reversals.cancel_approval(step, step.hold, reference=reference, amount=cancel.amount)
 
 
-def _tell_people(step: Step, kind: ExceptionKind, attempt: Attempt, detail: str) -> None:
+def _tell_people(step: Step, kind: ExceptionKind, occasion: str, detail: str) -> None:
     finding = Finding(
         kind=kind,
         merchant_id=step.merchant.id,
         subject_id=step.payment.id,
-        occasion=attempt.id,
+        occasion=occasion,
         detail=detail,
         severity=WorkException.Severity.HIGH,
     )

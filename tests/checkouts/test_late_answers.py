@@ -204,3 +204,15 @@ def test_the_hold_that_a_failed_capture_leaves_is_cancelled_once(register, scrip
     )
     assert open_exceptions() == [("capture_failed", held["payment_id"])]
     assert not failed_checks()
+
+
+def test_each_capture_that_is_made_outside_after_tills_own_goes_before_a_person(
+    register, script, held
+):
+    ok(register.capture(held))
+
+    for reference in ("outside1", "outside2"):
+        made = Approved(provider_ref=reference, amount=100)
+        script.tell(ended("capture", made, provider_ref=reference))
+
+    assert open_exceptions() == [("stray_approval", held["payment_id"])] * 2
