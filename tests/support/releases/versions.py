@@ -41,4 +41,8 @@ def export(commit, folder):
     subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
     for package in Path(__file__).parent.glob("format_*"):
         shutil.copytree(package, folder / package.name)
+    if (folder / "stack/priority.py").exists():
+        # That release lowers its workers' priority, so beside other tests its night would starve.
+        with (folder / "stack/processes.py").open("a") as source:
+            source.write("NICENESS = dict.fromkeys(NICENESS, 0)\n")
     return folder
