@@ -5,7 +5,6 @@ that sent the call, recovery, the acquirer's webhook, one of the staff or a rest
 nothing from whoever began the call, since the attempt stores its purpose.
 """
 
-from dataclasses import replace
 from datetime import timedelta
 
 from acquirers.declines import GENERIC, Advice
@@ -28,6 +27,7 @@ from payments import (
     checkouts,
     failures,
     holds,
+    outside,
     refunds,
     releases,
     replays,
@@ -35,7 +35,7 @@ from payments import (
     tracing,
 )
 from payments.attempts import NOTHING_TO_SAY, Interim, Outcome, Purpose, Send, Verdict
-from payments.models import Attempt, KeyedRequest, Payment, PaymentState
+from payments.models import Attempt, KeyedRequest, Payment
 from payments.steps import Step
 
 NO_ANSWER = "The bank has not answered. Repeat the request with the same key."
@@ -88,49 +88,14 @@ def end_as_never_made(step: Step, attempt: Attempt) -> Outcome:
     return _carry_on(step, attempt, Declined(code=code, raw_code=NEVER_SEEN.reason))
 
 
-def is_the_sale(step: Step, capture: Approved) -> bool:
-    """Whether Till books this capture on the acquirer's own site unasked. It does, unless the
-    store has asked to cancel, or a reversal that would refund it has left already."""
-    payment = step.payment
-    is_cancelled = payment.release_reason == Payment.ReleaseReason.REQUESTED
-    is_reversed = any(
-        each.purpose == Purpose.UNDO and each.sends_in_doubt and attempts.may_refund(payment, each)
-        for each in step.unresolved
-    )
-    is_given_back = is_cancelled or is_reversed
-    return payment.is_open and not is_given_back and captures.is_bookable(payment, capture)
-
-
-def take_outside_capture(step: Step, capture: Approved, *, hold_ref: str | None = None) -> Outcome:
-    """Book a capture on the acquirer's own site as the sale, whoever tells of it, and however far
-    Till has got with the open payment. It ends any release, and any call that has no answer.
-
-    `hold_ref` names the hold, where the capture has a reference of its own. A register that asked
-    for anything but a capture of this total is told what has happened.
-    """
-    payment, hold = step.payment, step.hold
-    approval = replace(capture, provider_ref=hold_ref or capture.provider_ref)
-    if not hold.processed_at:  # The capture proves an approval of which Till has not heard.
-        step.overtake(hold)
-        if not replays.claim(step, hold, approval):
-            return _refuse_replay(step, hold, approval)
-        _record_approval(step, hold, approval)
-    if payment.state != PaymentState.AUTHORIZED:
-        checkouts.accept_as_captured(step, approval)
-    if payment.release_began_at:
-        releases.withdraw(step)
-    if overtaken := next((each for each in step.unresolved if each.changes_the_hold), None):
-        step.serve(overtaken)
-        step.supersede(overtaken)
-    # The capture's finish must not answer the request, which may have asked for something else.
-    request, step.request = step.request, None
-    made = captures.made_outside(step, capture.amount)
-    apply(step, made, replace(capture, is_captured_outside=False))
-    step.request = request
-    if overtaken and overtaken.leads_to_capture and overtaken.amount == capture.amount:
-        return step.answer(200 if payment.kind == Payment.Kind.HOLD else 201)
-    detail = f"It has been captured on the acquirer's own site, for {capture.amount}."
-    return step.answer_with_problem(step.problem(problems.InvalidState, detail))
+def take_proven_approval(step: Step, hold: Attempt, approval: Approved) -> Outcome | None:
+    """Record an approval that its capture proves, and leave what follows to the caller. Gives an
+    outcome only if the approval is another payment's, which ends this one."""
+    step.overtake(hold)
+    if not replays.claim(step, hold, approval):
+        return _refuse_replay(step, hold, approval)
+    _record_approval(step, hold, approval)
+    return None
 
 
 def queue_for_reply(step: Step, send: Send, answer: Answer) -> None:
@@ -185,8 +150,10 @@ def _carry_on(step: Step, attempt: Attempt, verdict: Verdict) -> Outcome:
 
 
 def _take_approval(step: Step, attempt: Attempt, approved: Approved) -> Outcome:
-    if approved.is_captured_outside and is_the_sale(step, approved):
-        return take_outside_capture(step, approved)
+    if approved.is_captured_outside:
+        if step.payment.is_open and outside.is_bookable(step.payment, approved):
+            return outside.book_capture(step, approved)
+        outside.report_unbooked(step, approved, approved.provider_ref)
     if not replays.claim(step, attempt, approved):
         return _refuse_replay(step, attempt, approved)
     if not _is_what_was_asked(step.payment, attempt, approved):

@@ -210,7 +210,7 @@ def may_refund(payment: Payment, attempt: Attempt) -> bool:
     if not payment.amount_authorized:
         return attempt.purpose == Purpose.UNDO or attempt.undoes_ref is not None
     if attempt.undoes_ref == payment.provider_ref:
-        return payment.release_reason == Payment.ReleaseReason.REQUESTED
+        return payment.is_cancel_asked
     return attempt.undoes_ref is not None
 
 

@@ -1,6 +1,6 @@
 """The register is done: take the held money, with the tip. Or, for a tab, hold more."""
 
-from acquirers.protocol import Approved, CallType, Declined, NotSent
+from acquirers.protocol import CallType, Declined, NotSent
 from core import problems
 from core.money import MAX_AMOUNT, share
 from merchants.business_days import business_date
@@ -11,6 +11,8 @@ from payments.attempts import Outcome, Purpose, Verdict
 from payments.models import Attempt, Payment, PaymentState
 from payments.steps import Step
 from webhooks.models import EventType
+
+RELEASED = "This hold has been released, or its release has begun."
 
 
 def begin_to_read(step: Step, payment_id: str) -> None:
@@ -88,10 +90,6 @@ def made_outside(step: Step, total: int) -> Attempt:
     return attempts.new(step, Purpose.CAPTURE, amount=total, tip=tip, sends_in_doubt=1)
 
 
-def is_bookable(payment: Payment, outside: Approved) -> bool:
-    return outside.currency in (None, payment.currency) and outside.amount > 0
-
-
 def _is_made_outside(step: Step, total: int) -> bool:
     """A capture of this very total stands, and Till never sent it."""
     made = (each for each in step.attempts if each.type == CallType.CAPTURE and not each.sends)
@@ -161,7 +159,7 @@ def tip_limit(merchant: Merchant, base: int) -> int:
 def _require_live_hold(step: Step) -> None:
     payment = step.payment
     if payment.release_began_at:
-        raise step.problem(problems.InvalidState, "This hold has been released.")
+        raise step.problem(problems.InvalidState, RELEASED)
     if payment.state != PaymentState.AUTHORIZED:
         raise step.problem(problems.InvalidState, f"It is {payment.state}, not authorized.")
     if payment.cancel_asked_at:

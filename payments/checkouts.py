@@ -4,7 +4,7 @@ A checkout is sent once. From then on Till only asks how it stands, or asks to a
 reply can never put a second prompt on the reader. An approval makes it an ordinary hold.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from django.conf import settings
 from django.db import IntegrityError
@@ -24,7 +24,7 @@ from core.money import Money
 from core.problems import Reply
 from core.rows import Read
 from merchants.models import Terminal
-from payments import attempts, brakes, captures, holds, releases, replays, risk
+from payments import attempts, brakes, captures, holds, releases, replays, reversals, risk
 from payments.attempts import Outcome, Purpose, Verdict
 from payments.models import Attempt, KeyedRequest, Payment, PaymentState, RiskDecision
 from payments.models.attempt import ONE_CHECKOUT_PER_READER
@@ -139,24 +139,15 @@ def wait_for_customer(step: Step, pending: Pending) -> Reply:
 def finish(step: Step, verdict: Verdict) -> Outcome:
     if isinstance(verdict, NotSent):
         return _turn_away(step, verdict)
-    _pass_through_pending(step)
-    _record_card(step.payment, verdict.card)
+    record_tap(step, verdict.card)
     if isinstance(verdict, Declined):
         return holds.decline(step, verdict)
     return _accept(step, verdict)
 
 
-def accept_as_captured(step: Step, approval: Approved) -> None:
-    """A person has captured it on the acquirer's own site, so it is a hold whatever Till would have
-    made of its approval. The caller books that capture in the same step."""
-    payment, hold = step.payment, step.hold
+def record_tap(step: Step, card: Card) -> None:
     _pass_through_pending(step)
-    _record_card(payment, approval.card)
-    payment.release_reason = payment.decline_code = None
-    payment.tip_on_reader = tip = max(0, hold.amount - payment.amount)
-    held = replace(approval, provider_ref=str(hold.provider_ref), amount=hold.amount)
-    holds.approve(step, held, tip, move=payment.authorize_as_captured)
-    step.flush()  # PostgreSQL, too, must see this move before the capture.
+    _record_card(step.payment, card)
 
 
 def complete_card(step: Step, approval: Approved) -> None:
@@ -200,6 +191,9 @@ def _record_card(payment: Payment, card: Card) -> None:
 
 def _accept(step: Step, approved: Approved) -> Outcome:
     payment = step.payment
+    if reversals.is_cancelled(step, approved.provider_ref):  # On the acquirer's own site.
+        releases.commit(step, Payment.ReleaseReason.REQUESTED)
+        return releases.finish_authorization(step, step.hold, approved)
     # Of a partial approval, the sale is paid before the tip.
     tip = max(0, min(approved.tip, approved.amount - payment.amount))
     if difference := _difference_from_order(payment, approved, tip):

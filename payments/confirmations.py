@@ -14,7 +14,17 @@ from acquirers.payouts import reports_payouts
 from acquirers.protocol import Approved, CallType
 from core import problems
 from core.money import Money
-from payments import answers, attempts, calls, captures, releases, replays, tracing, unknowns
+from payments import (
+    answers,
+    attempts,
+    calls,
+    captures,
+    outside,
+    releases,
+    replays,
+    tracing,
+    unknowns,
+)
 from payments.attempts import NOTHING_TO_SAY, Outcome, Purpose
 from payments.models import Attempt, Payment, PaymentState
 from payments.steps import Caller, Step
@@ -181,7 +191,7 @@ def _book_outside_capture(step: Step, amount: int | None) -> Outcome:
         amount=amount or payment.amount_as_held or held,
         raw_code=_signature(step),
     )
-    return answers.take_outside_capture(step, capture)
+    return outside.book_capture(step, capture)
 
 
 def _capture_instead(step: Step, cancel: Attempt, *, amount: int | None) -> Outcome:

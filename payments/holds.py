@@ -32,7 +32,8 @@ from webhooks.models import EventType
 ROUTE = Read(Route, "merchant_id = %s", related=("primary", "backup"))
 GIVEN_UP = (
     "Till gave this sale up, because it was not repeated within two minutes. It will not be "
-    "charged. Ring it up again with a new key."
+    "charged, unless someone captures it on the acquirer's own site. Ring it up again with a new "
+    "key."
 )
 
 
@@ -203,7 +204,7 @@ def require_not_released(step: Step) -> None:
     if step.payment.release_reason == Payment.ReleaseReason.ABANDONED:
         raise step.problem(problems.InvalidState, GIVEN_UP)
     if step.payment.release_began_at:
-        raise step.problem(problems.InvalidState, "This hold has been released.")
+        raise step.problem(problems.InvalidState, captures.RELEASED)
 
 
 def require_currency(merchant: Merchant, currency: str) -> None:

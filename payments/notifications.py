@@ -18,20 +18,19 @@ from payments import (
     answers,
     attempts,
     calls,
-    captures,
     checkouts,
+    outside,
     recovery,
     references,
-    releases,
     remakes,
     reversals,
 )
 from payments.attempts import NOTHING_TO_SAY, Outcome, Purpose
-from payments.models import Attempt, Payment, PaymentState, RefundState
+from payments.models import Attempt, PaymentState, RefundState
 from payments.models.attempt import SUPERSEDED
 from payments.steps import WEBHOOK, Caller, Step
 from webhooks.models import EventType
-from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
+from worklist.exceptions import Finding, raise_exceptions
 from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
 
@@ -82,7 +81,8 @@ def end_call(acquirer: Acquirer, event: CallEnded, *, now: datetime) -> Attempt 
         return None
     if remakes.outlasts_failure(attempt, event.provider_ref):
         if attempt.type == CallType.CAPTURE:
-            _keep_as_captured_outside(attempt, now)
+            _drive(attempt, outside.keep_sale, now)
+            outside.withdraw_report(attempt, by=WEBHOOK, now=now)
         return None
     if event.leaves_hold:
         _drive(attempt, reversals.free_failed_capture, now)
@@ -98,18 +98,16 @@ def _hear_outside_call(acquirer: Acquirer, event: CallEnded, now: datetime) -> A
         return None
     if event.type not in END_THE_HOLD:
         return None
-    hold = _find_hold(acquirer, event)
-    if event.type == CallType.CANCEL:
-        if hold:
-            _drive(hold, lambda step, _: _release_as_cancelled(step, approval), now)
-        return None
-    if hold is None:
+    is_capture, reference = event.type == CallType.CAPTURE, event.hold_ref
+    if (hold := _find_hold(acquirer, event)) is None:
         if _checkouts(acquirer).filter(processed_at=None, provider_ref=None).exists():
-            raise TryLater("The capture may be of a checkout whose approval has not come yet.")
-        _report_unknown_approval(acquirer, event.key, event.hold_ref or approval.provider_ref, now)
+            raise TryLater(f"The {event.type} may be of a checkout whose approval has not come.")
+        if is_capture:
+            _report_unknown_approval(acquirer, event.key, reference or approval.provider_ref, now)
         return None
-    _drive(hold, lambda step, each: _book_outside_capture(step, each, event), now)
-    if not captures.is_bookable(hold.payment, approval):
+    hear = outside.hear_capture if is_capture else outside.hear_cancel
+    _drive(hold, lambda step, each: hear(step, each, approval, reference), now)
+    if not (is_capture and outside.is_bookable(hold.payment, approval)):
         return None
     made = hold.payment.attempts.filter(type=CallType.CAPTURE, status=Attempt.Status.SUCCESS)
     return made.filter(payment__written_off_at__isnull=False).first()
@@ -136,66 +134,6 @@ def _note_reference(step: Step, checkout: Attempt, approval: Approved) -> Outcom
         checkout.provider_ref = approval.provider_ref
         step.write(checkout)
     return NOTHING_TO_SAY
-
-
-def _release_as_cancelled(step: Step, approval: Approved) -> Outcome:
-    """Someone has cancelled the hold on the acquirer's own site, so no call on it can succeed."""
-    if step.payment.state != PaymentState.AUTHORIZED:
-        return NOTHING_TO_SAY  # If Till has sent a capture, that fails by a webhook of its own.
-    for attempt in step.unresolved:
-        if attempt.changes_the_hold:
-            step.supersede(attempt)
-    releases.commit(step, Payment.ReleaseReason.REQUESTED)
-    return answers.apply(step, reversals.cancel_of_hold(step), approval)
-
-
-def _book_outside_capture(step: Step, hold: Attempt, event: CallEnded) -> Outcome:
-    """Someone has captured the hold on the acquirer's own site. That is the sale, or else it goes
-    before a person. A cancel that the store has asked for goes on, and refunds it."""
-    payment, capture = step.payment, event.answer
-    assert isinstance(capture, Approved)
-    if any(each.provider_ref == capture.provider_ref for each in step.attempts):
-        return NOTHING_TO_SAY
-    is_approved = hold.status == Attempt.Status.SUCCESS and hold.provider_ref == event.hold_ref
-    if (is_approved or not hold.processed_at) and answers.is_the_sale(step, capture):
-        return answers.take_outside_capture(step, capture, hold_ref=event.hold_ref)
-    if is_approved and payment.captured_at and captures.is_bookable(payment, capture):
-        if payment.written_off_at:
-            return NOTHING_TO_SAY  # `settlement` records it, as it puts the sale back.
-        remakes.record(step, capture, is_outside=True)
-    detail = (
-        f"{Money(capture.amount, capture.currency or payment.currency)} of {event.hold_ref} was "
-        f"captured outside Till, as {capture.provider_ref}. Till has not booked it, since it had "
-        "itself captured or released the hold, or holds another currency. A release may have "
-        "refunded it."
-    )
-    _tell_people(step, ExceptionKind.STRAY_APPROVAL, capture.provider_ref, detail)
-    return NOTHING_TO_SAY
-
-
-def _keep_as_captured_outside(failed: Attempt, now: datetime) -> None:
-    """Till's capture has failed, but the acquirer has made another. The customer has paid, so the
-    sale stays, and its payout brings any difference before a person."""
-    outside = remakes.of(failed.payment)[-1]
-    paid, booked = Money(outside.amount, failed.currency), Money(failed.amount, failed.currency)
-
-    def tell(step: Step, capture: Attempt) -> Outcome:
-        detail = (
-            f"The customer has paid {paid}, which was captured outside Till as "
-            f"{outside.provider_ref}, and not the {booked} that Till has booked. Do not refund "
-            "it. When its payout raises an amount_mismatch, accept the bank's amount."
-        )
-        _tell_people(step, ExceptionKind.STRAY_APPROVAL, capture.id, detail)
-        return NOTHING_TO_SAY
-
-    if paid != booked:
-        _drive(failed, tell, now)
-    resolve_exceptions(
-        Decision(by=WEBHOOK, reason="That capture stands as the sale.", now=now),
-        kind=ExceptionKind.STRAY_APPROVAL,
-        subject_id=failed.payment_id,
-        occasion=outside.provider_ref,
-    )
 
 
 def _find_remade(acquirer: Acquirer, event: CallEnded, named: Attempt | None) -> Attempt | None:
@@ -292,7 +230,7 @@ def _take_last_word(step: Step, attempt: Attempt, answer: Approved | Declined) -
                 f"Till took the {attempt.type} of {Money(attempt.amount, step.payment.currency)} "
                 f"for failed, but {attempt.acquirer_id} has made it as {answer.provider_ref}."
             )
-            _tell_people(step, ExceptionKind.STRAY_APPROVAL, attempt.id, detail)
+            step.tell_people(ExceptionKind.STRAY_APPROVAL, attempt.id, detail)
         case Declined() if has_succeeded and attempt.type == CallType.CANCEL:
             return _cancel_again(step, attempt, answer)
     return NOTHING_TO_SAY
@@ -320,24 +258,12 @@ def _cancel_again(step: Step, cancel: Attempt, declined: Declined) -> Outcome:
         f"{cancel.acquirer_id} acknowledged the cancel of {reference}, and then failed it "
         f"({declined.raw_code}). See on its site that the customer is not charged."
     )
-    _tell_people(step, ExceptionKind.CANCEL_FAILED, cancel.id, detail)
+    step.tell_people(ExceptionKind.CANCEL_FAILED, cancel.id, detail)
     is_first_failure = not any(each.undoes_ref == reference for each in step.attempts)
     if cancel.purpose != Purpose.UNDO or reference is None or not is_first_failure:
         return NOTHING_TO_SAY
     step.announce(EventType.CANCEL_FAILED)
     return reversals.cancel_approval(step, step.hold, reference=reference, amount=cancel.amount)
-
-
-def _tell_people(step: Step, kind: ExceptionKind, occasion: str, detail: str) -> None:
-    finding = Finding(
-        kind=kind,
-        merchant_id=step.merchant.id,
-        subject_id=step.payment.id,
-        occasion=occasion,
-        detail=detail,
-        severity=WorkException.Severity.HIGH,
-    )
-    raise_exceptions([finding], now=step.now)
 
 
 def _report_unknown_approval(

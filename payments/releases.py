@@ -53,10 +53,10 @@ def begin(step: Step, payment_id: str) -> Outcome:
         raise _too_late(step)
     if payment.state == PaymentState.PENDING and not step.hold.processed_at:
         step.overtake(step.hold)  # At most, Till is asking how the checkout stands.
+    payment.cancel_asked_at = payment.cancel_asked_at or step.now
+    step.write(payment)
     if _is_being_raised(step):
-        payment.cancel_asked_at = payment.cancel_asked_at or step.now
         step.remember_request()
-        step.write(payment)
         return step.problem(problems.RequestInProgress, BEHIND_A_RAISE).reply()
     commit(step, Reason.REQUESTED)
     return proceed(step)
@@ -68,7 +68,7 @@ def _is_being_raised(step: Step) -> bool:
 
 
 def commit(step: Step, reason: Reason) -> None:
-    """From here on, the payment is never authorized or captured, and never fails over."""
+    """From here on, Till never authorizes or captures the payment, and never fails it over."""
     payment = step.payment
     if payment.release_began_at:
         return
@@ -101,7 +101,12 @@ def proceed(step: Step) -> Outcome:
         # A cancel could overtake the authorization. So abort a checkout, or repeat any other
         # authorization, and then cancel whatever turns out to be approved.
         return attempts.send(step, hold)
-    return attempts.send(step, reversals.cancel_of_hold(step))
+    cancel = reversals.cancel_of_hold(step)
+    if reversals.is_cancelled(step, hold.provider_ref):  # On the acquirer's own site.
+        cancel.resolve(Attempt.Status.SUCCESS, now=step.now)
+        step.write(cancel)
+        return close(step)
+    return attempts.send(step, cancel)
 
 
 def _can_cancel_by_key(step: Step, hold: Attempt) -> bool:

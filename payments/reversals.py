@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from acquirers.protocol import CallType
+from acquirers.protocol import Approved, CallType
 from payments import attempts, replays
 from payments.attempts import NOTHING_TO_SAY, Outcome, Purpose
 from payments.models import Attempt
@@ -43,6 +43,27 @@ def cancel_approval(step: Step, hold: Attempt, *, reference: str, amount: int) -
         undoes_ref=reference,
     )
     return attempts.send(step, cancel)
+
+
+def record_cancelled(step: Step, hold: Attempt, cancel: Approved, *, reference: str) -> None:
+    """The acquirer has cancelled this approval without a call of Till's, so it needs none."""
+    if is_cancelled(step, reference):
+        return
+    record = attempts.new(
+        step,
+        Purpose.PRECAUTION,
+        amount=hold.amount,
+        acquirer=hold.acquirer,
+        undoes=hold,
+        undoes_ref=reference,
+        provider_ref=cancel.provider_ref,
+    )
+    record.resolve(Attempt.Status.SUCCESS, now=step.now)
+
+
+def is_cancelled(step: Step, reference: str | None) -> bool:
+    made = (each for each in step.attempts if each.status == Attempt.Status.SUCCESS)
+    return reference is not None and any(each.undoes_ref == reference for each in made)
 
 
 def free_failed_capture(step: Step, capture: Attempt) -> Outcome:

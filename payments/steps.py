@@ -23,6 +23,9 @@ from payments.models import Attempt, KeyedRequest, Move, Payment, PaymentState
 from payments.models.attempt import SUPERSEDED
 from webhooks.models import EventType
 from webhooks.outbox import event_row
+from worklist.exceptions import Finding, raise_exceptions
+from worklist.kinds import ExceptionKind
+from worklist.models import WorkException
 
 RECOVERY, WEBHOOK = "recovery", "webhook"
 NOTHING_SENT = "The bank is down or busy, and this call did not reach it. Try the same key again."
@@ -214,6 +217,17 @@ class Step:
         self.payment.last_sequence += 1
         news = events.news(event_type, self.payment, **extra)
         self.write(self.payment, event_row(news, now=self.now))
+
+    def tell_people(self, kind: ExceptionKind, occasion: str, detail: str) -> None:
+        finding = Finding(
+            kind=kind,
+            merchant_id=self.merchant.id,
+            subject_id=self.payment.id,
+            occasion=occasion,
+            detail=detail,
+            severity=WorkException.Severity.HIGH,
+        )
+        raise_exceptions([finding], now=self.now)
 
     def answer(self, status: int, document: Any = None) -> Reply:
         """Give the request its final answer: this document, or else the payment."""

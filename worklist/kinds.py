@@ -7,7 +7,8 @@ class ExceptionKind(StrEnum):
     # A call to an acquirer, or its webhook.
     UNKNOWN_OUTCOME = auto()
     STRAY_APPROVAL = auto()
-    """The acquirer has approved an unknown checkout, or a call that Till took for failed."""
+    """The acquirer has approved an unknown checkout or a call that Till took for failed, or a
+    change on its own site may contradict what a register was told."""
     REPLAYED_APPROVAL = auto()
     """The acquirer has answered a call with an approval that belongs to another payment."""
     EVENT_UNHANDLED = auto()

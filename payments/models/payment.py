@@ -131,7 +131,7 @@ class Payment(FSMModelMixin, models.Model):
     recover_at = models.DateTimeField(null=True, help_text="When recovery next looks at it.")
     needs_review = models.BooleanField(default=False)
     cancel_asked_at = models.DateTimeField(
-        null=True, help_text="A cancel had to wait for a raise. Recovery makes it afterwards."
+        null=True, help_text="If the cancel has to wait for a raise, recovery makes it afterwards."
     )
     release_began_at = models.DateTimeField(null=True)
     release_reason = models.CharField(choices=ReleaseReason, null=True)
@@ -268,13 +268,19 @@ class Payment(FSMModelMixin, models.Model):
         """The bank may be holding money for it."""
         return self.state in (*UNDECIDED, S.AUTHORIZED)
 
+    @property
+    def is_cancel_asked(self) -> bool:
+        """Even if the cancel still waits, or a release had begun for another reason."""
+        is_requested = self.release_reason == self.ReleaseReason.REQUESTED
+        return is_requested or self.cancel_asked_at is not None
+
     @transition(state, S.CREATED, S.PENDING)
     def wait_for_customer(self) -> None: ...
 
     @transition(state, UNDECIDED, S.AUTHORIZED, conditions=[_is_not_released])
     def authorize(self) -> None: ...
 
-    @transition(state, S.PENDING, S.AUTHORIZED)
+    @transition(state, UNDECIDED, S.AUTHORIZED)
     def authorize_as_captured(self) -> None:
         """On its way to `captured`. A capture on the acquirer's own site overtakes a release."""
 

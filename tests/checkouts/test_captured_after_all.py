@@ -55,7 +55,8 @@ def test_an_outside_capture_takes_the_place_of_tills_unanswered_one(
     pay_out(adyen)
 
     sale = adyen.read(held)
-    assert (sale["state"], sale["amount_captured"], kinds()) == ("settled", amount, [])
+    assert (sale["state"], sale["amount_captured"]) == ("settled", amount)
+    assert kinds() == ["stray_approval"]
     assert adyen.capture(held, key="c").status_code == status
 
 

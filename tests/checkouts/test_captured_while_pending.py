@@ -31,10 +31,12 @@ def tap_unheard(adyen):
     return item["NotificationRequestItem"]["pspReference"], [issuers], webhooks
 
 
-def assert_sold(shop, payment, amount):
+def assert_sold(shop, payment, amount, *, is_shown=False):
+    """`is_shown` means that the sale also goes before a person."""
     pay_out(shop)
     sale = shop.read(payment)
-    assert (sale["state"], sale["amount_captured"], kinds()) == ("settled", amount, [])
+    assert (sale["state"], sale["amount_captured"]) == ("settled", amount)
+    assert kinds() == ["stray_approval"] * is_shown
     assert shop.banks.books() == {"captured": amount, "filed_sales": amount}
     assert events() == [
         f"payment.{each}" for each in ("pending", "authorized", "captured", "settled")
@@ -75,7 +77,7 @@ def test_a_capture_while_the_reader_is_off_is_not_refunded_when_it_returns(
     banks.change_reader(adyen.store.id, is_offline=False)
     recover(minutes=6)
 
-    assert_sold(adyen, payment, 5000)
+    assert_sold(adyen, payment, 5000, is_shown=True)
 
 
 def test_a_checkout_whose_first_answer_was_lost_is_not_rung_up_again_once_captured(
@@ -87,7 +89,7 @@ def test_a_checkout_whose_first_answer_was_lost_is_not_rung_up_again_once_captur
 
     adyen.hear()
 
-    assert_sold(adyen, ok(ring_up(adyen, key="k"), 202), 5000)
+    assert_sold(adyen, ok(ring_up(adyen, key="k"), 202), 5000, is_shown=True)
 
 
 def test_a_capture_of_a_checkout_that_the_register_has_cancelled_is_given_back(
@@ -142,30 +144,29 @@ def test_a_capture_of_another_amount_in_stripes_dashboard_is_the_sale(
     assert_sold(stripe, payment, amount)
 
 
-def test_a_cancel_that_comes_after_the_time_out_and_finds_the_capture_is_refused(
-    stripe, banks, wire, recover
+@pytest.mark.parametrize("waits", [0, 3], ids=["in time", "after the time-out"])
+def test_a_cancel_that_finds_a_capture_in_stripes_dashboard_is_refused(
+    stripe, banks, wire, recover, waits
 ):
     payment = ok(ring_up(stripe), 202)
     banks.tap(stripe.store.id)
     capture_at_stripe(banks, 5000)
     wire.script(*["refused"] * 20)
-    for _ in range(3):
+    for _ in range(waits):
         recover(minutes=5)
     wire.script()
 
     assert problem(stripe.cancel(payment)) == (409, "invalid_state")
-    assert_sold(stripe, payment, 5000)
+    assert_sold(stripe, payment, 5000, is_shown=True)
 
 
-@pytest.mark.parametrize("stuck", ["cancel", "checkout"])
 def test_staff_can_book_it_even_after_the_accounts_first_payout_has_carried_it(
-    stripe, banks, wire, recover, clock, stuck
+    stripe, banks, wire, recover, clock
 ):
     payment = ok(ring_up(stripe), 202)
     banks.tap(stripe.store.id)
     capture_at_stripe(banks, 4000)
-    if stuck == "checkout":
-        wire.script(*["refused"] * 99)
+    wire.script(*["refused"] * 99)
     assert stripe.cancel(payment).status_code == 504
     recover(minutes=61)
     pay_out(stripe)
@@ -175,4 +176,4 @@ def test_staff_can_book_it_even_after_the_accounts_first_payout_has_carried_it(
     confirmations.confirm_capture(Payment.objects.get(), amount=4000, actor="ana", now=clock.now())
     recover(minutes=1)
 
-    assert_sold(stripe, payment, 4000)
+    assert_sold(stripe, payment, 4000, is_shown=True)

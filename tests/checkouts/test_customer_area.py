@@ -7,7 +7,7 @@ from core.problems import Refusal
 from payments import confirmations
 from payments.models import Payment
 from tests.checkouts import test_expiry
-from tests.checkouts.test_captured_after_all import pay_out
+from tests.checkouts.test_captured_after_all import kinds, pay_out
 from tests.checkouts.test_expiry import capture_at_adyen, capture_at_stripe
 from tests.support.books import balances, events, open_exceptions
 from tests.support.reader import problem
@@ -16,8 +16,8 @@ adyen, stripe = test_expiry.adyen, test_expiry.stripe
 no_webhook_comes_in_time = test_expiry.no_webhook_comes_in_time
 
 
-def cancel_at_adyen(banks):
-    hold = Payment.objects.get().provider_ref
+def cancel_at_adyen(banks, hold=None):
+    hold = hold or Payment.objects.get().provider_ref
     reply = urllib3.request(
         "POST",
         f"{banks.sandbox_url}/adyen/checkout/v72/payments/{hold}/cancels",
@@ -38,9 +38,11 @@ def test_a_cancel_in_adyens_customer_area_releases_the_hold(adyen, banks):
     assert (balances(), banks.books(), open_exceptions()) == ({}, {}, [])
 
 
-@pytest.mark.parametrize(("call", "status"), [("capture", 409), ("cancel", 200)])
+@pytest.mark.parametrize(
+    ("call", "status", "left"), [("capture", 409, ["stray_approval"]), ("cancel", 200, [])]
+)
 def test_a_cancel_in_the_customer_area_ends_tills_unanswered_call(
-    adyen, banks, wire, recover, call, status
+    adyen, banks, wire, recover, call, status, left
 ):
     held = adyen.paid(5000)
     cancel_at_adyen(banks)
@@ -51,7 +53,7 @@ def test_a_cancel_in_the_customer_area_ends_tills_unanswered_call(
     recover(minutes=61)
 
     assert getattr(adyen, call)(held, key="k").status_code == status
-    assert (adyen.read(held)["state"], balances(), open_exceptions()) == ("cancelled", {}, [])
+    assert (adyen.read(held)["state"], balances(), kinds()) == ("cancelled", {}, left)
 
 
 @pytest.mark.parametrize("luck", ["refused", "reply lost"])
@@ -69,7 +71,7 @@ def test_a_capture_in_the_customer_area_stops_an_expiry_that_has_not_ended(
 
     sale = adyen.read(held)
     assert (sale["state"], sale["amount_captured"]) == ("settled", 4000)
-    assert (banks.books()["captured"], open_exceptions()) == (4000, [])
+    assert (banks.books()["captured"], kinds()) == (4000, ["stray_approval"])
 
 
 def test_a_cancel_that_the_register_asked_for_still_gives_such_a_capture_back(

@@ -130,7 +130,8 @@ def test_staff_can_book_a_capture_in_stripes_dashboard(
     recover(minutes=1)
 
     assert stripe.read(held)["amount_captured"] == amount
-    assert (banks.books(), open_exceptions()) == ({"captured": amount}, [])
+    assert banks.books() == {"captured": amount}
+    assert open_exceptions() == [("stray_approval", held["payment_id"])]
 
 
 @pytest.mark.parametrize("is_register_back", [True, False])
@@ -153,7 +154,8 @@ def test_a_capture_in_stripes_dashboard_ahead_of_tills_is_booked_at_stripes_amou
 
     assert told == [(409, "invalid_state")] * 2
     assert stripe.read(held)["amount_captured"] == 5000
-    assert (banks.books(), open_exceptions()) == ({"captured": 5000}, [])
+    assert banks.books() == {"captured": 5000}
+    assert open_exceptions() == [("stray_approval", held["payment_id"])]
 
 
 @pytest.mark.parametrize("mode", ["manual", "automatic"])
