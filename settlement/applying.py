@@ -19,6 +19,7 @@ from settlement import (
     matching,
     payees,
     receiving,
+    reserves,
     returned_payouts,
     self_settling,
 )
@@ -110,6 +111,7 @@ def _close_some(result: ResultFile, now: datetime) -> bool:
         if result.payout is not None and (within := settles_within(result.acquirer)):
             clearing.raise_overdue(result, within, now=now)
             payees.raise_if_mixed(result, now=now)
+            reserves.raise_if_crossed(result, now=now)
         this.update(due_at=None, failures=0, last_error="")
         return False
 

@@ -1,30 +1,35 @@
 """Which of the direct stores on one account bear a reserve that their acquirer holds or releases.
 
 A row first undoes what earlier payouts have left standing, and for no store more than that. Any
-rest falls on the payout's sales. A failed payout is held as a reserve too, but is counted apart.
-This module only reads.
+rest falls on the payout's sales. A failed payout is held as a reserve too, but is counted apart:
+only a row that names it brings it back.
 """
 
 from collections import Counter
 from collections.abc import Mapping
+from datetime import datetime
 
 from django.db.models import Q, QuerySet
 
 from acquirers.payouts import FAILED
+from core.money import Money
 from ledger.models import Account, Entry
 from merchants.models import Merchant
 from settlement import payees
-from settlement.models import Adjustment
+from settlement.models import Adjustment, ResultFile
+from worklist.exceptions import Finding, raise_exceptions
+from worklist.kinds import ExceptionKind
+from worklist.models import WorkException
 
 Shares = Mapping[Merchant, int]
+
+OF_A_FAILURE = Q(reference__endswith=FAILED)
 
 
 def shares_of(row: Adjustment, sales: Shares) -> Shares:
     """They add up to the row's amount, so a release is positive."""
     report = row.result
-    rows = Adjustment.objects.filter(
-        result__acquirer=report.acquirer, currency=row.currency, kind=Adjustment.Kind.RESERVE
-    )
+    rows = _rows(report)
     if not row.reference.endswith(FAILED):
         return _share_out(row.amount, _standing(row, rows), sales)
     if row.reference == report.file_id:  # It takes back what each store had in the payout.
@@ -34,32 +39,47 @@ def shares_of(row: Adjustment, sales: Shares) -> Shares:
     taken = Counter(_held_by(rows.filter(result__file_id=row.reference)))
     if taken.total() == row.amount:  # It brings that payout back, negative shares and all.
         return taken
-    return _share_out(row.amount, [+taken if row.amount > 0 else -taken], sales)
+    return _share_out(row.amount, +taken if row.amount > 0 else -taken, sales)
 
 
-def _standing(row: Adjustment, rows: QuerySet[Adjustment]) -> list[Counter[Merchant]]:
-    """What the row may undo, in that order. A hold pays back advances. A release gives back holds,
-    and then failed payouts that no row has named."""
-    is_of_a_failure, is_beside_it = Q(reference__endswith=FAILED), Q(result=row.result)
+def _standing(row: Adjustment, rows: QuerySet[Adjustment]) -> Counter[Merchant]:
+    """What the row may undo. A hold pays back advances, and a release gives back holds."""
     is_opposite = Q(amount__lt=0) if row.amount > 0 else Q(amount__gt=0)
-    held = Counter(_held_by(rows.exclude(is_of_a_failure).exclude(is_beside_it & is_opposite)))
-    failures = rows.filter(is_of_a_failure)
-    coming_back = failures.filter(is_beside_it).values("reference")
-    failed = +Counter(_held_by(failures.exclude(reference__in=coming_back)))
-    # What was released beyond a store's holds was its failed payout, and so no advance.
-    given_back = -held & failed
-    held.update(given_back)
-    return [+held, failed - given_back] if row.amount > 0 else [-held]
+    held = Counter(_held_by(rows.exclude(OF_A_FAILURE).exclude(is_opposite, result=row.result)))
+    return +held if row.amount > 0 else -held
 
 
-def _share_out(amount: int, standing: list[Counter[Merchant]], sales: Shares) -> Shares:
-    shares, rest = Counter[Merchant](), abs(amount)
-    for limits in standing:
-        undone = min(rest, limits.total())
-        shares.update(payees.split(undone, limits))
-        rest -= undone
-    shares.update(payees.split(rest, sales))
+def _share_out(amount: int, limits: Counter[Merchant], sales: Shares) -> Shares:
+    undone = min(abs(amount), limits.total())
+    shares = Counter(payees.split(undone, limits))
+    shares.update(payees.split(abs(amount) - undone, sales))
     return {store: each if amount > 0 else -each for store, each in shares.items() if each}
+
+
+def raise_if_crossed(report: ResultFile, *, now: datetime) -> None:
+    """Once the acquirer's holds and releases cancel out, so must each store's."""
+    rows = _rows(report).exclude(OF_A_FAILURE)
+    held = _held_by(rows) if rows.filter(result=report).exists() else {}
+    if any(held.values()) and not sum(held.values()):
+        amounts = (f"{it} {Money(each, it.currency)}" for it, each in held.items() if each)
+        finding = Finding(
+            kind=ExceptionKind.RESERVES_CROSSED,
+            severity=WorkException.Severity.HIGH,
+            subject_id=report.id,
+            detail=(
+                f"After {report.name}, {report.acquirer} holds no reserve, yet its stores have "
+                f"these: {', '.join(amounts)}. One with a negative reserve has been paid the "
+                "others' money. Later holds and releases undo that first. Tell the stores."
+            ),
+        )
+        raise_exceptions([finding], now=now)
+
+
+def _rows(report: ResultFile) -> QuerySet[Adjustment]:
+    """All the reserve's rows at its acquirer, in its currency."""
+    return Adjustment.objects.filter(
+        result__acquirer=report.acquirer, currency=report.currency, kind=Adjustment.Kind.RESERVE
+    )
 
 
 def _held_by(rows: QuerySet[Adjustment]) -> dict[Merchant, int]:

@@ -49,6 +49,8 @@ class ExceptionKind(StrEnum):
     """Payouts have not carried a payment's chargebacks or late failures as the books have them."""
     MIXED_FUNDING = auto()
     """One payout holds the money of stores with direct funding and with platform funding."""
+    RESERVES_CROSSED = auto()
+    """An acquirer holds no reserve, yet the direct stores that share its account have some."""
 
     # Disputes.
     UNKNOWN_DISPUTE = auto()
@@ -64,6 +66,10 @@ class ExceptionKind(StrEnum):
     DEPOSIT_UNEXPECTED = auto()
     STATEMENT_MISSING = auto()
     """An account's balance does not run on from one statement to the next."""
+    STATEMENT_MISMATCH = auto()
+    """The stored entries do not make up the difference between two of the bank's balances."""
+    STATEMENT_CORRECTED = auto()
+    """The bank has replaced or deleted a day, and no longer shows an entry that Till has."""
     PAYOUT_NOTICE = auto()
     PAYOUT_RETURNED = auto()
     RETURNS_REFUSED = auto()

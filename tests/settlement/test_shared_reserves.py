@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.support.books import balances
+from settlement import reserves
+from tests.support.books import balances, open_exceptions
 from tests.support.factories import StoreFactory
 from tests.support.payouts import row
 from tests.support.reader import Reader
@@ -40,3 +41,16 @@ def test_a_row_undoes_only_what_earlier_payouts_left_standing(payer, night, payo
 
     books = [balances(merchant=each.store) for each in readers.values()]
     assert [-each.get("merchant_reserve", 0) for each in books] == held
+    assert "reserves_crossed" not in dict(open_exceptions())
+
+
+def test_a_store_that_is_left_with_anothers_reserve_is_raised(payer, night, monkeypatch):
+    monkeypatch.setattr(reserves, "shares_of", lambda it, sales: dict.fromkeys(sales, it.amount))
+
+    for amount in (400, -400):
+        sold = Reader(StoreFactory(funding="direct")).sold(5000)
+        payer.pay(row("sale", sold, 5000), row("reserve", f"row{amount}", amount))
+        night.funds()
+        night.clock.advance(days=1)
+
+    assert [kind for kind, _ in open_exceptions()] == ["reserves_crossed"]

@@ -3,7 +3,7 @@
 import pytest
 
 from funding.models import Deposit, StatementAccount
-from tests.support.books import failed_checks
+from tests.support.books import balances, failed_checks, open_exceptions
 from tests.support.factories import StoreFactory
 from tests.support.reader import Reader, ok
 from tests.support.statements import mt940, take
@@ -33,3 +33,43 @@ def test_a_failed_payout_takes_back_and_returns_each_stores_own_share(
     pay_out()
     take(mt940(clock.now().day, (2 * 941 - refunded, "STRIPE")))
     assert (received(), failed_checks()) == ([941, 941 - refunded], set())
+
+
+@pytest.mark.parametrize("fails_before", ["the advance is read", "its repayment is read"])
+def test_an_advance_is_repaid_by_its_store_while_a_failed_payout_is_on_its_way_back(
+    fake, night, clock, fails_before
+):
+    def catch_up():
+        clock.advance(hours=1)
+        night.work(3)
+        night.funds()
+        clock.advance(days=1)
+
+    def sell(store):
+        Reader(store).sold(1000, fake.good_token())
+        clock.advance(hours=1)
+
+    stores = [StoreFactory(funding="direct", with_route__primary_id="stripe") for _ in range(2)]
+    sell(stores[0])
+    first = fake.pay_out()
+    catch_up()
+    fake.move("advance", 400)
+    sell(stores[0])
+    fake.draw(941 + 400)
+    if fails_before == "its repayment is read":
+        catch_up()
+    clock.advance(hours=1)
+    fake.move("advance_funding", -400)
+    sell(stores[1])
+    fake.pay_out()
+    fake.fail_payout(first)
+    catch_up()
+    fake.pay_out()
+    catch_up()
+    clock.advance(days=3)
+    catch_up()
+
+    paid = [sum(each.amount for each in Deposit.objects.filter(merchant=it)) for it in stores]
+    held = [balances(merchant=it).get("merchant_reserve", 0) for it in stores]
+    assert (paid, held, failed_checks()) == ([2 * 941, 941], [0, 0], set())
+    assert [kind for kind, _ in open_exceptions()] == ["payout_returned"]
