@@ -1,6 +1,5 @@
 """Takes a bank statement in. An entry that any earlier statement has shown is not taken again."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import date, datetime
@@ -11,11 +10,10 @@ from django.db.models import Q
 
 from core.cards import without_card_numbers
 from core.dates import YEARS
-from core.encryption import digest
 from core.money import Money
-from core.problems import Refusal, to_json
-from core.storage import fetched, sha256, store_once
-from funding import gathering, pages, reconciling, statements
+from core.problems import Refusal
+from core.storage import sha256, store_once
+from funding import entries, gathering, pages, reconciling, replaced_days, statements, twins
 from funding.models import BankEntry, StatementAccount, StatementFile, StatementPage
 from funding.models.bank import account_digest
 from funding.records import lock_funding
@@ -54,10 +52,12 @@ def import_statement(name: str, file: IO[bytes], *, despite_faults: bool, now: d
     with transaction.atomic(durable=True):
         lock_funding()
         new = []
-        for account in {owner for _, owner in live}:
-            own = [each for each, owner in live if owner == account]
-            new += _take_in(own, account, kept)
-            pages.raise_gaps(account, now=now)
+        for account in {owner for each, owner in owners if owner and _counts(each)}:
+            own = [each for each, owner in owners if owner == account]
+            taken = _take_in([each for each in own if each.is_live], account, kept)
+            pages.raise_breaks(account, now=now)
+            replaced_days.raise_removed(account, kept, own, taken, now=now)
+            new += taken
     gathering.gather(now=now)
     for account in {owner for _, owner in live}:
         reconciling.reconcile(account, now=now)
@@ -73,6 +73,10 @@ def import_statement(name: str, file: IO[bytes], *, despite_faults: bool, now: d
     return said
 
 
+def _counts(statement: Statement) -> bool:
+    return statement.is_live or statement.replaces_day
+
+
 def _keep(name: str, file: IO[bytes], reading: statements.Reading, now: datetime) -> StatementFile:
     path = f"bank.statements/{sha256(file)}"
     details = {
@@ -80,6 +84,7 @@ def _keep(name: str, file: IO[bytes], reading: statements.Reading, now: datetime
         "sha256": store_once(path, file),
         "format": reading.format,
         "faults": "\n".join(reading.faults),
+        "replaced_days": sorted(replaced_days.days_of(reading.statements)),
         "received_at": now,
     }
     return StatementFile.objects.get_or_create(path=path, defaults=details)[0]
@@ -103,8 +108,9 @@ def _take_in(
     joined = (pages.around(account, day, set(balances)) for day, balances in days.items())
     files = {each.file for before, after in joined if before and after for each in before + after}
     for other in sorted(files, key=lambda each: each.id):
-        new += _store_entries(_read_again(other, account), account, other)
-    return new
+        live = [each for each in entries.read_again(other, account) if each.is_live]
+        new += _store_entries(live, account, other)
+    return new + twins.take_in(account)
 
 
 def _balances_by_day(own: list[Statement]) -> dict[date, list[pages.Balances]]:
@@ -113,13 +119,6 @@ def _balances_by_day(own: list[Statement]) -> dict[date, list[pages.Balances]]:
         if statement.through and (balances := statement.balances):
             days[statement.through].append(balances)
     return days
-
-
-def _read_again(file: StatementFile, account: StatementAccount) -> list[Statement]:
-    with fetched(file.path) as copy:
-        live = (each for each in statements.read(copy).statements if each.is_live)
-    its = (account.digest, account.currency)
-    return [each for each in live if (account_digest(each.account), each.currency) == its]
 
 
 def _store_entries(
@@ -140,8 +139,8 @@ def _on_other_pages(account: StatementAccount, day: date, own: set[pages.Balance
     is_on_them = Q(file__pages=None, page_closing__in=openings)
     for page in before + after:
         is_on_them |= Q(file=page.file_id, page_closing=page.closing)
-    entries = account.bankentry_set.filter(is_on_them, booked_on=day)
-    return list(entries.values_list("identity", flat=True))
+    stored = account.bankentry_set.filter(is_on_them, booked_on=day)
+    return list(stored.values_list("identity", flat=True))
 
 
 def _new_entries(
@@ -153,33 +152,19 @@ def _new_entries(
 ) -> Iterator[BankEntry]:
     """An entry is known by the bank's reference or, with none, by its text. Twins within one file,
     or on one day's pages, are numbered, so both count, and neither counts again."""
-    entries = {}
+    shown = {}
     _, closing = statement.balances or (None, None)
     for booking in statement.entries:
-        has_reference = not re.fullmatch("0*|NONREF|NOTPROVIDED", booking.bank_reference.upper())
-        mark = booking.bank_reference if has_reference else ["".join(booking.text.split())]
-        likeness = to_json(
-            [account.pk, str(booking.booked_on), booking.currency, booking.amount, mark]
-        )
+        likeness = entries.likeness(account, booking)
         seen[likeness] += 1
-        identity = digest(f"{likeness} {seen[likeness]}")
-        while not has_reference and identity in on_other_pages:
+        identity = entries.identity(likeness, seen[likeness])
+        while not entries.has_reference(booking) and identity in on_other_pages:
             seen[likeness] += 1
-            identity = digest(f"{likeness} {seen[likeness]}")
-        entries[identity] = BankEntry(
-            account=account,
-            file=file,
-            identity=identity,
-            page_closing=closing,
-            booked_on=booking.booked_on,
-            currency=booking.currency,
-            amount=booking.amount,
-            bank_reference=without_card_numbers(booking.bank_reference),
-            text=without_card_numbers(booking.text),
-        )
-    earlier = BankEntry.objects.filter(account=account, identity__any=list(entries))
+            identity = entries.identity(likeness, seen[likeness])
+        shown[identity] = entries.row(booking, identity, account, file, closing)
+    earlier = BankEntry.objects.filter(account=account, identity__any=list(shown))
     imported = set(earlier.values_list("identity", flat=True))
-    return (entry for identity, entry in entries.items() if identity not in imported)
+    return (entry for identity, entry in shown.items() if identity not in imported)
 
 
 def _extend_coverage(account: StatementAccount, statement: Statement) -> None:

@@ -6,12 +6,14 @@ function requires funding's lock.
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from datetime import date, datetime
 from itertools import groupby
 
 from django.db.models import Sum
 
 from core.money import Money
+from funding import spans
 from funding.models import StatementAccount, StatementPage
 from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
 from worklist.kinds import ExceptionKind
@@ -50,17 +52,43 @@ def _walk(
     return passed
 
 
-def raise_gaps(account: StatementAccount, *, now: datetime) -> None:
-    """Also resolves those that have been filled."""
-    gaps = list(_gaps(account))
-    raise_exceptions(gaps, now=now)
-    where = {"kind": ExceptionKind.STATEMENT_MISSING, "occasion__startswith": f"{account.pk} "}
-    raised = WorkException.objects.filter(**where).exclude(occasion__in=[e.occasion for e in gaps])
+def raise_breaks(account: StatementAccount, *, now: datetime) -> None:
+    """Wherever the balance does not run on. Also resolves those that have been mended."""
+    gaps = dict(_gaps(account))
+    findings = list(gaps.values())
+    for span in spans.unexplained(account):
+        has_gap = any(pages[0].closed_on in gaps for pages in span.days)
+        if short := without_gap(span) if has_gap else span:
+            findings.append(_mismatch(account, short))
+    raise_exceptions(findings, now=now)
+    raised = WorkException.objects.filter(
+        kind__in=[ExceptionKind.STATEMENT_MISSING, ExceptionKind.STATEMENT_MISMATCH],
+        occasion__startswith=f"{account.pk} ",
+    ).exclude(occasion__in=[each.occasion for each in findings])
     decision = Decision(by="funding", reason="Another statement has come.", now=now)
     resolve_exceptions(decision, pk__in=raised.values("pk"))
 
 
-def _gaps(account: StatementAccount) -> Iterator[Finding]:
+def without_gap(span: spans.Span) -> spans.Span | None:
+    """As far as no missing page can be why it does not add up."""
+    if _is_whole(span):
+        return span
+    alone = replace(span, before=[], shortfalls=span.own_shortfalls)
+    return alone if _is_whole(alone) and 0 not in alone.shortfalls else None
+
+
+def _is_whole(span: spans.Span) -> bool:
+    """Its pages join each other, and the day before it."""
+    first = span.days[0][0].opening
+    ends = spans.possible_ends(span.before) if span.before else {first}
+    for pages in span.days:
+        if _cut_off(pages, ends & {each.opening for each in pages}):
+            return False
+        ends = spans.possible_ends(pages)
+    return True
+
+
+def _gaps(account: StatementAccount) -> Iterator[tuple[date, Finding]]:
     """Each day that closes a page must follow from the last such day. Either the entries in
     between make up the difference, or its pages open where that day closed and join each other."""
     entries = account.bankentry_set.values_list("booked_on").annotate(Sum("amount"))
@@ -75,8 +103,8 @@ def _gaps(account: StatementAccount) -> Iterator[Finding]:
         else:
             starts = known & {each.opening for each in pages} if last else {pages[0].opening}
             if stray := _cut_off(pages, starts):
-                yield _finding(account, stray, pages[0] if starts else last)
-            known = _last_closings(pages)
+                yield day, _finding(account, stray, pages[0] if starts else last)
+            known = spans.possible_ends(pages)
         last = pages[-1]
 
 
@@ -87,10 +115,25 @@ def _cut_off(pages: Pages, starts: set[int]) -> StatementPage | None:
     return next((each for each in pages if each not in joined), None)
 
 
-def _last_closings(pages: Pages) -> set[int]:
-    """Those on which one day's pages may end."""
-    closings = {each.closing for each in pages}
-    return closings - {each.opening for each in pages if each.opening != each.closing} or closings
+def _mismatch(account: StatementAccount, span: spans.Span) -> Finding:
+    page, shortfall = span.days[-1][0], min(sorted(span.shortfalls), key=abs)
+    since = (
+        f"that of {span.before[0].closed_on}"
+        if span.before
+        else f"the opening one of {span.days[0][0].closed_on}"
+    )
+    return Finding(
+        kind=ExceptionKind.STATEMENT_MISMATCH,
+        severity=WorkException.Severity.HIGH,
+        subject_id=page.file_id,
+        occasion=f"{account.pk} {page.closed_on} {shortfall} {span.entries}",
+        detail=(
+            f"The bank's balance of {page.closed_on} for {account} is "
+            f"{Money(abs(shortfall), account.currency)} {'higher' if shortfall > 0 else 'lower'} "
+            f"than the entries since {since} explain. Import a statement that shows all of those "
+            "days in full. If an entry should not be there, reverse any match of it and close this."
+        ),
+    )
 
 
 def _finding(account: StatementAccount, page: StatementPage, last: StatementPage | None) -> Finding:

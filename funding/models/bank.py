@@ -52,6 +52,9 @@ class StatementFile(models.Model):
     sha256 = models.CharField("SHA-256")
     format = models.CharField()
     faults = models.TextField(blank=True, help_text="How it disagrees with itself.")
+    replaced_days = ArrayField(
+        models.DateField(), default=list, db_default=[], help_text="Those it corrects or deletes."
+    )
     received_at = models.DateTimeField()
 
     class Meta:

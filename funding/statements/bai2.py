@@ -12,6 +12,7 @@ LINE_END = re.compile(r"\r\n?|\n")
 NEXT_RECORD = re.compile(r"(?<=/)\s+(?=(?:0[123]|16|49|88|9[89]),)")
 TRAILERS = {"49": "account", "98": "group", "99": "file"}
 DELETED_OR_TEST, INTERIM = ("2", "4"), ("1", "3")
+DELETION_OR_CORRECTION = ("2", "3")
 CREDITS = (*range(100, 400), *range(721, 760), *range(920, 960))
 DEBITS = (*range(400, 700), *range(760, 800), *range(960, 1000))
 
@@ -58,7 +59,7 @@ class Reader:
     def __init__(self) -> None:
         self.statements: list[Statement] = []
         self.sums = dict.fromkeys(TRAILERS, 0)
-        self.groups: list[tuple[bool, date, str]] = []
+        self.groups: list[tuple[bool, bool, date, str]] = []
         self.account: Statement | None = None
         self.has_ended = False
 
@@ -70,6 +71,7 @@ class Reader:
             self.groups.append(
                 (
                     status not in DELETED_OR_TEST and modifier not in INTERIM,
+                    status in DELETION_OR_CORRECTION and modifier not in INTERIM,
                     as_of,
                     currency or "USD",
                 )
@@ -86,13 +88,14 @@ class Reader:
                 self.statements[-1].faults.append(fault)
 
     def _open_account(self, fields: Iterator[str], where: str) -> None:
-        is_live, as_of, usual_currency = self.groups[-1]
+        is_live, replaces_day, as_of, usual_currency = self.groups[-1]
         account, currency = next(fields).strip(), next(fields).strip() or usual_currency
         statement = Statement(
             account=account,
             currency=known_currency(currency, where),
             through=as_of,
             is_live=is_live,
+            replaces_day=replaces_day,
         )
         self.statements.append(statement)
         self.account = statement

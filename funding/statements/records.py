@@ -39,6 +39,8 @@ class Statement:
     faults: list[str] = field(default_factory=list)
     """Each way in which the file disagrees with itself."""
     is_live: bool = True
+    replaces_day: bool = False
+    """It stands in place of all that the bank has said of its day. A deletion is not live."""
 
     @property
     def balances(self) -> tuple[int, int] | None:

@@ -111,8 +111,8 @@ def test_statements_from_before_pages_were_kept_leave_no_gap_and_hide_no_twin():
     assert (BankEntry.objects.count(), gaps()) == (3, 0)
 
 
-def test_only_the_public_statement_that_skips_some_weeks_has_a_gap(bank_files):
-    with_gaps = set()
+def test_only_the_public_statements_whose_balances_do_not_run_on_are_raised(bank_files):
+    with_gaps, mismatched = set(), set()
     for path in sorted(
         e for kind in ("bai2", "camt053", "mt940") for e in bank_files.glob(f"{kind}/*")
     ):
@@ -124,8 +124,15 @@ def test_only_the_public_statement_that_skips_some_weeks_has_a_gap(bank_files):
             take(content, despite_faults=True)
         if gaps():
             with_gaps.add(path.name)
+        if WorkException.objects.filter(kind="statement_mismatch").exists():
+            mismatched.add(path.name)
         with guards_off():  # Several samples have one account number.
             for table in ("worklist_workexception", "funding_statementpage", "funding_bankentry"):
                 execute(f"DELETE FROM {table}")
 
     assert with_gaps == {"knab.sta"}
+    assert mismatched == {  # Each of these misses its own closing balance.
+        *("citi.bai2", "moov_sample4_goldman.bai2"),
+        *("genkgo_v08.xml", "goldman_us_v02.xml", "ubs_v08.xml"),
+        *("dresdner_sepa_snippet.sta", "knab.sta", "postfinance.sta", "triodos.sta"),
+    }
