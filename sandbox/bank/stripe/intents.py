@@ -143,6 +143,7 @@ class Intents:
             raise Refused("The amount is more than may be captured.", code="amount_too_large")
         if amount < 1:
             raise Refused("The amount is too small.", code="amount_too_small")
+        self.objects.save(intent, metadata=intent["metadata"] | (parameters.get("metadata") or {}))
         self._take(intent, amount)
         return intent
 
