@@ -34,7 +34,8 @@ class FeePlanFactory(DjangoModelFactory):
 
 
 class StoreFactory(DjangoModelFactory):
-    id = factory.Sequence("store_{}".format)
+    # In a hand-written address, the admin would read the "_40" of "store_403" as "@".
+    id = factory.Sequence("store_0{}".format)
     organisation = factory.SubFactory(OrganisationFactory)
     name = factory.SelfAttribute("id")
     currency = "USD"
