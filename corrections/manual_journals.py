@@ -10,7 +10,7 @@ from core.problems import Refusal
 from core.rows import persist
 from corrections.models import Correction
 from funding import clawbacks
-from funding.passed_on import manual_key
+from ledger import manual_keys
 from ledger.journals import journal_rows, transfer
 from ledger.kinds import JournalKind
 from ledger.models import Account
@@ -84,7 +84,7 @@ def post(correction: Correction, *, now: datetime) -> None:
     debit, credit = Account(str(correction.debit)), Account(str(correction.credit))
     rows = journal_rows(
         kind=JournalKind.MANUAL,
-        posting_key=manual_key(correction.id, correction.payment_id),
+        posting_key=manual_keys.key_for(correction.id, correction.payment_id),
         source_id=correction.id,
         store=correction.merchant,
         acquirer_id=correction.acquirer_id,

@@ -8,16 +8,11 @@ from collections import Counter
 from django.db.models import QuerySet
 
 from funding.models import DepositItem
-from ledger.kinds import JournalKind
+from ledger import manual_keys
 from ledger.models import Journal
 from payments.models import Refund
 from settlement import standing
 from settlement.models import Line, ResultFile, StrayLine
-
-
-def manual_key(correction_id: str, payment_id: str | None) -> str:
-    """A manual journal's posting key, which tells funding of the payment that it is about."""
-    return f"{JournalKind.MANUAL}:{correction_id}:{payment_id or ''}"
 
 
 def extra_posting(journal: Journal, posted: int) -> ResultFile | None:
@@ -28,12 +23,8 @@ def extra_posting(journal: Journal, posted: int) -> ResultFile | None:
         batch, amount = batch_of(stray.result), stray.amount_posted or 0
         left[batch] += amount if stray.kind == Line.Kind.SALE else -amount
         results[batch] = stray.result
-    passed_on = DepositItem.objects.filter(
-        merchant=journal.merchant_id,
-        journal__kind=JournalKind.MANUAL,
-        journal__posting_key__endswith=f":{_payment_id(journal)}",
-        journal__reversed_by=None,
-    )
+    journals = manual_keys.journals_about(journal.merchant_id, manual_keys.payment_id_of(journal))
+    passed_on = DepositItem.objects.filter(merchant=journal.merchant_id, journal__in=journals)
     for item in passed_on.filter(reference__in=list(results)):
         left[item.reference] -= item.net
     same_way = [batch for batch in results if left[batch] * posted > 0]
@@ -52,13 +43,9 @@ def batch_of(result: ResultFile) -> str:
     return result.part.batch_id if result.part else str(result.file_id)
 
 
-def _payment_id(journal: Journal) -> str:
-    return journal.posting_key.rpartition(":")[2]
-
-
 def _lines(journal: Journal, posted: int) -> QuerySet[Line]:
     """Those of its payment and, if the acquirer is to pay less, of that payment's refunds."""
-    payment_id = _payment_id(journal)
+    payment_id = manual_keys.payment_id_of(journal)
     refunds = Refund.objects.filter(payment=payment_id).values_list("pk", flat=True)
     sources = [payment_id, *refunds] if posted < 0 else [payment_id]
     return Line.objects.filter(merchant=journal.merchant_id, source_id__in=sources)

@@ -15,8 +15,8 @@ from typing import NamedTuple
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from core.problems import Refusal
-from ledger.kinds import JournalKind
-from ledger.models import Account, Journal
+from ledger import manual_keys
+from ledger.models import Account
 from payments.models import Payment, Refund
 from settlement.models import Line, Part, Reopening, ResultFile, StrayLine
 from worklist.exceptions import raise_anew
@@ -193,19 +193,16 @@ def _is_doubled_by(stray: StrayLine, posting: Answer) -> bool:
 
 
 def _passed_on_by(line: Line) -> str:
-    """Names the corrections whose journals stand, and have the effect of a posting of this line.
-    A manual journal's key ends with the payment that it is about."""
+    """Names the corrections whose journals stand, and have the effect of a posting of this line."""
     refund = Refund.objects.filter(pk=line.source_id).first()
     accounts = [Account.ACQUIRER_RECEIVABLE, Account.MERCHANT_PAYABLE]
     debit, credit = reversed(accounts) if refund else accounts
-    journals = Journal.objects.filter(
-        merchant=line.merchant_id,
-        kind=JournalKind.MANUAL,
-        posting_key__endswith=f":{refund.payment_id if refund else line.source_id}",
-        reversed_by=None,
-        entries__account=debit,
-        entries__amount__gt=0,
-    ).filter(entries__account=credit)
+    about = manual_keys.journals_about(
+        line.merchant_id, refund.payment_id if refund else line.source_id
+    )
+    journals = about.filter(entries__account=debit, entries__amount__gt=0).filter(
+        entries__account=credit
+    )
     return " and ".join(journals.order_by("pk").values_list("source_id", flat=True))
 
 

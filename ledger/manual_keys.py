@@ -1,0 +1,24 @@
+"""A manual journal's posting key ends with the payment that it is about, if it is about one."""
+
+from django.db.models import QuerySet
+
+from ledger.kinds import JournalKind
+from ledger.models import Journal
+
+
+def key_for(correction_id: str, payment_id: str | None) -> str:
+    return f"{JournalKind.MANUAL}:{correction_id}:{payment_id or ''}"
+
+
+def payment_id_of(journal: Journal) -> str:
+    return journal.posting_key.rpartition(":")[2]
+
+
+def journals_about(merchant_id: str | None, payment_id: str) -> QuerySet[Journal]:
+    """This payment's manual journals that have not been reversed."""
+    return Journal.objects.filter(
+        merchant=merchant_id,
+        kind=JournalKind.MANUAL,
+        posting_key__endswith=f":{payment_id}",
+        reversed_by=None,
+    )
