@@ -54,13 +54,6 @@ def _lines(journal: Journal, posted: int) -> QuerySet[Line]:
 def _unmatched_postings(journal: Journal, posted: int) -> list[StrayLine]:
     names = _lines(journal, posted).values_list("source_id", "provider_ref")
     strays = StrayLine.objects.filter(
-        result__acquirer=journal.acquirer_id,
-        their_id__in=[name for both in names for name in both],
-        amount_posted__isnull=False,
-        matched_line=None,
+        result__acquirer=journal.acquirer_id, their_id__in=[name for both in names for name in both]
     )
-    return [
-        each
-        for each in strays.order_by("pk")
-        if standing.stands(each, standing.lines_for([each.their_id]).first())
-    ]
+    return standing.unmatched_among(strays)

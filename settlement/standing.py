@@ -24,6 +24,7 @@ from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
 
 PASSED_ON = " A manual journal has passed a posting of it on to the store: "
+IS_UNMATCHED_POSTING = Q(amount_posted__isnull=False, matched_line=None)
 
 
 class Answer(NamedTuple):
@@ -65,8 +66,13 @@ def is_old_news(result: ResultFile, line: Line) -> bool:
 
 def unmatched(line: Line) -> list[StrayLine]:
     """The postings under this line's id that stand, and that no line holds."""
-    strays = StrayLine.objects.filter(kind=line.kind, their_id=line.source_id, matched_line=None)
-    return [each for each in strays.select_related("result").order_by("pk") if stands(each, line)]
+    return unmatched_among(StrayLine.objects.filter(kind=line.kind, their_id=line.source_id))
+
+
+def unmatched_among(strays: QuerySet[StrayLine]) -> list[StrayLine]:
+    """Those that are postings, that stand, and that no line holds."""
+    postings = strays.filter(IS_UNMATCHED_POSTING).select_related("result").order_by("pk")
+    return [each for each in postings if stands(each, lines_for([each.their_id]).first())]
 
 
 def posted_in_all(line: Line) -> int:
