@@ -61,11 +61,10 @@ def page_of_payments(
 def totals_of_reference(merchant_id: str, reference: str) -> dict[str, int]:
     """What the tenders of one split sale come to."""
     is_held = Q(state=PaymentState.AUTHORIZED, release_began_at=None)
-    is_paid = Q(written_off_at=None)
     return Payment.objects.filter(merchant_id=merchant_id, reference=reference).aggregate(
         held=Sum("amount_authorized", filter=is_held, default=0),
-        captured=Sum("amount_captured", filter=is_paid, default=0),
-        tips=Sum("tip", filter=is_paid, default=0),
+        captured=Sum("amount_captured", filter=Payment.charged(), default=0),
+        tips=Sum("tip", filter=Payment.charged(), default=0),
         refunded=Sum("amount_refunded", default=0),
     )
 

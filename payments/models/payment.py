@@ -277,6 +277,11 @@ class Payment(FSMModelMixin, models.Model):
     def amount_as_held(self) -> int:
         return self.amount_base + self.tip_on_reader
 
+    @staticmethod
+    def charged() -> Q:
+        """`is_charged`, as a filter."""
+        return Q(captured_at__isnull=False, written_off_at=None)
+
     @property
     def is_charged(self) -> bool:
         """A sale that is written off keeps its `captured_at`, but the bank has not posted it."""
