@@ -94,7 +94,7 @@ def take_as_unsent(file: OutgoingFile) -> None:
 def _posted_since_filing(file: OutgoingFile) -> Line | None:
     """A line that staff have sent again, and whose earlier copy the bank has now posted."""
     posted = standing.posted_already(file) if isinstance(file, Part) else []
-    return next(filter(standing.has_an_undecided_posting, posted), None)
+    return next((line for line, postings in posted if standing.any_undecided(postings)), None)
 
 
 def _refuse_if_held(file: OutgoingFile) -> None:

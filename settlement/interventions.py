@@ -45,7 +45,7 @@ def send_again(file: OutgoingFile, decision: Decision) -> None:
         if (
             isinstance(file, Part)
             and file.state != FileState.WRITING
-            and (posted := standing.posted_already(file))
+            and (posted := next(standing.posted_already(file), None))
         ):
             raise Refusal(departures.WOULD_POST_TWICE.format(posted[0]))
         if file.state == FileState.SUBMITTED or stopped_by == ExceptionKind.TRANSPORT_CHANGED:
@@ -71,8 +71,8 @@ def _free_lines(part: Part, decision: Decision) -> None:
     list(earlier.select_for_update(no_key=True).values_list("pk"))
     part.lines.update(status=Line.Status.RETIRED, retired_at=decision.now)
     payments.unfile_part(part.id)
-    for line in standing.posted_already(part):
-        if strays := standing.unmatched(line):
+    for line, strays in standing.posted_already(part):
+        if strays:
             its_copy = earlier.filter(part=strays[0].result.part_id, source_id=line.source_id)
             reopening.await_its_match(its_copy.first() or line, part.id, now=decision.now)
         else:

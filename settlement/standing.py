@@ -8,7 +8,7 @@ posts twice takes two rejections. Our line holds one standing posting, and the o
 Each function requires a transaction.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import NamedTuple
 
@@ -85,32 +85,36 @@ def may_repeat_a_posting(refund_id: str) -> bool:
     return raised.filter(subject_id=refund_id).exists()
 
 
-def posted_already(part: Part) -> list[Line]:
-    """Those of this part's lines that the bank has posted, or whose forerunner it has posted."""
-    strays = StrayLine.objects.filter(amount_posted__isnull=False, matched_line=None)
+def posted_already(part: Part) -> Iterator[tuple[Line, list[StrayLine]]]:
+    """Those of this part's lines that the bank has posted, or whose forerunner it has posted, each
+    with its own unmatched postings."""
+    strays = StrayLine.objects.filter(IS_UNMATCHED_POSTING).values("their_id")
     excessive = WorkException.objects.filter(kind=ExceptionKind.REFUND_EXCESSIVE)
-    suspects = part.lines.filter(
-        Q(source_id__in=strays.values("their_id"))
-        | Q(kind=Line.Kind.REFUND, source_id__in=excessive.values("subject_id"))
-    )
-    return [
-        line
-        for line in suspects.order_by("pk")
-        if unmatched(line)
-        or (line.kind == Line.Kind.REFUND and may_repeat_a_posting(line.source_id))
-    ]
+    # One join, which can use `lines_by_part`. An OR of two would read every line of the part.
+    suspects = part.lines.filter(source_id__in=strays.union(excessive.values("subject_id")))
+    for line in suspects.order_by("source_id"):
+        if (postings := unmatched(line)) or (
+            line.kind == Line.Kind.REFUND and may_repeat_a_posting(line.source_id)
+        ):
+            yield line, postings
 
 
-def has_an_undecided_posting(line: Line) -> bool:
+def any_undecided(postings: list[StrayLine]) -> bool:
     """One that staff have closed is, on the bank's word, a posting that does not count."""
-    undecided = _raised().filter(subject_id=line.source_id, resolved_at=None)
-    occasions = [each.result.occasion(each.position) for each in unmatched(line)]
-    return undecided.filter(occasion__in=occasions).exists()
+    return (
+        _raised()
+        .filter(
+            subject_id__in=[each.their_id for each in postings],
+            occasion__in=[each.result.occasion(each.position) for each in postings],
+            resolved_at=None,
+        )
+        .exists()
+    )
 
 
 def require_postings_decided(line: Line) -> None:
     """Before it goes out again, or the store is told that the bank has not posted it."""
-    if has_an_undecided_posting(line):
+    if any_undecided(unmatched(line)):
         raise Refusal("The bank has posted it as a line of its own. Match or close that first.")
 
 
