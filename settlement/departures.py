@@ -92,9 +92,15 @@ def take_as_unsent(file: OutgoingFile) -> None:
 
 
 def _posted_since_filing(file: OutgoingFile) -> Line | None:
-    """A line that staff have sent again, and whose earlier copy the bank has now posted."""
-    posted = standing.posted_already(file) if isinstance(file, Part) else []
-    return next((line for line, postings in posted if standing.any_undecided(postings)), None)
+    """A line of which the bank has now posted an earlier copy, or a refund that it may replace."""
+    if not isinstance(file, Part):
+        return None
+    for line, postings in standing.posted_already(file):
+        is_refund = line.kind == Line.Kind.REFUND
+        is_replacement = is_refund and standing.may_repeat_a_posting(line.source_id)
+        if is_replacement or standing.any_undecided(postings):
+            return line
+    return None
 
 
 def _refuse_if_held(file: OutgoingFile) -> None:
