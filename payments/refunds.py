@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Sum
+from django.db.models import Count, Q, Sum
 from django.db.models.functions import Least
 
 from acquirers.protocol import Declined, NotSent
@@ -11,10 +11,12 @@ from merchants.business_days import business_date
 from payments import attempts, failures, postings, refused_refunds, replays
 from payments.attempts import Outcome, Purpose, Verdict
 from payments.documents import refund_document
-from payments.models import Attempt, PaymentState, Refund, RefundState
+from payments.models import Attempt, Payment, PaymentState, Refund, RefundState
 from payments.models.refund import AMOUNT_POSTED
 from payments.steps import Caller, Step
 from webhooks.models import EventType
+from worklist.kinds import ExceptionKind
+from worklist.models import WorkException
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -115,8 +117,11 @@ def _tip_share(step: Step, order: RefundOrder) -> int:
     """Check the order against what is left, pending refunds included. By default, the tip is
     the last thing to go back."""
     payment = step.payment
-    taken = payment.refunds.exclude(state=RefundState.FAILED).aggregate(
-        total=Sum(AMOUNT_POSTED, default=0), tips=Sum(Least("tip", AMOUNT_POSTED), default=0)
+    counts = ~Q(state=RefundState.FAILED)
+    taken = payment.refunds.aggregate(
+        total=Sum(AMOUNT_POSTED, filter=counts, default=0),
+        tips=Sum(Least("tip", AMOUNT_POSTED), filter=counts, default=0),
+        written_off=Count("written_off_at"),
     )
     left, tip_left = payment.amount_captured - taken["total"], payment.tip - taken["tips"]
     least_tip = max(0, order.amount - (left - tip_left))
@@ -125,6 +130,8 @@ def _tip_share(step: Step, order: RefundOrder) -> int:
         fault = {"/tip": "The amount is the total, so the tip cannot exceed it."}
         raise problems.InvalidRequest(fault, payment_id=payment.id)
     given_back = taken["total"] + payment.amount_disputed
+    if taken["written_off"]:
+        given_back += _posted_late(payment)
     still_paid = max(0, payment.amount_paid - given_back)
     if order.amount > still_paid:
         detail = f"At most {still_paid} may still be refunded."
@@ -133,3 +140,12 @@ def _tip_share(step: Step, order: RefundOrder) -> int:
     else:
         return int(tip)
     raise step.problem(problems.AmountTooLarge, detail)
+
+
+def _posted_late(payment: Payment) -> int:
+    """What the bank has posted of its written-off refunds, and staff have yet to match or close."""
+    written_off = payment.refunds.filter(written_off_at__isnull=False).values("pk")
+    waiting = WorkException.objects.filter(
+        kind=ExceptionKind.EXTRA_THEIRS, subject_id__in=written_off, resolved_at=None
+    )
+    return int(waiting.aggregate(total=Sum("amount_posted", default=0))["total"])

@@ -10,7 +10,7 @@ from core.db import execute, lock_name
 from core.ids import new_id
 from payments import filing as payments
 from payments.models import Payment, Refund
-from settlement import replica
+from settlement import replica, shortfalls
 from settlement.models import Batch, Channel, Filing, Line, Part
 from settlement.models.outgoing import TOTALS
 
@@ -44,7 +44,7 @@ def candidates(
 ) -> tuple[QuerySet[Payment], QuerySet[Refund]]:
     """Selected on being in no part yet, never on a payment's state or on a start of day."""
     sales = payments.unfiled_sales().filter(acquirer_id=acquirer_id, business_date__lte=through)
-    refunds = payments.unfiled_refunds().filter(
+    refunds = _free_refunds().filter(
         Exists(
             sale_line().filter(
                 status__in=[Line.Status.FILED, Line.Status.SETTLED], part__stopped_by=None
@@ -57,6 +57,10 @@ def candidates(
         sales = sales.filter(captured_at__lte=captured_by)
         refunds = refunds.filter(refunded_at__lte=captured_by)
     return sales, refunds
+
+
+def _free_refunds() -> QuerySet[Refund]:
+    return payments.unfiled_refunds().exclude(pk__in=shortfalls.waiting_replacements())
 
 
 def sale_line() -> QuerySet[Line]:
@@ -89,7 +93,7 @@ def _work_on(filing: Filing, now: datetime) -> None:
         part_id = new_id("part")
         payments.claim_sales(sale_ids, part_id=part_id)
         # Refunds are few, and may go with a sale that was claimed just now: ask the primary.
-        just_claimed = payments.unfiled_refunds().filter(
+        just_claimed = _free_refunds().filter(
             payment__batch_part_id=part_id, business_date__lte=batch.business_date
         )
         waiting = refunds.order_by().union(just_claimed.order_by().values_list("pk"))

@@ -13,7 +13,7 @@ from django.core.files.storage import default_storage
 from core import restores
 from core.problems import Refusal
 from core.storage import stored_sha256
-from settlement import standing
+from settlement import shortfalls, standing
 from settlement.models import FileState, Line, OutgoingFile, Part
 from settlement.models.outgoing import UNRECEIVED
 from settlement.transports.protocol import Stop
@@ -100,7 +100,7 @@ def _posted_since_filing(file: OutgoingFile) -> Line | None:
         is_replacement = is_refund and standing.may_repeat_a_posting(line.source_id)
         if is_replacement or standing.any_undecided(postings):
             return line
-    return None
+    return file.lines.filter(source_id__in=shortfalls.waiting_replacements()).first()
 
 
 def _refuse_if_held(file: OutgoingFile) -> None:

@@ -16,6 +16,7 @@ from ledger.models import Account, Journal
 from ledger.reversals import last_reversed_on
 from merchants.models import Merchant
 from payments import filing as payments
+from payments.models import Refund
 from settlement import later_answers, postings, shortfalls, standing
 from settlement.formats.records import ResultLine
 from settlement.models import Channel, Line, Reopening, ResultFile, StrayLine
@@ -246,10 +247,19 @@ def _keep_strays(result: ResultFile, strays: list[tuple[int, ResultLine]]) -> li
         ),
         batch_size=1000,
     )
+    # The exception for a written-off refund's posting is its store's, and has the amount, so that
+    # `payments.refunds` counts that as given back.
+    refunds = Refund.objects.filter(
+        pk__in=[each.source_id for _, each in strays if each.kind == Line.Kind.REFUND],
+        written_off_at__isnull=False,
+    )
+    stores = dict(refunds.values_list("pk", "merchant_id"))
     return [
         Finding(
             kind=ExceptionKind.EXTRA_THEIRS,
             severity=WorkException.Severity.HIGH,
+            merchant_id=stores.get(theirs.source_id),
+            amount_posted=theirs.posted if theirs.source_id in stores else None,
             subject_id=masked(theirs.source_id),
             occasion=result.occasion(position),
             detail=(

@@ -8,6 +8,7 @@ from core.money import Money
 from payments import corrections, filing
 from payments.models import Refund, RefundState
 from payments.steps import Step
+from settlement import standing
 from settlement.models import Channel, Line
 from worklist.kinds import ExceptionKind
 
@@ -56,6 +57,16 @@ def possible_replacements(refund: Refund) -> QuerySet[Refund]:
         type=CallType.REFUND, number__gt=refund.replaceable_after
     )
     return Refund.objects.filter(pk__in=since.values("refund")).exclude(state=RefundState.FAILED)
+
+
+def waiting_replacements() -> list[str]:
+    """The refunds that must not go out until staff have decided a posting of an earlier one. A
+    match then fails them, and they are free if it is closed."""
+    return [
+        refund.id
+        for earlier in standing.refunds_that_may_be_posted()
+        for refund in possible_replacements(earlier)
+    ]
 
 
 def hold_back_excess_refunds(step: Step) -> None:

@@ -112,6 +112,23 @@ def any_undecided(postings: list[StrayLine]) -> bool:
     )
 
 
+def refunds_that_may_be_posted() -> QuerySet[Refund]:
+    """Those that came short or were written off, and of which a posting may be waiting for staff:
+    one under its id or, in its file, one of its amount under an id that is unknown to us."""
+    undecided = _raised().filter(resolved_at=None).values("subject_id")
+    postings = StrayLine.objects.filter(
+        IS_UNMATCHED_POSTING, kind=Line.Kind.REFUND, their_id__in=undecided
+    )
+    replaceable = Refund.objects.filter(replaceable_after__isnull=False)
+    named = replaceable.filter(pk__in=postings.values("their_id")).values_list("pk", flat=True)
+    ids = [each for each in named if any_undecided(unmatched_among(postings.filter(their_id=each)))]
+    unknown = postings.filter(~Exists(Refund.objects.filter(pk=OuterRef("their_id"))))
+    posted = set(unknown.values_list("result__part", "amount_posted"))
+    retired = Line.objects.filter(part__in={part for part, _ in posted}, status=Line.Status.RETIRED)
+    ids += [line.source_id for line in retired if (line.part_id, line.amount) in posted]
+    return replaceable.filter(pk__in=ids)
+
+
 def require_postings_decided(line: Line) -> None:
     """Before it goes out again, or the store is told that the bank has not posted it."""
     if any_undecided(unmatched(line)):
