@@ -16,9 +16,13 @@ def payment_id_of(journal: Journal) -> str:
 
 def journals_about(merchant_id: str | None, payment_id: str) -> QuerySet[Journal]:
     """This payment's manual journals that have not been reversed."""
-    return Journal.objects.filter(
-        merchant=merchant_id,
-        kind=JournalKind.MANUAL,
-        posting_key__endswith=f":{payment_id}",
-        reversed_by=None,
-    )
+    return _standing().filter(merchant=merchant_id, posting_key__endswith=f":{payment_id}")
+
+
+def payments_named(merchant_ids: set[str]) -> set[str]:
+    """Those of these stores that have such a journal."""
+    return set(map(payment_id_of, _standing().filter(merchant__in=merchant_ids))) - {""}
+
+
+def _standing() -> QuerySet[Journal]:
+    return Journal.objects.filter(kind=JournalKind.MANUAL, reversed_by=None)

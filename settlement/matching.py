@@ -17,7 +17,7 @@ from ledger.reversals import last_reversed_on
 from merchants.models import Merchant
 from payments import filing as payments
 from payments.models import Refund
-from settlement import later_answers, postings, shortfalls, standing
+from settlement import later_answers, postings, shortfalls, standing, taken_back
 from settlement.formats.records import ResultLine
 from settlement.models import Channel, Line, Reopening, ResultFile, StrayLine
 from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
@@ -109,6 +109,7 @@ def post_chunk(
     later_answers.hold_back_replacements(refunds, decision)
     owed = [line.source_id for line, found in answered.values() if found and line.is_still_owed]
     standing.raise_closed_postings(owed, now=now)
+    taken_back.raise_if_passed_on([*late, *(each.source_id for _, each in strays)], now=now)
     outcomes = Counter(settled=len(agreed), outdated=len(outdated))
     return Counter(finding.kind for finding in findings) + outcomes
 

@@ -16,7 +16,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from core.problems import Refusal
 from ledger import manual_keys
-from ledger.models import Account
+from ledger.models import Account, Entry
 from payments.models import Payment, Refund
 from settlement.models import Line, Part, Reopening, ResultFile, StrayLine
 from worklist.exceptions import raise_anew
@@ -170,6 +170,21 @@ def raise_closed_postings(source_ids: Iterable[str], *, now: datetime) -> None:
             raise_anew(exception, now=now)
 
 
+def passed_on(line: Line) -> dict[str, int]:
+    """The amounts, by correction, of the manual journals that stand and have the effect of a
+    posting of this line. They name only a payment, so its refunds all have the same ones."""
+    refund = Refund.objects.filter(pk=line.source_id).first()
+    accounts = [Account.ACQUIRER_RECEIVABLE, Account.MERCHANT_PAYABLE]
+    debit, credit = reversed(accounts) if refund else accounts
+    journals = manual_keys.journals_about(
+        line.merchant_id, refund.payment_id if refund else line.source_id
+    )
+    debits = Entry.objects.filter(
+        journal__in=journals.filter(entries__account=credit), account=debit, amount__gt=0
+    )
+    return dict(debits.order_by("journal").values_list("journal__source_id", "amount"))
+
+
 def lines_for(source_ids: list[str]) -> QuerySet[Line]:
     """Every copy, live or retired. Lines are indexed by their store."""
     sales, refunds = (
@@ -220,17 +235,7 @@ def _is_doubled_by(stray: StrayLine, posting: Answer) -> bool:
 
 
 def _passed_on_by(line: Line) -> str:
-    """Names the corrections whose journals stand, and have the effect of a posting of this line."""
-    refund = Refund.objects.filter(pk=line.source_id).first()
-    accounts = [Account.ACQUIRER_RECEIVABLE, Account.MERCHANT_PAYABLE]
-    debit, credit = reversed(accounts) if refund else accounts
-    about = manual_keys.journals_about(
-        line.merchant_id, refund.payment_id if refund else line.source_id
-    )
-    journals = about.filter(entries__account=debit, entries__amount__gt=0).filter(
-        entries__account=credit
-    )
-    return " and ".join(journals.order_by("pk").values_list("source_id", flat=True))
+    return " and ".join(passed_on(line))
 
 
 def _raised() -> QuerySet[WorkException]:

@@ -40,7 +40,7 @@ class ExceptionKind(StrEnum):
     """It was downloaded, or its upload has vanished from the bank's server, and has no receipt."""
     FILE_CHANGED = auto()
     POSTED_ALREADY = auto()
-    """Before it left, the bank posted an earlier copy of one of its lines."""
+    """Before it left, the bank posted one of its lines, or a refund that one replaces."""
     UNKNOWN_FILE = auto()
     TRANSPORT_CHANGED = auto()
     LOST_IN_RESTORE = auto()
@@ -54,6 +54,8 @@ class ExceptionKind(StrEnum):
     REFUND_WITHOUT_SALE = auto()
     REFUND_EXCESSIVE = auto()
     """More has been refunded than the bank posted of the sale."""
+    POSTING_TAKEN_BACK = auto()
+    """A manual journal passes on to a store more than the bank still has posted."""
     PAYOUT_UNEXPLAINED = auto()
     """A row of a payout report is nothing that the books know of."""
     ADJUSTMENT_MISSING = auto()

@@ -184,13 +184,8 @@ def test_a_posting_that_a_journal_passed_on_is_matched_only_once_that_is_reverse
     it.say(it.first, 2)
     it.say(it.second, 1)
     close()
-    once, accounts = funded(), [Account.ACQUIRER_RECEIVABLE, Account.MERCHANT_PAYABLE]
-    debit, credit = accounts[:: it.sign]
-    journal = post_by_hand(
-        ManualJournal(
-            amount=Money(1000, "USD"), debit=debit, credit=credit, payment=record(it.sale)
-        )
-    )
+    once = funded()
+    journal = pass_on(it.sale, it.sign)
 
     it.say(it.second, 2, "rejected")
 
@@ -200,6 +195,53 @@ def test_a_posting_that_a_journal_passed_on_is_matched_only_once_that_is_reverse
     reverse(journal)
     it.match()
     assert (it.posted(), funded(), kinds()) == (1000, once, [])
+
+
+def pass_on(sale, sign=1):
+    debit, credit = [Account.ACQUIRER_RECEIVABLE, Account.MERCHANT_PAYABLE][::sign]
+    amount = Money(1000, "USD")
+    return post_by_hand(
+        ManualJournal(amount=amount, debit=debit, credit=credit, payment=record(sale))
+    )
+
+
+@pytest.mark.parametrize("order", [("first", "second"), ("second", "first")])
+def test_a_journal_is_named_once_the_bank_rejects_the_copy_that_it_passed_on(it, order):
+    it.say(it.first, 2)
+    it.say(it.second, 1)
+    close()
+    journal = pass_on(it.sale, it.sign)
+
+    for file in order:
+        it.say(getattr(it, file), 3, "rejected")
+        assert ("posting_taken_back" in kinds()) == ("first" in (file, order[0]))
+
+    assert f"Reverse {journal.id}" in raised("posting_taken_back").detail
+    reverse(journal)
+    resolving.close(raised("posting_taken_back"), decided())
+    assert it.posted() == 0
+
+
+def test_a_journal_is_named_once_the_bank_rejects_both_postings_of_one_result(sold, clock):
+    part = file_and_send(clock)
+    bring(result(part.id, line(sold, 1000), line(sold, 1000)))
+    close()
+    journal = pass_on(sold)
+
+    for number in (2, 3):
+        bring(result(part.id, line(sold, 1000, "rejected"), sequence=number))
+
+    assert journal.id in raised("posting_taken_back").detail
+
+
+def test_a_journal_is_named_once_the_bank_lowers_the_posting_that_it_passed_on(it):
+    it.say(it.first, 2)
+    it.say(it.second, 1)
+    journal = pass_on(it.sale, it.sign)
+
+    it.say(it.first, 3, amount=600)
+
+    assert journal.id in raised("posting_taken_back").detail
 
 
 @pytest.mark.parametrize("sale", [1000, 5000])
