@@ -13,6 +13,15 @@ def new_id(prefix: str) -> str:
     return f"{prefix}_{ULID()}"
 
 
+def new_id_after(prefix: str, last: str | None) -> str:
+    """One that sorts after `last`, even if the clock has gone back since that was made."""
+    made = new_id(prefix)
+    if last is None or made > last:
+        return made
+    milliseconds = ULID.from_str(last.removeprefix(f"{prefix}_")[:10].ljust(26, "0")).milliseconds
+    return f"{prefix}_{ULID.from_timestamp(milliseconds + 1)}"
+
+
 class IdField(models.CharField[_Set, _Get]):
     """A column of ids. With a prefix, it makes them too."""
 

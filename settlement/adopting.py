@@ -23,7 +23,7 @@ from payments import catching_up, corrections
 from payments import filing as payments
 from payments.models import Payment, PaymentState, Refund, RefundState
 from payments.steps import Caller, Step
-from settlement import batches, claiming, interventions, receiving
+from settlement import batches, claiming, copies, interventions, receiving
 from settlement.formats import FORMATS
 from settlement.matching import AWAITED, LINE_KINDS
 from settlement.models import (
@@ -45,7 +45,7 @@ LOST = ExceptionKind.LOST_IN_RESTORE
 
 
 class Forgotten(NamedTuple):
-    """In the order in which they were made, since ids sort by time."""
+    """Each part's id is above those of all the parts that the database had when it was made."""
 
     batch_id: str
     id: str
@@ -69,7 +69,7 @@ def adopt(acquirer: Acquirer, *, now: datetime) -> list[str]:
     if part_ids := [each.id for each in forgotten if each.first_row[0] == "header"]:
         # A younger part was made before the restore was noticed, and has not left.
         decision = Decision.automatic(by="restore", reason="Forgotten files come first.", now=now)
-        # Ids follow the clock, so one that has a forgotten file's line counts whatever its id.
+        # Its id was made without knowing theirs, so one that has a line of theirs counts too.
         repeating = {each for file_ in forgotten for each in _parts_repeating(file_, unwritten)}
         for part in unwritten.filter(Q(pk__gt=min(part_ids)) | Q(pk__in=repeating)):
             interventions.send_again(part, decision)  # It ends the stop, which bars a withdrawal.
@@ -128,9 +128,26 @@ def _is_displaced(part: Part) -> bool:
 
 
 def _parts_repeating(file: Forgotten, parts: QuerySet[Part]) -> set[str]:
-    ids = [row[1] for row in _rows(file.path) if row[0] in Line.Kind.values]
-    lines = Line.objects.filter(part__in=parts, source_id__any=ids)
-    return set(lines.values_list("part", flat=True))
+    lines = _lines_in(file)
+    sales, ours = _sales_among(lines), Line.objects.filter(part__in=parts)
+    rows = ours.values_list("part", "source_id", "merchant_id", "provider_ref", "amount")
+    return {
+        part_id
+        for part_id, source_id, store, reference, amount in rows.iterator()
+        if source_id in lines or (store, reference, str(amount)) in sales
+    }
+
+
+def _lines_in(file: Forgotten) -> dict[str, list[str]]:
+    return {row[1]: row for row in _rows(file.path) if row[0] in Line.Kind.values}
+
+
+def _sales_among(lines: dict[str, list[str]]) -> dict[tuple[str, str, str], str]:
+    """Their ids by store, bank reference and amount, since a reader that repeated its key has made
+    a lost sale again under a new id."""
+    return {
+        (row[2], row[3], str(int(row[4]))): row[1] for row in lines.values() if row[0] == "sale"
+    }
 
 
 def _copy_aside(part: Part) -> str:
@@ -149,7 +166,8 @@ def _retire_earlier_lines(file: Forgotten, ids: list[str], now: datetime) -> Non
     )
     unposted = Line.objects.filter(status__in=AWAITED, amount_posted=None, part_id__lt=file.id)
     for line in unposted.filter(source_id__any=ids).select_for_update(no_key=True):
-        line.status, line.retired_at = Line.Status.RETIRED, now
+        line.status = Line.Status.RETIRED
+        line.retired_at = copies.next_retirement(copies.of(line), now)
         line.save()
         resolve_exceptions(decision, subject_id=line.source_id, kind__in=LINE_KINDS)
         refund = Refund.objects.filter(pk=line.source_id).first()
@@ -162,11 +180,8 @@ def _retire_earlier_lines(file: Forgotten, ids: list[str], now: datetime) -> Non
 
 
 def _claim_lines(file: Forgotten, now: datetime) -> None:
-    lines = {row[1]: row for row in _rows(file.path) if row[0] in ("sale", "refund")}
-    # A reader that repeated its key has made a lost sale again, under a new id.
-    sales = {
-        (row[2], row[3], str(int(row[4]))): row[1] for row in lines.values() if row[0] == "sale"
-    }
+    lines = _lines_in(file)
+    sales = _sales_among(lines)
     again = payments.unfiled_sales().filter(merchant_id__in={store for store, _, _ in sales})
     rows = again.values_list("pk", "merchant_id", "provider_ref", "amount_captured")
     for new_id, store, reference, amount in rows.iterator():

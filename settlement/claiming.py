@@ -7,7 +7,7 @@ from django.db import transaction
 from django.db.models import Exists, Max, OuterRef, QuerySet
 
 from core.db import execute, lock_name
-from core.ids import new_id
+from core.ids import new_id_after
 from payments import filing as payments
 from payments.models import Payment, Refund
 from settlement import replica, shortfalls
@@ -90,7 +90,8 @@ def _work_on(filing: Filing, now: datetime) -> None:
         ours = Filing.objects.filter(pk=filing.pk)
         if not ours.update(primary_position=None, waiting_since=None, due_at=now, failures=0):
             return
-        part_id = new_id("part")
+        # After a restore, only their ids say which of two files came first.
+        part_id = new_id_after("part", Part.objects.aggregate(last=Max("pk"))["last"])
         payments.claim_sales(sale_ids, part_id=part_id)
         # Refunds are few, and may go with a sale that was claimed just now: ask the primary.
         just_claimed = _free_refunds().filter(

@@ -4,7 +4,9 @@ Only the last copy has a live line, and staff may match an earlier copy's postin
 belongs to the file whose result reported it, and only that file's results can change it.
 """
 
-from django.db.models import Q, QuerySet
+from datetime import datetime, timedelta
+
+from django.db.models import Max, Q, QuerySet
 
 from settlement.models import Line, StrayLine
 
@@ -19,3 +21,14 @@ def lines_of(part_id: str) -> QuerySet[Line]:
     """Those of which this part's results may speak."""
     others = list(matched_from(part_id).values_list("pk", flat=True))
     return Line.objects.filter(Q(part=part_id) | Q(pk__in=others))
+
+
+def of(line: Line) -> QuerySet[Line]:
+    return Line.objects.filter(merchant=line.merchant_id, source_id=line.source_id)
+
+
+def next_retirement(copies: QuerySet[Line], now: datetime) -> datetime:
+    """The `retired_at` of the next of these to retire. It gives the order in which they did, so
+    it is after all of theirs even if the clock has gone back."""
+    last: datetime | None = copies.aggregate(last=Max("retired_at"))["last"]
+    return max(now, last + timedelta(microseconds=1)) if last else now

@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef
 
 from core.problems import Refusal
 from payments import filing as payments
-from settlement import departures, reopening, shortfalls, standing
+from settlement import copies, departures, reopening, shortfalls, standing
 from settlement.models import FileState, Line, Manifest, OutgoingFile, Part
 from settlement.models.outgoing import UNRECEIVED
 from settlement.transports.protocol import NAMED_REFUSALS
@@ -69,7 +69,8 @@ def _free_lines(part: Part, decision: Decision) -> None:
     is_a_copy = part.lines.filter(merchant=OuterRef("merchant"), source_id=OuterRef("source_id"))
     earlier = Line.objects.filter(Exists(is_a_copy)).exclude(part=part).order_by("pk")
     list(earlier.select_for_update(no_key=True).values_list("pk"))
-    part.lines.update(status=Line.Status.RETIRED, retired_at=decision.now)
+    retired_at = copies.next_retirement(earlier, decision.now)
+    part.lines.update(status=Line.Status.RETIRED, retired_at=retired_at)
     payments.unfile_part(part.id)
     for line, strays in standing.posted_already(part):
         if strays:

@@ -22,7 +22,7 @@ from core.money import Money
 from payments import corrections, remakes
 from payments.models import Attempt, Payment, Refund, RefundState
 from payments.steps import Caller, Step
-from settlement import postings, shortfalls
+from settlement import copies, postings, shortfalls
 from settlement.locks import lock_answers
 from settlement.matching import LINE_KINDS
 from settlement.models import Channel, Line
@@ -112,7 +112,8 @@ def _end_line(step: Step, source: Payment | Refund, line: Line | None) -> bool:
         return not line.awaits_report
     if line.amount_posted is not None:
         raise TryLater(f"{source.id} has failed, but its exception must be resolved first.")
-    line.status, line.retired_at = Line.Status.RETIRED, step.now
+    line.status = Line.Status.RETIRED
+    line.retired_at = copies.next_retirement(copies.of(line), step.now)
     step.write(line)
     decision = Decision.automatic(
         by=step.caller.name, reason="The acquirer has failed it.", now=step.now

@@ -26,7 +26,8 @@ from worklist.models import WorkException
 
 
 def lock_line(exception: WorkException) -> Line:
-    """The live line of the exception's sale or refund or, if it has none, the last to retire."""
+    """The live line of the exception's sale or refund or, if it has none, the last to retire.
+    `copies.next_retirement` keeps that order whatever the clock does."""
     lines = Line.objects.filter(merchant=exception.merchant, source_id=exception.subject_id)
     live_first = lines.order_by(F("retired_at").desc(nulls_first=True), "-pk")
     return live_first.select_for_update(no_key=True)[0]

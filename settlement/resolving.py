@@ -19,6 +19,7 @@ from payments.models import Payment, RefundState
 from payments.steps import Step
 from settlement import (
     bookings,
+    copies,
     later_answers,
     matching,
     postings,
@@ -241,7 +242,8 @@ def _raise_if_charged_back(payment: Payment, line: Line, now: datetime) -> None:
 
 
 def _retire(line: Line, now: datetime) -> None:
-    line.status, line.retired_at = Line.Status.RETIRED, now
+    line.status = Line.Status.RETIRED
+    line.retired_at = copies.next_retirement(copies.of(line), now)
     line.save()
 
 

@@ -1,16 +1,19 @@
 """What came after what is never read from the clock, which may go back."""
 
 from importlib import import_module
+from io import BytesIO
 
 import pytest
+from django.core.files.storage import default_storage
 
 from core.db import execute
 from core.problems import Refusal
+from core.storage import fetched, store_once
 from payments.models import Payment
 from settlement import adopting, claiming, planning, resolving
 from settlement.models import Part
 from tests.support.books import guards_off
-from tests.support.decisions import decided, raised, reverse, write_off
+from tests.support.decisions import decided, raised, resolved, reverse, write_off
 from tests.support.one_sale import funded, kinds
 from tests.support.reader import ok
 from tests.support.results import bring, file_and_send, line, result
@@ -60,16 +63,57 @@ def test_only_the_last_decision_on_a_line_can_be_reversed(reader, sold, clock):
     assert (reader.read(sold)["state"], funded()) == ("settling", 0)
 
 
-def test_a_part_that_repeats_a_forgotten_file_is_withdrawn_even_if_its_id_is_older(
-    sold, clock, monkeypatch
-):
-    forgotten = file_and_send(clock)
-    acquirer = forgotten.batch.acquirer
-    with guards_off():  # As after a restore to before the night.
+def test_a_reversal_puts_back_the_copy_that_was_last_to_retire(sold, clock):
+    bring(result(file_and_send(clock).id))
+    resolving.send_again(raised("missing_theirs"), decided())
+    part = file_and_send(clock)
+    bring(result(part.id, line(sold, 1000, "rejected")))
+    clock.advance(days=-2)
+    resolving.send_again(raised("rejected"), decided())
+
+    reverse(resolved("rejected"))
+
+    assert Payment.objects.get().batch_part_id == part.id
+
+
+def forget_the_night():
+    """As a restore to before it does."""
+    with guards_off():
         for table in ("line", "part", "manifest", "filing", "batch"):
             execute(f"DELETE FROM settlement_{table}")
         execute("UPDATE payments_payment SET batch_part_id = NULL, state = 'captured'")
-    monkeypatch.setattr(claiming, "new_id", lambda prefix: f"{prefix}_{0:026}")
+
+
+def test_a_sale_in_two_forgotten_files_belongs_to_the_one_that_was_made_last(sold, clock):
+    clock.advance(days=1)
+    first = file_and_send(clock)
+    acquirer = first.batch.acquirer
+    with guards_off():  # The bank has refused it, and staff have withdrawn it.
+        execute("UPDATE settlement_line SET status = 'retired', retired_at = now()")
+        execute("UPDATE payments_payment SET batch_part_id = NULL, state = 'captured'")
+    clock.advance(days=-2)
+    file_and_send(clock)
+    last = Part.objects.exclude(pk=first.pk).get()
+    forget_the_night()
+
+    adopting.adopt(acquirer, now=clock.now())
+
+    assert Payment.objects.get().batch_part_id == last.id
+
+
+@pytest.mark.parametrize("has_a_new_id", [False, True])
+def test_a_part_that_repeats_a_forgotten_file_is_withdrawn_even_if_its_id_is_older(
+    sold, clock, monkeypatch, has_a_new_id
+):
+    forgotten = file_and_send(clock)
+    acquirer = forgotten.batch.acquirer
+    forget_the_night()
+    if has_a_new_id:  # The sale was lost too, and its reader has repeated it.
+        with fetched(forgotten.path) as file:
+            text = file.read().decode().replace(sold["payment_id"], f"pay_{0:026}")
+        default_storage.delete(forgotten.path)
+        store_once(forgotten.path, BytesIO(text.encode()))
+    monkeypatch.setattr(claiming, "new_id_after", lambda prefix, last: f"{prefix}_{0:026}")
     planning.plan(now=clock.now())
     claiming.claim_next_part(now=clock.now())
 
