@@ -4,6 +4,7 @@ from importlib import import_module
 from io import BytesIO
 
 import pytest
+import ulid
 from django.core.files.storage import default_storage
 
 from core.db import execute
@@ -84,7 +85,12 @@ def forget_the_night():
         execute("UPDATE payments_payment SET batch_part_id = NULL, state = 'captured'")
 
 
-def test_a_sale_in_two_forgotten_files_belongs_to_the_one_that_was_made_last(sold, clock):
+def test_a_sale_in_two_forgotten_files_belongs_to_the_one_that_was_made_last(
+    sold, clock, monkeypatch
+):
+    monkeypatch.setattr(
+        ulid.default_generator, "clock", lambda: int(clock.now().timestamp() * 1000)
+    )
     clock.advance(days=1)
     first = file_and_send(clock)
     acquirer = first.batch.acquirer
