@@ -1,5 +1,6 @@
 """Every test runs on real PostgreSQL, with real commits, against the real sandbox banks."""
 
+import gc
 import os
 from contextlib import ExitStack
 from datetime import UTC, datetime
@@ -39,6 +40,12 @@ def pytest_collection_modifyitems(config, items):
     for item in items:
         if "slow" in item.keywords and not config.getoption("--slow"):
             item.add_marker(pytest.mark.skip(reason="needs --slow"))
+
+
+def pytest_collection_finish():
+    """What is loaded by now stays, and the garbage collector need not keep going over it."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session")

@@ -16,3 +16,5 @@ from sandbox.settings import *  # noqa: E402, F403
 BANK_DEADLINE = timedelta(seconds=5)
 LOGGING["loggers"]["till.requests"]["level"] = "WARNING"  # noqa: F405
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+# Each test client would otherwise begin by listing every static file.
+WHITENOISE_AUTOREFRESH = True

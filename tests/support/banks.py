@@ -9,13 +9,17 @@ from django.test import Client
 from django.utils import timezone
 
 from acquirers.models import Acquirer
-from sandbox.bank import clearing
+from sandbox.bank import books, clearing
 from sandbox.bank.processors import clock
 from sandbox.bank.server import make_app
 from sandbox.client import Controls
 from sandbox.demo.seed import seed_acquirers
 from stack.ports import free_port
 
+# No test's banks outlive a power cut, so their books need not wait for the disk.
+UNSYNCED_SCHEMA = "PRAGMA synchronous = OFF; PRAGMA night.synchronous = OFF;" + (
+    books.SCHEMA.replace("synchronous = NORMAL", "synchronous = OFF")
+)
 NOTHING = {"open_holds": 0, "captured": 0, "refunded": 0, "filed_sales": 0, "filed_refunds": 0}
 # The sandbox's accounts at Stripe and Adyen, each with the reader that a test gets unless it asks.
 ACCOUNTS = {
@@ -54,7 +58,10 @@ class Sandbox(Controls):
     def running(cls, folder):
         loop = asyncio.new_event_loop()
         sftp_port, iso_port = free_port(), free_port()
-        app = make_app(folder, secret=cls.sandbox_secret, sftp_port=sftp_port, iso_port=iso_port)
+        with patch.object(books, "SCHEMA", UNSYNCED_SCHEMA):
+            app = make_app(
+                folder, secret=cls.sandbox_secret, sftp_port=sftp_port, iso_port=iso_port
+            )
         runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.01)
         loop.run_until_complete(runner.setup())
         loop.run_until_complete(web.TCPSite(runner, "127.0.0.1", 0).start())
