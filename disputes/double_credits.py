@@ -12,7 +12,7 @@ from core.money import Money
 from disputes.models import Dispute
 from payments.models import Refund, RefundState
 from payments.steps import Step
-from worklist.exceptions import Finding, raise_exceptions
+from worklist.exceptions import Finding, raise_while_true
 from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
 
@@ -49,15 +49,16 @@ def flag(step: Step, dispute: Dispute) -> None:
             f"with this evidence. {dispute.suggested_evidence}"
         ),
     )
-    raise_exceptions([finding], now=step.now)
+    raise_while_true([finding], now=step.now)
 
 
 def out_of_date() -> QuerySet[Dispute]:
-    """Those whose payment's refunds have changed since `note` last saw them."""
+    """Those whose payment's refunds have changed since `flag` last saw them."""
     raised = WorkException.objects.filter(
         kind=ExceptionKind.CHARGEBACK_EXCESSIVE,
         subject_id=OuterRef("pk"),
         occasion=Cast(OuterRef("payment__amount_refunded"), CharField()),
+        is_resolved_by_till=False,
     )
     is_double = EXCESSIVE & Q(payment__amount_refunded__gt=0)
     has_evidence = ~Q(suggested_evidence="")

@@ -6,29 +6,22 @@ from datetime import datetime
 from core.money import Money
 from funding import spans
 from funding.models import StatementAccount
-from worklist.exceptions import Decision, Finding, raise_anew, raise_exceptions, resolve_exceptions
+from worklist.exceptions import Decision, Finding, raise_while_true, resolve_exceptions
 from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
 
 
 def update(account: StatementAccount, walked: list[spans.Span], *, now: datetime) -> None:
     """Requires funding's lock. Raises what is wrong in the account's spans, and clears what no
-    longer is. One that Till has cleared can be raised again, but not one that a person closed."""
+    longer is."""
     findings = [finding for span in walked for finding in _findings(account, span)]
-    raise_exceptions(findings, now=now)
+    raise_while_true(findings, now=now)
 
     raised = WorkException.objects.filter(
         kind__in=[ExceptionKind.STATEMENT_MISSING, ExceptionKind.STATEMENT_MISMATCH],
         occasion__startswith=f"{account.pk} ",
     )
-    occasions = [each.occasion for each in findings]
-    still_wrong, mended = (
-        raised.filter(occasion__in=occasions),
-        raised.exclude(occasion__in=occasions),
-    )
-    for latest in still_wrong.order_by("occasion", "-number").distinct("occasion"):
-        if latest.is_resolved_by_till:
-            raise_anew(latest, now=now)
+    mended = raised.exclude(occasion__in=[each.occasion for each in findings])
     decision = Decision.automatic(by="funding", reason="Another statement has come.", now=now)
     resolve_exceptions(decision, pk__in=mended.values("pk"))
 

@@ -1,4 +1,4 @@
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import islice
@@ -47,6 +47,17 @@ def raise_exceptions(findings: Iterable[Finding], *, now: datetime) -> None:
     )
     while batch := list(islice(rows, ROWS_PER_INSERT)):
         WorkException.objects.bulk_create(batch, ignore_conflicts=True)
+
+
+def raise_while_true(findings: Collection[Finding], *, now: datetime) -> None:
+    """For findings that describe how things stand, which may come true a second time. One that Till
+    has cleared is raised again, but not one that a person has closed."""
+    raise_exceptions(findings, now=now)
+    for each in findings:
+        same = {name: getattr(each, name) for name in ("kind", "subject_id", "occasion")}
+        latest = WorkException.objects.filter(**same).latest("number")
+        if latest.is_resolved_by_till:
+            raise_anew(latest, now=now)
 
 
 def resolve_exceptions(decision: Decision, **where: Any) -> int:

@@ -89,3 +89,16 @@ def test_the_exception_and_the_evidence_go_once_the_customer_has_the_money_only_
 
     assert "chargeback_excessive" not in visit()
     assert Dispute.objects.get().suggested_evidence == ""
+
+
+@pytest.mark.parametrize("last", ["open", "lost"])
+def test_a_double_credit_is_raised_again_when_a_win_is_overturned(payer, reader, visit, last):
+    sold = reader.sold(1000)
+    ok(reader.refund(sold, 1000), 201)
+    seen = []
+
+    for status in ("open", "won", last):
+        payer.charge_back(sold, 1000, status)
+        seen.append(visit())
+
+    assert seen == [["chargeback_excessive"], [], ["chargeback_excessive"]]
