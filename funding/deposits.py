@@ -336,16 +336,17 @@ def carry_forward(deposit: Deposit, now: datetime) -> None:
 
 
 def set_against_debts(due: QuerySet[Deposit], *, now: datetime) -> None:
-    """Requires funding's lock. For one store's deposits that the operator is about to pay. If its
-    next deposit has since become a debt, they are carried into that one until they cover it."""
+    """Requires funding's lock. For one store's deposits that the operator is about to pay. If a debt
+    has since fallen due, and the next deposit will not cover it, they are carried until they do."""
     for deposit in due.select_related("merchant").order_by("pk"):
         store = deposit.merchant
         terms = Terms.of(store)
-        next_day = funding_day(terms, business_date(store, now))
-        if Deposit.objects.filter(merchant=store, acquirer=None, funding_date=next_day).exists():
-            next_day = funding_day(terms, next_day, after=1)
+        day = next_day = funding_day(terms, business_date(store, now))
+        if Deposit.objects.filter(merchant=store, acquirer=None, funding_date=day).exists():
+            next_day = funding_day(terms, day, after=1)
         waiting = store.deposititem_set.filter(acquirer=None, deposit=None, due_date__lte=next_day)
-        if sum(item.net for item in waiting) >= 0:
+        due_now = sum(item.net for item in waiting if item.due_date <= day)
+        if due_now >= 0 or sum(item.net for item in waiting) >= 0:
             return
         carry_forward(deposit, now)
 

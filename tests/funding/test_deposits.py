@@ -199,6 +199,19 @@ def test_a_deposit_is_not_held_for_a_debt_that_the_next_deposit_covers(reader, n
     assert deposits()[0][1] == "sent"
 
 
+def test_a_deposit_is_not_held_for_a_refund_that_is_due_the_next_day(reader, night, banks):
+    open_account(banks, reader.store)
+    Terms.objects.create(merchant=reader.store, delay_days=4)
+    sold = reader.sold(40000)
+    on(night, 3)
+    ok(reader.refund(sold, 100), 201)
+
+    for day in (4, 5, 8):
+        on(night, day)
+
+    assert deposits()[0][:2] == (8, "sent")
+
+
 def work_out_on(clock, *days):
     for day in days:
         clock.set(datetime(2026, 6, day, 20, tzinfo=UTC))
