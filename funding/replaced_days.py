@@ -2,7 +2,6 @@
 it back. Till never removes an entry, so a person is told of those that the bank no longer shows."""
 
 from collections import Counter
-from collections.abc import Iterator
 from datetime import date, datetime
 
 from core.money import Money
@@ -36,31 +35,37 @@ def raise_removed(
     correction may have been imported before the day that it corrects."""
     replaced = days_of(own)
     stored = list(account.bankentry_set.filter(booked_on__in=replaced))
-    findings = list(_removed(account, file, own, stored))
+    findings = _set_aside_removed(account, file, own, stored)
     if added := [each for each in new if each.booked_on not in replaced]:
         days = {each.booked_on for each in added}
         for other in StatementFile.objects.filter(replaced_days__day__in=days).distinct():
-            findings += _removed(account, other, entries.read_again(other, account), added)
+            corrections = entries.read_again(other, account)
+            findings += _set_aside_removed(account, other, corrections, added)
     raise_exceptions(findings, now=now)
 
 
-def _removed(
+def _set_aside_removed(
     account: StatementAccount, file: StatementFile, own: list[Statement], stored: list[BankEntry]
-) -> Iterator[Finding]:
+) -> list[Finding]:
+    """Till will not match an entry that the bank has taken back."""
     corrections = (each for each in own if each.replaces_day and each.is_live)
     twins = Counter(entries.likeness(account, e) for each in corrections for e in each.entries)
     shown = {entries.identity(each, n + 1) for each, number in twins.items() for n in range(number)}
     days = days_of(own)
-    for entry in stored:
-        if entry.booked_on in days and entry.identity not in shown:
-            yield Finding(
-                kind=ExceptionKind.STATEMENT_CORRECTED,
-                severity=WorkException.Severity.HIGH,
-                subject_id=file.id,
-                occasion=entry.id,
-                detail=(
-                    f"{file} corrects or deletes {entry.booked_on} at {account}, and does not show "
-                    f"{entry.id} of {Money(entry.amount, entry.currency)}. Unless the bank has "
-                    "reported that entry again since, reverse any match of it. Then close this."
-                ),
-            )
+    removed = [each for each in stored if each.booked_on in days and each.identity not in shown]
+    unmatched = BankEntry.objects.filter(pk__in=[each.id for each in removed], matched_by=None)
+    unmatched.update(is_left_to_staff=True)
+    return [
+        Finding(
+            kind=ExceptionKind.STATEMENT_CORRECTED,
+            severity=WorkException.Severity.HIGH,
+            subject_id=file.id,
+            occasion=entry.id,
+            detail=(
+                f"{file} corrects or deletes {entry.booked_on} at {account}, and does not show "
+                f"{entry.id} of {Money(entry.amount, entry.currency)}. Unless the bank has "
+                "reported that entry again since, reverse any match of it. Then close this."
+            ),
+        )
+        for entry in removed
+    ]

@@ -1,7 +1,8 @@
 """Puts the bank entries that match nothing before a person. Each function requires funding's lock.
 
 Closing an exception decides only what it said. So an entry is raised again when it turns out to be
-something else, and a mismatch speaks only for the movements that it named.
+something else, or a debit to undo a credit that has since been matched. A mismatch speaks only for
+the movements that it named.
 """
 
 from collections import defaultdict
@@ -14,11 +15,12 @@ from core.money import Money
 from funding import pairing
 from funding.models import BankEntry, Expectation, StatementAccount
 from funding.nearby import Nearby
-from worklist.exceptions import Finding, raise_exceptions
+from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
 from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
 
 MISMATCH = ExceptionKind.DEPOSIT_MISMATCH
+MOST_NAMED = 5
 SENTENCES: dict[str, str] = {
     MISMATCH: "names {them}, which should come to {total}",
     ExceptionKind.DEPOSIT_DOUBLED: "names {them}, which has been paid already",
@@ -52,7 +54,11 @@ def raise_all(
         earlier = raised[entry.id]
         if kind == MISMATCH and entry.disputed is None:
             _recall_disputed(entry, named, earlier)
-        if _is_news(entry, kind, named, earlier):
+        undoes_more = named == undone[entry.id] and not _were_named(named, earlier)
+        if undoes_more:
+            outdated = Decision.automatic(by="funding", reason="It is raised anew.", now=now)
+            resolve_exceptions(outdated, subject_id=entry.id)
+        if undoes_more or _is_news(entry, kind, named, earlier):
             if kind == MISMATCH:
                 _note_disputed(entry, named)
             findings.append(
@@ -127,6 +133,11 @@ def _is_news(
     return all(each.kind != kind for each in earlier)
 
 
+def _were_named(movements: list[Expectation], earlier: list[WorkException]) -> bool:
+    said = " ".join(each.detail for each in earlier)
+    return all(each.id in said for each in movements[:MOST_NAMED])
+
+
 def _recall_disputed(
     entry: BankEntry, named: list[Expectation], earlier: list[WorkException]
 ) -> None:
@@ -145,7 +156,7 @@ def _amounts(movements: list[Expectation]) -> dict[str, int]:
 
 
 def _detail(entry: BankEntry, kind: str, named: list[Expectation]) -> str:
-    them = ", ".join(f"{each} ({each.id})" for each in named[:5]) or "none"
+    them = ", ".join(f"{each} ({each.id})" for each in named[:MOST_NAMED]) or "none"
     total = Money(sum(each.amount for each in named), entry.currency)
     what = f"{Money(entry.amount, entry.currency)} on {entry.booked_on} at {entry.account}"
     return f"{what} {SENTENCES[kind].format(them=them, total=total)}."

@@ -123,7 +123,9 @@ class BankEntry(models.Model):
     text = models.TextField(blank=True)
     matched_by = models.CharField(null=True, help_text="Reference, amount and date, or a person.")
     is_left_to_staff = models.BooleanField(
-        default=False, db_default=False, help_text="A match of it has been reversed."
+        default=False,
+        db_default=False,
+        help_text="A match of it has been reversed, or the bank has taken it back.",
     )
     examined_at = models.DateTimeField(null=True, help_text="When Till first tried to match it.")
     difference = models.BigIntegerField(default=0, help_text="What a person accepted.")

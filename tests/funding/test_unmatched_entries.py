@@ -11,11 +11,12 @@ from funding import reconciling, rounds
 from funding.models import BankEntry, Expectation
 from sandbox.demo.seed import seed_payout_banks
 from settlement import resolving
-from tests.support.books import failed_checks
+from tests.support.books import balances, failed_checks
 from tests.support.decisions import decided, raised
 from tests.support.one_sale import kinds
 from tests.support.payouts import record
 from tests.support.results import bring, file_and_send, line, result
+from tests.support.statement_pages import bai2
 from tests.support.statements import OPERATOR, mt940, take
 from worklist.models import WorkException
 
@@ -84,6 +85,52 @@ def test_a_debit_is_raised_once_the_credit_that_it_took_back_is_matched(reader, 
     rounds.reconcile(now=timezone.now())
 
     assert raised("deposit_unexpected").subject_id == BankEntry.objects.latest("pk").id
+
+
+def close_all():
+    for each in WorkException.objects.filter(resolved_at=None):
+        resolving.close(each, decided())
+
+
+@pytest.mark.parametrize("is_closed", [True, False])
+def test_a_debit_that_was_raised_before_its_credit_was_matched_is_raised_again(
+    reader, clock, is_closed
+):
+    sold = reader.sold(1000)
+    part = file_and_send(clock)
+    at(clock, 5)
+    take(mt940(4, (1000, f"HARBOR {part.batch_id}"), (-1000, "HARBOR REVERSAL")))
+    if is_closed:
+        close_all()
+
+    bring(result(part.id, line(sold, 1000)))
+    at(clock, 5)
+
+    assert Expectation.objects.get().id in raised("deposit_unexpected").detail
+    close_all()
+    at(clock, 8)
+    assert kinds() == []
+
+
+@pytest.mark.parametrize("is_correction_first", [True, False])
+def test_a_credit_that_a_correction_has_removed_pays_nothing(reader, clock, is_correction_first):
+    sold = reader.sold(1000)
+    part = file_and_send(clock)
+    at(clock, 5)
+    files = [
+        bai2(4, 1000, reference=f"{part.batch_id} ", opening=0, closing=1000),
+        bai2(4, status=3, opening=0, closing=0),
+    ]
+    for file in reversed(files) if is_correction_first else files:
+        take(file.replace("ACCOUNT", OPERATOR))
+    close_all()
+
+    bring(result(part.id, line(sold, 1000)))
+    at(clock, 12)
+    take(mt940(12))
+
+    assert "bank" not in balances()
+    assert "deposit_missing" in kinds()
 
 
 def test_an_accounts_first_statement_covers_the_days_since_its_opening_balance(reader, clock):
