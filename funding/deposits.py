@@ -336,8 +336,8 @@ def carry_forward(deposit: Deposit, now: datetime) -> None:
 
 
 def set_against_debts(due: QuerySet[Deposit], *, now: datetime) -> None:
-    """Requires funding's lock. For one store's deposits that the operator is about to pay. If a debt
-    has since fallen due, and the next deposit will not cover it, they are carried until they do."""
+    """Requires funding's lock. For one store's deposits that the operator is about to pay. They
+    are carried into the next, as far as needed, if a debt has fallen due that it will not cover."""
     for deposit in due.select_related("merchant").order_by("pk"):
         store = deposit.merchant
         terms = Terms.of(store)

@@ -118,8 +118,8 @@ def test_a_credit_that_a_correction_has_removed_pays_nothing(reader, clock, is_c
     part = file_and_send(clock)
     at(clock, 5)
     files = [
-        bai2(4, 1000, reference=f"{part.batch_id} ", opening=0, closing=1000),
-        bai2(4, status=3, opening=0, closing=0),
+        bai2(3, 1000, reference=f"{part.batch_id} ", opening=0, closing=1000),
+        bai2(3, status=3, opening=0, closing=0),
     ]
     for file in reversed(files) if is_correction_first else files:
         take(file.replace("ACCOUNT", OPERATOR))
@@ -127,7 +127,7 @@ def test_a_credit_that_a_correction_has_removed_pays_nothing(reader, clock, is_c
 
     bring(result(part.id, line(sold, 1000)))
     at(clock, 12)
-    take(mt940(12))
+    take(bai2(12, opening=0, closing=0).replace("ACCOUNT", OPERATOR))
 
     assert "bank" not in balances()
     assert "deposit_missing" in kinds()
