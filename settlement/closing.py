@@ -16,7 +16,7 @@ from worklist.kinds import ExceptionKind
 def close_part(part_id: str, *, is_whole: bool, now: datetime) -> None:
     """Requires a transaction. `is_whole`: every result up to the final one is applied."""
     part = Part.objects.select_for_update(no_key=True).get(pk=part_id)
-    if is_whole and part.state != FileState.RESULT_APPLIED:
+    if is_whole and part.state not in (FileState.RESULT_APPLIED, FileState.WITHDRAWN):
         _raise_missing(part, now)
         part.answered_at, part.due_at, part.stopped_by = now, None, None
         part.answer()

@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, Q
 
 from core.problems import Refusal
+from payments import corrections
 from payments import filing as payments
+from payments.models import Refund, RefundState
 from settlement import copies, departures, reopening, shortfalls, standing
 from settlement.models import FileState, Line, Manifest, OutgoingFile, Part
 from settlement.models.outgoing import UNRECEIVED
@@ -81,6 +83,21 @@ def _free_lines(part: Part, decision: Decision) -> None:
                 assert refund
                 shortfalls.fail_replacement(step, refund)
             standing.raise_closed_postings([line.source_id], now=decision.now)
+    _hold_back_freed_refunds(part, decision)
+
+
+def _hold_back_freed_refunds(part: Part, decision: Decision) -> None:
+    """While they were in the part, their sales may have failed or been posted short."""
+    lines = part.lines.filter(kind=Line.Kind.REFUND)
+    freed = Refund.objects.filter(pk__in=lines.values("source_id"), state=RefundState.SUCCEEDED)
+    is_short = Q(payment__amount_unposted__gt=0, payment__settled_at__isnull=False)
+    unpaid = freed.filter(is_short | Q(payment__written_off_at__isnull=False))
+    for line in lines.filter(source_id__in=unpaid.values("pk")).order_by("pk"):
+        with reopening.step_of(line, decision) as (step, _):
+            if step.payment.written_off_at:
+                corrections.fail_unfiled_refunds(step)
+            else:
+                shortfalls.hold_back_excess_refunds(step)
 
 
 def take_as_received(

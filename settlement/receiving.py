@@ -9,7 +9,7 @@ from typing import IO
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from acquirers.connectors import connector_for
 from acquirers.models import Acquirer
@@ -37,6 +37,7 @@ from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
 
 CLOCK_SKEW = timedelta(minutes=10)
+NEVER_WRITTEN = Q(state=FileState.WITHDRAWN, sha256=None)
 
 
 @dataclass
@@ -74,8 +75,6 @@ def receive_result(acquirer: Acquirer, name: str, file: IO[bytes], *, now: datet
     store_once(result.path, file)
     if result.part:
         interventions.take_as_received(result.part, f"Answered by {result.name}", now=now)
-        if result.part.state == FileState.WITHDRAWN:
-            result.refusal = f"It answers {result.part_id}, which has been withdrawn."
     with transaction.atomic(durable=True):
         lock_name(f"results from {acquirer.id}")
         if earlier := find_earlier(result):
@@ -216,8 +215,9 @@ def _digest(values: tuple[object, ...]) -> int:
 
 
 def _place_result(result: ResultFile, header: ResultHeader) -> None:
+    """A bank may act on a part although it has been withdrawn. Its postings are then late ones."""
     parts = Part.objects.filter(pk=header.file_id, batch__acquirer=result.acquirer)
-    part = parts.exclude(state__in=[FileState.WRITING, FileState.WITHDRAWN]).first()
+    part = parts.exclude(state=FileState.WRITING).exclude(NEVER_WRITTEN).first()
     if part is None:
         raise UnreadableFile(
             f"It answers {header.file_id}, which {result.acquirer_id} does not have."
