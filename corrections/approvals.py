@@ -87,7 +87,8 @@ def _undecided(correction: Correction, by: User, now: datetime) -> Correction:
 
 def _carry_out(correction: Correction, by: User, now: datetime) -> None:
     if correction.kind == Correction.Kind.MANUAL_JOURNAL:
-        manual_journals.post(correction, now=now)
+        decision = Decision(by=by.get_username(), reason=correction.reason, now=now)
+        manual_journals.post(correction, decision)
     else:
         reason = f"Reversed, as {correction.proposed_by} proposed: {correction.reason}"
         reversals.carry_out(correction, Decision(by=by.get_username(), reason=reason, now=now))

@@ -1,7 +1,6 @@
 """A journal that a person writes, for money that no record of Till's explains."""
 
 from dataclasses import dataclass
-from datetime import datetime
 
 from acquirers.models import Acquirer
 from acquirers.payouts import reports_payouts
@@ -14,8 +13,11 @@ from ledger import manual_keys
 from ledger.journals import journal_rows, transfer
 from ledger.kinds import JournalKind
 from ledger.models import Account
+from ledger.reversals import reverse, standing
 from merchants.models import Merchant
 from payments.models import Payment
+from settlement import passed_on
+from worklist.exceptions import Decision
 
 # The others only mirror open holds and the stores' reserves.
 ACCOUNTS = [
@@ -78,7 +80,7 @@ def draft(journal: ManualJournal) -> Correction:
     return correction
 
 
-def post(correction: Correction, *, now: datetime) -> None:
+def post(correction: Correction, decision: Decision) -> None:
     """Requires a transaction."""
     assert correction.amount
     debit, credit = Account(str(correction.debit)), Account(str(correction.credit))
@@ -90,12 +92,25 @@ def post(correction: Correction, *, now: datetime) -> None:
         acquirer_id=correction.acquirer_id,
         currency=str(correction.currency),
         legs=transfer(correction.amount, debit=debit, credit=credit),
-        occurred_at=now,
+        occurred_at=decision.now,
         counts_in_deposit=_counts_in_deposit(correction),
     )
     persist(rows)
     if correction.merchant_id and credit == Account.PAYOUT_IN_TRANSIT:
-        clawbacks.raise_contradicted(correction.merchant_id, now=now)
+        clawbacks.raise_contradicted(correction.merchant_id, now=decision.now)
+    _recount_payment(correction, decision)
+
+
+def take_back(correction: Correction, decision: Decision, *, cause_id: str) -> None:
+    """Requires a transaction. Reverses the journal that this correction posted."""
+    journal = standing(correction.id, JournalKind.MANUAL).get()
+    reverse(journal, cause_id=cause_id, now=decision.now)
+    _recount_payment(correction, decision)
+
+
+def _recount_payment(correction: Correction, decision: Decision) -> None:
+    if correction.payment_id and {correction.debit, correction.credit} == PASSED_ON:
+        passed_on.recount(correction.payment_id, decision)
 
 
 def _counts_in_deposit(correction: Correction) -> bool:

@@ -2,11 +2,12 @@
 
 from core.money import Money
 from core.problems import Refusal
+from corrections import manual_journals
 from corrections.models import Correction
 from funding.models import BankEntry, Deposit
 from funding.undoing import is_confirmed_by_hand, undo_confirmation, undo_match
 from ledger.kinds import JournalKind
-from ledger.reversals import reverse, standing
+from ledger.reversals import standing
 from payments.models import Payment, Refund
 from settlement.models import Adjustment, StrayLine
 from settlement.undoing import is_a_persons_decision, undo_resolution
@@ -73,8 +74,8 @@ def carry_out(correction: Correction, decision: Decision) -> None:
     elif correction.bank_entry_id:
         undo_match(correction.bank_entry_id, cause_id=cause_id, now=now)
     else:
-        journal = standing(str(correction.manual_journal_id), JournalKind.MANUAL).get()
-        reverse(journal, cause_id=cause_id, now=now)
+        assert correction.manual_journal
+        manual_journals.take_back(correction.manual_journal, decision, cause_id=cause_id)
 
 
 def _payment_of(exception: WorkException) -> Payment | None:

@@ -78,6 +78,14 @@ def leave_refund_short(step: Step, refund: Refund, unposted: int) -> None:
     step.flush()
 
 
+def make_up_refund(step: Step, refund: Refund, unposted: int) -> None:
+    """The bank has posted more of a short refund after all, and only this much is still owed."""
+    refund.amount_unposted = unposted
+    _recount_refunds(step, refund)
+    step.announce(EventType.REFUND_REMADE, refund_id=refund.id)
+    step.flush()
+
+
 def refunded_in_all(payment: Payment) -> int:
     """Unlike `amount_refunded`, this can exceed the capture: a bank may post the rest of a short
     refund after the store has given that rest anew."""

@@ -121,7 +121,7 @@ def _tip_share(step: Step, order: RefundOrder) -> int:
     taken = payment.refunds.aggregate(
         total=Sum(AMOUNT_POSTED, filter=counts, default=0),
         tips=Sum(Least("tip", AMOUNT_POSTED), filter=counts, default=0),
-        written_off=Count("written_off_at"),
+        earlier=Count("pk"),
     )
     left, tip_left = payment.amount_captured - taken["total"], payment.tip - taken["tips"]
     least_tip = max(0, order.amount - (left - tip_left))
@@ -130,8 +130,8 @@ def _tip_share(step: Step, order: RefundOrder) -> int:
         fault = {"/tip": "The amount is the total, so the tip cannot exceed it."}
         raise problems.InvalidRequest(fault, payment_id=payment.id)
     given_back = taken["total"] + payment.amount_disputed
-    if taken["written_off"]:
-        given_back += _posted_late(payment)
+    if taken["earlier"]:
+        given_back += _undecided_postings(payment)
     still_paid = max(0, payment.amount_paid - given_back)
     if order.amount > still_paid:
         detail = f"At most {still_paid} may still be refunded."
@@ -142,10 +142,11 @@ def _tip_share(step: Step, order: RefundOrder) -> int:
     raise step.problem(problems.AmountTooLarge, detail)
 
 
-def _posted_late(payment: Payment) -> int:
-    """What the bank has posted of its written-off refunds, and staff have yet to match or close."""
-    written_off = payment.refunds.filter(written_off_at__isnull=False).values("pk")
+def _undecided_postings(payment: Payment) -> int:
+    """What the bank has posted of its refunds late or twice, and staff have yet to decide."""
     waiting = WorkException.objects.filter(
-        kind=ExceptionKind.EXTRA_THEIRS, subject_id__in=written_off, resolved_at=None
+        kind=ExceptionKind.EXTRA_THEIRS,
+        subject_id__in=payment.refunds.values("pk"),
+        resolved_at=None,
     )
     return int(waiting.aggregate(total=Sum("amount_posted", default=0))["total"])

@@ -17,7 +17,7 @@ from ledger.reversals import last_reversed_on
 from merchants.models import Merchant
 from payments import filing as payments
 from payments.models import Refund
-from settlement import later_answers, postings, shortfalls, standing, taken_back
+from settlement import later_answers, passed_on, postings, shortfalls, standing
 from settlement.formats.records import ResultLine
 from settlement.models import Channel, Line, Reopening, ResultFile, StrayLine
 from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
@@ -109,7 +109,7 @@ def post_chunk(
     later_answers.hold_back_replacements(refunds, decision)
     owed = [line.source_id for line, found in answered.values() if found and line.is_still_owed]
     standing.raise_closed_postings(owed, now=now)
-    taken_back.raise_if_passed_on([*late, *(each.source_id for _, each in strays)], now=now)
+    passed_on.raise_if_taken_back([*late, *(each.source_id for _, each in strays)], now=now)
     outcomes = Counter(settled=len(agreed), outdated=len(outdated))
     return Counter(finding.kind for finding in findings) + outcomes
 
@@ -248,11 +248,10 @@ def _keep_strays(result: ResultFile, strays: list[tuple[int, ResultLine]]) -> li
         ),
         batch_size=1000,
     )
-    # The exception for a written-off refund's posting is its store's, and has the amount, so that
+    # The exception for a posting of one of our refunds is its store's, and has the amount, so that
     # `payments.refunds` counts that as given back.
     refunds = Refund.objects.filter(
-        pk__in=[each.source_id for _, each in strays if each.kind == Line.Kind.REFUND],
-        written_off_at__isnull=False,
+        pk__in=[each.source_id for _, each in strays if each.kind == Line.Kind.REFUND]
     )
     stores = dict(refunds.values_list("pk", "merchant_id"))
     return [

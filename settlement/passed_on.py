@@ -1,21 +1,41 @@
-"""The bank may reject or correct a posting that a manual journal has passed on to the store.
+"""A manual journal may pass on to the store a posting that no line holds, such as a second one.
 
-Only two people can reverse that journal, so Till asks them to.
+That posting then counts in what the customer has paid or had back. If the bank rejects or corrects
+it, only two people can reverse the journal, so Till asks them to.
 """
 
 from datetime import datetime
 
 from core.money import Money
 from ledger import manual_keys
+from payments import corrections
 from payments.models import Payment, Refund
-from settlement import standing
+from settlement import reopening, shortfalls, standing
 from settlement.models import Line
-from worklist.exceptions import Finding, raise_exceptions
+from worklist.exceptions import Decision, Finding, raise_exceptions
 from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
 
 
-def raise_if_passed_on(source_ids: list[str], *, now: datetime) -> None:
+def recount(payment_id: str, decision: Decision) -> None:
+    """Requires a transaction. A manual journal about this payment has been posted or reversed."""
+    if not (sale := standing.lines_for([payment_id]).first()):
+        return
+    with reopening.step_of(sale, decision) as (step, _):
+        for refund, unposted in shortfalls.still_owed(payment_id).items():
+            if unposted < refund.amount_unposted:
+                shortfalls.hold_back_replacements(step, refund)
+                corrections.make_up_refund(step, refund, unposted)
+            elif unposted > refund.amount_unposted:
+                corrections.leave_refund_short(step, refund, unposted)
+    shortfalls.recount([payment_id])
+    with reopening.step_of(sale, decision) as (step, _):
+        payment = step.payment
+        if payment.settled_at and corrections.refunded_in_all(payment) > payment.amount_paid:
+            shortfalls.hold_back_excess_refunds(step)
+
+
+def raise_if_taken_back(source_ids: list[str], *, now: datetime) -> None:
     """Requires a transaction. The bank has answered these sales or refunds anew."""
     if not source_ids:
         return
@@ -31,7 +51,8 @@ def raise_if_passed_on(source_ids: list[str], *, now: datetime) -> None:
 
 def _raise_if_too_much(line: Line, payment_id: str, now: datetime) -> None:
     journals = standing.passed_on(line)
-    passed_on, posted = sum(journals.values()), _extra_postings(line, payment_id)
+    passed_on = sum(journals.values())
+    posted = sum(standing.extra_postings(payment_id, line.kind).values())
     if passed_on > posted:
         names = " and ".join(journals)
         finding = Finding(
@@ -47,12 +68,3 @@ def _raise_if_too_much(line: Line, payment_id: str, now: datetime) -> None:
             ),
         )
         raise_exceptions([finding], now=now)
-
-
-def _extra_postings(line: Line, payment_id: str) -> int:
-    """The total of those that stand: of this sale, or of all its payment's refunds."""
-    lines = [line]
-    if line.kind == Line.Kind.REFUND:
-        refunds = Refund.objects.filter(payment=payment_id).values_list("pk", flat=True)
-        lines = list(standing.lines_for(list(refunds)).order_by("source_id").distinct("source_id"))
-    return sum(stray.amount_posted or 0 for each in lines for stray in standing.unmatched(each))

@@ -15,13 +15,14 @@ from core.rows import persist
 from ledger.models import Account
 from merchants.models import Merchant, User
 from payments import corrections
-from payments.models import Payment, RefundState
+from payments.models import Payment, Refund, RefundState
 from payments.steps import Step
 from settlement import (
     bookings,
     copies,
     later_answers,
     matching,
+    passed_on,
     postings,
     reopening,
     shortfalls,
@@ -258,3 +259,5 @@ def _settle(line: Line, difference_to: Account, decision: Decision) -> None:
             corrections.leave_refund_short(step, refund, unposted)
     result = ResultFile.objects.get(pk=line.result_id)
     matching.settle_alone(line, result, difference_to, now=decision.now)
+    if shortfalls.of_refund(line) and standing.passed_on(line):
+        passed_on.recount(Refund.objects.get(pk=line.source_id).payment_id, decision)

@@ -1,10 +1,13 @@
 """A customer can be refunded only what they have paid, as the bank has posted it."""
 
+from collections.abc import Iterator
+
 from django.db.models import QuerySet
 
 from acquirers.protocol import CallType
 from core.db import execute
 from core.money import Money
+from ledger import manual_keys
 from payments import corrections, filing
 from payments.models import Refund, RefundState
 from payments.steps import Step
@@ -20,7 +23,7 @@ UNPOSTED = """
         SELECT DISTINCT coalesce(payment_id, source_id) AS id FROM unnest(%s::text[]) source_id
         LEFT JOIN payments_refund refund ON refund.id = source_id
     )
-    SELECT sale.id, (
+    SELECT sale.id, sale.merchant_id, (
         SELECT coalesce(sum(greatest(0, CASE kind WHEN 'sale' THEN 1 ELSE -1 END
             * (amount - amount_posted))), 0)::bigint
         FROM settlement_line line
@@ -37,8 +40,39 @@ UNPOSTED = """
 
 def recount(source_ids: list[str]) -> None:
     """Requires a transaction. What the bank has posted of these sales or refunds has changed."""
-    if source_ids:
-        filing.note_shortfalls(dict(execute(UNPOSTED, [source_ids])))
+    if not source_ids:
+        return
+    rows = execute(UNPOSTED, [source_ids])
+    unposted = {payment_id: amount for payment_id, _, amount in rows}
+    for payment_id in manual_keys.payments_named({store for _, store, _ in rows}) & unposted.keys():
+        made_up = sum(rest for _, _, rest in _short_refunds(payment_id))
+        given_back = _passed_on(payment_id, Line.Kind.REFUND) - made_up
+        charged = _passed_on(payment_id, Line.Kind.SALE)
+        unposted[payment_id] = max(0, unposted[payment_id] + given_back - charged)
+    filing.note_shortfalls(unposted)
+
+
+def still_owed(payment_id: str) -> dict[Refund, int]:
+    """What the customer has yet to get of each refund that staff have settled short."""
+    return {refund: short - rest for refund, short, rest in _short_refunds(payment_id)}
+
+
+def _short_refunds(payment_id: str) -> Iterator[tuple[Refund, int, int]]:
+    """Each with what its line lacks, and how much of that a passed-on posting makes up."""
+    left = _passed_on(payment_id, Line.Kind.REFUND)
+    for line, extra in standing.extra_postings(payment_id, Line.Kind.REFUND).items():
+        refund = Refund.objects.get(pk=line.source_id)
+        if line.status == Line.Status.SETTLED and refund.replaceable_after and of_refund(line):
+            rest = min(of_refund(line), extra, left)
+            left -= rest
+            yield refund, of_refund(line), rest
+
+
+def _passed_on(payment_id: str, kind: str) -> int:
+    """How much of its unmatched postings of this kind manual journals have passed on."""
+    if not (extra := standing.extra_postings(payment_id, kind)):
+        return 0
+    return min(sum(extra.values()), sum(standing.passed_on(next(iter(extra))).values()))
 
 
 def of_refund(line: Line) -> int:

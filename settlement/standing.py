@@ -185,6 +185,17 @@ def passed_on(line: Line) -> dict[str, int]:
     return dict(debits.order_by("journal").values_list("journal__source_id", "amount"))
 
 
+def extra_postings(payment_id: str, kind: str) -> dict[Line, int]:
+    """The total of the unmatched postings of this sale, or of each of its refunds, by one of its
+    lines."""
+    refunds = Refund.objects.filter(payment=payment_id).values_list("pk", flat=True)
+    lines = lines_for([payment_id] if kind == Line.Kind.SALE else list(refunds))
+    return {
+        line: sum(stray.amount_posted or 0 for stray in unmatched(line))
+        for line in lines.order_by("source_id", "-retired_at").distinct("source_id")
+    }
+
+
 def lines_for(source_ids: list[str]) -> QuerySet[Line]:
     """Every copy, live or retired. Lines are indexed by their store."""
     sales, refunds = (

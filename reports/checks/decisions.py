@@ -39,7 +39,19 @@ UNION ALL
 """
 
 # A line that settled by itself, within the allowed rounding, leaves the customer's charge whole.
+# A manual journal that passes on a further posting moves the figures, by no more than its amount.
 SHORTFALLS_ARE_KNOWN = """
+    WITH passed_on AS (
+        SELECT payment_id, sum(amount) FILTER (WHERE debit = 'acquirer_receivable') AS charged,
+            sum(amount) FILTER (WHERE debit = 'merchant_payable') AS given_back
+        FROM corrections_correction correction
+        WHERE state = 'approved' AND 'acquirer_receivable' IN (debit, credit)
+            AND 'merchant_payable' IN (debit, credit) AND NOT EXISTS (
+                SELECT FROM corrections_correction
+                WHERE manual_journal_id = correction.id AND state = 'approved'
+            )
+        GROUP BY payment_id
+    )
     SELECT id FROM (SELECT id, amount_unposted FROM payments_payment WHERE amount_unposted > 0) sale
     FULL JOIN (
         SELECT coalesce(payment_id, source_id) AS id, sum(abs(line.amount - amount_posted)) AS short
@@ -50,8 +62,9 @@ SHORTFALLS_ARE_KNOWN = """
                 SELECT subject_id FROM worklist_workexception WHERE kind = 'amount_mismatch'
             ))
         GROUP BY 1
-    ) lines USING (id)
-    WHERE amount_unposted IS DISTINCT FROM short
+    ) lines USING (id) LEFT JOIN passed_on ON payment_id = id
+    WHERE coalesce(amount_unposted, 0) - coalesce(short, 0)
+        NOT BETWEEN -coalesce(charged, 0) AND coalesce(given_back, 0)
 UNION ALL
     SELECT id FROM (SELECT id, amount_unposted FROM payments_refund WHERE amount_unposted > 0) it
     FULL JOIN (
@@ -64,7 +77,9 @@ UNION ALL
             )
         )
     ) lines USING (id)
-    WHERE amount_unposted IS DISTINCT FROM short
+    LEFT JOIN passed_on ON payment_id = (SELECT payment_id FROM payments_refund WHERE id = lines.id)
+    WHERE coalesce(short, 0) - coalesce(amount_unposted, 0)
+        NOT BETWEEN 0 AND coalesce(given_back, 0)
 """
 
 CHECKS = [

@@ -90,9 +90,13 @@ REFUNDS_AGREE = """
             ) AS reserved,
             sum(amount - amount_unposted) FILTER (WHERE state <> 'pending') AS done
         FROM payments_refund refund LEFT JOIN (
-            SELECT source_id, max(amount - was.amount_posted) AS once_short
-            FROM settlement_reopening was JOIN settlement_line line ON line.id = line_id
-            GROUP BY source_id
+            SELECT source_id, max(amount - posted) AS once_short FROM (
+                SELECT source_id, amount, was.amount_posted AS posted
+                FROM settlement_reopening was JOIN settlement_line line ON line.id = line_id
+            UNION ALL
+                SELECT source_id, amount, amount_posted FROM settlement_line
+                WHERE kind = 'refund' AND status = 'settled' AND amount_posted < amount
+            ) settled GROUP BY source_id
         ) reopened ON source_id = refund.id
         WHERE state <> 'failed' GROUP BY payment_id
     ) refunds ON refunds.payment_id = payment.id
