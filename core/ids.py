@@ -18,6 +18,7 @@ def new_id_after(prefix: str, last: str | None) -> str:
     made = new_id(prefix)
     if last is None or made > last:
         return made
+    # A ULID's first ten characters are its time.
     milliseconds = ULID.from_str(last.removeprefix(f"{prefix}_")[:10].ljust(26, "0")).milliseconds
     return f"{prefix}_{ULID.from_timestamp(milliseconds + 1)}"
 

@@ -20,8 +20,8 @@ from worklist.models import WorkException
 
 
 def raise_contradicted(merchant_id: str, *, now: datetime) -> bool:
-    """Requires a transaction. A person hears once of each standing journal that may have taken a
-    payout which the bank has returned. Says whether there was a new one."""
+    """Requires a transaction. Raises `payout_notice` once for each unreversed journal and each
+    returned payout that it may have taken from the store. Says whether it raised any."""
     lock_funding()
     journals = Journal.objects.filter(
         kind=JournalKind.MANUAL,
@@ -30,14 +30,16 @@ def raise_contradicted(merchant_id: str, *, now: datetime) -> bool:
         entries__account=Account.PAYOUT_IN_TRANSIT,
         entries__amount__lt=0,
     ).annotate(taken=-F("entries__amount"))
-    findings = [finding for each in journals.order_by("pk") for finding in _check(each, each.taken)]
+    findings = [
+        finding for each in journals.order_by("pk") for finding in _notify(each, each.taken)
+    ]
     raise_exceptions(findings, now=now)
     return bool(findings)
 
 
-def _check(journal: Journal, taken: int) -> Iterator[Finding]:
-    """Only a payout of the journal's amount pauses the account."""
-    # An older notice may name several journals.
+def _notify(journal: Journal, taken: int) -> Iterator[Finding]:
+    """Yields this journal's new notices, and pauses the account if a payout has its amount."""
+    # A notice that an earlier version raised may name several journals.
     told = WorkException.objects.filter(
         kind=ExceptionKind.PAYOUT_NOTICE, occasion__contains=journal.source_id
     )

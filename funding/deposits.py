@@ -144,8 +144,8 @@ def mark_paid_by_acquirer(
 
 
 def is_accounted_for() -> Q:
-    """For a query on movements: it pays direct stores' deposits, and all of them are paid. A
-    person's word counts only once statements are known not to show the movement."""
+    """Matches a movement that pays direct stores' deposits, if all of those are paid. A deposit
+    that staff have confirmed counts only once the movement has been raised as `deposit_missing`."""
     was_missing = WorkException.objects.filter(
         kind=ExceptionKind.DEPOSIT_MISSING, subject_id=OuterRef(OuterRef("pk"))
     )
@@ -336,8 +336,9 @@ def carry_forward(deposit: Deposit, now: datetime) -> None:
 
 
 def set_against_debts(due: QuerySet[Deposit], *, now: datetime) -> None:
-    """Requires funding's lock. For one store's deposits that the operator is about to pay. They
-    are carried into the next, as far as needed, if a debt has fallen due that it will not cover."""
+    """Requires funding's lock. For one store's deposits that the operator is about to pay. If a
+    debt has fallen due that its next deposit will not cover, they are carried into that deposit,
+    one by one, until it does."""
     for deposit in due.select_related("merchant").order_by("pk"):
         store = deposit.merchant
         terms = Terms.of(store)

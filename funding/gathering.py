@@ -203,25 +203,26 @@ def _fill_in(
 
 
 def _batch_passed_on(journal: Journal, posted: int) -> str | None:
-    if result := passed_on.extra_posting(journal, posted):
+    if result := passed_on.result_with_extra_posting(journal, posted):
         return passed_on.batch_of(result)
-    last = passed_on.last_posting(journal, posted)
+    last = passed_on.last_settled_item(journal, posted)
     return last.reference if last else None
 
 
 def _pay_with_its_batch(item: DepositItem, journal: Journal, posted: int, terms: Terms) -> None:
-    """For a direct store's manual journal. An acquirer pays what it has posted with that batch, or
-    as soon as it can after that, whenever staff pass it on. Only such an item has a reference."""
-    if result := passed_on.extra_posting(journal, posted):
+    """Dates the item of a direct store's manual journal. The acquirer does not wait for staff: it
+    pays an extra posting with its batch or, if it posted it later, on the next funding day. Only
+    an item for such a posting gets a reference, which is how `paydays` knows it."""
+    if result := passed_on.result_with_extra_posting(journal, posted):
         posted_on = business_date(terms.merchant, result.received_at)
         item.reference = passed_on.batch_of(result)
         item.due_date = max(_funding_day_of(result, terms), funding_day(terms, posted_on))
-    elif last := passed_on.last_posting(journal, posted):
+    elif last := passed_on.last_settled_item(journal, posted):
         item.due_date = max(item.due_date, last.due_date)
 
 
 def _funding_day_of(result: ResultFile, terms: Terms) -> date:
-    """That of the store's lines in this result's batch."""
+    """The day on which the store is paid for its lines in this result's batch."""
     store = terms.merchant
     in_batch = Q(part=result.part_id) if result.part_id else Q(result_id=result.id)
     last = Line.objects.filter(in_batch, merchant=store).aggregate(it=Max("business_date"))["it"]

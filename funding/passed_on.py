@@ -1,6 +1,7 @@
 """Finds the batch with which an acquirer pays the money that a manual journal passes on.
 
-`posted` is how much more the journal has the acquirer pay. This module only reads.
+`posted` is how much more the journal has the acquirer pay, and is negative if it is to pay less.
+This module only reads.
 """
 
 from collections import Counter
@@ -15,9 +16,9 @@ from settlement import standing
 from settlement.models import Line, ResultFile, StrayLine
 
 
-def extra_posting(journal: Journal, posted: int) -> ResultFile | None:
-    """The result with an unmatched posting of its payment that no journal has passed on yet.
-    If there are several, it is the last of the journal's amount, or else the last."""
+def result_with_extra_posting(journal: Journal, posted: int) -> ResultFile | None:
+    """The result with an unmatched posting of the journal's payment that no journal has passed on
+    yet. Of several batches, it takes the last with just the journal's amount left, or the last."""
     left, results = Counter[str](), dict[str, ResultFile]()
     for stray in _unmatched_postings(journal, posted):
         batch, amount = batch_of(stray.result), stray.amount_posted or 0
@@ -32,14 +33,14 @@ def extra_posting(journal: Journal, posted: int) -> ResultFile | None:
     return results[batches[-1]] if batches else None
 
 
-def last_posting(journal: Journal, posted: int) -> DepositItem | None:
-    """The item of the batch that last settled its payment."""
+def last_settled_item(journal: Journal, posted: int) -> DepositItem | None:
+    """The deposit item of the batch that last settled one of `_lines`."""
     items = DepositItem.objects.filter(journal__in=_lines(journal, posted).values("journal_id"))
     return items.exclude(reference="").order_by("pk").last()
 
 
 def batch_of(result: ResultFile) -> str:
-    """A bank that settles by itself has its own name for it."""
+    """The id of the batch that it answers, or the bank's own if that settles by itself."""
     return result.part.batch_id if result.part else str(result.file_id)
 
 

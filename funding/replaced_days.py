@@ -47,7 +47,8 @@ def raise_removed(
 def _set_aside_removed(
     account: StatementAccount, file: StatementFile, own: list[Statement], stored: list[BankEntry]
 ) -> list[Finding]:
-    """Till will not match an entry that the bank has taken back."""
+    """Gives a finding for each stored entry that this file's days no longer show. It leaves the
+    unmatched ones to staff, since Till must not match what the bank has taken back."""
     corrections = (each for each in own if each.replaces_day and each.is_live)
     twins = Counter(entries.likeness(account, e) for each in corrections for e in each.entries)
     shown = {entries.identity(each, n + 1) for each, number in twins.items() for n in range(number)}

@@ -145,9 +145,8 @@ def mark_returned(payout: Payout, decision: Decision) -> None:
         raise Refusal("Its file has no receipt. Withdraw that, or mark it delivered first.")
     with transaction.atomic(durable=True):
         lock_funding()
-        if not recalls.take_back(
-            payout, f"{OwnReturnCode.CONFIRMED_BY} {decision.by}", now=decision.now
-        ):
+        code = f"{OwnReturnCode.CONFIRMED_BY} {decision.by}"
+        if not recalls.take_back(payout, code, now=decision.now):
             raise Refusal("It has come back already.")
         _pause(payout, "a person's word", decision.now)
 

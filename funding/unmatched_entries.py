@@ -1,8 +1,8 @@
 """Puts the bank entries that match nothing before a person. Each function requires funding's lock.
 
 Closing an exception decides only what it said. So an entry is raised again when it turns out to be
-something else, or a debit to undo a credit that has since been matched. A mismatch speaks only for
-the movements that it named.
+something else, and so is a debit when Till matches a credit that it may undo. A mismatch speaks
+only for the movements that it named.
 """
 
 from collections import defaultdict
@@ -134,6 +134,7 @@ def _is_news(
 
 
 def _were_named(movements: list[Expectation], earlier: list[WorkException]) -> bool:
+    """Whether these exceptions' texts already name each movement that a new one would."""
     said = " ".join(each.detail for each in earlier)
     return all(each.id in said for each in movements[:MOST_NAMED])
 

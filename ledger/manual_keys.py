@@ -11,6 +11,7 @@ def key_for(correction_id: str, payment_id: str | None) -> str:
 
 
 def payment_id_of(journal: Journal) -> str:
+    """Empty if it is about none."""
     return journal.posting_key.rpartition(":")[2]
 
 
@@ -20,7 +21,7 @@ def journals_about(merchant_id: str | None, payment_id: str) -> QuerySet[Journal
 
 
 def payments_named(merchant_ids: set[str]) -> set[str]:
-    """Those of these stores that have such a journal."""
+    """The ids of the payments that these stores' unreversed manual journals are about."""
     return set(map(payment_id_of, _standing().filter(merchant__in=merchant_ids))) - {""}
 
 

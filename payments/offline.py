@@ -25,7 +25,8 @@ def copies(
 
 
 def is_lost() -> Q:
-    """Matches, once, an offline sale that was declined and has not been taken under another key."""
+    """Matches an offline sale that was declined and has not been taken under another key. If it
+    was declined under several keys, only the last of those payments matches."""
     others = copies(
         merchant_id=OuterRef("merchant_id"),
         token=OuterRef("token"),

@@ -130,7 +130,7 @@ def _tip_share(step: Step, order: RefundOrder) -> int:
         fault = {"/tip": "The amount is the total, so the tip cannot exceed it."}
         raise problems.InvalidRequest(fault, payment_id=payment.id)
     given_back = taken["total"] + payment.amount_disputed
-    if taken["earlier"]:
+    if taken["earlier"]:  # A first refund is spared the query.
         given_back += _undecided_postings(payment)
     still_paid = max(0, payment.amount_paid - given_back)
     if order.amount > still_paid:

@@ -45,7 +45,8 @@ LOST = ExceptionKind.LOST_IN_RESTORE
 
 
 class Forgotten(NamedTuple):
-    """Each part's id is above those of all the parts that the database had when it was made."""
+    """These sort in the order in which they were made, since a part's id is made to sort after
+    those of all the parts that the database then had."""
 
     batch_id: str
     id: str
@@ -69,7 +70,7 @@ def adopt(acquirer: Acquirer, *, now: datetime) -> list[str]:
     if part_ids := [each.id for each in forgotten if each.first_row[0] == "header"]:
         # A younger part was made before the restore was noticed, and has not left.
         decision = Decision.automatic(by="restore", reason="Forgotten files come first.", now=now)
-        # Its id was made without knowing theirs, so one that has a line of theirs counts too.
+        # Its id may sort before the forgotten ones, so a part that repeats their lines counts too.
         repeating = {each for file_ in forgotten for each in _parts_repeating(file_, unwritten)}
         for part in unwritten.filter(Q(pk__gt=min(part_ids)) | Q(pk__in=repeating)):
             interventions.send_again(part, decision)  # It ends the stop, which bars a withdrawal.
@@ -166,8 +167,7 @@ def _retire_earlier_lines(file: Forgotten, ids: list[str], now: datetime) -> Non
     )
     unposted = Line.objects.filter(status__in=AWAITED, amount_posted=None, part_id__lt=file.id)
     for line in unposted.filter(source_id__any=ids).select_for_update(no_key=True):
-        line.status = Line.Status.RETIRED
-        line.retired_at = copies.next_retirement(copies.of(line), now)
+        copies.mark_retired(line, now)
         line.save()
         resolve_exceptions(decision, subject_id=line.source_id, kind__in=LINE_KINDS)
         refund = Refund.objects.filter(pk=line.source_id).first()

@@ -23,8 +23,10 @@ def lines_of(part_id: str) -> QuerySet[Line]:
     return Line.objects.filter(Q(part=part_id) | Q(pk__in=others))
 
 
-def of(line: Line) -> QuerySet[Line]:
-    return Line.objects.filter(merchant=line.merchant_id, source_id=line.source_id)
+def mark_retired(line: Line, now: datetime) -> None:
+    """The caller saves it."""
+    its_copies = Line.objects.filter(merchant=line.merchant_id, source_id=line.source_id)
+    line.status, line.retired_at = Line.Status.RETIRED, next_retirement(its_copies, now)
 
 
 def next_retirement(copies: QuerySet[Line], now: datetime) -> datetime:

@@ -92,14 +92,13 @@ def take_as_unsent(file: OutgoingFile) -> None:
 
 
 def _posted_since_filing(file: OutgoingFile) -> Line | None:
-    """A line of which the bank has now posted an earlier copy, or a refund that it may replace."""
+    """A line that keeps this part from leaving: the bank has posted an earlier copy of it, or a
+    refund that it may have replaced. A copy whose exception staff have closed does not count."""
     if not isinstance(file, Part):
         return None
-    for line, postings in standing.posted_already(file):
-        is_refund = line.kind == Line.Kind.REFUND
-        is_replacement = is_refund and standing.may_repeat_a_posting(line.source_id)
-        if is_replacement or standing.any_undecided(postings):
-            return line
+    for posted in standing.posted_already(file):
+        if posted.is_replacement or standing.any_undecided(posted.postings):
+            return posted.line
     return file.lines.filter(source_id__in=shortfalls.waiting_replacements()).first()
 
 

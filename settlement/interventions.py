@@ -49,7 +49,7 @@ def send_again(file: OutgoingFile, decision: Decision) -> None:
             and file.state != FileState.WRITING
             and (posted := next(standing.posted_already(file), None))
         ):
-            raise Refusal(departures.WOULD_POST_TWICE.format(posted[0]))
+            raise Refusal(departures.WOULD_POST_TWICE.format(posted.line))
         if file.state == FileState.SUBMITTED or stopped_by == ExceptionKind.TRANSPORT_CHANGED:
             departures.take_as_unsent(file)
         file.downloaded_at = None
@@ -67,6 +67,8 @@ def withdraw(file: Part | Manifest, decision: Decision, *, bank_agrees: bool = F
 
 
 def _free_lines(part: Part, decision: Decision) -> None:
+    """Retire its lines, so that they are filed anew. One that the bank has posted waits for its
+    match instead, and a refund that may have replaced a posted one fails."""
     # A result that is posting an earlier copy has locked that copy's line. Wait for what it says.
     is_a_copy = part.lines.filter(merchant=OuterRef("merchant"), source_id=OuterRef("source_id"))
     earlier = Line.objects.filter(Exists(is_a_copy)).exclude(part=part).order_by("pk")
@@ -74,9 +76,9 @@ def _free_lines(part: Part, decision: Decision) -> None:
     retired_at = copies.next_retirement(earlier, decision.now)
     part.lines.update(status=Line.Status.RETIRED, retired_at=retired_at)
     payments.unfile_part(part.id)
-    for line, strays in standing.posted_already(part):
-        if strays:
-            its_copy = earlier.filter(part=strays[0].result.part_id, source_id=line.source_id)
+    for line, postings, _ in standing.posted_already(part):
+        if postings:
+            its_copy = earlier.filter(part=postings[0].result.part_id, source_id=line.source_id)
             reopening.await_its_match(its_copy.first() or line, part.id, now=decision.now)
         else:
             with reopening.step_of(line, decision) as (step, refund):

@@ -112,8 +112,7 @@ def _end_line(step: Step, source: Payment | Refund, line: Line | None) -> bool:
         return not line.awaits_report
     if line.amount_posted is not None:
         raise TryLater(f"{source.id} has failed, but its exception must be resolved first.")
-    line.status = Line.Status.RETIRED
-    line.retired_at = copies.next_retirement(copies.of(line), step.now)
+    copies.mark_retired(line, step.now)
     step.write(line)
     decision = Decision.automatic(
         by=step.caller.name, reason="The acquirer has failed it.", now=step.now

@@ -93,7 +93,7 @@ def other_results(result: ResultFile) -> QuerySet[ResultFile]:
     return same.filter(refusal=None).exclude(pk=result.pk)
 
 
-def hold_back_replacements(source_ids: list[str], decision: Decision) -> None:
+def hold_back_replacements_if_grown(source_ids: list[str], decision: Decision) -> None:
     """The bank has posted these. If a refund among them has ever settled for less than now stands,
     in any of its files, the store may have given the rest anew."""
     replaceable = Refund.objects.filter(pk__any=source_ids, replaceable_after__isnull=False)

@@ -106,7 +106,7 @@ def post_chunk(
     findings += _keep_strays(result, strays)
     raise_exceptions(findings, now=now)
     refunds = [each.source_id for each in chunk if each.posted and each.kind == Line.Kind.REFUND]
-    later_answers.hold_back_replacements(refunds, decision)
+    later_answers.hold_back_replacements_if_grown(refunds, decision)
     owed = [line.source_id for line, found in answered.values() if found and line.is_still_owed]
     standing.raise_closed_postings(owed, now=now)
     passed_on.raise_if_taken_back([*late, *(each.source_id for _, each in strays)], now=now)
@@ -248,8 +248,8 @@ def _keep_strays(result: ResultFile, strays: list[tuple[int, ResultLine]]) -> li
         ),
         batch_size=1000,
     )
-    # The exception for a posting of one of our refunds is its store's, and has the amount, so that
-    # `payments.refunds` counts that as given back.
+    # `payments.refunds` counts an undecided posting of a refund as given back. It cannot import
+    # this app and sees only its store's rows, so the exception carries the amount and the store.
     refunds = Refund.objects.filter(
         pk__in=[each.source_id for _, each in strays if each.kind == Line.Kind.REFUND]
     )

@@ -18,7 +18,8 @@ from worklist.models import WorkException
 
 
 def recount(payment_id: str, decision: Decision) -> None:
-    """Requires a transaction. A manual journal about this payment has been posted or reversed."""
+    """Requires a transaction. Works out anew what this payment's customer has paid and had back,
+    given the postings that are now passed on, and holds back the refunds that no longer fit."""
     if not (sale := standing.lines_for([payment_id]).first()):
         return
     with reopening.step_of(sale, decision) as (step, _):
@@ -29,6 +30,7 @@ def recount(payment_id: str, decision: Decision) -> None:
             elif unposted > refund.amount_unposted:
                 corrections.leave_refund_short(step, refund, unposted)
     shortfalls.recount([payment_id])
+    # A new step, to read the `amount_unposted` that was just written.
     with reopening.step_of(sale, decision) as (step, _):
         payment = step.payment
         if payment.settled_at and corrections.refunded_in_all(payment) > payment.amount_paid:
@@ -36,7 +38,8 @@ def recount(payment_id: str, decision: Decision) -> None:
 
 
 def raise_if_taken_back(source_ids: list[str], *, now: datetime) -> None:
-    """Requires a transaction. The bank has answered these sales or refunds anew."""
+    """Requires a transaction. The bank has answered these sales or refunds anew. Tells staff where
+    manual journals now pass on more than stands."""
     if not source_ids:
         return
     answered = [
@@ -50,7 +53,7 @@ def raise_if_taken_back(source_ids: list[str], *, now: datetime) -> None:
 
 
 def _raise_if_too_much(line: Line, payment_id: str, now: datetime) -> None:
-    journals = standing.passed_on(line)
+    journals = standing.journals_passing_on(line)
     passed_on = sum(journals.values())
     posted = sum(standing.extra_postings(payment_id, line.kind).values())
     if passed_on > posted:

@@ -123,7 +123,7 @@ def match_by_hand(exception: WorkException, source_id: str, decision: Decision) 
             raise Refusal("The two lines differ in kind, currency or acquirer.")
         standing.require_matchable(stray, line)
         strays.match(stray, line, now=decision.now)
-        later_answers.hold_back_replacements([line.source_id], decision)
+        later_answers.hold_back_replacements_if_grown([line.source_id], decision)
         if OurLine.of(line).is_still_owed:
             standing.raise_closed_postings([line.source_id], now=decision.now)
 
@@ -243,8 +243,7 @@ def _raise_if_charged_back(payment: Payment, line: Line, now: datetime) -> None:
 
 
 def _retire(line: Line, now: datetime) -> None:
-    line.status = Line.Status.RETIRED
-    line.retired_at = copies.next_retirement(copies.of(line), now)
+    copies.mark_retired(line, now)
     line.save()
 
 
@@ -259,5 +258,6 @@ def _settle(line: Line, difference_to: Account, decision: Decision) -> None:
             corrections.leave_refund_short(step, refund, unposted)
     result = ResultFile.objects.get(pk=line.result_id)
     matching.settle_alone(line, result, difference_to, now=decision.now)
-    if shortfalls.of_refund(line) and standing.passed_on(line):
+    if shortfalls.of_refund(line) and standing.journals_passing_on(line):
+        # The rest may have been passed on already, and is then not owed after all.
         passed_on.recount(Refund.objects.get(pk=line.source_id).payment_id, decision)

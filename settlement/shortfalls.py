@@ -72,7 +72,8 @@ def _passed_on(payment_id: str, kind: str) -> int:
     """How much of its unmatched postings of this kind manual journals have passed on."""
     if not (extra := standing.extra_postings(payment_id, kind)):
         return 0
-    return min(sum(extra.values()), sum(standing.passed_on(next(iter(extra))).values()))
+    journals = standing.journals_passing_on(next(iter(extra)))  # Its lines all have the same ones.
+    return min(sum(extra.values()), sum(journals.values()))
 
 
 def of_refund(line: Line) -> int:
@@ -144,7 +145,7 @@ def hold_back_replacements(step: Step, posted: Refund) -> None:
 
 
 def fail_replacement(step: Step, refund: Refund) -> None:
-    """For one that is in no file."""
+    """For a refund that is in no file, and may have replaced one that the bank has now posted."""
     corrections.fail_refund(step, refund)
     step.flush()
     detail = (

@@ -4,6 +4,7 @@ it by a match asks here first.
 A posting stands until a higher-numbered result of its own file rejects it or corrects its amount.
 The same amount again, or just the rest, corrects nothing and stands beside it. What one result
 posts twice takes two rejections. Our line holds one standing posting, and the others are strays.
+A stray posting is undecided while its `extra_theirs` exception is open.
 
 Each function requires a transaction.
 """
@@ -23,39 +24,57 @@ from worklist.exceptions import raise_anew
 from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
 
-PASSED_ON = " A manual journal has passed a posting of it on to the store: "
+PASSED_ON_NOTE = " A manual journal has passed a posting of it on to the store: "
 IS_UNMATCHED_POSTING = Q(amount_posted__isnull=False, matched_line=None)
 
 
 class Answer(NamedTuple):
+    """One row of one of the bank's results."""
+
     result: ResultFile
     position: int
     """Zero if it is not known. Our line then took it, so it came before any stray."""
     posted: int | None
+    """None for a rejection."""
+
+
+class PostedLine(NamedTuple):
+    """A line of a part with which the bank would post something twice."""
+
+    line: Line
+    postings: list[StrayLine]
+    """Its own that stand unmatched, from an earlier copy."""
+    is_replacement: bool
+    """It is a refund that may have replaced one which the bank has posted."""
 
 
 def stands(stray: StrayLine, line: Line | None) -> bool:
-    """Whether this unmatched stray still counts, taken as a posting of this line if any."""
+    """Whether this unmatched posting still counts. `line` is the one of ours that it would answer,
+    if that is known, and tells a posting of the rest from a correction."""
     if not (posted := stray.amount_posted):
         return False
     result = stray.result
     matches = StrayLine.objects.filter(their_id=stray.their_id, matched_line__isnull=False)
-    ours = matches.filter(result__part=result.part_id).values_list("matched_line__source_id")
-    answers = _answers(result, stray.kind, [stray.their_id, *(each for (each,) in ours)])
+    in_its_file = matches.filter(result__part=result.part_id)
+    our_ids = in_its_file.values_list("matched_line__source_id", flat=True)
+    answers = _answers(result, stray.kind, [stray.their_id, *our_ids])
     later = [each for each in answers if _is_later(each.result, result)]
     rejections = {each.result for each in later if not each.posted}
     if any(each.posted and _is_doubled_by(stray, each) for each in answers):
-        return len(rejections) < 2
-    return not rejections and not any(
+        return len(rejections) < 2  # The first rejection takes back the posting that it doubles.
+    is_corrected = any(
         each.posted
         and each.result.file_id == result.file_id
         and corrects(each.posted, posted, line)
         for each in later
     )
+    return not (rejections or is_corrected)
 
 
 def corrects(amount: int, earlier: int, line: Line | None) -> bool:
-    return amount not in (earlier, line and line.amount - earlier)
+    """A later amount replaces an earlier one, unless it is the same again or the line's rest."""
+    is_the_rest = line is not None and amount == line.amount - earlier
+    return amount != earlier and not is_the_rest
 
 
 def is_old_news(result: ResultFile, line: Line) -> bool:
@@ -80,29 +99,30 @@ def posted_in_all(line: Line) -> int:
 
 
 def may_repeat_a_posting(refund_id: str) -> bool:
-    """This refund was in a file when the bank posted an earlier one that it may have replaced."""
-    raised = WorkException.objects.filter(kind=ExceptionKind.REFUND_EXCESSIVE)
-    return raised.filter(subject_id=refund_id).exists()
+    """This refund was in a file when the bank posted an earlier one that it may have replaced.
+    The exception that was raised then is the record of that, whether it is open or closed."""
+    return _refund_excessive().filter(subject_id=refund_id).exists()
 
 
-def posted_already(part: Part) -> Iterator[tuple[Line, list[StrayLine]]]:
-    """Those of this part's lines that the bank has posted, or whose forerunner it has posted, each
-    with its own unmatched postings."""
+def posted_already(part: Part) -> Iterator[PostedLine]:
+    """This part's lines that the bank has posted from an earlier copy, and its refunds that may
+    have replaced one which the bank has posted."""
     strays = StrayLine.objects.filter(IS_UNMATCHED_POSTING).values("their_id")
-    excessive = WorkException.objects.filter(kind=ExceptionKind.REFUND_EXCESSIVE)
+    excessive = _refund_excessive().values("subject_id")
     # One join, which can use `lines_by_part`. An OR of two would read every line of the part.
-    suspects = part.lines.filter(source_id__in=strays.union(excessive.values("subject_id")))
+    suspects = part.lines.filter(source_id__in=strays.union(excessive))
     for line in suspects.order_by("source_id"):
-        if (postings := unmatched(line)) or (
-            line.kind == Line.Kind.REFUND and may_repeat_a_posting(line.source_id)
-        ):
-            yield line, postings
+        postings = unmatched(line)
+        is_replacement = line.kind == Line.Kind.REFUND and may_repeat_a_posting(line.source_id)
+        if postings or is_replacement:
+            yield PostedLine(line, postings, is_replacement)
 
 
 def any_undecided(postings: list[StrayLine]) -> bool:
-    """One that staff have closed is, on the bank's word, a posting that does not count."""
+    """Whether any of these has an open exception. Staff close one when the bank says that it does
+    not count, or once a manual journal has passed it on."""
     return (
-        _raised()
+        _extra_theirs()
         .filter(
             subject_id__in=[each.their_id for each in postings],
             occasion__in=[each.result.occasion(each.position) for each in postings],
@@ -113,15 +133,18 @@ def any_undecided(postings: list[StrayLine]) -> bool:
 
 
 def refunds_that_may_be_posted() -> QuerySet[Refund]:
-    """Those that came short or were written off, and of which a posting may be waiting for staff:
-    one under its id or, in its file, one of its amount under an id that is unknown to us."""
-    undecided = _raised().filter(resolved_at=None).values("subject_id")
+    """The refunds that came short or were written off, and that may have an undecided posting."""
+    undecided = _extra_theirs().filter(resolved_at=None).values("subject_id")
     postings = StrayLine.objects.filter(
         IS_UNMATCHED_POSTING, kind=Line.Kind.REFUND, their_id__in=undecided
     )
     replaceable = Refund.objects.filter(replaceable_after__isnull=False)
+
+    # A posting under the refund's own id.
     named = replaceable.filter(pk__in=postings.values("their_id")).values_list("pk", flat=True)
     ids = [each for each in named if any_undecided(unmatched_among(postings.filter(their_id=each)))]
+
+    # A posting under an unknown id, which has the refund's amount and is in its file.
     unknown = postings.filter(~Exists(Refund.objects.filter(pk=OuterRef("their_id"))))
     posted = set(unknown.values_list("result__part", "amount_posted"))
     retired = Line.objects.filter(part__in={part for part, _ in posted}, status=Line.Status.RETIRED)
@@ -141,7 +164,7 @@ def require_matchable(stray: StrayLine, line: Line) -> None:
             "The bank has rejected that line, or corrected its amount, in a later result. "
             "Close this exception."
         )
-    if corrections := _passed_on_by(line):
+    if corrections := _correction_ids(line):
         raise Refusal(
             f"A manual journal has passed a posting of it on to the store, so a match would "
             f"count it twice. Reverse {corrections} first."
@@ -149,14 +172,15 @@ def require_matchable(stray: StrayLine, line: Line) -> None:
 
 
 def raise_closed_postings(source_ids: Iterable[str], *, now: datetime) -> None:
-    """These have turned out unposted. A posting that staff closed as one too many, of theirs or of
-    a refund that they may have replaced, may now be the only one. So staff must decide anew."""
-    later_rounds = _raised().filter(
+    """These sales or refunds have turned out unposted or short. A posting that staff closed as one
+    too many may now be the only one, so its exception is raised again. That goes for their own
+    postings, and for those of a written-off refund of the same payment."""
+    later_rounds = _extra_theirs().filter(
         subject_id=OuterRef("subject_id"),
         occasion=OuterRef("occasion"),
         round__gt=OuterRef("round"),
     )
-    closed = _raised().filter(~Exists(later_rounds), resolved_at__isnull=False)
+    closed = _extra_theirs().filter(~Exists(later_rounds), resolved_at__isnull=False)
     given_up = Refund.objects.filter(payment__refunds__in=source_ids, written_off_at__isnull=False)
     for exception in {
         *closed.filter(subject_id__in=source_ids),
@@ -164,15 +188,15 @@ def raise_closed_postings(source_ids: Iterable[str], *, now: datetime) -> None:
     }:
         stray, line = StrayLine.raised_as(exception), lines_for([exception.subject_id]).first()
         if line and stray.result.part_id and stray in unmatched(line):
-            exception.detail = exception.detail.partition(PASSED_ON)[0]
-            if corrections := _passed_on_by(line):
-                exception.detail += f"{PASSED_ON}reverse {corrections} before you match it."
+            exception.detail = exception.detail.partition(PASSED_ON_NOTE)[0]
+            if corrections := _correction_ids(line):
+                exception.detail += f"{PASSED_ON_NOTE}reverse {corrections} before you match it."
             raise_anew(exception, now=now)
 
 
-def passed_on(line: Line) -> dict[str, int]:
-    """The amounts, by correction, of the manual journals that stand and have the effect of a
-    posting of this line. They name only a payment, so its refunds all have the same ones."""
+def journals_passing_on(line: Line) -> dict[str, int]:
+    """The unreversed manual journals that pass a posting of this line on to its store, as amounts
+    by correction id. A journal names only a payment, so all its refunds have the same ones."""
     refund = Refund.objects.filter(pk=line.source_id).first()
     accounts = [Account.ACQUIRER_RECEIVABLE, Account.MERCHANT_PAYABLE]
     debit, credit = reversed(accounts) if refund else accounts
@@ -186,8 +210,8 @@ def passed_on(line: Line) -> dict[str, int]:
 
 
 def extra_postings(payment_id: str, kind: str) -> dict[Line, int]:
-    """The total of the unmatched postings of this sale, or of each of its refunds, by one of its
-    lines."""
+    """What stands unmatched of this sale or, if `kind` is refund, of each of its refunds. Each
+    total, which may be zero, is keyed by the live line or else by the last to retire."""
     refunds = Refund.objects.filter(payment=payment_id).values_list("pk", flat=True)
     lines = lines_for([payment_id] if kind == Line.Kind.SALE else list(refunds))
     return {
@@ -197,7 +221,7 @@ def extra_postings(payment_id: str, kind: str) -> dict[Line, int]:
 
 
 def lines_for(source_ids: list[str]) -> QuerySet[Line]:
-    """Every copy, live or retired. Lines are indexed by their store."""
+    """Every copy, live or retired. The stores are looked up because the index begins with them."""
     sales, refunds = (
         model.objects.filter(pk__in=source_ids).values_list("merchant_id", flat=True)
         for model in (Payment, Refund)
@@ -245,9 +269,13 @@ def _is_doubled_by(stray: StrayLine, posting: Answer) -> bool:
     return is_another_batch and _is_later(stray.result, posting.result)
 
 
-def _passed_on_by(line: Line) -> str:
-    return " and ".join(passed_on(line))
+def _correction_ids(line: Line) -> str:
+    return " and ".join(journals_passing_on(line))
 
 
-def _raised() -> QuerySet[WorkException]:
+def _extra_theirs() -> QuerySet[WorkException]:
     return WorkException.objects.filter(kind=ExceptionKind.EXTRA_THEIRS)
+
+
+def _refund_excessive() -> QuerySet[WorkException]:
+    return WorkException.objects.filter(kind=ExceptionKind.REFUND_EXCESSIVE)

@@ -31,7 +31,7 @@ def undo_resolution(exception: WorkException, decision: Decision, *, cause_id: s
     """Requires a transaction. Raises Refusal."""
     if not is_a_persons_decision(exception):
         raise Refusal("No person has made a decision on this exception that can be reversed.")
-    unposted = []
+    unmatched_ids = []
     if exception.kind in LINE_KINDS:
         _undo_for_line(exception, decision, cause_id)
     elif exception.kind == ExceptionKind.ADJUSTMENT_MISSING:
@@ -48,9 +48,9 @@ def undo_resolution(exception: WorkException, decision: Decision, *, cause_id: s
         if row := booked.first():
             _undo_booking(row, Adjustment.Status.UNBOOKED, decision, cause_id)
         elif stray.matched_line_id:
-            unposted = [_undo_match(stray, decision, cause_id).source_id]
+            unmatched_ids = [_undo_match(stray, decision, cause_id).source_id]
     raise_anew(exception, now=decision.now)
-    standing.raise_closed_postings(unposted, now=decision.now)
+    standing.raise_closed_postings(unmatched_ids, now=decision.now)
 
 
 def _undo_for_line(exception: WorkException, decision: Decision, cause_id: str) -> None:

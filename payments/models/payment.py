@@ -270,7 +270,7 @@ class Payment(FSMModelMixin, models.Model):
 
     @property
     def amount_paid(self) -> int:
-        """What the customer was charged: the capture, less what the bank did not post."""
+        """The capture, less what the bank did not post of it or gave back beyond its refunds."""
         return self.amount_captured - self.amount_unposted
 
     @property

@@ -5,7 +5,7 @@ from reports.tables import OF_STORE, Report
 
 
 def is_late(row: str, confirmed_at: str) -> str:
-    """The condition of `late_index`."""
+    """The condition of `late_index`, which a query must repeat in order to use that index."""
     return f"{row}.{confirmed_at} - {row}.created_at > interval '{LATE.days} days'"
 
 
