@@ -32,8 +32,7 @@ def recount(payment_id: str, decision: Decision) -> None:
     shortfalls.recount([payment_id])
     # A new step, to read the `amount_unposted` that was just written.
     with reopening.step_of(sale, decision) as (step, _):
-        payment = step.payment
-        if payment.settled_at and corrections.refunded_in_all(payment) > payment.amount_paid:
+        if corrections.refunded_in_all(step.payment) > step.payment.amount_paid:
             shortfalls.hold_back_excess_refunds(step)
 
 

@@ -45,6 +45,7 @@ def recount(source_ids: list[str]) -> None:
     rows = execute(UNPOSTED, [source_ids])
     unposted = {payment_id: amount for payment_id, _, amount in rows}
     for payment_id in manual_keys.payments_named({store for _, store, _ in rows}) & unposted.keys():
+        # What makes up a short refund is counted in that refund.
         made_up = sum(rest for _, _, rest in _short_refunds(payment_id))
         given_back = _passed_on(payment_id, Line.Kind.REFUND) - made_up
         charged = _passed_on(payment_id, Line.Kind.SALE)
@@ -54,18 +55,24 @@ def recount(source_ids: list[str]) -> None:
 
 def still_owed(payment_id: str) -> dict[Refund, int]:
     """What the customer has yet to get of each refund that staff have settled short."""
-    return {refund: short - rest for refund, short, rest in _short_refunds(payment_id)}
+    return {
+        refund: of_refund(line) - rest
+        for refund, line, rest in _short_refunds(payment_id)
+        if line.status == Line.Status.SETTLED
+    }
 
 
-def _short_refunds(payment_id: str) -> Iterator[tuple[Refund, int, int]]:
-    """Each with what its line lacks, and how much of that a passed-on posting makes up."""
+def _short_refunds(payment_id: str) -> Iterator[tuple[Refund, Line, int]]:
+    """Those that staff have settled short, or have yet to decide. Each comes with its line, and
+    with how much of what that lacks a passed-on posting makes up."""
     left = _passed_on(payment_id, Line.Kind.REFUND)
     for line, extra in standing.extra_postings(payment_id, Line.Kind.REFUND).items():
         refund = Refund.objects.get(pk=line.source_id)
-        if line.status == Line.Status.SETTLED and refund.replaceable_after and of_refund(line):
+        is_left_short = line.status == Line.Status.SETTLED and refund.replaceable_after
+        if of_refund(line) and (is_left_short or line.status == Line.Status.EXCEPTION):
             rest = min(of_refund(line), extra, left)
             left -= rest
-            yield refund, of_refund(line), rest
+            yield refund, line, rest
 
 
 def _passed_on(payment_id: str, kind: str) -> int:

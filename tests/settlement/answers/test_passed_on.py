@@ -103,3 +103,27 @@ def test_a_journal_with_no_posting_behind_it_limits_no_refund(reader, sold, cloc
     journal(sold, 30, REFUND)
 
     ok(reader.refund(sold, 900), 201)
+
+
+def test_the_rest_of_a_short_refund_counts_once_before_staff_settle_that(reader, clock):
+    sold = reader.sold(2000)
+    refund, part = ok(reader.refund(sold, 1000), 201), file_and_send(clock)
+    other = ok(reader.refund(sold, 1000), 201)
+    bring(result(part.id, line(sold, 2000), line(refund, 600)))
+    bring(result(part.id, line(refund, 400), sequence=2))
+
+    pass_on(sold, 400, REFUND)
+
+    assert (record(other).state, kinds()) == ("succeeded", ["amount_mismatch"])
+
+
+def test_a_doubled_refund_leaves_no_room_even_if_its_sale_settles_later(reader, sold, clock):
+    refund, part = ok(reader.refund(sold, 500), 201), file_and_send(clock)
+    other = ok(reader.refund(sold, 500), 201)
+    bring(result(part.id, line(refund, 500), line(refund, 500)))
+    pass_on(sold, 500, REFUND)
+
+    bring(result(part.id, line(sold, 1000), sequence=2))
+    file_and_send(clock)
+
+    assert record(other).state == "failed"
