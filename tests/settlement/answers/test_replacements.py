@@ -138,11 +138,10 @@ def test_a_filed_replacement_does_not_leave_while_an_unknown_posting_is_undecide
     assert (record(it.refund).state, record(second).state) == ("settled", "failed")
 
 
-def test_the_rest_of_a_short_refund_is_not_filed_while_more_of_it_is_undecided(
-    reader, sold, clock, wire
-):
+def test_the_rest_of_a_short_refund_is_not_filed_while_more_of_it_is_undecided(reader, clock, wire):
+    sold = reader.sold(2000)
     refund, part = ok(reader.refund(sold, 1000), 201), file_and_send(clock)
-    bring(result(part.id, line(sold, 1000), line(refund, 600)))
+    bring(result(part.id, line(sold, 2000), line(refund, 600)))
     write_off("amount_mismatch", "merchant_payable")
     bring(result(part.id, line(refund, 400), sequence=2))
     wire.script("approved unseen")

@@ -186,6 +186,8 @@ def test_a_posting_that_a_journal_passed_on_is_matched_only_once_that_is_reverse
     close()
     once = funded()
     journal = pass_on(it.sale, it.sign)
+    if it.sign < 0:  # The customer has had a full refund twice.
+        resolving.close(raised("refund_excessive"), decided())
 
     it.say(it.second, 2, "rejected")
 
