@@ -74,7 +74,8 @@ def leave_refund_short(step: Step, refund: Refund, unposted: int) -> None:
     refund.amount_unposted = unposted
     _make_replaceable(step, refund)
     _recount_refunds(step, refund)
-    step.announce(EventType.REFUND_SHORT, refund_id=refund.id)
+    if unposted:
+        step.announce(EventType.REFUND_SHORT, refund_id=refund.id)
     step.flush()
 
 

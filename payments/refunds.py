@@ -131,7 +131,7 @@ def _tip_share(step: Step, order: RefundOrder) -> int:
         raise problems.InvalidRequest(fault, payment_id=payment.id)
     given_back = taken["total"] + payment.amount_disputed
     if taken["earlier"]:  # A first refund is spared the query.
-        given_back += _undecided_postings(payment)
+        given_back += undecided_postings(payment)
     still_paid = max(0, payment.amount_paid - given_back)
     if order.amount > still_paid:
         detail = f"At most {still_paid} may still be refunded."
@@ -142,7 +142,7 @@ def _tip_share(step: Step, order: RefundOrder) -> int:
     raise step.problem(problems.AmountTooLarge, detail)
 
 
-def _undecided_postings(payment: Payment) -> int:
+def undecided_postings(payment: Payment) -> int:
     """What the bank has posted of its refunds late or twice, and staff have yet to decide."""
     waiting = WorkException.objects.filter(
         kind=ExceptionKind.EXTRA_THEIRS,

@@ -83,6 +83,8 @@ def post_chunk(
             and line.kind == theirs.kind
             and line.status in AWAITED
             and line.amount_posted is None
+            # A second rejection may take back a second posting, so it is kept.
+            and (theirs.posted or theirs.source_id not in answered)
         ):
             posted = theirs.posted
             line = ours[line.source_id] = line._replace(amount_posted=posted, fee_posted=theirs.fee)
@@ -109,7 +111,7 @@ def post_chunk(
     later_answers.hold_back_replacements_if_grown(refunds, decision)
     owed = [line.source_id for line, found in answered.values() if found and line.is_still_owed]
     standing.raise_closed_postings(owed, now=now)
-    passed_on.raise_if_taken_back([*late, *(each.source_id for _, each in strays)], now=now)
+    passed_on.follow_answers([*late, *(each.source_id for _, each in strays)], decision)
     outcomes = Counter(settled=len(agreed), outdated=len(outdated))
     return Counter(finding.kind for finding in findings) + outcomes
 

@@ -36,9 +36,9 @@ def recount(payment_id: str, decision: Decision) -> None:
             shortfalls.hold_back_excess_refunds(step)
 
 
-def raise_if_taken_back(source_ids: list[str], *, now: datetime) -> None:
-    """Requires a transaction. The bank has answered these sales or refunds anew. Tells staff where
-    manual journals now pass on more than stands."""
+def follow_answers(source_ids: list[str], decision: Decision) -> None:
+    """Requires a transaction. The bank has answered these sales or refunds anew. Recounts those
+    that manual journals name, and tells staff where those now pass on more than stands."""
     if not source_ids:
         return
     answered = [
@@ -48,7 +48,8 @@ def raise_if_taken_back(source_ids: list[str], *, now: datetime) -> None:
     named = manual_keys.payments_named({store for store, _, _ in answered})
     for _, payment_id, source_id in answered:
         if payment_id in named and (line := standing.lines_for([source_id]).first()):
-            _raise_if_too_much(line, payment_id, now)
+            recount(payment_id, decision)
+            _raise_if_too_much(line, payment_id, decision.now)
 
 
 def _raise_if_too_much(line: Line, payment_id: str, now: datetime) -> None:

@@ -15,14 +15,13 @@ from core.rows import persist
 from ledger.models import Account
 from merchants.models import Merchant, User
 from payments import corrections
-from payments.models import Payment, Refund, RefundState
+from payments.models import Payment, RefundState
 from payments.steps import Step
 from settlement import (
     bookings,
     copies,
     later_answers,
     matching,
-    passed_on,
     postings,
     reopening,
     shortfalls,
@@ -251,13 +250,12 @@ def _settle(line: Line, difference_to: Account, decision: Decision) -> None:
     if OurLine.of(line).is_in_the_customers_favour:
         with step_of(line, decision) as (step, _):
             shortfalls.hold_back_excess_refunds(step)
-    elif unposted := shortfalls.of_refund(line):
+    elif shortfalls.of_refund(line):
         standing.require_postings_decided(line)
         with step_of(line, decision) as (step, refund):
             assert refund
-            corrections.leave_refund_short(step, refund, unposted)
+            corrections.leave_refund_short(
+                step, refund, shortfalls.owed_on(line, refund.payment_id)
+            )
     result = ResultFile.objects.get(pk=line.result_id)
     matching.settle_alone(line, result, difference_to, now=decision.now)
-    if shortfalls.of_refund(line) and standing.journals_passing_on(line):
-        # The rest may have been passed on already, and is then not owed after all.
-        passed_on.recount(Refund.objects.get(pk=line.source_id).payment_id, decision)

@@ -20,6 +20,8 @@ from settlement.models import Line, Part, ResultFile
 
 # A sale this close to the end of the bank's batch may be in its next one.
 CLOSING_MARGIN = timedelta(minutes=10)
+# By kind and the bank's reference: our id, and its store.
+Found = dict[tuple[str, str | None], tuple[str, str]]
 
 
 def take_lines(
@@ -45,21 +47,39 @@ def take_lines(
         payment__acquirer=report.acquirer,
         **where,
     )
-    found: dict[tuple[str, str | None], tuple[str, str]] = {
+    found = _by_reference(sales, refunds)
+    ours = [found[key] for line in chunk if (key := (line.kind, line.source_id)) in found]
+    ids = [source_id for source_id, _ in ours]
+    _make_part(report, ids, ids, now)
+    lines = Line.objects.filter(merchant_id__in={store for _, store in ours}, source_id__any=ids)
+    if report.payout is None:  # A payout's second row is booked instead, under its reference.
+        found = _settled_among(report, chunk, found) | found
+    return lines, [
+        line._replace(source_id=found.get((line.kind, line.source_id), [line.source_id])[0])
+        for line in chunk
+    ]
+
+
+def _settled_among(report: ResultFile, chunk: list[ResultLine], found: Found) -> Found:
+    """A second posting is kept under our id, so that it counts for its sale or refund."""
+    others = [line.source_id for line in chunk if (line.kind, line.source_id) not in found]
+    where = {"provider_ref__in": others, "currency": report.currency}
+    return _by_reference(
+        Payment.objects.filter(acquirer=report.acquirer, settled_at__isnull=False, **where),
+        Refund.objects.filter(
+            payment__acquirer=report.acquirer, state=RefundState.SETTLED, **where
+        ),
+    )
+
+
+def _by_reference(sales: QuerySet[Payment], refunds: QuerySet[Refund]) -> Found:
+    return {
         (kind, reference): (source_id, merchant_id)
         for kind, rows in ((Line.Kind.SALE, sales), (Line.Kind.REFUND, refunds))
         for reference, source_id, merchant_id in rows.values_list(
             "provider_ref", "pk", "merchant_id"
         )
     }
-    ours = [found[key] for line in chunk if (key := (line.kind, line.source_id)) in found]
-    ids = [source_id for source_id, _ in ours]
-    _make_part(report, ids, ids, now)
-    lines = Line.objects.filter(merchant_id__in={store for _, store in ours}, source_id__any=ids)
-    return lines, [
-        line._replace(source_id=found.get((line.kind, line.source_id), [line.source_id])[0])
-        for line in chunk
-    ]
 
 
 def close_some(report: ResultFile, *, is_whole: bool, now: datetime) -> bool:

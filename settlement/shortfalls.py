@@ -9,11 +9,13 @@ from core.db import execute
 from core.money import Money
 from ledger import manual_keys
 from payments import corrections, filing
-from payments.models import Refund, RefundState
+from payments.models import Payment, Refund, RefundState
+from payments.refunds import undecided_postings
 from payments.steps import Step
 from settlement import standing
 from settlement.models import Channel, Line
 from worklist.kinds import ExceptionKind
+from worklist.models import WorkException
 
 # What the bank has charged short on a sale, and given back too much on its refunds. A difference
 # that settled by itself, as a rounding, is the acquirer's and not the customer's. A refund that has
@@ -62,6 +64,12 @@ def still_owed(payment_id: str) -> dict[Refund, int]:
     }
 
 
+def owed_on(line: Line, payment_id: str) -> int:
+    """What the customer has yet to get of this short refund, which staff are about to settle."""
+    rests = (rest for _, each, rest in _short_refunds(payment_id) if each == line)
+    return of_refund(line) - sum(rests)
+
+
 def _short_refunds(payment_id: str) -> Iterator[tuple[Refund, Line, int]]:
     """Those that staff have settled short, or have yet to decide. Each comes with its line, and
     with how much of what that lacks a passed-on posting makes up."""
@@ -102,13 +110,23 @@ def possible_replacements(refund: Refund) -> QuerySet[Refund]:
 
 
 def waiting_replacements() -> list[str]:
-    """The refunds that must not go out until staff have decided a posting of an earlier one. A
-    match then fails them, and they are free if it is closed."""
-    return [
+    """The refunds that must not go out until staff have decided a posting of another one. They
+    then fail if it counts, and are free if it does not."""
+    replacements = [
         refund.id
         for earlier in standing.refunds_that_may_be_posted()
         for refund in possible_replacements(earlier)
     ]
+    return [*replacements, *_refunds_without_room()]
+
+
+def _refunds_without_room() -> Iterator[str]:
+    """Those of a payment that is refunded too much if its undecided postings count."""
+    undecided = WorkException.objects.filter(kind=ExceptionKind.EXTRA_THEIRS, resolved_at=None)
+    posted = undecided.filter(amount_posted__isnull=False).values("subject_id")
+    for payment in Payment.objects.filter(refunds__in=posted).distinct():
+        if corrections.refunded_in_all(payment) + undecided_postings(payment) > payment.amount_paid:
+            yield from payment.refunds.exclude(pk__in=posted).values_list("pk", flat=True)
 
 
 def hold_back_excess_refunds(step: Step) -> None:
@@ -129,10 +147,10 @@ def hold_back_excess_refunds(step: Step) -> None:
     if (refunded := corrections.refunded_in_all(payment)) > paid:
         detail = (
             f"Refunds of {Money(refunded, payment.currency)} have been filed, but "
-            f"the customer of {payment.id} paid only {Money(paid, payment.currency)}. Write off "
-            "any that the bank has not posted."
+            f"what the bank has posted of {payment.id} leaves room for only "
+            f"{Money(paid, payment.currency)}. Write off any that the bank has not posted."
         )
-        step.tell_people(ExceptionKind.REFUND_EXCESSIVE, "", detail)
+        step.tell_people(ExceptionKind.REFUND_EXCESSIVE, str(refunded - paid), detail)
 
 
 def hold_back_replacements(step: Step, posted: Refund) -> None:

@@ -2,8 +2,8 @@
 it by a match asks here first.
 
 A posting stands until a higher-numbered result of its own file rejects it or corrects its amount.
-The same amount again, or just the rest, corrects nothing and stands beside it. What one result
-posts twice takes two rejections. Our line holds one standing posting, and the others are strays.
+The same amount again, or just the rest, corrects nothing and stands beside it. What is posted
+twice takes two rejections. Our line holds one standing posting, and the others are strays.
 A stray posting is undecided while its `extra_theirs` exception is open.
 
 Each function requires a transaction.
@@ -36,6 +36,8 @@ class Answer(NamedTuple):
     """Zero if it is not known. Our line then took it, so it came before any stray."""
     posted: int | None
     """None for a rejection."""
+    is_unmatched: bool = False
+    """It is a stray that no line has taken."""
 
 
 class PostedLine(NamedTuple):
@@ -57,11 +59,14 @@ def stands(stray: StrayLine, line: Line | None) -> bool:
     matches = StrayLine.objects.filter(their_id=stray.their_id, matched_line__isnull=False)
     in_its_file = matches.filter(result__part=result.part_id)
     our_ids = in_its_file.values_list("matched_line__source_id", flat=True)
-    answers = _answers(result, stray.kind, [stray.their_id, *our_ids])
+    both_ids = [line.source_id, line.provider_ref] if line and not result.part_id else []
+    answers = _answers(result, stray.kind, [stray.their_id, *our_ids, *both_ids])
     later = [each for each in answers if _is_later(each.result, result)]
-    rejections = {each.result for each in later if not each.posted}
-    if any(each.posted and _is_doubled_by(stray, each) for each in answers):
-        return len(rejections) < 2  # The first rejection takes back the posting that it doubles.
+    rejections = _count_rows([each for each in later if not each.posted])
+    if doubled := [each for each in answers if each.posted and _is_doubled_by(stray, each)]:
+        # Rejections take back the postings that it doubles first. Our line has held one at most.
+        strays = sum(each.is_unmatched for each in doubled)
+        return rejections <= strays + (strays < len(doubled))
     is_corrected = any(
         each.posted
         and each.result.file_id == result.file_id
@@ -84,8 +89,17 @@ def is_old_news(result: ResultFile, line: Line) -> bool:
 
 
 def unmatched(line: Line) -> list[StrayLine]:
-    """The postings under this line's id that stand, and that no line holds."""
-    return unmatched_among(StrayLine.objects.filter(kind=line.kind, their_id=line.source_id))
+    """The postings of this line that stand, and that no line holds. A bank that settles by itself
+    may have reported one under its own reference, before Till knew that."""
+    came_early = Q(
+        their_id=line.provider_ref,
+        result__acquirer__in=Part.objects.filter(pk=line.part_id).values("batch__acquirer"),
+        result__part=None,
+        result__payout=None,
+    )
+    own = StrayLine.objects.filter(IS_UNMATCHED_POSTING, kind=line.kind)
+    postings = own.filter(Q(their_id=line.source_id) | came_early).select_related("result")
+    return [each for each in postings.order_by("pk") if stands(each, line)]
 
 
 def unmatched_among(strays: QuerySet[StrayLine]) -> list[StrayLine]:
@@ -233,24 +247,33 @@ def _answers(result: ResultFile, kind: str, ids: list[str]) -> list[Answer]:
     """All that this result's acquirer has said under these ids, some of it more than once. A line
     names only its last answer. Its earlier ones are in its exceptions and its reopenings."""
     strays = StrayLine.objects.filter(kind=kind, their_id__in=ids)
-    said: list[tuple[str | None, int, int | None]]
-    said = list(strays.values_list("result", "position", "amount_posted"))
+    said: list[tuple[str | None, int, int | None, bool]] = [
+        (each.result_id, each.position, each.amount_posted, not each.matched_line_id)
+        for each in strays
+    ]
     lines = lines_for(ids).filter(kind=kind)
     by_the_bank = Exists(ResultFile.objects.filter(pk=OuterRef("cause_id")))
     for rows in (lines, Reopening.objects.filter(by_the_bank, line__in=lines)):
         said += [
-            (name, 0, posted) for name, posted in rows.values_list("result_id", "amount_posted")
+            (name, 0, posted, False)
+            for name, posted in rows.values_list("result_id", "amount_posted")
         ]
     disputed = WorkException.objects.filter(
         kind__in=[ExceptionKind.REJECTED, ExceptionKind.AMOUNT_MISMATCH], subject_id__in=ids
     )
     for occasion, posted in disputed.values_list("occasion", "amount_posted"):
         name, position, *_ = occasion.split()
-        said.append((name, int(position), posted))
+        said.append((name, int(position), posted, False))
     results = ResultFile.objects.filter(acquirer=result.acquirer_id).in_bulk(
-        [name for name, _, _ in said if name]
+        [name for name, *_ in said if name]
     )
-    return [Answer(results[name], at, posted) for name, at, posted in said if name in results]
+    return [Answer(results[name], *rest) for name, *rest in said if name in results]
+
+
+def _count_rows(answers: list[Answer]) -> int:
+    """An answer whose position is not known repeats another of its result, if there is one."""
+    rows = {(each.result, each.position) for each in answers if each.position}
+    return len(rows) + len({each.result for each in answers} - {result for result, _ in rows})
 
 
 def _is_later(other: ResultFile, result: ResultFile) -> bool:

@@ -13,7 +13,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from acquirers.models import Acquirer
 from core.cards import masked
 from ledger.models import Account
-from settlement import adjustments, matching, remade_rows, self_settling
+from settlement import adjustments, matching, passed_on, remade_rows, self_settling, standing
 from settlement.formats.records import ResultLine
 from settlement.locks import lock_answers
 from settlement.matching import AWAITED, LINE_KINDS, OurLine
@@ -68,7 +68,10 @@ def retry_one(stray: StrayLine, now: datetime) -> None:
         stray.result,
         Decision.automatic(by="night", reason=adjustments.EXPLAINED, now=now),
     )
-    stated = ResultLine(stray.kind, stray.their_id, True, stray.amount_posted or 0, "")
+    # A second posting is kept under our id, and the bank may since have rejected the first.
+    named = standing.lines_for([stray.their_id]).first() if report.payout is None else None
+    reference = named.provider_ref if named else stray.their_id
+    stated = ResultLine(stray.kind, reference, True, stray.amount_posted or 0, "")
     [theirs] = remade_rows.sort_out(report, [stated])
     # A sale or refund that will have no line, or whose line is taken, is posted as an adjustment.
     if not isinstance(theirs, ResultLine) or (
@@ -80,9 +83,13 @@ def retry_one(stray: StrayLine, now: datetime) -> None:
         awaited = lines.filter(status__in=AWAITED, amount_posted=None, retired_at=None)
         if not (line := awaited.select_for_update(no_key=True).first()):
             return
-        resolve_exceptions(decision, subject_id=line.source_id, kind__in=LINE_KINDS)
-        match(stray, line, now=now)
+        if stands := standing.stands(stray, line):
+            resolve_exceptions(decision, subject_id=line.source_id, kind__in=LINE_KINDS)
+            match(stray, line, now=now)
+            passed_on.follow_answers([line.source_id], decision)
         self_settling.close_some(report, is_whole=False, now=now)
+        if not stands:
+            return
     resolve_exceptions(
         decision,
         kind=ExceptionKind.EXTRA_THEIRS,

@@ -57,7 +57,7 @@ def test_a_sale_that_one_report_leaves_out_settles_with_the_next_and_only_once(r
     assert open_exceptions() == []
     bring(report(clock, "batch-3", line(theirs(sold), 500)))
 
-    assert open_exceptions() == [("extra_theirs", theirs(sold))]
+    assert open_exceptions() == [("extra_theirs", sold["payment_id"])]
     assert balances()["acquirer_receivable"] == 500
     assert not failed_checks()
 

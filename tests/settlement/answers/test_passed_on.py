@@ -65,7 +65,9 @@ def test_the_rest_of_a_short_refund_counts_as_refunded(reader, clock, is_settled
     if not is_settled_first:
         write_off("amount_mismatch", "merchant_payable")
 
-    assert (reader.read(sold)["amount_refunded"], events()[-1]) == (1000, "payment.refund_remade")
+    assert reader.read(sold)["amount_refunded"] == 1000
+    told = [each for each in events() if each.startswith("payment.refund_")]
+    assert told == (["payment.refund_short", "payment.refund_remade"] if is_settled_first else [])
     assert problem(reader.refund(sold, 1001)) == TOO_LARGE
     reverse(correction)
     assert (reader.read(sold)["amount_refunded"], events()[-1]) == (600, "payment.refund_short")

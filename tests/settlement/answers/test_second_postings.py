@@ -1,0 +1,197 @@
+"""A second posting counts the same at a bank that takes files and at one that settles by itself."""
+
+import pytest
+
+from core.money import Money
+from core.problems import Refusal
+from corrections.manual_journals import ManualJournal
+from ledger.models import Account
+from settlement import resolving
+from settlement.models import Channel
+from tests.support.decisions import decided, post_by_hand, raised, reverse, write_off
+from tests.support.one_sale import funded, kinds
+from tests.support.payouts import record
+from tests.support.reader import ok, problem
+from tests.support.results import bring, file_and_send, line, result
+from worklist.models import WorkException
+
+TOO_LARGE = (422, "amount_too_large")
+
+
+class BankWithFiles:
+    def __init__(self, night):
+        self.clock, self.number, self.part = night.clock, 0, None
+
+    def says(self, *answers):
+        self.number += 1
+        self.part = self.part or file_and_send(self.clock)
+        bring(result(self.part.id, *(line(*each) for each in answers), sequence=self.number))
+
+
+class BankWithReports:
+    def __init__(self, night):
+        self.night, self.clock, self.number = night, night.clock, 0
+        Channel.objects.update_or_create(acquirer_id="harbor", defaults={"settles_itself": True})
+
+    def reports(self, *answers):
+        self.number += 1
+        self.clock.advance(days=1)
+        lines = [
+            (line(*each)[0], record(each[0]).provider_ref, *line(*each)[2:]) for each in answers
+        ]
+        bring(result(f"batch-{self.number}", *lines, report=f"USD,{self.clock.now().isoformat()}"))
+
+    def says(self, *answers):
+        self.reports(*answers)
+        self.night.work(ticks=1)
+
+
+@pytest.fixture(params=[BankWithFiles, BankWithReports])
+def bank(request, night):
+    return request.param(night)
+
+
+def close_all():
+    for each in WorkException.objects.filter(resolved_at=None, kind="extra_theirs"):
+        resolving.close(each, decided())
+
+
+def pass_on(sold, amount):
+    """A positive amount is a sale's, and a negative one a refund's."""
+    accounts = [Account.ACQUIRER_RECEIVABLE, Account.MERCHANT_PAYABLE]
+    debit, credit = accounts if amount > 0 else reversed(accounts)
+    money = Money(abs(amount), "USD")
+    return post_by_hand(
+        ManualJournal(amount=money, debit=debit, credit=credit, payment=record(sold))
+    )
+
+
+@pytest.mark.parametrize("is_journal_first", [False, True])
+def test_a_refund_that_is_posted_again_counts_against_its_sale(
+    reader, sold, bank, is_journal_first
+):
+    refund = ok(reader.refund(sold, 500), 201)
+    bank.says((sold, 1000), (refund, 500))
+    if is_journal_first:
+        pass_on(sold, -500)
+    bank.says((refund, 500))
+    assert problem(reader.refund(sold, 1)) == TOO_LARGE
+
+    if not is_journal_first:
+        pass_on(sold, -500)
+    close_all()
+
+    assert problem(reader.refund(sold, 1)) == TOO_LARGE
+
+
+def test_the_rest_of_a_short_refund_counts_once_it_is_passed_on(reader, sold, bank):
+    refund = ok(reader.refund(sold, 500), 201)
+    bank.says((sold, 1000), (refund, 300))
+    write_off("amount_mismatch", "merchant_payable")
+    bank.says((refund, 200))
+
+    pass_on(sold, -200)
+
+    assert reader.read(sold)["amount_refunded"] == 500
+
+
+def test_a_sale_in_two_pieces_can_be_refunded_in_full(reader, sold, bank):
+    bank.says((sold, 600))
+    resolving.accept_amount(raised("amount_mismatch"), decided())
+    bank.says((sold, 400))
+
+    pass_on(sold, 400)
+
+    ok(reader.refund(sold, 1000), 201)
+
+
+def test_a_sale_that_is_posted_twice_and_rejected_once_still_settles(sold, bank):
+    bank.says((sold, 1000), (sold, 1000))
+    close_all()
+
+    bank.says((sold, 1000, "rejected"))
+    if isinstance(bank, BankWithFiles):
+        resolving.match_by_hand(raised("extra_theirs"), sold["payment_id"], decided())
+
+    assert (funded(), kinds()) == (950, [])
+
+
+@pytest.mark.parametrize(("postings", "may_match"), [(2, False), (3, True)])
+def test_each_rejection_in_a_result_takes_back_one_posting(sold, night, postings, may_match):
+    bank = BankWithFiles(night)
+    bank.says(*[(sold, 1000)] * postings)
+    last = WorkException.objects.latest("number")
+
+    bank.says(*[(sold, 1000, "rejected")] * 2)
+
+    if may_match:
+        resolving.match_by_hand(last, sold["payment_id"], decided())
+    else:
+        with pytest.raises(Refusal, match="has rejected that line"):
+            resolving.match_by_hand(last, sold["payment_id"], decided())
+    assert funded() == (950 if may_match else 0)
+
+
+def test_a_second_posting_that_the_bank_has_rejected_does_not_settle_by_itself(sold, night):
+    bank = BankWithReports(night)
+    bank.says((sold, 1000))
+    bank.says((sold, 1000))
+
+    bank.reports((sold, 1000, "rejected"))
+    bank.says((sold, 1000, "rejected"))
+
+    assert (record(sold).state, funded()) == ("settling", 0)
+
+
+def test_a_posting_that_was_rejected_before_its_call_was_answered_does_not_settle(
+    reader, night, wire, recover
+):
+    bank, held = BankWithReports(night), reader.held(1000)
+    wire.script("reply lost")
+    assert reader.capture(held).status_code == 504
+    bank.says((held, 1000))
+    bank.says((held, 1000, "rejected"))
+
+    recover(minutes=5)
+    night.work()
+
+    assert (record(held).state, funded(), "missing_theirs" in kinds()) == ("settling", 0, True)
+
+
+def test_a_journal_is_named_once_its_posting_has_settled_the_sale(sold, night):
+    bank = BankWithReports(night)
+    bank.says((sold, 1000))
+    bank.says((sold, 1000))
+    journal = pass_on(sold, 1000)
+    close_all()
+
+    bank.says((sold, 1000, "rejected"))
+
+    assert journal.id in raised("posting_taken_back").detail
+    reverse(journal)
+    assert funded() == 950
+
+
+def test_a_refund_waits_while_a_doubled_one_may_have_left_no_room_for_it(reader, sold, clock):
+    first, part = ok(reader.refund(sold, 500), 201), file_and_send(clock)
+    second = ok(reader.refund(sold, 500), 201)
+    bring(result(part.id, line(sold, 1000), line(first, 500), line(first, 500)))
+    assert file_and_send(clock) == part
+
+    close_all()
+
+    assert file_and_send(clock).lines.get().source_id == second["refund_id"]
+
+
+def test_a_larger_excess_of_refunds_is_raised_again(reader, sold, clock):
+    first = file_and_send(clock)
+    refund = ok(reader.refund(sold, 1000), 201)
+    bring(result(file_and_send(clock).id, line(refund, 1000)))
+    bring(result(first.id, line(sold, 990)))
+    resolving.accept_amount(raised("amount_mismatch"), decided())
+    resolving.close(raised("refund_excessive"), decided())
+
+    bring(result(first.id, line(sold, 100), sequence=2))
+    resolving.accept_amount(raised("amount_mismatch"), decided())
+
+    assert "refund_excessive" in kinds()
