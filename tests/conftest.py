@@ -37,8 +37,13 @@ def pytest_addoption(parser):
 
 
 def pytest_collection_modifyitems(config, items):
+    if config.getoption("--slow"):
+        return
+    swept = set()
     for item in items:
-        if "slow" in item.keywords and not config.getoption("--slow"):
+        is_a_further_case = item.get_closest_marker("sweep") and item.function in swept
+        swept.add(item.function)
+        if item.get_closest_marker("slow") or is_a_further_case:
             item.add_marker(pytest.mark.skip(reason="needs --slow"))
 
 

@@ -42,6 +42,7 @@ def counter(request, banks, clock):
     return Counter(banks, request.param)
 
 
+@pytest.mark.sweep
 def test_a_checkout_is_shown_waiting_then_held_with_its_tip_then_paid(counter, banks, recover):
     checkout = ok(counter.ring_up(), 202)
     assert counter.both_say(checkout, "Waiting for the customer")

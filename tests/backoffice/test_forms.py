@@ -56,6 +56,7 @@ def test_no_form_takes_money_or_a_rate_as_a_whole_number(root):
     assert not [f.name for f in fields if re.search(r"minor units|\d is \d", str(f.help_text))]
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("currency", "stored", "shown"),
     [("USD", 24400, "244.00"), ("JPY", 244, "244"), ("KWD", 244000, "244.000")],

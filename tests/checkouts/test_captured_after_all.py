@@ -156,6 +156,7 @@ def test_what_adyen_remakes_settles_and_reaches_the_deposit_in_whatever_order_ti
     assert problem(adyen.refund(held, 5001 - refunded))[1] == "amount_too_large"
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("story", [STORIES[0], STORIES[4], STORIES[7]])
 def test_a_direct_store_is_owed_just_what_adyens_payouts_say_of_a_remade_sale(banks, clock, story):
     play(Shop("adyen", banks, clock, funding="direct"), "capture", story)
@@ -165,6 +166,7 @@ def test_a_direct_store_is_owed_just_what_adyens_payouts_say_of_a_remade_sale(ba
     assert in_deposits() == ResultFile.objects.aggregate(it=Sum("payout"))["it"]
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("call", ["capture", "refund"])
 def test_what_adyen_has_remade_may_fail_again(adyen, call):
     story = "fails first remakes first pays fails first pays"
@@ -263,6 +265,7 @@ def test_a_row_that_staff_booked_before_its_remake_was_heard_counts_once(adyen, 
     assert (in_deposits(), kinds()) == (3000 - sale.fee - sale.fee_tax, ["remade"])
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("funding", ["platform", "direct"])
 def test_a_payout_that_lists_only_the_remade_sale_settles_it_before_or_after_the_webhook(
     payer, night, funding

@@ -110,6 +110,7 @@ def assert_store_is_paid(adyen, *, kept, adyens_fees):
     assert (kinds(), failed_checks()) == ([], set())
 
 
+@pytest.mark.sweep
 def test_a_capture_that_stands_reaches_the_stores_deposit(adyen, banks, recover):
     hold_expires(adyen, recover)
     hear_too_late(adyen, recover)
@@ -125,6 +126,7 @@ def test_a_capture_that_stands_reaches_the_stores_deposit(adyen, banks, recover)
     assert_store_is_paid(adyen, kept=CAPTURED, adyens_fees=COSTS + FEE)
 
 
+@pytest.mark.sweep
 def test_a_capture_that_staff_refund_at_adyen_leaves_only_fees(adyen, banks, recover):
     hold_expires(adyen, recover)
     hear_too_late(adyen, recover)

@@ -90,6 +90,7 @@ def test_a_long_run_of_other_digits_is_searched_in_one_pass():
     assert not holds_card_number("\N{ARABIC-INDIC DIGIT ZERO}" * 50_000)
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("digit", "034")
 def test_the_largest_form_of_spaced_digits_is_searched_quickly(digit):
     began = time.process_time()

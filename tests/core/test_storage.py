@@ -58,6 +58,7 @@ def test_a_stored_file_is_not_taken_for_missing_when_the_disk_is_full(monkeypatc
     assert stored_sha256("a/b.csv") == digest
 
 
+@pytest.mark.sweep
 def test_the_night_settles_a_sale(storage, reader, night):
     sold = reader.sold()
     night.passes()

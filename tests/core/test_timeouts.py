@@ -158,6 +158,7 @@ def test_only_requests_have_server_timeouts_and_those_end_with_the_transaction(l
     assert execute(ask) == [("0", "0")]
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("limits", [timeouts.background, timeouts.for_page])
 def test_a_long_statement_of_a_worker_or_a_page_is_not_cut_short(relay, limits):
     with timeouts.applied(limits()), transaction.atomic():

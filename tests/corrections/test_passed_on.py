@@ -137,6 +137,7 @@ def test_a_refund_posted_twice_is_expected_with_the_refunds_batch(reader, clock)
     assert expected() == [(first.batch_id, 5000), (second.batch_id, -2000)]
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("kind", ["sale", "refund"])
 def test_a_first_copy_that_is_passed_on_is_expected_with_its_own_batch(reader, clock, kind):
     it = SentTwice(reader, clock, kind)
@@ -151,6 +152,7 @@ def test_a_first_copy_that_is_passed_on_is_expected_with_its_own_batch(reader, c
     assert by_batch() == before
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("is_rejected", [False, True])
 def test_each_extra_posting_that_stands_is_passed_on_once(reader, clock, is_rejected):
     it = SentTwice(reader, clock)
@@ -182,6 +184,7 @@ def days_pass(clock, days):
         rounds.work_out(now=clock.now())
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(("days_late", "is_named"), [(0, True), (0, False), (2, True), (6, True)])
 def test_a_direct_stores_doubled_sale_is_expected_on_its_batchs_day(
     direct, clock, days_late, is_named

@@ -186,6 +186,7 @@ def test_a_direct_deposit_is_owed_again_once_its_entry_is_unmatched(direct_depos
     assert (Deposit.objects.get().state, kinds()) == ("due", ["deposit_unexpected"])
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(("kind", "amount"), [("remittance", 970), ("payout", -950)])
 def test_an_entry_of_the_operators_is_unmatched_and_matched_again(
     reader, sold, night, banks, kind, amount

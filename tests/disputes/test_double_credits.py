@@ -27,6 +27,7 @@ def visit(night):
     return an_hour_later
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     "order", ["answer chargeback", "chargeback answer", "chargeback visit answer"]
 )

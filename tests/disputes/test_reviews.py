@@ -39,6 +39,7 @@ def debits():
     return list(Dispute.objects.order_by("pk").values_list("amount_debited", flat=True))
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("amount", "currency", "stated"),
     [(HUGE, "USD", "$9,999,999,999.99"), (1101, "USD", "$11.01"), (900, "EUR", "€9.00")],
@@ -128,6 +129,7 @@ def test_a_case_that_takes_the_total_past_the_sale_waits_until_another_is_won(pa
     assert (debits(), record(sold).amount_disputed, kinds()) == ([0, 400, 600], 1000, [])
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("status", [None, "open", "won"])
 def test_its_row_in_a_payout_waits_too_whatever_its_notice_says(payer, sold, night, status):
     payer.pay(row("sale", sold, 1000))

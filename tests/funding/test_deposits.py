@@ -160,6 +160,7 @@ def test_a_store_that_cannot_be_read_stops_only_its_own_deposit(night):
     assert not failed_checks()
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("posted", "bearer", "held"),
     [

@@ -37,6 +37,7 @@ def direct():
     return reader
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("is_late", [False, True])
 def test_a_refund_accepted_late_keeps_its_day_through_a_negative_deposit(night, is_late):
     reader = direct()
@@ -58,6 +59,7 @@ def test_a_refund_accepted_late_keeps_its_day_through_a_negative_deposit(night, 
     assert (kinds(), balances()) == ([], {})
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("is_late", [False, True])
 def test_a_sale_accepted_late_takes_its_days_carried_refund_with_it(night, is_late):
     reader = direct()
@@ -116,6 +118,7 @@ def test_a_negative_day_is_carried_although_a_late_sale_joins_its_deposit(night,
     assert (expected_by_day(), kinds(), balances()) == ({4: 6700, 9: 4870 - refunded}, [], {})
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("is_late", [False, True])
 def test_a_late_sale_on_a_negative_day_is_expected_when_the_debt_was_met(night, is_late):
     reader = direct()

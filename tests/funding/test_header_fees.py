@@ -35,6 +35,7 @@ def funded(store):
     return sum(item.net for item in items)
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("funding", ["platform", "direct"])
 @pytest.mark.parametrize(
     ("answers", "posted"),
@@ -58,6 +59,7 @@ def test_a_report_that_settles_no_line_books_its_fee(night, funding, answers, po
     )
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("funding", ["platform", "direct"])
 @pytest.mark.parametrize("posted", [1000, 900])
 def test_the_fee_is_withheld_once_from_the_batchs_own_money(night, banks, funding, posted):

@@ -59,6 +59,7 @@ def set_status(account, status):
     Merchant.objects.filter(pk=account.merchant_id).update(status=status)
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("currency", ["USD", "EUR"])
 def test_a_bank_that_collects_early_pays_each_payout_once(owed, night, banks, currency):
     owed(currency=currency)
@@ -238,6 +239,7 @@ def test_a_deposit_made_while_the_clock_was_fast_holds_up_no_other(night, banks)
     assert Deposit.objects.get(funding_date__day=8).amount == 1930
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("is_file_made", [False, True])
 def test_an_account_that_cannot_be_decrypted_stops_only_its_store(owed, night, banks, is_file_made):
     broken, _ = owed(), owed(2000)

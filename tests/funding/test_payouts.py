@@ -113,6 +113,7 @@ def test_a_crash_at_any_step_still_pays_once(owed, night, banks, currency, owner
     assert not failed_checks()
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(("currency", "code"), [("USD", "R02"), ("EUR", "AC04")])
 def test_a_returned_payout_goes_back_to_the_balance_and_waits_for_new_details(
     owed, night, banks, currency, code
@@ -328,6 +329,7 @@ def paused_for():
     return accounts.in_use().get().paused_for
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(("amount", "pause"), [(950, "A payout came back with FF01."), (400, None)])
 def test_a_return_after_a_journal_is_raised_once_and_pauses_only_if_their_amounts_agree(
     owed, night, amount, pause
@@ -382,6 +384,7 @@ def test_a_return_that_came_while_its_journal_awaited_approval_goes_before_a_per
     assert paused_for() == "A payout came back with FF01."
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("journal", ["before", "after", "reversed"])
 def test_a_return_on_the_statement_goes_before_a_person_if_a_journal_stands(owed, night, journal):
     store = owed().store

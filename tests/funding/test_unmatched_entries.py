@@ -52,6 +52,7 @@ def match_by_hand(entry):
     reconciling.match_by_hand(entry, [Expectation.objects.get().id], decided())
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("sales", "credit", "debit", "day"),
     [
@@ -141,6 +142,7 @@ def test_an_accounts_first_statement_covers_the_days_since_its_opening_balance(r
     assert kinds() == ["deposit_missing"]
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("state", ["open", "closed", "closed in stored format 1"])
 def test_a_mismatch_speaks_only_for_the_movements_that_it_named(reader, clock, state):
     sold = reader.sold(5000)
@@ -181,6 +183,7 @@ def test_a_closed_entry_is_raised_again_for_each_new_fact_and_no_more(reader, cl
     close("deposit_doubled")
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("amount", [-25, 25, -5000])
 def test_a_bank_charge_that_quotes_a_batch_does_not_hide_that_it_never_came(reader, clock, amount):
     take(mt940(3, (amount, f"CHARGE {settle(clock, reader.sold(5000))}")))

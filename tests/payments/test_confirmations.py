@@ -213,6 +213,7 @@ def test_a_capture_that_a_cancel_runs_into_can_be_booked(
     assert banks.books() == {"captured": 1000, "filed_sales": 1000}
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("last_word", "state"), [("confirm_capture", "captured"), (NOTHING, "cancelled")]
 )

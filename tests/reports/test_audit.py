@@ -196,6 +196,7 @@ def test_each_check_catches_its_fault(day):
     assert_each_is_caught(FAULTS)
 
 
+@pytest.mark.sweep
 def test_each_check_catches_its_fault_in_a_payout(payouts):
     assert_each_is_caught(PAYOUT_FAULTS)
 

@@ -61,6 +61,7 @@ def test_a_late_result_and_then_an_unsettled_sale_are_alerted(reader, clock, ale
     assert alerts(hours=24) == ["result_late", "sales_unsettled"]
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("fault", "cause"),
     [

@@ -19,6 +19,7 @@ def book(store, clock):
     bookings.book(WorkException.objects.get(resolved_at=None), store, decision)
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("is_booked", [False, True])
 def test_what_a_report_shows_as_charged_back_cannot_be_refunded_and_counts_once(
     payer, reader, night, clock, is_booked
@@ -80,6 +81,7 @@ def test_a_debit_beyond_what_the_disputes_explain_posts_nothing(payer, outcome):
     assert (balances(), kinds()) == (before, ["payout_unexplained"])
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("order", ["won lost row", "won row lost", "lost row"])
 def test_a_second_chargeback_is_posted(payer, reader, night, order):
     sold = reader.sold(1000)

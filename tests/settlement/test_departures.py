@@ -148,6 +148,7 @@ def test_a_file_that_till_is_still_delivering_cannot_be_withdrawn(sold, night, b
     assert "begun to send" in Clerk(client).does("withdraw", Part.objects.get(), bank_agrees="on")
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     "fault",
     ["UPDATE settlement_line SET amount = 101", "UPDATE settlement_part SET sales_count = 2"],

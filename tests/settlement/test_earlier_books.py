@@ -27,6 +27,7 @@ def upgrade(name):
         step.code(apps, None)
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("funding", "posted", "bearer"),
     [

@@ -32,6 +32,7 @@ def test_a_capture_that_fails_before_it_settles_is_reversed_whole_and_once(payer
     assert problem(reader.refund(sold, 100)) == (409, "invalid_state")
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("funding", ["platform", "direct"])
 @pytest.mark.parametrize("order", ["sale hook row", "sale row hook", "hook sale row"])
 def test_a_failed_capture_is_taken_back_once_in_whatever_order_till_hears(

@@ -202,6 +202,7 @@ def test_a_run_for_a_far_date_does_not_stop_the_night(reader, night, day):
     assert reader.read(sold)["state"] == "settled"
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("sql", "message"),
     [

@@ -382,6 +382,7 @@ def test_an_account_with_both_kinds_of_funding_cannot_change_to_reported_payouts
         shared_accounts.check_new_connector(payer.acquirer, connector)
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("funding", ["platform", "direct"])
 def test_a_payout_that_comes_back_in_a_later_report_is_expected_only_with_that_one(
     payer, night, funding

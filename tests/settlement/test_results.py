@@ -14,6 +14,7 @@ from worklist.exceptions import Decision
 from worklist.models import WorkException
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(
     ("token", "kind"),
     [

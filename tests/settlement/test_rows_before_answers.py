@@ -41,6 +41,7 @@ def assert_cannot_be_booked(clock, *stores, why):
             bookings.book(exception, store, decision)
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("then", ["nothing", "missing", "fails"])
 def test_a_sale_that_is_paid_out_before_its_answer_settles_once_that_comes(
     payer, reader, night, clock, lost, then

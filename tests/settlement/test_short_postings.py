@@ -157,6 +157,7 @@ def test_the_audit_names_a_difference_that_has_not_returned(payer, reader, kind)
     assert f"{sold['payment_id']} ({kind})" in faults
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("bearer", ["merchant_payable", "settlement_loss"])
 def test_a_difference_is_borne_again_while_its_failed_sale_is_remade(payer, reader, night, bearer):
     sold = reader.sold(1000)
@@ -203,6 +204,7 @@ def assert_refundable(reader, wire, sold, amount):
     ok(reader.refund(sold, amount), 201)
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("told_by", ["webhook", "payout", "file bank"])
 def test_a_refund_that_was_posted_over_and_fails_leaves_all_that_was_paid_refundable(
     payer, reader, wire, told_by

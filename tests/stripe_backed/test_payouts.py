@@ -104,6 +104,7 @@ def test_whatever_else_is_in_a_payout_goes_to_a_person(fake, reader, pay_out):
     assert balances()["acquirer_reserve"] == 200
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("is_told", [True, False], ids=["by webhook", "by payout"])
 @pytest.mark.parametrize("had_settled", [True, False])
 def test_a_refund_that_fails_late_gives_the_store_its_money_back(

@@ -9,6 +9,7 @@ from tests.support.reader import Reader, ok
 from tests.support.statements import mt940, take
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("refunded", [800, 1000])
 def test_a_failed_payout_takes_back_and_returns_each_stores_own_share(
     fake, night, pay_out, clock, refunded
@@ -35,6 +36,7 @@ def test_a_failed_payout_takes_back_and_returns_each_stores_own_share(
     assert (received(), failed_checks()) == ([941, 941 - refunded], set())
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("fails_before", ["the advance is read", "its repayment is read"])
 def test_an_advance_is_repaid_by_its_store_while_a_failed_payout_is_on_its_way_back(
     fake, night, clock, fails_before

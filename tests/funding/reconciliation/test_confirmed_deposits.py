@@ -38,6 +38,7 @@ def show_nothing():
         take(mt940(day, account="77"))
 
 
+@pytest.mark.sweep
 def test_a_confirmed_deposit_that_statements_do_not_show_is_missing(deposit):
     confirm(deposit)
 
@@ -46,6 +47,7 @@ def test_a_confirmed_deposit_that_statements_do_not_show_is_missing(deposit):
     assert kinds() == ["deposit_missing"]
 
 
+@pytest.mark.sweep
 def test_a_deposit_that_is_confirmed_once_it_is_missing_is_not_raised_again(deposit):
     show_nothing()
     assert kinds() == ["deposit_missing"]
@@ -56,6 +58,7 @@ def test_a_deposit_that_is_confirmed_once_it_is_missing_is_not_raised_again(depo
     assert kinds() == []
 
 
+@pytest.mark.sweep
 def test_the_statements_amount_replaces_the_confirmed_one(deposit):
     confirm(deposit)
     take(mt940(4, deposit.amount - 50, account="77"))

@@ -32,6 +32,7 @@ def test_a_direct_stores_own_statement_confirms_its_deposit_and_no_others(night)
     assert balances(merchant=stores[1]) == {}
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("names_its_batch", [True, False])
 def test_a_line_accepted_late_is_expected_on_the_day_that_its_acquirer_paid_it(
     night, names_its_batch

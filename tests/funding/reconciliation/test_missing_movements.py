@@ -99,6 +99,7 @@ def test_a_deposit_that_its_store_swept_away_on_a_lost_statement_is_missing(nigh
     assert missing_after_a_gap(account="42") == [("deposit", 950)]
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("staff_hear_first", [False, True])
 def test_an_ach_payout_and_its_return_on_a_lost_statement_are_missing_until_it_comes(
     reader, night, banks, staff_hear_first

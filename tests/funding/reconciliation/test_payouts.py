@@ -53,6 +53,7 @@ def test_a_payout_that_comes_back_leaves_the_bank_and_returns_to_it(reader, nigh
     assert balances() == {"bank": 1000, "merchant_payable": -950, "fee_revenue": -50}
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(("text", "state"), [("Rent", "sent"), ("ACH CARD SALES", "paid")])
 def test_a_debit_confirms_a_payout_only_if_it_looks_like_one(reader, night, banks, text, state):
     open_account(banks, reader.store)
@@ -110,6 +111,7 @@ def two_payouts(night, banks):
         open_account(banks, reader.store)
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(("day", "text"), [(5, "ACH SETTLEMENT"), (22, "ACH CARD SALES")])
 def test_a_payout_file_that_the_bank_debits_twice_is_put_before_a_person(
     two_payouts, night, day, text
@@ -140,6 +142,7 @@ def test_a_withdrawn_file_that_the_bank_pays_without_naming_it_is_noticed(
     assert (kinds(), balances()["bank"]) == (["payout_notice"] * 2, -2760)
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("cause", ["withdrawn", "marked returned"])
 @pytest.mark.parametrize("day", [5, 6], ids=["on a funding day", "on a Saturday"])
 def test_a_payout_that_a_journal_took_back_is_not_paid_again_on_resuming(unsent, night, cause, day):
@@ -168,6 +171,7 @@ def test_a_payout_that_a_journal_took_back_is_not_paid_again_on_resuming(unsent,
     assert (Payout.objects.count(), balances()) == (1, {"bank": 50, "fee_revenue": -50})
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("is_upgraded", [False, True])
 def test_a_file_is_not_received_once_the_only_match_that_said_so_is_reversed(unsent, is_upgraded):
     take(mt940(4, (-950, "CARD SALES")))

@@ -24,6 +24,7 @@ def states(reader, sold):
     return {each["amount"]: each["state"] for each in reader.read(sold)["refunds"]}
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("posted", [[200], []], ids=["short", "written off"])
 @pytest.mark.parametrize(("hours_back", "is_upgraded"), [(1, False), (0, True)])
 def test_only_a_refund_that_was_given_after_a_loss_is_taken_for_its_replacement(

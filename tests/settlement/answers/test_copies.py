@@ -23,6 +23,7 @@ def it(request, reader, clock):
     return SentTwice(reader, clock, request.param)
 
 
+@pytest.mark.sweep
 def test_a_rejection_of_the_second_copy_leaves_the_first_posted_and_its_match_reversible(it):
     it.match_the_first_copy()
     match, before = resolved("extra_theirs"), funded()
@@ -46,6 +47,7 @@ def test_a_rejection_of_the_second_copy_leaves_a_short_posting_of_the_first(sale
     assert sale.posted() == 900
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("under", [None, "garbled"])
 def test_the_file_that_posted_a_line_can_reject_it(it, under):
     it.match_the_first_copy(under=under)
@@ -102,6 +104,7 @@ def test_a_rejection_of_the_second_copy_does_not_bar_the_match_of_the_first(sale
     assert sale.posted() == 1000
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("is_closed", [False, True])
 def test_if_both_copies_are_posted_and_one_is_rejected_the_other_is_matched(it, is_closed):
     it.match_the_first_copy()

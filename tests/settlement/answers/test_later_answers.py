@@ -119,6 +119,7 @@ def test_a_later_report_reverses_a_write_off_at_an_acquirer_that_settles_by_itse
     assert (balances(), funded(), kinds()) == (SETTLED, 950, [])
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("order", list(permutations([1, 2, 3])))
 @pytest.mark.parametrize("last", ["accepted", "rejected"])
 def test_the_last_of_three_results_counts_in_any_order(sold, clock, order, last):

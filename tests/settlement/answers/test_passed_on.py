@@ -52,6 +52,7 @@ def test_an_unfiled_refund_fails_if_a_doubled_one_has_left_no_room_for_it(reader
     assert (reader.read(sold)["amount_refunded"], kinds()) == (500, ["refund_failed"])
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("is_settled_first", [True, False])
 def test_the_rest_of_a_short_refund_counts_as_refunded(reader, clock, is_settled_first):
     sold = reader.sold(2000)

@@ -64,6 +64,7 @@ def test_a_short_refund_is_reopened_by_staff_only_until_its_rest_is_given(
         reverse(resolved("amount_mismatch"))
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("name", ["night", "restore", "harbor"])
 def test_a_persons_decision_counts_as_one_whatever_their_name(reader, sold, short_refund, name):
     proposal = resolving.propose_write_off(

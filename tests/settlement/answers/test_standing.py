@@ -33,6 +33,7 @@ def is_filed_again(source_id, clock):
     return Line.objects.filter(source_id=source_id, status="filed").exists()
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("is_closed", [False, True])
 @pytest.mark.parametrize("kind", ["sale", "refund"])
 def test_a_withdrawn_part_does_not_refile_what_the_bank_has_posted(reader, clock, kind, is_closed):
@@ -115,6 +116,7 @@ def test_a_part_with_a_posted_line_is_withdrawn_and_not_sent_again(reader, clock
     assert (it.posted(), kinds()) == (1000, [])
 
 
+@pytest.mark.sweep
 def test_a_posting_that_was_corrected_and_then_rejected_is_not_raised_again(it):
     it.say(it.first, 2)
     close()
@@ -140,6 +142,7 @@ def test_the_highest_numbered_rejection_ends_a_posting_that_only_seemed_a_second
     resolving.send_again(raised("rejected"), decided())
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("under", [None, "garbled"])
 def test_a_corrected_posting_is_matched_only_at_its_new_amount(it, under):
     it.say(it.first, 2, under=under)
@@ -169,6 +172,7 @@ def test_what_one_result_posts_twice_takes_two_rejections(sold, clock, amount):
     resolving.send_again(raised("rejected"), decided())
 
 
+@pytest.mark.sweep
 def test_a_closed_posting_is_raised_again_when_the_match_of_another_is_reversed(it):
     it.match_the_first_copy()
     match = resolved("extra_theirs")
@@ -180,6 +184,7 @@ def test_a_closed_posting_is_raised_again_when_the_match_of_another_is_reversed(
     assert kinds() == ["extra_theirs", "extra_theirs", "missing_theirs"]
 
 
+@pytest.mark.sweep
 def test_a_posting_that_a_journal_passed_on_is_matched_only_once_that_is_reversed(it):
     it.say(it.first, 2)
     it.say(it.second, 1)
@@ -207,6 +212,7 @@ def pass_on(sale, sign=1):
     )
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("order", [("first", "second"), ("second", "first")])
 def test_a_journal_is_named_once_the_bank_rejects_the_copy_that_it_passed_on(it, order):
     it.say(it.first, 2)
@@ -236,6 +242,7 @@ def test_a_journal_is_named_once_the_bank_rejects_both_postings_of_one_result(so
     assert journal.id in raised("posting_taken_back").detail
 
 
+@pytest.mark.sweep
 def test_a_journal_is_named_once_the_bank_lowers_the_posting_that_it_passed_on(it):
     it.say(it.first, 2)
     it.say(it.second, 1)
@@ -246,6 +253,7 @@ def test_a_journal_is_named_once_the_bank_lowers_the_posting_that_it_passed_on(i
     assert journal.id in raised("posting_taken_back").detail
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize("sale", [1000, 5000])
 @pytest.mark.parametrize("fate", ["rejected", "withdrawn"])
 def test_a_replacement_does_not_go_out_again_once_the_bank_has_posted_the_first(
@@ -278,6 +286,7 @@ def test_a_replacement_does_not_go_out_again_once_the_bank_has_posted_the_first(
     assert (record(one).state, record(two).state) == ("settled", "failed")
 
 
+@pytest.mark.sweep
 @pytest.mark.parametrize(("file", "amount"), [("second", 600), ("first", 1000), ("first", 300)])
 def test_more_of_a_short_refund_in_any_file_holds_back_its_rest(reader, clock, wire, file, amount):
     it = SentTwice(reader, clock, "refund")
