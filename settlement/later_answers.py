@@ -3,12 +3,13 @@
 Each function requires a transaction, with the answers of that part or acquirer locked.
 """
 
+from collections import defaultdict
 from datetime import datetime
 
 from django.db.models import Q, QuerySet
 
 from payments.models import Refund
-from settlement import reopening, shortfalls, standing
+from settlement import history, reopening, shortfalls, standing
 from settlement.formats.records import ResultLine
 from settlement.models import Line, Reopening, ResultFile, StrayLine
 from worklist.exceptions import Decision
@@ -22,19 +23,22 @@ def reopen_contradicted(
     Gives the ids of those for which it is old news, since a later result was applied first.
     """
     decision = Decision.automatic(by="night", reason=f"{result.name} has a later answer.", now=now)
-    theirs = {(each.kind, each.source_id): each for each in chunk}
+    theirs = defaultdict[tuple[str, str], list[ResultLine]](list)
+    for each in chunk:
+        theirs[each.kind, each.source_id].append(each)
     answered = lines.filter(source_id__any=[each.source_id for each in chunk]).exclude(
         Q(status__in=[Line.Status.FILED, Line.Status.RETURNED]) | Q(result_id=result.id)
     )
     outdated = set()
     for line in answered.select_for_update(no_key=True, of=["self"]).order_by("pk"):
-        if not (answer := theirs.get((line.kind, line.source_id))):
+        if not (rows := theirs[line.kind, line.source_id]):
             continue
+        answer = rows[-1]
         if _is_a_second_posting(answer, line, result):
             continue
         if _is_posted_by_another_file(line, result):
             continue
-        if standing.is_old_news(result, line):
+        if standing.is_old_news(result, line, rows):
             outdated.add(line.source_id)
             continue
         _make_way(answer, line, result, decision)
@@ -74,7 +78,7 @@ def _is_a_second_posting(answer: ResultLine, line: Line, result: ResultFile) -> 
         return False
     matches = StrayLine.objects.filter(matched_line=line, result=line.result_id)
     return (
-        not standing.corrects(answer.posted, line.amount_posted, line)
+        not history.corrects(answer.posted, line.amount_posted, line)
         or not other_results(result).filter(pk=line.result_id).exists()
         or matches.exclude(their_id=line.source_id).exists()
     )

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from django.db.models import Max, Q, QuerySet
 
-from core.cards import masked
 from core.db import execute
 from core.money import Money
 from core.problems import to_json
@@ -16,13 +15,11 @@ from ledger.models import Account, Journal
 from ledger.reversals import last_reversed_on
 from merchants.models import Merchant
 from payments import filing as payments
-from payments.models import Refund
-from settlement import later_answers, passed_on, postings, shortfalls, standing
+from settlement import extra_lines, later_answers, passed_on, postings, shortfalls, standing
 from settlement.formats.records import ResultLine
 from settlement.models import Channel, Line, Reopening, ResultFile, StrayLine
 from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
 from worklist.kinds import ExceptionKind
-from worklist.models import WorkException
 
 LINE_KINDS = (ExceptionKind.REJECTED, ExceptionKind.AMOUNT_MISMATCH, ExceptionKind.MISSING_THEIRS)
 AWAITED = (Line.Status.FILED, Line.Status.EXCEPTION)
@@ -75,12 +72,11 @@ def post_chunk(
     answered: dict[str, tuple[OurLine, Finding | None]] = {}
     strays, leeway = [], int(Channel.of(result.acquirer).allows_rounding)
     for position, theirs in enumerate(chunk, start=result.lines_applied + 1):
-        if theirs.source_id in outdated:
-            continue
         line = ours.get(theirs.source_id)
         if (
             line
             and line.kind == theirs.kind
+            and line.source_id not in outdated
             and line.status in AWAITED
             and line.amount_posted is None
             # A second rejection may take back a second posting, so it is kept.
@@ -105,8 +101,12 @@ def post_chunk(
     settle(result, agreed, key=str(result.lines_applied), difference_to=Account.ROUNDING, now=now)
     shortfalls.recount(late)
     findings = dispute(result, [(line, found) for line, found in answered.values() if found])
-    findings += _keep_strays(result, strays)
+    extra_lines.keep(result, strays)
+    findings += extra_lines.findings(
+        result, [each for each in strays if each[1].source_id not in outdated]
+    )
     raise_exceptions(findings, now=now)
+    extra_lines.raise_old_news_that_stands([each.source_id for _, each in strays], now)
     refunds = [each.source_id for each in chunk if each.posted and each.kind == Line.Kind.REFUND]
     later_answers.hold_back_replacements_if_grown(refunds, decision)
     owed = [line.source_id for line, found in answered.values() if found and line.is_still_owed]
@@ -232,46 +232,6 @@ def _last_taken_back_on(line: Line, result: ResultFile) -> date:
     reversals = Journal.objects.filter(pk__in=reopenings.values("reversal_id"))
     reopened_on = reversals.aggregate(day=Max("book_date"))["day"]
     return max(reopened_on or date.min, last_reversed_on(*rows.values_list("pk", flat=True)))
-
-
-def _keep_strays(result: ResultFile, strays: list[tuple[int, ResultLine]]) -> list[Finding]:
-    StrayLine.objects.bulk_create(
-        (
-            StrayLine(
-                result=result,
-                position=position,
-                kind=theirs.kind,
-                # A report's reference may look like a card's number, and is needed whole later.
-                their_id=masked(theirs.source_id) if result.payout is None else theirs.source_id,
-                amount_posted=theirs.posted,
-                fee_posted=theirs.fee,
-            )
-            for position, theirs in strays
-        ),
-        batch_size=1000,
-    )
-    # `payments.refunds` counts an undecided posting of a refund as given back. It cannot import
-    # this app and sees only its store's rows, so the exception carries the amount and the store.
-    refunds = Refund.objects.filter(
-        pk__in=[each.source_id for _, each in strays if each.kind == Line.Kind.REFUND]
-    )
-    stores = dict(refunds.values_list("pk", "merchant_id"))
-    return [
-        Finding(
-            kind=ExceptionKind.EXTRA_THEIRS,
-            severity=WorkException.Severity.HIGH,
-            merchant_id=stores.get(theirs.source_id),
-            amount_posted=theirs.posted if theirs.source_id in stores else None,
-            subject_id=masked(theirs.source_id),
-            occasion=result.occasion(position),
-            detail=(
-                f"The bank {'posted' if theirs.is_accepted else 'rejected'} a {theirs.kind} of "
-                f"{Money(theirs.amount, str(result.currency))} that is unknown to us, or that has "
-                f"been dealt with already. See {result.name}."
-            ),
-        )
-        for position, theirs in strays
-    ]
 
 
 def _answer(result: ResultFile, answers: list[LineOutcome]) -> None:

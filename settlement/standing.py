@@ -1,9 +1,7 @@
 """What the bank has posted of one sale or refund. Whatever sends it again, gives it up or settles
 it by a match asks here first.
 
-A posting stands until a higher-numbered result of its own file rejects it or corrects its amount.
-The same amount again, or just the rest, corrects nothing and stands beside it. What is posted
-twice takes two rejections. Our line holds one standing posting, and the others are strays.
+`history` works out which postings stand. Our line holds one of them, and the others are strays.
 A stray posting is undecided while its `extra_theirs` exception is open.
 
 Each function requires a transaction.
@@ -19,25 +17,15 @@ from core.problems import Refusal
 from ledger import manual_keys
 from ledger.models import Account, Entry
 from payments.models import Payment, Refund
-from settlement.models import Line, Part, Reopening, ResultFile, StrayLine
+from settlement.formats.records import ResultLine
+from settlement.history import Answer, History
+from settlement.models import Line, Part, ResultFile, StrayLine
 from worklist.exceptions import raise_anew
 from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
 
 PASSED_ON_NOTE = " A manual journal has passed a posting of it on to the store: "
 IS_UNMATCHED_POSTING = Q(amount_posted__isnull=False, matched_line=None)
-
-
-class Answer(NamedTuple):
-    """One row of one of the bank's results."""
-
-    result: ResultFile
-    position: int
-    """Zero if it is not known. Our line then took it, so it came before any stray."""
-    posted: int | None
-    """None for a rejection."""
-    is_unmatched: bool = False
-    """It is a stray that no line has taken."""
 
 
 class PostedLine(NamedTuple):
@@ -53,39 +41,19 @@ class PostedLine(NamedTuple):
 def stands(stray: StrayLine, line: Line | None) -> bool:
     """Whether this unmatched posting still counts. `line` is the one of ours that it would answer,
     if that is known, and tells a posting of the rest from a correction."""
-    if not (posted := stray.amount_posted):
-        return False
-    result = stray.result
     matches = StrayLine.objects.filter(their_id=stray.their_id, matched_line__isnull=False)
-    in_its_file = matches.filter(result__part=result.part_id)
-    our_ids = in_its_file.values_list("matched_line__source_id", flat=True)
-    both_ids = [line.source_id, line.provider_ref] if line and not result.part_id else []
-    answers = _answers(result, stray.kind, [stray.their_id, *our_ids, *both_ids])
-    later = [each for each in answers if _is_later(each.result, result)]
-    rejections = _count_rows([each for each in later if not each.posted])
-    if doubled := [each for each in answers if each.posted and _is_doubled_by(stray, each)]:
-        # Rejections take back the postings that it doubles first. Our line has held one at most.
-        strays = sum(each.is_unmatched for each in doubled)
-        return rejections <= strays + (strays < len(doubled))
-    is_corrected = any(
-        each.posted
-        and each.result.file_id == result.file_id
-        and corrects(each.posted, posted, line)
-        for each in later
-    )
-    return not (rejections or is_corrected)
+    in_its_file = matches.filter(result__part=stray.result.part_id)
+    ids = [stray.their_id, *in_its_file.values_list("matched_line__source_id", flat=True)]
+    if line and not stray.result.part_id:
+        ids += [line.source_id, line.provider_ref]
+    return stray in _history(stray.result, stray.kind, ids, line).standing_strays()
 
 
-def corrects(amount: int, earlier: int, line: Line | None) -> bool:
-    """A later amount replaces an earlier one, unless it is the same again or the line's rest."""
-    is_the_rest = line is not None and amount == line.amount - earlier
-    return amount != earlier and not is_the_rest
-
-
-def is_old_news(result: ResultFile, line: Line) -> bool:
-    """A later answer about this line was applied first."""
-    answers = _answers(result, line.kind, [line.source_id, line.provider_ref])
-    return any(_is_later(each.result, result) for each in answers)
+def is_old_news(result: ResultFile, line: Line, rows: list[ResultLine]) -> bool:
+    """A later answer about this line was applied first, and these rows leave its posting be."""
+    history = _history(result, line.kind, [line.source_id, line.provider_ref], line)
+    further = [Answer(result, row.posted) for row in rows]
+    return history.goes_beyond(result) and history.would_still_hold(further)
 
 
 def unmatched(line: Line) -> list[StrayLine]:
@@ -243,53 +211,8 @@ def lines_for(source_ids: list[str]) -> QuerySet[Line]:
     return Line.objects.filter(merchant__in=[*sales, *refunds], source_id__in=source_ids)
 
 
-def _answers(result: ResultFile, kind: str, ids: list[str]) -> list[Answer]:
-    """All that this result's acquirer has said under these ids, some of it more than once. A line
-    names only its last answer. Its earlier ones are in its exceptions and its reopenings."""
-    strays = StrayLine.objects.filter(kind=kind, their_id__in=ids)
-    said: list[tuple[str | None, int, int | None, bool]] = [
-        (each.result_id, each.position, each.amount_posted, not each.matched_line_id)
-        for each in strays
-    ]
-    lines = lines_for(ids).filter(kind=kind)
-    by_the_bank = Exists(ResultFile.objects.filter(pk=OuterRef("cause_id")))
-    for rows in (lines, Reopening.objects.filter(by_the_bank, line__in=lines)):
-        said += [
-            (name, 0, posted, False)
-            for name, posted in rows.values_list("result_id", "amount_posted")
-        ]
-    disputed = WorkException.objects.filter(
-        kind__in=[ExceptionKind.REJECTED, ExceptionKind.AMOUNT_MISMATCH], subject_id__in=ids
-    )
-    for occasion, posted in disputed.values_list("occasion", "amount_posted"):
-        name, position, *_ = occasion.split()
-        said.append((name, int(position), posted, False))
-    results = ResultFile.objects.filter(acquirer=result.acquirer_id).in_bulk(
-        [name for name, *_ in said if name]
-    )
-    return [Answer(results[name], *rest) for name, *rest in said if name in results]
-
-
-def _count_rows(answers: list[Answer]) -> int:
-    """An answer whose position is not known repeats another of its result, if there is one."""
-    rows = {(each.result, each.position) for each in answers if each.position}
-    return len(rows) + len({each.result for each in answers} - {result for result, _ in rows})
-
-
-def _is_later(other: ResultFile, result: ResultFile) -> bool:
-    if other.file_id == result.file_id:
-        return (other.sequence or 0) > (result.sequence or 0)
-    if result.part_id:  # Each file's results speak of its own copy.
-        return False
-    return bool(other.closed_at and result.closed_at and other.closed_at > result.closed_at)
-
-
-def _is_doubled_by(stray: StrayLine, posting: Answer) -> bool:
-    """It repeats an earlier row of its result or, if the bank takes no files, of another batch."""
-    if posting.result == stray.result:
-        return posting.position < stray.position
-    is_another_batch = posting.result.file_id != stray.result.file_id
-    return is_another_batch and _is_later(stray.result, posting.result)
+def _history(result: ResultFile, kind: str, ids: list[str], line: Line | None) -> History:
+    return History.beside(result, kind, ids, lines_for(ids).filter(kind=kind), line)
 
 
 def _correction_ids(line: Line) -> str:

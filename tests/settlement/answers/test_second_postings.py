@@ -1,13 +1,16 @@
 """A second posting counts the same at a bank that takes files and at one that settles by itself."""
 
+from datetime import timedelta
+from random import Random
+
 import pytest
 
 from core.money import Money
 from core.problems import Refusal
 from corrections.manual_journals import ManualJournal
 from ledger.models import Account
-from settlement import resolving
-from settlement.models import Channel
+from settlement import resolving, standing
+from settlement.models import Channel, Line
 from tests.support.decisions import decided, post_by_hand, raised, reverse, write_off
 from tests.support.one_sale import funded, kinds
 from tests.support.payouts import record
@@ -22,8 +25,8 @@ class BankWithFiles:
     def __init__(self, night):
         self.clock, self.number, self.part = night.clock, 0, None
 
-    def says(self, *answers):
-        self.number += 1
+    def says(self, *answers, number=None):
+        self.number = number or self.number + 1
         self.part = self.part or file_and_send(self.clock)
         bring(result(self.part.id, *(line(*each) for each in answers), sequence=self.number))
 
@@ -31,18 +34,20 @@ class BankWithFiles:
 class BankWithReports:
     def __init__(self, night):
         self.night, self.clock, self.number = night, night.clock, 0
+        self.start = self.clock.now() + timedelta(hours=1)
         Channel.objects.update_or_create(acquirer_id="harbor", defaults={"settles_itself": True})
 
-    def reports(self, *answers):
-        self.number += 1
+    def reports(self, *answers, number=None):
+        self.number = number or self.number + 1
+        closed_at = self.start + timedelta(minutes=self.number)
         self.clock.advance(days=1)
         lines = [
             (line(*each)[0], record(each[0]).provider_ref, *line(*each)[2:]) for each in answers
         ]
-        bring(result(f"batch-{self.number}", *lines, report=f"USD,{self.clock.now().isoformat()}"))
+        bring(result(f"batch-{self.number}", *lines, report=f"USD,{closed_at.isoformat()}"))
 
-    def says(self, *answers):
-        self.reports(*answers)
+    def says(self, *answers, number=None):
+        self.reports(*answers, number=number)
         self.night.work(ticks=1)
 
 
@@ -195,3 +200,38 @@ def test_a_larger_excess_of_refunds_is_raised_again(reader, sold, clock):
     resolving.accept_amount(raised("amount_mismatch"), decided())
 
     assert "refund_excessive" in kinds()
+
+
+def shuffled_story(seed):
+    random = Random(seed)
+    results = [random.choice(["P", "P", "R", "R", "PP", "RR"]) for _ in range(random.randint(3, 5))]
+    return " ".join(
+        f"{rows}{n}" for n, rows in random.sample([*enumerate(results, 1)], len(results))
+    )
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize(
+    "story",
+    ["P1 P2 R3", "P1 P3 R2 R4", "PP1 R3 R2", "R2 PP1", "P1 R3 P2", "P3 P1 R4", "R3 P2 P1"]
+    + [shuffled_story(seed) for seed in range(20)],
+)
+def test_as_many_postings_stand_as_the_bank_has_left_in_whatever_order_its_results_come(
+    sold, bank, story
+):
+    """P is a posting and R a rejection, with the number of their result."""
+    results = {int(each[-1]): each[:-1] for each in story.split()}
+    left = 0
+    for row in "".join(results[number] for number in sorted(results)):
+        left = left + 1 if row == "P" else max(0, left - 1)
+
+    for number, rows in results.items():
+        close_all()
+        verdicts = ({"P": "accepted", "R": "rejected"}[row] for row in rows)
+        bank.says(*((sold, 1000, each) for each in verdicts), number=number)
+
+    ours = Line.objects.get()
+    assert standing.posted_in_all(ours) == 1000 * left
+    if left and not ours.amount_posted:
+        with pytest.raises(Refusal, match="line of its own"):
+            resolving.send_again(raised("rejected"), decided())

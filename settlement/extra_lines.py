@@ -1,0 +1,74 @@
+"""Keeps the rows of a result that none of our lines takes, and puts them before a person.
+
+Each function requires a transaction. A row comes with its position in its result.
+"""
+
+from datetime import datetime
+
+from django.db.models import CharField, Exists, OuterRef, Value
+from django.db.models.functions import Concat
+
+from core.cards import masked
+from core.money import Money
+from payments.models import Refund
+from settlement import standing
+from settlement.formats.records import ResultLine
+from settlement.models import Line, ResultFile, StrayLine
+from worklist.exceptions import Finding, raise_exceptions
+from worklist.kinds import ExceptionKind
+from worklist.models import WorkException
+
+
+def keep(result: ResultFile, strays: list[tuple[int, ResultLine]]) -> None:
+    StrayLine.objects.bulk_create(
+        (
+            StrayLine(
+                result=result,
+                position=position,
+                kind=theirs.kind,
+                # A report's reference may look like a card's number, and is needed whole later.
+                their_id=masked(theirs.source_id) if result.payout is None else theirs.source_id,
+                amount_posted=theirs.posted,
+                fee_posted=theirs.fee,
+            )
+            for position, theirs in strays
+        ),
+        batch_size=1000,
+    )
+
+
+def raise_old_news_that_stands(ids: list[str], now: datetime) -> None:
+    """A row that came after a later answer is kept with no exception, unless it proves to stand."""
+    occasion = Concat(
+        OuterRef("result"), Value(" "), OuterRef("position"), output_field=CharField()
+    )
+    raised = WorkException.objects.filter(subject_id=OuterRef("their_id"), occasion=occasion)
+    unseen = StrayLine.objects.filter(~Exists(raised), their_id__in=ids)
+    for stray in standing.unmatched_among(unseen):
+        row = ResultLine(stray.kind, stray.their_id, True, stray.amount_posted or 0, "")
+        raise_exceptions(findings(stray.result, [(stray.position, row)]), now=now)
+
+
+def findings(result: ResultFile, strays: list[tuple[int, ResultLine]]) -> list[Finding]:
+    # `payments.refunds` counts an undecided posting of a refund as given back. It cannot import
+    # this app and sees only its store's rows, so the exception carries the amount and the store.
+    refunds = Refund.objects.filter(
+        pk__in=[each.source_id for _, each in strays if each.kind == Line.Kind.REFUND]
+    )
+    stores = dict(refunds.values_list("pk", "merchant_id"))
+    return [
+        Finding(
+            kind=ExceptionKind.EXTRA_THEIRS,
+            severity=WorkException.Severity.HIGH,
+            merchant_id=stores.get(theirs.source_id),
+            amount_posted=theirs.posted if theirs.source_id in stores else None,
+            subject_id=masked(theirs.source_id),
+            occasion=result.occasion(position),
+            detail=(
+                f"The bank {'posted' if theirs.is_accepted else 'rejected'} a {theirs.kind} of "
+                f"{Money(theirs.amount, str(result.currency))} that is unknown to us, or that has "
+                f"been dealt with already. See {result.name}."
+            ),
+        )
+        for position, theirs in strays
+    ]
