@@ -33,7 +33,7 @@ def reopen_contradicted(
     for line in answered.select_for_update(no_key=True, of=["self"]).order_by("pk"):
         if not (rows := theirs[line.kind, line.source_id]):
             continue
-        answer = rows[-1]
+        answer = _deciding_row(rows, line)
         if _is_a_second_posting(answer, line, result):
             continue
         if _is_posted_by_another_file(line, result):
@@ -43,6 +43,14 @@ def reopen_contradicted(
             continue
         _make_way(answer, line, result, decision)
     return outdated
+
+
+def _deciding_row(rows: list[ResultLine], line: Line) -> ResultLine:
+    """A result may both reject and post a line, in either order. The rejection takes back what the
+    line holds. If it holds nothing, the posting is what changes it."""
+    rejections = [row for row in rows if not row.posted]
+    postings = [row for row in rows if row.posted]
+    return ((rejections if line.amount_posted else postings) or rows)[-1]
 
 
 def _make_way(answer: ResultLine, line: Line, result: ResultFile, decision: Decision) -> None:

@@ -71,16 +71,21 @@ def post_chunk(
     ours = {line.source_id: line for line in map(OurLine._make, locked)}
     answered: dict[str, tuple[OurLine, Finding | None]] = {}
     strays, leeway = [], int(Channel.of(result.acquirer).allows_rounding)
+    with_postings = {(each.kind, each.source_id) for each in chunk if each.posted}
     for position, theirs in enumerate(chunk, start=result.lines_applied + 1):
         line = ours.get(theirs.source_id)
+        # A line records one answer. A rejection beside another answer may take back some other
+        # posting, so it is kept as a stray.
+        is_spare_rejection = not theirs.posted and (
+            theirs.source_id in answered or (theirs.kind, theirs.source_id) in with_postings
+        )
         if (
             line
             and line.kind == theirs.kind
             and line.source_id not in outdated
             and line.status in AWAITED
             and line.amount_posted is None
-            # A second rejection may take back a second posting, so it is kept.
-            and (theirs.posted or theirs.source_id not in answered)
+            and not is_spare_rejection
         ):
             posted = theirs.posted
             line = ours[line.source_id] = line._replace(amount_posted=posted, fee_posted=theirs.fee)

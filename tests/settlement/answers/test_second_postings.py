@@ -202,6 +202,27 @@ def test_a_larger_excess_of_refunds_is_raised_again(reader, sold, clock):
     assert "refund_excessive" in kinds()
 
 
+@pytest.mark.parametrize("step", [1, -1], ids=["rejection first", "posting first"])
+def test_a_rejection_takes_back_an_earlier_posting_wherever_it_is_in_its_result(sold, night, step):
+    bank = BankWithFiles(night)
+    bank.says((sold, 600))
+    resolving.accept_amount(raised("amount_mismatch"), decided())
+
+    bank.says(*[(sold, 600, "rejected"), (sold, 400)][::step])
+
+    assert standing.posted_in_all(Line.objects.get()) == 400
+
+
+@pytest.mark.parametrize("step", [1, -1], ids=["rejection first", "posting first"])
+def test_a_rejection_beside_a_posting_is_kept_for_the_result_that_comes_late(sold, night, step):
+    bank = BankWithFiles(night)
+    bank.says(*[(sold, 1000, "rejected"), (sold, 1000)][::step], number=2)
+
+    bank.says((sold, 1000), number=1)
+
+    assert standing.posted_in_all(Line.objects.get()) == 1000
+
+
 def shuffled_story(seed):
     random = Random(seed)
     results = [random.choice(["P", "P", "R", "R", "PP", "RR"]) for _ in range(random.randint(3, 5))]
