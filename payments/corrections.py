@@ -70,7 +70,8 @@ def reopen_refund(step: Step, refund: Refund) -> None:
 
 
 def leave_refund_short(step: Step, refund: Refund, unposted: int) -> None:
-    """The customer never got this much of it, and so it can be refunded anew."""
+    """The customer never got this much of it, and so it can be refunded anew. That is zero if a
+    manual journal has passed on the rest already, and the store is then not told."""
     refund.amount_unposted = unposted
     _make_replaceable(step, refund)
     _recount_refunds(step, refund)

@@ -60,7 +60,7 @@ def candidates(
 
 
 def _free_refunds() -> QuerySet[Refund]:
-    return payments.unfiled_refunds().exclude(pk__in=shortfalls.waiting_replacements())
+    return payments.unfiled_refunds().exclude(pk__in=shortfalls.waiting_refunds())
 
 
 def sale_line() -> QuerySet[Line]:

@@ -99,7 +99,7 @@ def _posted_since_filing(file: OutgoingFile) -> Line | None:
     for posted in standing.posted_already(file):
         if posted.is_replacement or standing.any_undecided(posted.postings):
             return posted.line
-    return file.lines.filter(source_id__in=shortfalls.waiting_replacements()).first()
+    return file.lines.filter(source_id__in=shortfalls.waiting_refunds()).first()
 
 
 def _refuse_if_held(file: OutgoingFile) -> None:

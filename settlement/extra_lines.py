@@ -1,6 +1,6 @@
-"""Keeps the rows of a result that none of our lines takes, and puts them before a person.
+"""Keeps the rows of a result that none of our lines takes as strays, and raises `extra_theirs`.
 
-Each function requires a transaction. A row comes with its position in its result.
+Each function requires a transaction. `strays` are such rows, each with its position in its result.
 """
 
 from datetime import datetime
@@ -38,18 +38,24 @@ def keep(result: ResultFile, strays: list[tuple[int, ResultLine]]) -> None:
 
 
 def raise_old_news_that_stands(ids: list[str], now: datetime) -> None:
-    """A row that came after a later answer is kept with no exception, unless it proves to stand."""
+    """Raises `extra_theirs` for each posting under these ids that stands and has never had one.
+
+    A row is old news if a later result about its line was applied first. It is kept with no
+    exception, since the bank has usually rejected or corrected it in that later result.
+    """
+    # `ResultFile.occasion`, in SQL.
     occasion = Concat(
         OuterRef("result"), Value(" "), OuterRef("position"), output_field=CharField()
     )
     raised = WorkException.objects.filter(subject_id=OuterRef("their_id"), occasion=occasion)
-    unseen = StrayLine.objects.filter(~Exists(raised), their_id__in=ids)
-    for stray in standing.unmatched_among(unseen):
+    never_raised = StrayLine.objects.filter(~Exists(raised), their_id__in=ids)
+    for stray in standing.unmatched_among(never_raised):
         row = ResultLine(stray.kind, stray.their_id, True, stray.amount_posted or 0, "")
         raise_exceptions(findings(stray.result, [(stray.position, row)]), now=now)
 
 
 def findings(result: ResultFile, strays: list[tuple[int, ResultLine]]) -> list[Finding]:
+    """An `extra_theirs` for each, which the caller raises."""
     # `payments.refunds` counts an undecided posting of a refund as given back. It cannot import
     # this app and sees only its store's rows, so the exception carries the amount and the store.
     refunds = Refund.objects.filter(

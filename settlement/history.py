@@ -1,8 +1,11 @@
 """All that a bank has answered about one sale or refund, played through in the bank's own order.
 
-A posting adds one. A rejection takes back the oldest. A posting of another amount, in a later
-result of the same file, corrects those before it, unless it is just the line's rest. What is left
-therefore does not depend on the order in which the results came.
+Results can arrive in any order, so the postings that stand are worked out anew from all of them:
+
+- A posting stands beside those before it, since the bank may really have posted twice.
+- A rejection takes back the oldest posting that stands from an earlier result.
+- A posting of another amount, in a later result of the same file, is a correction and replaces the
+  earlier one. It is no correction if the two add up to the line's amount: it is then the rest.
 """
 
 from collections import Counter
@@ -27,18 +30,27 @@ class Answer(NamedTuple):
     posted: int | None
     """None for a rejection."""
     stray: StrayLine | None = None
-    """Set if no line has taken it."""
+    """Its record as a stray, if it is one that has not been matched to a line."""
+
+
+class Row(NamedTuple):
+    """An `Answer` whose result has yet to be loaded."""
+
+    result_id: str
+    posted: int | None
+    stray: StrayLine | None = None
 
 
 @dataclass(frozen=True)
 class History:
     answers: list[Answer]
-    held: list[Answer]
-    """The posting that our line holds, if it does."""
+    held: list[int]
+    """The amounts of those postings that our own lines hold."""
     line: Line | None
+    """Ours, if it is known. Its amount tells a posting of the rest from a correction."""
 
     @classmethod
-    def beside(
+    def load(
         cls,
         result: ResultFile,
         kind: str,
@@ -46,38 +58,48 @@ class History:
         lines: QuerySet[Line],
         line: Line | None,
     ) -> Self:
-        """What was said under these ids, in the results that speak of the same copy as this one:
-        those of its file or, if the bank takes no files, all its reports."""
+        """What the bank has said under these ids, in all the results for the same file as this
+        one or, if the bank takes no files, in all its reports. A sale or refund that was sent again
+        has a history in each of its files. `lines` are ours under these ids, live or retired."""
         strays = list(StrayLine.objects.filter(kind=kind, their_id__in=ids).order_by("position"))
-        rows = _rows(strays, lines, ids)
+        rows = [
+            *_taken_rows(strays, lines, ids),
+            *(Row(s.result_id, s.amount_posted, s) for s in strays if not s.matched_line_id),
+        ]
         peers = ResultFile.objects.filter(acquirer=result.acquirer_id, part=result.part_id)
-        results = peers.in_bulk([result_id for result_id, _, _ in rows])
+        results = peers.in_bulk([row.result_id for row in rows])
         held = lines.filter(amount_posted__isnull=False).values_list("result_id", "amount_posted")
         return cls(
             answers=[
-                Answer(results[name], posted, stray)
-                for name, posted, stray in rows
-                if name in results
+                Answer(results[row.result_id], row.posted, row.stray)
+                for row in rows
+                if row.result_id in results
             ],
-            held=[Answer(results[name], posted) for name, posted in held if name in results],
+            held=[posted for result_id, posted in held if posted and result_id in results],
             line=line,
         )
 
-    def goes_beyond(self, result: ResultFile) -> bool:
+    def has_answer_after(self, result: ResultFile) -> bool:
         order = _order([result, *(each.result for each in self.answers)])
         return any(order[each.result] > order[result] for each in self.answers)
 
     def would_still_hold(self, further: list[Answer]) -> bool:
-        """Whether the line's amount would stand posted with these answers too."""
+        """Whether a posting of the amount that our line holds would stand with these answers too.
+        That is true of a line which holds none."""
         standing, _ = self._play([*self.answers, *further])
-        return all(any(each.posted == held.posted for each in standing) for held in self.held)
+        return set(self.held) <= {each.posted for each in standing}
 
     def standing_strays(self) -> list[StrayLine]:
-        """As many as stand beyond the line's own. A rejection does not say which posting it means,
-        so a stray that it took back may stand in for a posting that the line has let go."""
+        """One stray for each posting that stands besides the one that our line holds.
+
+        A rejection does not say which posting it means. If results arrive out of order, our line
+        may have given up a posting that proves to stand, while the rejection falls on a stray. That
+        stray is then given in the posting's place, so that the count is right.
+        """
         standing, rejected = self._play(self.answers)
-        for held in self.held:
-            if alike := [each for each in standing if each.posted == held.posted]:
+        for amount in self.held:
+            if alike := [each for each in standing if each.posted == amount]:
+                # The line's own is, if possible, one that is not a stray.
                 standing.remove(min(alike, key=lambda each: each.stray is not None))
         candidates = [each.stray for each in (*standing, *reversed(rejected)) if each.stray]
         return candidates[: len(standing)]
@@ -98,7 +120,8 @@ class History:
         return standing, rejected
 
     def _corrected_by(self, answer: Answer, standing: list[Answer]) -> Iterable[Answer]:
-        """One from each earlier result, since a row that doubles another is not its correction."""
+        """The postings that this one replaces. It replaces only the first from each earlier
+        result, so if a result has posted a line twice, the second posting still stands."""
         return {
             each.result: each
             for each in reversed(standing)
@@ -114,37 +137,39 @@ def corrects(amount: int, earlier: int, line: Line | None) -> bool:
     return amount != earlier and not is_the_rest
 
 
-def _rows(
-    strays: list[StrayLine], lines: QuerySet[Line], ids: list[str]
-) -> list[tuple[str, int | None, StrayLine | None]]:
-    """Each row once: its result's id, what it posted, and its stray if no line has taken it. A line
-    names only its last answer. Its earlier ones are in its exceptions and its reopenings."""
-    taken = {(each.result_id, each.position): each.amount_posted for each in strays}
+def _taken_rows(strays: list[StrayLine], lines: QuerySet[Line], ids: list[str]) -> list[Row]:
+    """The rows that one of our lines has taken, now or earlier, each once.
+
+    No one table has them all. A matched stray or an exception names a row by its position. A line
+    keeps only the result and amount of its last answer, and a reopening those of an earlier one.
+    """
+    by_position = {(each.result_id, each.position): each.amount_posted for each in strays}
     disputed = WorkException.objects.filter(
         kind__in=[ExceptionKind.REJECTED, ExceptionKind.AMOUNT_MISMATCH], subject_id__in=ids
     )
     for occasion, posted in disputed.values_list("occasion", "amount_posted"):
         result_id, position, *_ = occasion.split()
-        taken.setdefault((result_id, int(position)), posted)
-    unmatched = [each for each in strays if not each.matched_line_id]
-    for each in unmatched:
-        del taken[each.result_id, each.position]
+        by_position.setdefault((result_id, int(position)), posted)
+    for each in strays:
+        if not each.matched_line_id:  # It may still have an exception from a match that was undone.
+            del by_position[each.result_id, each.position]
+    named = Counter(Row(result_id, posted) for (result_id, _), posted in by_position.items())
 
     by_the_bank = Exists(ResultFile.objects.filter(pk=OuterRef("cause_id")))
     reopenings = Reopening.objects.filter(by_the_bank, line__in=lines, amount_posted__isnull=False)
-    on_lines = Counter[tuple[str, int | None]]()
-    for rows in (lines, reopenings):
-        on_lines.update((str(a), b) for a, b in rows.values_list("result_id", "amount_posted"))
-    # A row may show both ways, so the larger count is the true one.
-    counts = on_lines | Counter((result_id, posted) for (result_id, _), posted in taken.items())
-    return [
-        *((result_id, posted, None) for result_id, posted in counts.elements()),
-        *((each.result_id, each.amount_posted, each) for each in unmatched),
-    ]
+    on_lines = Counter(
+        Row(result_id, posted)
+        for records in (lines, reopenings)
+        for result_id, posted in records.values_list("result_id", "amount_posted")
+        if result_id
+    )
+    # One row may be in both counts, so the larger of the two is the true one.
+    return list((on_lines | named).elements())
 
 
 def _order(results: Iterable[ResultFile]) -> dict[ResultFile, tuple[datetime, int]]:
-    """A bank's batches follow each other as they closed, and a file's results by their numbers."""
+    """Gives each result's sort key. A bank's batches follow each other as they closed, and a
+    file's results by their numbers. A batch closed when its lowest-numbered result says it did."""
     known = sorted(set(results), key=lambda each: each.sequence or 0, reverse=True)
     closed = {each.file_id: each.closed_at or NEVER_CLOSED for each in known}
     return {each: (closed[each.file_id], each.sequence or 0) for each in known}

@@ -20,8 +20,8 @@ from settlement.models import Line, Part, ResultFile
 
 # A sale this close to the end of the bank's batch may be in its next one.
 CLOSING_MARGIN = timedelta(minutes=10)
-# By kind and the bank's reference: our id, and its store.
-Found = dict[tuple[str, str | None], tuple[str, str]]
+# Maps a kind and the bank's reference to the ids of our sale or refund and of its store.
+ByReference = dict[tuple[str, str | None], tuple[str, str]]
 
 
 def take_lines(
@@ -60,8 +60,9 @@ def take_lines(
     ]
 
 
-def _settled_among(report: ResultFile, chunk: list[ResultLine], found: Found) -> Found:
-    """A second posting is kept under our id, so that it counts for its sale or refund."""
+def _settled_among(report: ResultFile, chunk: list[ResultLine], found: ByReference) -> ByReference:
+    """The settled sales and refunds that the chunk names, besides those in `found`. Such a row is a
+    second posting. It gets our id but no line, so that its stray counts for that sale or refund."""
     others = [line.source_id for line in chunk if (line.kind, line.source_id) not in found]
     where = {"provider_ref__in": others, "currency": report.currency}
     return _by_reference(
@@ -72,7 +73,7 @@ def _settled_among(report: ResultFile, chunk: list[ResultLine], found: Found) ->
     )
 
 
-def _by_reference(sales: QuerySet[Payment], refunds: QuerySet[Refund]) -> Found:
+def _by_reference(sales: QuerySet[Payment], refunds: QuerySet[Refund]) -> ByReference:
     return {
         (kind, reference): (source_id, merchant_id)
         for kind, rows in ((Line.Kind.SALE, sales), (Line.Kind.REFUND, refunds))

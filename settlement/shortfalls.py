@@ -109,9 +109,10 @@ def possible_replacements(refund: Refund) -> QuerySet[Refund]:
     return Refund.objects.filter(pk__in=since.values("refund")).exclude(state=RefundState.FAILED)
 
 
-def waiting_replacements() -> list[str]:
-    """The refunds that must not go out until staff have decided a posting of another one. They
-    then fail if it counts, and are free if it does not."""
+def waiting_refunds() -> list[str]:
+    """The refunds that must not go out until staff have decided a posting of another one: those
+    that may replace it, and those for which it may leave no room. They then fail if the posting
+    counts, and are free if it does not."""
     replacements = [
         refund.id
         for earlier in standing.refunds_that_may_be_posted()
@@ -121,7 +122,8 @@ def waiting_replacements() -> list[str]:
 
 
 def _refunds_without_room() -> Iterator[str]:
-    """Those of a payment that is refunded too much if its undecided postings count."""
+    """If a payment's refunds and their undecided postings together exceed what its customer has
+    paid, gives those of its refunds that have no such posting."""
     undecided = WorkException.objects.filter(kind=ExceptionKind.EXTRA_THEIRS, resolved_at=None)
     posted = undecided.filter(amount_posted__isnull=False).values("subject_id")
     for payment in Payment.objects.filter(refunds__in=posted).distinct():

@@ -43,17 +43,19 @@ def stands(stray: StrayLine, line: Line | None) -> bool:
     if that is known, and tells a posting of the rest from a correction."""
     matches = StrayLine.objects.filter(their_id=stray.their_id, matched_line__isnull=False)
     in_its_file = matches.filter(result__part=stray.result.part_id)
+    # The bank's answers may be under its own id, or under that of a line which was matched to it.
     ids = [stray.their_id, *in_its_file.values_list("matched_line__source_id", flat=True)]
-    if line and not stray.result.part_id:
+    if line and not stray.result.part_id:  # A report's row is kept under either of these.
         ids += [line.source_id, line.provider_ref]
     return stray in _history(stray.result, stray.kind, ids, line).standing_strays()
 
 
 def is_old_news(result: ResultFile, line: Line, rows: list[ResultLine]) -> bool:
-    """A later answer about this line was applied first, and these rows leave its posting be."""
+    """Whether a later answer about this line was applied first, and these rows of an earlier result
+    do not take back the posting that the line holds."""
     history = _history(result, line.kind, [line.source_id, line.provider_ref], line)
     further = [Answer(result, row.posted) for row in rows]
-    return history.goes_beyond(result) and history.would_still_hold(further)
+    return history.has_answer_after(result) and history.would_still_hold(further)
 
 
 def unmatched(line: Line) -> list[StrayLine]:
@@ -212,7 +214,7 @@ def lines_for(source_ids: list[str]) -> QuerySet[Line]:
 
 
 def _history(result: ResultFile, kind: str, ids: list[str], line: Line | None) -> History:
-    return History.beside(result, kind, ids, lines_for(ids).filter(kind=kind), line)
+    return History.load(result, kind, ids, lines_for(ids).filter(kind=kind), line)
 
 
 def _correction_ids(line: Line) -> str:

@@ -1,7 +1,8 @@
 """Tries again the lines of a report that matched none of ours when it came.
 
 An acquirer may report a sale or a refund while Till still waits for the answer to its call. The
-line is kept as a stray, and settles that sale or refund once the answer has come.
+line is kept as a stray, and settles that sale or refund once the answer has come. A second posting
+is a stray too, and settles its sale or refund if the bank rejects the first.
 """
 
 from dataclasses import replace
@@ -68,10 +69,7 @@ def retry_one(stray: StrayLine, now: datetime) -> None:
         stray.result,
         Decision.automatic(by="night", reason=adjustments.EXPLAINED, now=now),
     )
-    # A second posting is kept under our id, and the bank may since have rejected the first.
-    named = standing.lines_for([stray.their_id]).first() if report.payout is None else None
-    reference = named.provider_ref if named else stray.their_id
-    stated = ResultLine(stray.kind, reference, True, stray.amount_posted or 0, "")
+    stated = ResultLine(stray.kind, _banks_reference(stray), True, stray.amount_posted or 0, "")
     [theirs] = remade_rows.sort_out(report, [stated])
     # A sale or refund that will have no line, or whose line is taken, is posted as an adjustment.
     if not isinstance(theirs, ResultLine) or (
@@ -87,6 +85,7 @@ def retry_one(stray: StrayLine, now: datetime) -> None:
             resolve_exceptions(decision, subject_id=line.source_id, kind__in=LINE_KINDS)
             match(stray, line, now=now)
             passed_on.follow_answers([line.source_id], decision)
+        # `take_lines` may have made a part, which is closed whether or not the stray stands.
         self_settling.close_some(report, is_whole=False, now=now)
         if not stands:
             return
@@ -96,3 +95,10 @@ def retry_one(stray: StrayLine, now: datetime) -> None:
         subject_id=masked(stray.their_id),
         occasion=report.occasion(stray.position),
     )
+
+
+def _banks_reference(stray: StrayLine) -> str:
+    """Outside a payout, a second posting is kept under our id instead of the bank's reference."""
+    if stray.result.payout is None and (line := standing.lines_for([stray.their_id]).first()):
+        return line.provider_ref
+    return stray.their_id
