@@ -30,6 +30,7 @@ def keep(result: ResultFile, strays: list[tuple[int, ResultLine]]) -> None:
                 their_id=masked(theirs.source_id) if result.payout is None else theirs.source_id,
                 amount_posted=theirs.posted,
                 fee_posted=theirs.fee,
+                amount_rejected=None if theirs.posted else theirs.amount,
             )
             for position, theirs in strays
         ),

@@ -3,7 +3,8 @@
 Results can arrive in any order, so the postings that stand are worked out anew from all of them:
 
 - A posting stands beside those before it, since the bank may really have posted twice.
-- A rejection takes back the oldest posting that stands from an earlier result.
+- A rejection takes back one posting that stands from an earlier result: the oldest of the amount
+  that it names or, if there is none, the oldest of all.
 - A posting of another amount, in a later result of the same file, is a correction and replaces the
   earlier one. It is no correction if the two add up to the line's amount: it is then the rest.
 """
@@ -31,6 +32,8 @@ class Answer(NamedTuple):
     """None for a rejection."""
     stray: StrayLine | None = None
     """Its record as a stray, if it is one that has not been matched to a line."""
+    rejected: int | None = None
+    """The amount that a rejection names, if it is known. Otherwise it is taken for the line's."""
 
 
 class Row(NamedTuple):
@@ -39,6 +42,7 @@ class Row(NamedTuple):
     result_id: str
     posted: int | None
     stray: StrayLine | None = None
+    rejected: int | None = None
 
 
 @dataclass(frozen=True)
@@ -64,14 +68,18 @@ class History:
         strays = list(StrayLine.objects.filter(kind=kind, their_id__in=ids).order_by("position"))
         rows = [
             *_taken_rows(strays, lines, ids),
-            *(Row(s.result_id, s.amount_posted, s) for s in strays if not s.matched_line_id),
+            *(
+                Row(each.result_id, each.amount_posted, each, each.amount_rejected)
+                for each in strays
+                if not each.matched_line_id
+            ),
         ]
         peers = ResultFile.objects.filter(acquirer=result.acquirer_id, part=result.part_id)
         results = peers.in_bulk([row.result_id for row in rows])
         held = lines.filter(amount_posted__isnull=False).values_list("result_id", "amount_posted")
         return cls(
             answers=[
-                Answer(results[row.result_id], row.posted, row.stray)
+                Answer(results[row.result_id], row.posted, row.stray, row.rejected)
                 for row in rows
                 if row.result_id in results
             ],
@@ -89,20 +97,34 @@ class History:
         standing, _ = self._play([*self.answers, *further])
         return set(self.held) <= {each.posted for each in standing}
 
-    def standing_strays(self) -> list[StrayLine]:
+    def would_take_back_ours(self, rejections: list[Answer]) -> bool:
+        """Whether these take back a posting of the amount that our line holds."""
+        before, after = (
+            sum(each.posted in self.held for each in self._play(answers)[0])
+            for answers in (self.answers, [*self.answers, *rejections])
+        )
+        return after < before or not after
+
+    def standing_strays(self, *, at_their_amounts: bool = False) -> list[StrayLine]:
         """One stray for each posting that stands besides the one that our line holds.
 
-        A rejection does not say which posting it means. If results arrive out of order, our line
-        may have given up a posting that proves to stand, while the rejection falls on a stray. That
-        stray is then given in the posting's place, so that the count is right.
+        If results arrive out of order, our line may have given up a posting that proves to stand,
+        while the rejection falls on a stray. That stray is then given in the posting's place, so
+        that the count is right. With `at_their_amounts`, it is given only if it has that amount.
         """
         standing, rejected = self._play(self.answers)
         for amount in self.held:
             if alike := [each for each in standing if each.posted == amount]:
                 # The line's own is, if possible, one that is not a stray.
                 standing.remove(min(alike, key=lambda each: each.stray is not None))
-        candidates = [each.stray for each in (*standing, *reversed(rejected)) if each.stray]
-        return candidates[: len(standing)]
+        strays = [each.stray for each in standing if each.stray]
+        spare = [each.stray for each in reversed(rejected) if each.stray]
+        for given_up in (each for each in standing if not each.stray):
+            same = [each for each in spare if each.amount_posted == given_up.posted]
+            if stand_ins := same or ([] if at_their_amounts else spare):
+                strays.append(stand_ins[0])
+                spare.remove(stand_ins[0])
+        return strays
 
     def _play(self, answers: list[Answer]) -> tuple[list[Answer], list[Answer]]:
         """Gives the postings that stand, and those that were rejected."""
@@ -116,7 +138,11 @@ class History:
                     standing.remove(earlier)
                 standing.append(answer)
             elif standing:
-                rejected.append(standing.pop(0))
+                named = answer.rejected or (self.line and self.line.amount)
+                rejected.append(
+                    next((each for each in standing if each.posted == named), standing[0])
+                )
+                standing.remove(rejected[-1])
         return standing, rejected
 
     def _corrected_by(self, answer: Answer, standing: list[Answer]) -> Iterable[Answer]:
@@ -156,12 +182,12 @@ def _taken_rows(strays: list[StrayLine], lines: QuerySet[Line], ids: list[str]) 
     named = Counter(Row(result_id, posted) for (result_id, _), posted in by_position.items())
 
     by_the_bank = Exists(ResultFile.objects.filter(pk=OuterRef("cause_id")))
-    reopenings = Reopening.objects.filter(by_the_bank, line__in=lines, amount_posted__isnull=False)
+    reopenings = Reopening.objects.filter(by_the_bank, line__in=lines)
     on_lines = Counter(
         Row(result_id, posted)
         for records in (lines, reopenings)
         for result_id, posted in records.values_list("result_id", "amount_posted")
-        if result_id
+        if result_id and posted
     )
     # One row may be in both counts, so the larger of the two is the true one.
     return list((on_lines | named).elements())

@@ -33,24 +33,30 @@ def reopen_contradicted(
     for line in answered.select_for_update(no_key=True, of=["self"]).order_by("pk"):
         if not (rows := theirs[line.kind, line.source_id]):
             continue
-        answer = _deciding_row(rows, line)
+        answer = _deciding_row(rows, line, result)
         if _is_a_second_posting(answer, line, result):
             continue
         if _is_posted_by_another_file(line, result):
             continue
         if standing.is_old_news(result, line, rows):
             outdated.add(line.source_id)
-            continue
-        _make_way(answer, line, result, decision)
+        elif answer.posted or _is_rejected(line, result, rows):
+            _make_way(answer, line, result, decision)
     return outdated
 
 
-def _deciding_row(rows: list[ResultLine], line: Line) -> ResultLine:
-    """A result may both reject and post a line, in either order. The rejection takes back what the
-    line holds. If it holds nothing, the posting is what changes it."""
+def _deciding_row(rows: list[ResultLine], line: Line, result: ResultFile) -> ResultLine:
+    """A result may both reject and post a line, in either order. A rejection decides if it takes
+    back what the line holds. Otherwise a posting does."""
+    is_rejected = _is_rejected(line, result, rows)
+    return ([row for row in rows if bool(row.posted) != is_rejected] or rows)[-1]
+
+
+def _is_rejected(line: Line, result: ResultFile, rows: list[ResultLine]) -> bool:
     rejections = [row for row in rows if not row.posted]
-    postings = [row for row in rows if row.posted]
-    return ((rejections if line.amount_posted else postings) or rows)[-1]
+    return bool(
+        rejections and line.amount_posted and standing.is_taken_back(result, line, rejections)
+    )
 
 
 def _make_way(answer: ResultLine, line: Line, result: ResultFile, decision: Decision) -> None:

@@ -71,6 +71,7 @@ def post_chunk(
     ours = {line.source_id: line for line in map(OurLine._make, locked)}
     answered: dict[str, tuple[OurLine, Finding | None]] = {}
     strays, leeway = [], int(Channel.of(result.acquirer).allows_rounding)
+    odd_rejections = []
     with_postings = {(each.kind, each.source_id) for each in chunk if each.posted}
     for position, theirs in enumerate(chunk, start=result.lines_applied + 1):
         line = ours.get(theirs.source_id)
@@ -94,6 +95,8 @@ def post_chunk(
                 line,
                 None if agrees else disagreement(line, theirs, result, position),
             )
+            if not posted and theirs.amount not in (0, line.amount):
+                odd_rejections.append((position, theirs))  # Only a stray can keep its amount.
         else:
             strays.append((position, theirs))
 
@@ -106,7 +109,7 @@ def post_chunk(
     settle(result, agreed, key=str(result.lines_applied), difference_to=Account.ROUNDING, now=now)
     shortfalls.recount(late)
     findings = dispute(result, [(line, found) for line, found in answered.values() if found])
-    extra_lines.keep(result, strays)
+    extra_lines.keep(result, [*strays, *odd_rejections])
     findings += extra_lines.findings(
         result, [each for each in strays if each[1].source_id not in outdated]
     )

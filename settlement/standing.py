@@ -38,7 +38,7 @@ class PostedLine(NamedTuple):
     """It is a refund that may have replaced one which the bank has posted."""
 
 
-def stands(stray: StrayLine, line: Line | None) -> bool:
+def stands(stray: StrayLine, line: Line | None, *, for_certain: bool = False) -> bool:
     """Whether this unmatched posting still counts. `line` is the one of ours that it would answer,
     if that is known, and tells a posting of the rest from a correction."""
     matches = StrayLine.objects.filter(their_id=stray.their_id, matched_line__isnull=False)
@@ -47,15 +47,21 @@ def stands(stray: StrayLine, line: Line | None) -> bool:
     ids = [stray.their_id, *in_its_file.values_list("matched_line__source_id", flat=True)]
     if line and not stray.result.part_id:  # A report's row is kept under either of these.
         ids += [line.source_id, line.provider_ref]
-    return stray in _history(stray.result, stray.kind, ids, line).standing_strays()
+    history = _history(stray.result, stray.kind, ids, line)
+    return stray in history.standing_strays(at_their_amounts=for_certain)
 
 
 def is_old_news(result: ResultFile, line: Line, rows: list[ResultLine]) -> bool:
     """Whether a later answer about this line was applied first, and these rows of an earlier result
     do not take back the posting that the line holds."""
     history = _history(result, line.kind, [line.source_id, line.provider_ref], line)
-    further = [Answer(result, row.posted) for row in rows]
-    return history.has_answer_after(result) and history.would_still_hold(further)
+    return history.has_answer_after(result) and history.would_still_hold(_answers(result, rows))
+
+
+def is_taken_back(result: ResultFile, line: Line, rejections: list[ResultLine]) -> bool:
+    """Whether these rows reject the posting that the line holds, rather than some other of its."""
+    history = _history(result, line.kind, [line.source_id, line.provider_ref], line)
+    return history.would_take_back_ours(_answers(result, rejections))
 
 
 def unmatched(line: Line) -> list[StrayLine]:
@@ -211,6 +217,10 @@ def lines_for(source_ids: list[str]) -> QuerySet[Line]:
         for model in (Payment, Refund)
     )
     return Line.objects.filter(merchant__in=[*sales, *refunds], source_id__in=source_ids)
+
+
+def _answers(result: ResultFile, rows: list[ResultLine]) -> list[Answer]:
+    return [Answer(result, row.posted, rejected=None if row.posted else row.amount) for row in rows]
 
 
 def _history(result: ResultFile, kind: str, ids: list[str], line: Line | None) -> History:

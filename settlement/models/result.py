@@ -114,6 +114,9 @@ class StrayLine(models.Model):
     their_id = IdField()
     amount_posted = models.PositiveBigIntegerField(null=True, help_text="Empty if rejected.")
     fee_posted = models.BigIntegerField(null=True)
+    amount_rejected = models.PositiveBigIntegerField(
+        null=True, help_text="What a rejection names. It tells which posting is taken back."
+    )
     matched_line = models.ForeignKey(Line, models.PROTECT, null=True)
 
     class Meta:
@@ -121,7 +124,9 @@ class StrayLine(models.Model):
         triggers = [
             triggers.never_deleted(),
             triggers.frozen(
-                "stray_is_final", "result_id", "kind", "their_id", "amount_posted", "fee_posted"
+                "stray_is_final",
+                *("result_id", "kind", "their_id"),
+                *("amount_posted", "fee_posted", "amount_rejected"),
             ),
             triggers.frozen(
                 "matched_once",

@@ -225,7 +225,10 @@ def test_a_rejection_beside_a_posting_is_kept_for_the_result_that_comes_late(sol
 
 def shuffled_story(seed):
     random = Random(seed)
-    results = [random.choice(["P", "P", "R", "R", "PP", "RR"]) for _ in range(random.randint(3, 5))]
+    results = [
+        random.choice(["P", "P", "R", "R", "PP", "RR", "PR", "RP"])
+        for _ in range(random.randint(3, 5))
+    ]
     return " ".join(
         f"{rows}{n}" for n, rows in random.sample([*enumerate(results, 1)], len(results))
     )
@@ -240,10 +243,13 @@ def shuffled_story(seed):
 def test_as_many_postings_stand_as_the_bank_has_left_in_whatever_order_its_results_come(
     sold, bank, story
 ):
-    """P is a posting and R a rejection, with the number of their result."""
+    """P is a posting and R a rejection, with the number of their result. A result's rejections
+    speak of earlier results."""
     results = {int(each[-1]): each[:-1] for each in story.split()}
     left = 0
-    for row in "".join(results[number] for number in sorted(results)):
+    for row in "".join(
+        "".join(sorted(results[number], reverse=True)) for number in sorted(results)
+    ):
         left = left + 1 if row == "P" else max(0, left - 1)
 
     for number, rows in results.items():
@@ -256,3 +262,33 @@ def test_as_many_postings_stand_as_the_bank_has_left_in_whatever_order_its_resul
     if left and not ours.amount_posted:
         with pytest.raises(Refusal, match="line of its own"):
             resolving.send_again(raised("rejected"), decided())
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("order", ["123", "213", "132", "231", "312", "321"])
+@pytest.mark.parametrize(("first", "second"), [(900, 1000), (1000, 900)])
+@pytest.mark.parametrize("rejected", [900, 1000])
+def test_a_rejection_takes_back_the_posting_whose_amount_it_names(
+    sold, night, order, first, second, rejected
+):
+    bank = BankWithReports(night)
+    said = {"1": (sold, first), "2": (sold, second), "3": (sold, rejected, "rejected")}
+
+    for number in order:
+        bank.says(said[number], number=int(number))
+
+    ours = Line.objects.get()
+    if ours.amount_posted:
+        assert standing.posted_in_all(ours) == ours.amount_posted == first + second - rejected
+    else:
+        assert standing.any_undecided(standing.unmatched(ours))
+
+
+def test_a_rejection_of_the_rest_leaves_the_first_piece_settled(sold, bank):
+    bank.says((sold, 900))
+    resolving.accept_amount(raised("amount_mismatch"), decided())
+    bank.says((sold, 100))
+
+    bank.says((sold, 100, "rejected"))
+
+    assert (record(sold).state, standing.posted_in_all(Line.objects.get())) == ("settled", 900)
