@@ -9,7 +9,7 @@ from core.problems import Refusal
 from core.rows import persist
 from merchants.models import Merchant
 from payments.models import Payment
-from settlement import clearing, ownership, payees, postings
+from settlement import chargebacks, clearing, ownership, payees, postings
 from settlement.locks import lock_answers
 from settlement.models import Adjustment, ResultFile, StrayLine, Waiver
 from worklist.exceptions import Decision, resolve_exceptions
@@ -61,6 +61,7 @@ def waive(exception: WorkException, decision: Decision) -> None:
                     payment, left.amount, cause_id=exception.id, now=decision.now
                 )
             )
+            chargebacks.recount_disputed(payment, now=decision.now)
 
 
 def _require_paid(store: Merchant, report: ResultFile) -> None:

@@ -2,7 +2,8 @@
 
 A row that they do not explain is still the acquirer's word that the customer has had the money.
 So it counts in the payment's `amount_disputed`, and cannot be refunded. That amount is the greater
-of what the rows and the disputes say, since each may be telling of the same chargeback.
+of what the rows and the disputes say, since each may be telling of the same chargeback. The
+same goes once staff have accepted the payouts' amount over the disputes'.
 
 Each function requires a transaction with the acquirer's answers locked.
 """
@@ -15,6 +16,8 @@ from django.db.models import Q, QuerySet, Sum
 from core.rows import persist
 from disputes.models import Dispute
 from disputes.plausibility import most_explained
+from ledger import reversals
+from ledger.kinds import JournalKind
 from payments import corrections, references
 from payments.models import Payment
 from payments.steps import Caller, Step
@@ -63,13 +66,18 @@ def bar_refunds(rows: Iterable[Adjustment], *, now: datetime) -> None:
     """For the payments of those that are chargebacks, which must have been saved."""
     sales = {row.payment for row in rows if row.kind == Kind.CHARGEBACK and row.payment}
     for sale in sorted(sales, key=lambda each: each.id):
-        with Step.within(Caller(merchant=sale.merchant, name=sale.acquirer_id), now) as step:
-            step.lock(sale.id)
-            disputed = sum(each.amount_barred for each in _cases(sale))
-            if _rows(sale).exclude(EXPLAINED).exists():
-                disputed = max(disputed, -_rows(sale).aggregate(net=Sum("amount"))["net"])
-            if change := disputed - step.payment.amount_disputed:
-                corrections.add_to_disputed(step, change)
+        recount_disputed(sale, now=now)
+
+
+def recount_disputed(sale: Payment, *, now: datetime) -> None:
+    with Step.within(Caller(merchant=sale.merchant, name=sale.acquirer_id), now) as step:
+        step.lock(sale.id)
+        disputed = sum(each.amount_barred for each in _cases(sale))
+        is_accepted = reversals.standing(sale.id, JournalKind.ADJUSTMENT_WAIVED).exists()
+        if is_accepted or _rows(sale).exclude(EXPLAINED).exists():
+            disputed = max(disputed, -_rows(sale).aggregate(net=Sum("amount", default=0))["net"])
+        if change := disputed - step.payment.amount_disputed:
+            corrections.add_to_disputed(step, change)
 
 
 def _allow(cases: list[Dispute], amounts: list[int], *, is_debit: bool) -> bool:

@@ -97,6 +97,11 @@ class History:
         standing, _ = self._play([*self.answers, *further])
         return set(self.held) <= {each.posted for each in standing}
 
+    def would_stand(self, further: list[Answer]) -> bool:
+        """Whether any posting among these answers would stand."""
+        standing, _ = self._play([*self.answers, *further])
+        return any(each in standing for each in further)
+
     def would_take_back_ours(self, rejections: list[Answer]) -> bool:
         """Whether these take back a posting of the amount that our line holds."""
         before, after = (

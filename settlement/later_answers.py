@@ -12,7 +12,8 @@ from payments.models import Refund
 from settlement import history, reopening, shortfalls, standing
 from settlement.formats.records import ResultLine
 from settlement.models import Line, Reopening, ResultFile, StrayLine
-from worklist.exceptions import Decision
+from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
+from worklist.kinds import ExceptionKind
 
 
 def reopen_contradicted(
@@ -41,7 +42,13 @@ def reopen_contradicted(
         if standing.is_old_news(result, line, rows):
             outdated.add(line.source_id)
         elif answer.posted or _is_rejected(line, result, rows):
+            is_overtaken = any(row.posted for row in rows) and standing.is_overtaken(
+                result, line, rows
+            )
             _make_way(answer, line, result, decision)
+            if is_overtaken:
+                outdated.add(line.source_id)
+                _leave_unposted(line, result, decision)
     return outdated
 
 
@@ -67,6 +74,23 @@ def _make_way(answer: ResultLine, line: Line, result: ResultFile, decision: Deci
     elif line.amount_posted:
         line.amount_posted = line.fee_posted = None
         line.save()
+
+
+def _leave_unposted(line: Line, result: ResultFile, decision: Decision) -> None:
+    """This result has replaced the line's posting with one that no longer stands either."""
+    resolve_exceptions(decision, subject_id=line.source_id, kind=ExceptionKind.AMOUNT_MISMATCH)
+    finding = Finding(
+        kind=ExceptionKind.MISSING_THEIRS,
+        merchant_id=line.merchant_id,
+        subject_id=line.source_id,
+        occasion=result.id,
+        detail=(
+            f"{result.name} replaced what the bank had posted of this {line.kind}, and a later "
+            "result has rejected or corrected that in turn."
+        ),
+    )
+    raise_exceptions([finding], now=decision.now)
+    shortfalls.recount([line.source_id])
 
 
 def under_our_ids(result: ResultFile, chunk: list[ResultLine]) -> list[ResultLine]:

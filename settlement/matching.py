@@ -118,7 +118,8 @@ def post_chunk(
     refunds = [each.source_id for each in chunk if each.posted and each.kind == Line.Kind.REFUND]
     later_answers.hold_back_replacements_if_grown(refunds, decision)
     owed = [line.source_id for line, found in answered.values() if found and line.is_still_owed]
-    standing.raise_closed_postings(owed, now=now)
+    unposted = [each for each in outdated if each in ours and not ours[each].amount_posted]
+    standing.raise_closed_postings([*owed, *unposted], now=now)
     passed_on.follow_answers([*late, *(each.source_id for _, each in strays)], decision)
     outcomes = Counter(settled=len(agreed), outdated=len(outdated))
     return Counter(finding.kind for finding in findings) + outcomes

@@ -58,6 +58,12 @@ def is_old_news(result: ResultFile, line: Line, rows: list[ResultLine]) -> bool:
     return history.has_answer_after(result) and history.would_still_hold(_answers(result, rows))
 
 
+def is_overtaken(result: ResultFile, line: Line, rows: list[ResultLine]) -> bool:
+    """Whether later answers have already rejected or corrected all that these rows post."""
+    history = _history(result, line.kind, [line.source_id, line.provider_ref], line)
+    return not history.would_stand(_answers(result, rows))
+
+
 def is_taken_back(result: ResultFile, line: Line, rejections: list[ResultLine]) -> bool:
     """Whether these rows reject the posting that the line holds, rather than some other of its."""
     history = _history(result, line.kind, [line.source_id, line.provider_ref], line)

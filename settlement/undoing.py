@@ -5,7 +5,7 @@ from core.problems import Refusal
 from ledger import reversals
 from ledger.kinds import JournalKind
 from payments.models import Payment
-from settlement import reopening, shortfalls, standing
+from settlement import chargebacks, reopening, shortfalls, standing
 from settlement.locks import lock_answers
 from settlement.matching import LINE_KINDS, OurLine
 from settlement.models import Adjustment, Line, ResultFile, StrayLine
@@ -119,8 +119,10 @@ def _undo_booking(
 
 
 def _undo_waiver(exception: WorkException, decision: Decision, cause_id: str) -> None:
-    lock_answers(Payment.objects.get(pk=exception.subject_id).acquirer_id)
+    payment = Payment.objects.get(pk=exception.subject_id)
+    lock_answers(payment.acquirer_id)
     waivers = reversals.standing(exception.subject_id, JournalKind.ADJUSTMENT_WAIVED)
     if not (journal := waivers.filter(posting_key__endswith=exception.id).first()):
         raise Refusal(OVERTAKEN)
     reversals.reverse(journal, cause_id=cause_id, now=decision.now)
+    chargebacks.recount_disputed(payment, now=decision.now)

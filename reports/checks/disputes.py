@@ -25,7 +25,7 @@ UNION ALL
 """
 
 # A case that awaits review counts, up to the whole sale. So do the rows of payouts that no dispute
-# explains, but for what may have been won since.
+# explains, or whose amount staff have accepted, but for what may have been won since.
 REFUNDS_ARE_BARRED = """
     SELECT payment_id
     FROM (
@@ -40,7 +40,11 @@ REFUNDS_ARE_BARRED = """
     ) disputes USING (payment_id) FULL JOIN (
         SELECT payment_id, -sum(amount) AS reported FROM settlement_adjustment
         WHERE kind = 'chargeback' AND original_id IS NULL AND payment_id IS NOT NULL
-        GROUP BY payment_id HAVING bool_or(status <> 'posted' AND explained_at IS NULL)
+        GROUP BY payment_id HAVING bool_or(status <> 'posted' AND explained_at IS NULL) OR EXISTS (
+            SELECT FROM ledger_journal waived
+            WHERE (waived.source_id, waived.kind) = (payment_id, 'adjustment_waived')
+                AND NOT EXISTS (SELECT FROM ledger_reversal WHERE original_id = waived.id)
+        )
     ) payouts USING (payment_id)
     WHERE coalesce(amount_disputed, 0) NOT BETWEEN
         greatest(0, barred, reported - coalesce(won, 0)) AND greatest(0, barred, reported)

@@ -18,6 +18,7 @@ from settlement import bookings, chargebacks, payout_reports, resolving, shared_
 from settlement.formats import movements
 from settlement.models import Adjustment, Line, ResultFile
 from tests.support.books import balances, failed_checks, open_exceptions
+from tests.support.decisions import decided, raised, resolved, reverse
 from tests.support.factories import StoreFactory
 from tests.support.funding import deposits
 from tests.support.one_sale import kinds
@@ -413,3 +414,22 @@ def test_a_return_that_fits_no_one_payout_goes_to_a_person(payer, reader, clock,
     payer.pay(*(row("payout_return", f"row-{number}", 1000) for number in range(returns)))
 
     assert kinds() == ["payout_unexplained"]
+
+
+def test_what_payouts_leave_charged_back_cannot_be_refunded_once_staff_accept_it(
+    payer, reader, clock
+):
+    sold = reader.sold(1000)
+    payer.pay(row("sale", sold, 1000))
+    payer.charge_back(sold, 1000)
+    payer.pay(row("chargeback", sold, -1000))
+    payer.charge_back(sold, 600, "won")
+    payer.pay(row("chargeback", sold, 600))
+    clock.advance(days=8)
+    payer.pay(row("sale", reader.sold(500), 500))
+
+    resolving.accept_amount(raised("adjustment_missing"), decided())
+
+    assert (reader.refund(sold, 601).status_code, failed_checks()) == (422, set())
+    reverse(resolved("adjustment_missing"))
+    assert (reader.read(sold)["amount_disputed"], failed_checks()) == (0, set())

@@ -1,5 +1,6 @@
 """A second posting counts the same at a bank that takes files and at one that settles by itself."""
 
+from contextlib import suppress
 from datetime import timedelta
 from random import Random
 
@@ -292,3 +293,19 @@ def test_a_rejection_of_the_rest_leaves_the_first_piece_settled(sold, bank):
     bank.says((sold, 100, "rejected"))
 
     assert (record(sold).state, standing.posted_in_all(Line.objects.get())) == ("settled", 900)
+
+
+@pytest.mark.sweep
+@pytest.mark.parametrize("order", ["1243", "1234", "1324", "4321", "1432"])
+@pytest.mark.parametrize(("last", "left"), [((1000, "rejected"), 0), ((700,), 700)])
+def test_a_correction_that_is_itself_overtaken_settles_nothing(sold, night, order, last, left):
+    bank = BankWithFiles(night)
+    said = {"1": (600,), "2": (400,), "3": (1000,), "4": last}
+
+    for number in order:
+        bank.says((sold, *said[number]), number=int(number))
+        for posting in WorkException.objects.filter(kind="extra_theirs", resolved_at=None):
+            with suppress(Refusal):
+                resolving.match_by_hand(posting, sold["payment_id"], decided())
+
+    assert (standing.posted_in_all(Line.objects.get()), funded()) == (left, 0)
