@@ -5,11 +5,12 @@ Each function opens a transaction, and raises Refusal if it cannot do what is as
 
 from django.db import transaction
 
+from acquirers.protocol import TryLater
 from core.problems import Refusal
 from core.rows import persist
 from merchants.models import Merchant
 from payments.models import Payment
-from settlement import chargebacks, clearing, ownership, payees, postings
+from settlement import chargebacks, clearing, ownership, payees, postings, uncarried
 from settlement.locks import lock_answers
 from settlement.models import Adjustment, ResultFile, StrayLine, Waiver
 from worklist.exceptions import Decision, resolve_exceptions
@@ -50,10 +51,15 @@ def book(exception: WorkException, store: Merchant | None, decision: Decision) -
 
 
 def waive(exception: WorkException, decision: Decision) -> None:
-    """The payouts are right about this payment. The difference is the store's."""
+    """The payouts are right about this payment. Its sale and refunds follow them, and any other
+    difference is the store's."""
     payment = Payment.objects.get(pk=exception.subject_id)
     with transaction.atomic(durable=True):
         _resolve(exception, payment.acquirer_id, decision)
+        try:
+            uncarried.follow_payouts(payment, exception.id, decision)
+        except TryLater as error:
+            raise Refusal(f"{error} Try again later.") from None
         if left := clearing.uncleared(payment.acquirer_id).get(payment.id):
             Waiver.objects.create(exception=exception, currency=left.currency, amount=left.amount)
             persist(

@@ -102,7 +102,7 @@ def _finding(left: Uncleared) -> Finding:
         kind=ExceptionKind.ADJUSTMENT_MISSING,
         merchant_id=left.merchant_id,
         subject_id=left.payment_id,
-        occasion=str(left.journals),
+        occasion=f"{left.journals} {left.changed_at.isoformat()}",
         detail=(
             f"For its disputes or late failures, the acquirer should have "
             f"{'paid' if left.amount > 0 else 'taken'} {Money(abs(left.amount), left.currency)} "

@@ -45,7 +45,7 @@ def book(call: Attempt, approval: Approved, *, is_outside: bool = False, now: da
     It raises TryLater while a report that names it is being applied.
     """
     with transaction.atomic(durable=True):
-        _book(call, approval, is_outside=is_outside, now=now)
+        book_within(call, approval, is_outside=is_outside, now=now)
 
 
 def book_from_rows(*, now: datetime) -> None:
@@ -61,7 +61,7 @@ def book_from_rows(*, now: datetime) -> None:
                 lock_answers(acquirer_id)
                 if (row := waiting.filter(pk=row_id).first()) and (call := _call_remade_by(row)):
                     # The acquirer's reference would make it a repeat of the first remake.
-                    _book(call, Approved(provider_ref=row.id, amount=call.amount), now=now)
+                    book_within(call, Approved(provider_ref=row.id, amount=call.amount), now=now)
 
 
 def _call_remade_by(row: Adjustment) -> Attempt | None:
@@ -79,7 +79,10 @@ def _call_remade_by(row: Adjustment) -> Attempt | None:
     return made.filter(type__in=[CallType.CAPTURE, CallType.REFUND]).first()
 
 
-def _book(call: Attempt, approval: Approved, *, is_outside: bool = False, now: datetime) -> None:
+def book_within(
+    call: Attempt, approval: Approved, *, is_outside: bool = False, now: datetime
+) -> None:
+    """As `book`, but it requires a transaction."""
     decision = Decision.automatic(
         by=call.acquirer_id, reason="The acquirer has made it after all.", now=now
     )

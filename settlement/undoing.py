@@ -5,7 +5,7 @@ from core.problems import Refusal
 from ledger import reversals
 from ledger.kinds import JournalKind
 from payments.models import Payment
-from settlement import chargebacks, reopening, shortfalls, standing
+from settlement import chargebacks, reopening, shortfalls, standing, uncarried
 from settlement.locks import lock_answers
 from settlement.matching import LINE_KINDS, OurLine
 from settlement.models import Adjustment, Line, ResultFile, StrayLine
@@ -122,7 +122,8 @@ def _undo_waiver(exception: WorkException, decision: Decision, cause_id: str) ->
     payment = Payment.objects.get(pk=exception.subject_id)
     lock_answers(payment.acquirer_id)
     waivers = reversals.standing(exception.subject_id, JournalKind.ADJUSTMENT_WAIVED)
-    if not (journal := waivers.filter(posting_key__endswith=exception.id).first()):
+    if journal := waivers.filter(posting_key__endswith=exception.id).first():
+        reversals.reverse(journal, cause_id=cause_id, now=decision.now)
+    if not (uncarried.undo_remakes(payment, exception.id, decision) or journal):
         raise Refusal(OVERTAKEN)
-    reversals.reverse(journal, cause_id=cause_id, now=decision.now)
     chargebacks.recount_disputed(payment, now=decision.now)
