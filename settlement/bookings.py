@@ -57,7 +57,7 @@ def waive(exception: WorkException, decision: Decision) -> None:
     with transaction.atomic(durable=True):
         _resolve(exception, payment.acquirer_id, decision)
         try:
-            uncarried.follow_payouts(payment, exception.id, decision)
+            uncarried.follow_payouts(payment, exception, decision)
         except TryLater as error:
             raise Refusal(f"{error} Try again later.") from None
         if left := clearing.uncleared(payment.acquirer_id).get(payment.id):

@@ -76,12 +76,18 @@ def raise_overdue(report: ResultFile, within: timedelta, *, now: datetime) -> No
     failed = set(failures.filter(payment__in=left).values_list("payment", flat=True))
     unsold = set(Payment.objects.filter(pk__in=left, captured_at=None).values_list("pk", flat=True))
     charged = {each for each in failed | unsold if left[each].amount < 0}
+    # Staff had taken the payouts' word as final, so a further row is not waited out.
+    accepted = WorkException.objects.filter(
+        kind=ExceptionKind.ADJUSTMENT_MISSING, resolved_at__isnull=False, is_resolved_by_till=False
+    )
+    reopened = report.adjustments.filter(payment__in=accepted.values("subject_id"))
+    urgent = (failed & charged) | set(reopened.values_list("payment", flat=True))
     raise_exceptions(
         (
             _still_charged(each) if each.payment_id in charged else _finding(each)
             for each in left.values()
             if each.currency == report.currency
-            and (each.changed_at < report.closed_at - within or each.payment_id in failed & charged)
+            and (each.changed_at < report.closed_at - within or each.payment_id in urgent)
             and each.payment_id not in waiting
         ),
         now=now,

@@ -2,10 +2,11 @@
 
 import pytest
 
+from core.problems import Refusal
 from settlement import resolving
 from tests.support.books import balances, events
 from tests.support.decisions import decided, raised, resolved, reverse
-from tests.support.one_sale import kinds
+from tests.support.one_sale import funded, kinds
 from tests.support.payouts import fail, row
 from tests.support.reader import ok, problem
 from tests.support.roles import as_role
@@ -73,6 +74,44 @@ def test_it_fails_again_if_a_payout_carries_its_failure_after_all(
     accept_later()
 
     payer.pay(row("refund_failure", refund, 400))
-    accept_later()
+    resolving.accept_amount(raised("adjustment_missing"), decided())
 
     assert reader.read(sold)["amount_refunded"] == 0
+
+
+@pytest.mark.parametrize("kind", ["sale", "refund"])
+def test_what_failed_before_its_payout_follows_that_payout_too(payer, reader, accept_later, kind):
+    sold = reader.sold(1000)
+    refund = ok(reader.refund(sold, 400), 201) if kind == "refund" else None
+    fail(refund or sold)
+    payer.pay(row("sale", sold, 1000), *([row("refund", refund, -400)] if refund else []))
+
+    accept_later()
+
+    payment, refunded = reader.read(sold), 400 if refund else 0
+    assert (payment["state"], payment["amount_refunded"]) == ("settled", refunded)
+    assert funded() == 950 + 1930 - refunded
+    reverse(resolved("adjustment_missing"))
+    payment = reader.read(sold)
+    assert (payment["state"], payment["amount_refunded"]) == (
+        "settled" if refund else "written_off",
+        0,
+    )
+
+
+def test_a_newer_failure_is_not_undone_while_a_payout_may_yet_carry_it(payer, reader, clock):
+    sold = reader.sold(1000)
+    first, second = (ok(reader.refund(sold, each), 201) for each in (400, 300))
+    payer.pay(row("sale", sold, 1000), row("refund", first, -400), row("refund", second, -300))
+    fail(first)
+    clock.advance(days=8)
+    payer.pay(row("sale", reader.sold(2000), 2000))
+    clock.advance(hours=1)
+    fail(second)
+
+    with pytest.raises(Refusal, match="may yet carry"):
+        resolving.accept_amount(raised("adjustment_missing"), decided())
+    payer.pay(row("refund_failure", second, 300))
+    resolving.accept_amount(raised("adjustment_missing"), decided())
+
+    assert reader.read(sold)["amount_refunded"] == 400
