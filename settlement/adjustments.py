@@ -248,10 +248,7 @@ class Poster:
         earlier = its_rows.filter(kind=row.kind).count() + (1 if line and not is_failure else 0)
         times_remade = len(remakes.of(source))
         if is_failure and earlier == times_remade:
-            if isinstance(source, Refund):
-                late_failures.fail_refund(source, reason=REASON, now=self.now)
-            else:
-                late_failures.fail_capture(source, reason=REASON, now=self.now)
+            late_failures.fail(source, reason=REASON, now=self.now)
         return earlier <= times_remade
 
 

@@ -5,7 +5,6 @@ Each function opens a transaction, and raises Refusal if it cannot do what is as
 
 from django.db import transaction
 
-from acquirers.protocol import TryLater
 from core.problems import Refusal
 from core.rows import persist
 from merchants.models import Merchant
@@ -56,10 +55,7 @@ def waive(exception: WorkException, decision: Decision) -> None:
     payment = Payment.objects.get(pk=exception.subject_id)
     with transaction.atomic(durable=True):
         _resolve(exception, payment.acquirer_id, decision)
-        try:
-            uncarried.follow_payouts(payment, exception, decision)
-        except TryLater as error:
-            raise Refusal(f"{error} Try again later.") from None
+        uncarried.follow_payouts(payment, exception, decision)
         if left := clearing.uncleared(payment.acquirer_id).get(payment.id):
             Waiver.objects.create(exception=exception, currency=left.currency, amount=left.amount)
             persist(

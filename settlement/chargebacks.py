@@ -22,7 +22,7 @@ from payments import corrections, references
 from payments.models import Payment
 from payments.steps import Caller, Step
 from settlement import earlier_books, postings
-from settlement.models import Adjustment
+from settlement.models import Adjustment, Waiver
 
 Kind = Adjustment.Kind
 Status = Adjustment.Status
@@ -70,14 +70,21 @@ def bar_refunds(rows: Iterable[Adjustment], *, now: datetime) -> None:
 
 
 def recount_disputed(sale: Payment, *, now: datetime) -> None:
+    """Works the payment's `amount_disputed` out anew, from its disputes and its rows."""
     with Step.within(Caller(merchant=sale.merchant, name=sale.acquirer_id), now) as step:
         step.lock(sale.id)
         disputed = sum(each.amount_barred for each in _cases(sale))
-        is_accepted = reversals.standing(sale.id, JournalKind.ADJUSTMENT_WAIVED).exists()
-        if is_accepted or _rows(sale).exclude(EXPLAINED).exists():
+        if _have_staff_accepted_payouts(sale) or _rows(sale).exclude(EXPLAINED).exists():
             disputed = max(disputed, -_rows(sale).aggregate(net=Sum("amount", default=0))["net"])
         if change := disputed - step.payment.amount_disputed:
             corrections.add_to_disputed(step, change)
+
+
+def _have_staff_accepted_payouts(sale: Payment) -> bool:
+    """Till posts journals of this kind by itself too, but only a person's has a `Waiver`."""
+    waivers = Waiver.objects.filter(exception__subject_id=sale.id)
+    journals = reversals.standing(sale.id, JournalKind.ADJUSTMENT_WAIVED)
+    return any(journals.filter(posting_key__endswith=each.pk).exists() for each in waivers)
 
 
 def _allow(cases: list[Dispute], amounts: list[int], *, is_debit: bool) -> bool:

@@ -76,18 +76,18 @@ def raise_overdue(report: ResultFile, within: timedelta, *, now: datetime) -> No
     failed = set(failures.filter(payment__in=left).values_list("payment", flat=True))
     unsold = set(Payment.objects.filter(pk__in=left, captured_at=None).values_list("pk", flat=True))
     charged = {each for each in failed | unsold if left[each].amount < 0}
-    # Staff had taken the payouts' word as final, so a further row is not waited out.
+    # Staff have once taken the payouts' word as final, so a further row is not waited out.
     accepted = WorkException.objects.filter(
         kind=ExceptionKind.ADJUSTMENT_MISSING, resolved_at__isnull=False, is_resolved_by_till=False
     )
-    reopened = report.adjustments.filter(payment__in=accepted.values("subject_id"))
-    urgent = (failed & charged) | set(reopened.values_list("payment", flat=True))
+    rows_since_acceptance = report.adjustments.filter(payment__in=accepted.values("subject_id"))
+    due_at_once = (failed & charged) | set(rows_since_acceptance.values_list("payment", flat=True))
     raise_exceptions(
         (
             _still_charged(each) if each.payment_id in charged else _finding(each)
             for each in left.values()
             if each.currency == report.currency
-            and (each.changed_at < report.closed_at - within or each.payment_id in urgent)
+            and (each.changed_at < report.closed_at - within or each.payment_id in due_at_once)
             and each.payment_id not in waiting
         ),
         now=now,
@@ -108,6 +108,7 @@ def _finding(left: Uncleared) -> Finding:
         kind=ExceptionKind.ADJUSTMENT_MISSING,
         merchant_id=left.merchant_id,
         subject_id=left.payment_id,
+        # A remake reverses a journal, so the count alone can repeat.
         occasion=f"{left.journals} {left.changed_at.isoformat()}",
         detail=(
             f"For its disputes or late failures, the acquirer should have "

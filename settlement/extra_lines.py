@@ -1,6 +1,7 @@
 """Keeps the rows of a result that none of our lines takes as strays, and raises `extra_theirs`.
 
 Each function requires a transaction. `strays` are such rows, each with its position in its result.
+A rejection of another amount than its line's is kept too, and raises nothing here.
 """
 
 from datetime import datetime

@@ -4,7 +4,7 @@ Results can arrive in any order, so the postings that stand are worked out anew 
 
 - A posting stands beside those before it, since the bank may really have posted twice.
 - A rejection takes back one posting that stands from an earlier result: the oldest of the amount
-  that it names or, if there is none, the oldest of all.
+  that it names or, if there is none, the oldest of all. One that names no amount means the line's.
 - A posting of another amount, in a later result of the same file, is a correction and replaces the
   earlier one. It is no correction if the two add up to the line's amount: it is then the rest.
 """
@@ -102,20 +102,21 @@ class History:
         standing, _ = self._play([*self.answers, *further])
         return any(each in standing for each in further)
 
-    def would_take_back_ours(self, rejections: list[Answer]) -> bool:
-        """Whether these take back a posting of the amount that our line holds."""
+    def would_reject_held_posting(self, rejections: list[Answer]) -> bool:
+        """Whether these take back a posting of the amount that our line holds. That is also true
+        if no posting of that amount would stand at all."""
         before, after = (
             sum(each.posted in self.held for each in self._play(answers)[0])
             for answers in (self.answers, [*self.answers, *rejections])
         )
         return after < before or not after
 
-    def standing_strays(self, *, at_their_amounts: bool = False) -> list[StrayLine]:
+    def standing_strays(self, *, exact_amount: bool = False) -> list[StrayLine]:
         """One stray for each posting that stands besides the one that our line holds.
 
         If results arrive out of order, our line may have given up a posting that proves to stand,
         while the rejection falls on a stray. That stray is then given in the posting's place, so
-        that the count is right. With `at_their_amounts`, it is given only if it has that amount.
+        that the count is right. With `exact_amount`, it is given only if it has that amount.
         """
         standing, rejected = self._play(self.answers)
         for amount in self.held:
@@ -126,7 +127,7 @@ class History:
         spare = [each.stray for each in reversed(rejected) if each.stray]
         for given_up in (each for each in standing if not each.stray):
             same = [each for each in spare if each.amount_posted == given_up.posted]
-            if stand_ins := same or ([] if at_their_amounts else spare):
+            if stand_ins := same or ([] if exact_amount else spare):
                 strays.append(stand_ins[0])
                 spare.remove(stand_ins[0])
         return strays

@@ -9,6 +9,7 @@ from core.money import Money
 from core.problems import Refusal
 from settlement import applying, copies, receiving
 from settlement.models import Adjustment, Line, ResultFile
+from worklist.kinds import ExceptionKind
 
 
 def import_result(
@@ -48,12 +49,13 @@ def _outcomes(result: ResultFile) -> Counter[str]:
     )
     answered = lines.filter(result_id=result.id)
     bad = answered.filter(status=Line.Status.EXCEPTION)
+    extra = result.exceptions_of_lines().filter(kind=ExceptionKind.EXTRA_THEIRS)
     return Counter(
         settled=answered.filter(status=Line.Status.SETTLED).count(),
         rejected=bad.filter(amount_posted=None).count(),
         amount_mismatch=bad.exclude(amount_posted=None).count(),
         unanswered=lines.filter(result_id=None, retired_at=None).count() * result.is_final,
-        extra_theirs=result.strays.count(),
+        extra_theirs=extra.values("occasion").distinct().count(),
         adjustments=result.adjustments.filter(status=Adjustment.Status.POSTED).count(),
         payout_unexplained=result.adjustments.filter(status=Adjustment.Status.UNMATCHED).count(),
     )

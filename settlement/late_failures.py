@@ -33,13 +33,18 @@ from worklist.models import WorkException
 
 def fail_call(call: Attempt, reference: str | None, *, reason: str, now: datetime) -> None:
     """Opens a transaction. A webhook has failed the capture or refund with this reference."""
-    with locked(call.payment, call.refund_id or call.payment_id, now):
+    with locked(call.payment, call.source_id, now):
         if remakes.outlasts_failure(call, reference):  # It was made anew just now.
             return
-        if call.refund:
-            fail_refund(call.refund, reason=reason, now=now)
-        else:
-            fail_capture(call.payment, reason=reason, now=now)
+        fail(call.refund or call.payment, reason=reason, now=now)
+
+
+def fail(source: Payment | Refund, *, reason: str, now: datetime) -> None:
+    """Opens a transaction, or joins the caller's."""
+    if isinstance(source, Refund):
+        fail_refund(source, reason=reason, now=now)
+    else:
+        fail_capture(source, reason=reason, now=now)
 
 
 def fail_capture(payment: Payment, *, reason: str, now: datetime) -> None:
@@ -59,7 +64,7 @@ def fail_capture(payment: Payment, *, reason: str, now: datetime) -> None:
             corrections.fail_unfiled_refunds(step)
         corrections.fail_capture(step, counts_in_deposit=returns_now)
         amount = Money(payment.amount_captured, payment.currency)
-        detail = f"The acquirer failed the capture of {amount} ({reason}), so it is written off."
+        detail = f"The capture of {amount} has failed ({reason}), so it is written off."
         if payment.amount_refunded:
             refunded = Money(payment.amount_refunded, payment.currency)
             detail += f" Refunds of {refunded} still stand. Check whether they went out."

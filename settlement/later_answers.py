@@ -21,7 +21,8 @@ def reopen_contradicted(
 ) -> set[str]:
     """Make each line that this chunk answers anew await that answer.
 
-    Gives the ids of those for which it is old news, since a later result was applied first.
+    Gives the ids of those for which it is old news, since a later result was applied first. That
+    includes a line whose posting this result corrects, if a later one has overtaken the correction.
     """
     decision = Decision.automatic(by="night", reason=f"{result.name} has a later answer.", now=now)
     theirs = defaultdict[tuple[str, str], list[ResultLine]](list)
@@ -34,36 +35,29 @@ def reopen_contradicted(
     for line in answered.select_for_update(no_key=True, of=["self"]).order_by("pk"):
         if not (rows := theirs[line.kind, line.source_id]):
             continue
-        answer = _deciding_row(rows, line, result)
+        postings = [row for row in rows if row.posted]
+        rejections = [row for row in rows if not row.posted]
+        rejects_held_posting = bool(
+            rejections
+            and line.amount_posted
+            and standing.rejects_held_posting(result, line, rejections)
+        )
+        # A result may both reject and post a line, in either order.
+        answer = ((rejections if rejects_held_posting else postings) or rows)[-1]
         if _is_a_second_posting(answer, line, result):
             continue
         if _is_posted_by_another_file(line, result):
             continue
         if standing.is_old_news(result, line, rows):
             outdated.add(line.source_id)
-        elif answer.posted or _is_rejected(line, result, rows):
-            is_overtaken = any(row.posted for row in rows) and standing.is_overtaken(
-                result, line, rows
-            )
+        elif answer.posted or rejects_held_posting:
+            # This is asked first, since `_make_way` changes what the line holds.
+            is_overtaken = postings and standing.is_overtaken(result, line, rows)
             _make_way(answer, line, result, decision)
             if is_overtaken:
                 outdated.add(line.source_id)
                 _leave_unposted(line, result, decision)
     return outdated
-
-
-def _deciding_row(rows: list[ResultLine], line: Line, result: ResultFile) -> ResultLine:
-    """A result may both reject and post a line, in either order. A rejection decides if it takes
-    back what the line holds. Otherwise a posting does."""
-    is_rejected = _is_rejected(line, result, rows)
-    return ([row for row in rows if bool(row.posted) != is_rejected] or rows)[-1]
-
-
-def _is_rejected(line: Line, result: ResultFile, rows: list[ResultLine]) -> bool:
-    rejections = [row for row in rows if not row.posted]
-    return bool(
-        rejections and line.amount_posted and standing.is_taken_back(result, line, rejections)
-    )
 
 
 def _make_way(answer: ResultLine, line: Line, result: ResultFile, decision: Decision) -> None:

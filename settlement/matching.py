@@ -71,7 +71,7 @@ def post_chunk(
     ours = {line.source_id: line for line in map(OurLine._make, locked)}
     answered: dict[str, tuple[OurLine, Finding | None]] = {}
     strays, leeway = [], int(Channel.of(result.acquirer).allows_rounding)
-    odd_rejections = []
+    rejections_of_other_amounts = []
     with_postings = {(each.kind, each.source_id) for each in chunk if each.posted}
     for position, theirs in enumerate(chunk, start=result.lines_applied + 1):
         line = ours.get(theirs.source_id)
@@ -96,7 +96,8 @@ def post_chunk(
                 None if agrees else disagreement(line, theirs, result, position),
             )
             if not posted and theirs.amount not in (0, line.amount):
-                odd_rejections.append((position, theirs))  # Only a stray can keep its amount.
+                # A line has no field for that amount, so `history` needs the row as a stray too.
+                rejections_of_other_amounts.append((position, theirs))
         else:
             strays.append((position, theirs))
 
@@ -109,7 +110,7 @@ def post_chunk(
     settle(result, agreed, key=str(result.lines_applied), difference_to=Account.ROUNDING, now=now)
     shortfalls.recount(late)
     findings = dispute(result, [(line, found) for line, found in answered.values() if found])
-    extra_lines.keep(result, [*strays, *odd_rejections])
+    extra_lines.keep(result, [*strays, *rejections_of_other_amounts])
     findings += extra_lines.findings(
         result, [each for each in strays if each[1].source_id not in outdated]
     )

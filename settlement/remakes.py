@@ -45,7 +45,7 @@ def book(call: Attempt, approval: Approved, *, is_outside: bool = False, now: da
     It raises TryLater while a report that names it is being applied.
     """
     with transaction.atomic(durable=True):
-        book_within(call, approval, is_outside=is_outside, now=now)
+        book_within(call, approval, _by_the_acquirer(call, now), is_outside=is_outside)
 
 
 def book_from_rows(*, now: datetime) -> None:
@@ -61,7 +61,8 @@ def book_from_rows(*, now: datetime) -> None:
                 lock_answers(acquirer_id)
                 if (row := waiting.filter(pk=row_id).first()) and (call := _call_remade_by(row)):
                     # The acquirer's reference would make it a repeat of the first remake.
-                    book_within(call, Approved(provider_ref=row.id, amount=call.amount), now=now)
+                    approval = Approved(provider_ref=row.id, amount=call.amount)
+                    book_within(call, approval, _by_the_acquirer(call, now))
 
 
 def _call_remade_by(row: Adjustment) -> Attempt | None:
@@ -75,34 +76,40 @@ def _call_remade_by(row: Adjustment) -> Attempt | None:
     failures = Adjustment.objects.filter(its, kind=FAILURE_OF[row.kind], status=Status.POSTED)
     if failures.count() <= len(remakes.of(source)):
         return None
-    made = Attempt.objects.filter(its, status=Attempt.Status.SUCCESS, amount=abs(row.amount))
-    return made.filter(type__in=[CallType.CAPTURE, CallType.REFUND]).first()
+    return first_calls(payment_id).filter(refund=refund, amount=abs(row.amount)).first()
+
+
+def first_calls(payment_id: str) -> QuerySet[Attempt]:
+    """The calls that first made this payment's sale and each of its refunds."""
+    made = Attempt.objects.filter(payment=payment_id, status=Attempt.Status.SUCCESS)
+    return made.filter(type__in=[CallType.CAPTURE, CallType.REFUND]).order_by("number")
+
+
+def _by_the_acquirer(call: Attempt, now: datetime) -> Decision:
+    reason = "The acquirer has made it after all."
+    return Decision.automatic(by=call.acquirer_id, reason=reason, now=now)
 
 
 def book_within(
-    call: Attempt, approval: Approved, *, is_outside: bool = False, now: datetime
+    call: Attempt, approval: Approved, decision: Decision, *, is_outside: bool = False
 ) -> None:
-    """As `book`, but it requires a transaction."""
-    decision = Decision.automatic(
-        by=call.acquirer_id, reason="The acquirer has made it after all.", now=now
-    )
+    """As `book`, but it requires a transaction, and the decision may be a person's."""
     if stray := _put_back(call, approval, is_outside, decision):
-        strays.retry_one(stray, now)
+        strays.retry_one(stray, decision.now)
 
 
 def _put_back(
     call: Attempt, approval: Approved, is_outside: bool, decision: Decision
 ) -> StrayLine | None:
     """Gives the row that has carried it already, if there is one."""
-    source_id = call.refund_id or call.payment_id
-    with late_failures.locked(call.payment, source_id, decision.now) as (step, line):
+    with late_failures.locked(call.payment, call.source_id, decision.now) as (step, line):
         refund = Refund.objects.get(pk=call.refund_id) if call.refund_id else None
         if not (record := remakes.record(step, approval, refund, is_outside=is_outside)):
             return None
         step.flush()
-        failure = reversals.standing(source_id, *FAILURES).first()
+        failure = reversals.standing(call.source_id, *FAILURES).first()
         if failure:
-            _tell_people(step, refund, record)
+            _tell_people(step, refund, record, decision)
         # What a person has written off comes back with its row, as any late posting does.
         if not failure or (refund and refund.written_off_at):
             return None
@@ -139,13 +146,16 @@ def _undo_failure(
     resolve_exceptions(decision, subject_id=failure.source_id, kind__in=kinds)
 
 
-def _tell_people(step: Step, refund: Refund | None, record: Attempt) -> None:
+def _tell_people(step: Step, refund: Refund | None, record: Attempt, decision: Decision) -> None:
     """The store has been told of the failure. Till cannot know what it has done about that, in
     cash for instance, or what its register is about to repeat."""
     payment = step.payment
     made = Money(record.amount, payment.currency)
     booked = Money(refund.amount if refund else payment.amount_captured, payment.currency)
-    detail = f"{record.acquirer_id} has made {(refund or payment).id} after all, for {made}."
+    if decision.is_automatic:
+        detail = f"{record.acquirer_id} has made {record.source_id} after all, for {made}."
+    else:
+        detail = f"By a decision of {decision.by}, {record.source_id} stands again, for {made}."
     if made != booked:
         detail += f" Till has booked {booked}. When its payout comes, accept the bank's amount."
     detail += " Check that the store has not charged or refunded again, and tell it not to."

@@ -38,9 +38,13 @@ class PostedLine(NamedTuple):
     """It is a refund that may have replaced one which the bank has posted."""
 
 
-def stands(stray: StrayLine, line: Line | None, *, for_certain: bool = False) -> bool:
+def stands(stray: StrayLine, line: Line | None, *, exact_amount: bool = False) -> bool:
     """Whether this unmatched posting still counts. `line` is the one of ours that it would answer,
-    if that is known, and tells a posting of the rest from a correction."""
+    if that is known, and tells a posting of the rest from a correction.
+
+    A rejected stray may stand in for a posting that our line gave up. With `exact_amount`, it must
+    have that posting's amount, as it must before a line settles by it.
+    """
     matches = StrayLine.objects.filter(their_id=stray.their_id, matched_line__isnull=False)
     in_its_file = matches.filter(result__part=stray.result.part_id)
     # The bank's answers may be under its own id, or under that of a line which was matched to it.
@@ -48,26 +52,24 @@ def stands(stray: StrayLine, line: Line | None, *, for_certain: bool = False) ->
     if line and not stray.result.part_id:  # A report's row is kept under either of these.
         ids += [line.source_id, line.provider_ref]
     history = _history(stray.result, stray.kind, ids, line)
-    return stray in history.standing_strays(at_their_amounts=for_certain)
+    return stray in history.standing_strays(exact_amount=exact_amount)
 
 
 def is_old_news(result: ResultFile, line: Line, rows: list[ResultLine]) -> bool:
     """Whether a later answer about this line was applied first, and these rows of an earlier result
     do not take back the posting that the line holds."""
-    history = _history(result, line.kind, [line.source_id, line.provider_ref], line)
+    history = _history_of(line, result)
     return history.has_answer_after(result) and history.would_still_hold(_answers(result, rows))
 
 
 def is_overtaken(result: ResultFile, line: Line, rows: list[ResultLine]) -> bool:
     """Whether later answers have already rejected or corrected all that these rows post."""
-    history = _history(result, line.kind, [line.source_id, line.provider_ref], line)
-    return not history.would_stand(_answers(result, rows))
+    return not _history_of(line, result).would_stand(_answers(result, rows))
 
 
-def is_taken_back(result: ResultFile, line: Line, rejections: list[ResultLine]) -> bool:
+def rejects_held_posting(result: ResultFile, line: Line, rejections: list[ResultLine]) -> bool:
     """Whether these rows reject the posting that the line holds, rather than some other of its."""
-    history = _history(result, line.kind, [line.source_id, line.provider_ref], line)
-    return history.would_take_back_ours(_answers(result, rejections))
+    return _history_of(line, result).would_reject_held_posting(_answers(result, rejections))
 
 
 def unmatched(line: Line) -> list[StrayLine]:
@@ -160,6 +162,12 @@ def require_matchable(stray: StrayLine, line: Line) -> None:
             "The bank has rejected that line, or corrected its amount, in a later result. "
             "Close this exception."
         )
+    if not stands(stray, line, exact_amount=True):
+        raise Refusal(
+            "The bank has rejected that line, and has an earlier posting of another amount in its "
+            "place. Do not send ours again. Close this exception, write ours off, and pass that "
+            "posting on to the store with a manual journal."
+        )
     if corrections := _correction_ids(line):
         raise Refusal(
             f"A manual journal has passed a posting of it on to the store, so a match would "
@@ -227,6 +235,10 @@ def lines_for(source_ids: list[str]) -> QuerySet[Line]:
 
 def _answers(result: ResultFile, rows: list[ResultLine]) -> list[Answer]:
     return [Answer(result, row.posted, rejected=None if row.posted else row.amount) for row in rows]
+
+
+def _history_of(line: Line, result: ResultFile) -> History:
+    return _history(result, line.kind, [line.source_id, line.provider_ref], line)
 
 
 def _history(result: ResultFile, kind: str, ids: list[str], line: Line | None) -> History:

@@ -81,7 +81,7 @@ def retry_one(stray: StrayLine, now: datetime) -> None:
         awaited = lines.filter(status__in=AWAITED, amount_posted=None, retired_at=None)
         if not (line := awaited.select_for_update(no_key=True).first()):
             return
-        if stands := standing.stands(stray, line, for_certain=True):
+        if stands := standing.stands(stray, line, exact_amount=True):
             resolve_exceptions(decision, subject_id=line.source_id, kind__in=LINE_KINDS)
             match(stray, line, now=now)
             passed_on.follow_answers([line.source_id], decision)

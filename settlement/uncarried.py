@@ -1,63 +1,70 @@
 """An acquirer may tell of a failure or a remake that its payouts then never carry.
 
-When staff accept the payouts' word, the sale or refund follows it, and the store is told. Each
-function requires a transaction with the acquirer's answers locked.
+When staff accept the payouts' word, the sale or refund follows it, and the store is told. A
+`Realignment` records each such change. Each function requires a transaction with the acquirer's
+answers locked, and raises Refusal if it cannot do what is asked.
 """
 
 from datetime import datetime, timedelta
-
-from django.db.models import Q, QuerySet
+from typing import NamedTuple
 
 from acquirers.payouts import settles_within
-from acquirers.protocol import Approved, CallType
+from acquirers.protocol import Approved, TryLater
 from core.problems import Refusal
 from ledger import reversals
-from ledger.models import Journal
+from payments import remakes as remake_records
 from payments.models import Attempt, Payment
 from settlement import late_failures, remakes
-from settlement.models import Adjustment, Line
+from settlement.models import Adjustment, Line, Realignment
 from worklist.exceptions import Decision
 from worklist.models import WorkException
 
 
+class Position(NamedTuple):
+    """How a sale or refund stands in the books. Each failure or remake gives it a new position."""
+
+    has_failed: bool
+    times_remade: int
+
+
 def follow_payouts(payment: Payment, exception: WorkException, decision: Decision) -> None:
-    """For its sale and each of its refunds. Raises Refusal."""
-    for call in _calls(payment):
-        has_failed = reversals.standing(_source_id(call), *remakes.FAILURES).exists()
-        carried = _times_carried(call)
-        if carried is None or (carried > 0) != has_failed:
+    """Remakes each failed sale or refund that payouts still count, and fails each one that they
+    took back and never carried again."""
+    for call in remakes.first_calls(payment.id):
+        carried, position = _net_times_carried(call), _position(call)
+        if carried is None:
             continue
-        _require_overdue(call, exception, decision.now)
-        if has_failed:
-            _remake(call, exception.id, decision.now)
-        else:
-            _fail(call, "no payout has carried it again", decision.now)
+        stands_in_books, stands_in_payouts = not position.has_failed, carried > 0
+        if stands_in_books != stands_in_payouts:
+            _require_overdue(call, position, decision.now)
+            _realign(call, exception, decision, reason="no payout has carried it again")
 
 
-def undo_remakes(payment: Payment, cause_id: str, decision: Decision) -> bool:
-    """Fails again what `follow_payouts` has remade for this cause. Says whether there was any."""
-    records = payment.attempts.filter(provider_ref__startswith=cause_id)
-    remade = set(records.values_list("refund", flat=True))
-    for call in _calls(payment):
-        if call.refund_id in remade:
-            _fail(call, "staff have reversed their decision", decision.now)
-    return bool(remade)
+def undo(exception: WorkException, decision: Decision) -> bool:
+    """Takes back what `follow_payouts` did for this exception. Says whether it did anything."""
+    changes = list(exception.realignments.select_related("call").order_by("pk"))
+    for change in changes:
+        if _position(change.call) != (change.has_failed, change.times_remade):
+            raise Refusal(
+                f"{change.call.source_id} has failed or been remade since, so that decision no "
+                "longer stands."
+            )
+        _realign(change.call, exception, decision, reason="staff have reversed their decision")
+    return bool(changes)
 
 
-def _calls(payment: Payment) -> QuerySet[Attempt]:
-    made = payment.attempts.filter(status=Attempt.Status.SUCCESS)
-    return made.filter(type__in=[CallType.CAPTURE, CallType.REFUND]).order_by("number")
+def _position(call: Attempt) -> Position:
+    return Position(
+        has_failed=reversals.standing(call.source_id, *remakes.FAILURES).exists(),
+        times_remade=len(remake_records.of(call.refund or call.payment)),
+    )
 
 
-def _source_id(call: Attempt) -> str:
-    return call.refund_id or call.payment_id
-
-
-def _times_carried(call: Attempt) -> int | None:
-    """How often payouts have had it, less how often they have taken it back. None if they have
-    done neither."""
+def _net_times_carried(call: Attempt) -> int | None:
+    """How often payouts have had the sale or refund, less how often they have taken it back. None
+    if no payout has had the sale or refund itself."""
     kind = Line.Kind.REFUND if call.refund_id else Line.Kind.SALE
-    lines = Line.objects.filter(merchant=call.merchant_id, source_id=_source_id(call))
+    lines = Line.objects.filter(merchant=call.merchant_id, source_id=call.source_id)
     rows = Adjustment.objects.filter(
         payment=call.payment_id, refund=call.refund_id, status=Adjustment.Status.POSTED
     )
@@ -65,27 +72,35 @@ def _times_carried(call: Attempt) -> int | None:
     return made - rows.filter(kind=remakes.FAILURE_OF[kind]).count() if made else None
 
 
-def _require_overdue(call: Attempt, exception: WorkException, now: datetime) -> None:
-    """What has failed or been remade since the exception was raised may still be carried."""
+def _require_overdue(call: Attempt, position: Position, now: datetime) -> None:
+    """Refuses while a payout may still carry the acquirer's latest failure or remake. No payout is
+    awaited for one that staff have made."""
+    if Realignment.objects.filter(call=call, **position._asdict()).exists():
+        return
+    if position.has_failed:
+        failures = reversals.standing(call.source_id, *remakes.FAILURES)
+        times = [each.occurred_at for each in failures]
+    else:
+        times = [each.created_at for each in remake_records.of(call.refund or call.payment)]
     wait = settles_within(call.payment.acquirer) or timedelta()
-    since = max(exception.raised_at, now - wait)
-    failures = Journal.objects.filter(source_id=_source_id(call), kind__in=remakes.FAILURES)
-    is_recent = Q(occurred_at__gt=since) | Q(reversed_by__journal__occurred_at__gt=since)
-    if failures.filter(is_recent).exists():
+    if any(each > now - wait for each in times):
         raise Refusal(
-            f"{_source_id(call)} has failed or been remade since, and a payout may yet carry that. "
+            f"{call.source_id} has lately failed or been remade, and a payout may yet carry that. "
             "Wait for the next payouts."
         )
 
 
-def _remake(call: Attempt, cause_id: str, now: datetime) -> None:
-    remakes.book_within(
-        call, Approved(provider_ref=f"{cause_id} {call.id}", amount=call.amount), now=now
-    )
-
-
-def _fail(call: Attempt, reason: str, now: datetime) -> None:
-    if call.refund:
-        late_failures.fail_refund(call.refund, reason=reason, now=now)
-    else:
-        late_failures.fail_capture(call.payment, reason=reason, now=now)
+def _realign(call: Attempt, exception: WorkException, decision: Decision, *, reason: str) -> None:
+    """Remakes it if it has failed, and otherwise fails it for this reason."""
+    before = _position(call)
+    try:
+        if before.has_failed:
+            # The acquirer gave no reference, and a repeated one would pass for a repeated webhook.
+            reference = f"{exception.id} {call.id} {before.times_remade}"
+            approval = Approved(provider_ref=reference, amount=call.amount)
+            remakes.book_within(call, approval, decision)
+        else:
+            late_failures.fail(call.refund or call.payment, reason=reason, now=decision.now)
+    except TryLater as error:
+        raise Refusal(f"{error} Try again later.") from None
+    Realignment.objects.create(exception=exception, call=call, **_position(call)._asdict())

@@ -124,6 +124,6 @@ def _undo_waiver(exception: WorkException, decision: Decision, cause_id: str) ->
     waivers = reversals.standing(exception.subject_id, JournalKind.ADJUSTMENT_WAIVED)
     if journal := waivers.filter(posting_key__endswith=exception.id).first():
         reversals.reverse(journal, cause_id=cause_id, now=decision.now)
-    if not (uncarried.undo_remakes(payment, exception.id, decision) or journal):
+    if not (uncarried.undo(exception, decision) or journal):
         raise Refusal(OVERTAKEN)
     chargebacks.recount_disputed(payment, now=decision.now)

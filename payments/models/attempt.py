@@ -245,6 +245,11 @@ class Attempt(models.Model):
         return self.payment.currency
 
     @property
+    def source_id(self) -> str:
+        """The id of the refund that it is for, or else of its payment."""
+        return self.refund_id or self.payment_id
+
+    @property
     def amount_at_bank(self) -> int:
         """A reversal states what was approved or, with no such answer, what was asked."""
         return self.amount_to_reverse or self.amount

@@ -42,6 +42,7 @@ REFUNDS_ARE_BARRED = """
         WHERE kind = 'chargeback' AND original_id IS NULL AND payment_id IS NOT NULL
         GROUP BY payment_id HAVING bool_or(status <> 'posted' AND explained_at IS NULL) OR EXISTS (
             SELECT FROM ledger_journal waived
+            JOIN settlement_waiver ON posting_key = 'adjustment_waived:' || exception_id
             WHERE (waived.source_id, waived.kind) = (payment_id, 'adjustment_waived')
                 AND NOT EXISTS (SELECT FROM ledger_reversal WHERE original_id = waived.id)
         )

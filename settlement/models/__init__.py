@@ -1,4 +1,4 @@
-from settlement.models.adjustment import Adjustment, Waiver
+from settlement.models.adjustment import Adjustment, Realignment, Waiver
 from settlement.models.batch import Batch, Filing, Manifest, Run
 from settlement.models.channel import Channel
 from settlement.models.outgoing import FileState, OutgoingFile
@@ -17,6 +17,7 @@ __all__ = [
     "Manifest",
     "OutgoingFile",
     "Part",
+    "Realignment",
     "Reopening",
     "ResultFile",
     "Run",

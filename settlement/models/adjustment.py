@@ -7,7 +7,7 @@ from core import triggers
 from core.ids import IdField
 from ledger.models import Journal
 from merchants.models import Merchant
-from payments.models import Payment, Refund
+from payments.models import Attempt, Payment, Refund
 from settlement.models.result import ResultFile, StrayLine
 from worklist.models import WorkException
 
@@ -147,3 +147,19 @@ class Waiver(models.Model):
 
     def __str__(self) -> str:
         return f"Waiver on {self.exception.subject_id}"
+
+
+class Realignment(models.Model):
+    """A person's decision on a missing adjustment, or the reversal of that decision, has failed or
+    remade a sale or refund. This is how it stood afterwards."""
+
+    exception = models.ForeignKey(WorkException, models.PROTECT, related_name="realignments")
+    call = models.ForeignKey(Attempt, models.PROTECT, related_name="+")
+    has_failed = models.BooleanField()
+    times_remade = models.PositiveSmallIntegerField()
+
+    class Meta:
+        triggers = [triggers.append_only()]
+
+    def __str__(self) -> str:
+        return f"Realignment of {self.call.source_id}"

@@ -105,7 +105,9 @@ class ResultFile(Job):
 class StrayLine(models.Model):
     """A line of a result that matched none that we awaited. Nothing is posted for it.
 
-    It keeps its match if the bank rejects it later, and our line may then be matched to another.
+    A rejection that our line took is kept here as well, if it names another amount than the line's.
+
+    A stray keeps its match if the bank rejects it later, and our line may then match another.
     """
 
     result = models.ForeignKey(ResultFile, models.PROTECT, related_name="strays", db_index=False)

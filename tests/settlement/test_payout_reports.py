@@ -433,3 +433,16 @@ def test_what_payouts_leave_charged_back_cannot_be_refunded_once_staff_accept_it
     assert (reader.refund(sold, 601).status_code, failed_checks()) == (422, set())
     reverse(resolved("adjustment_missing"))
     assert (reader.read(sold)["amount_disputed"], failed_checks()) == (0, set())
+
+
+def test_a_booked_chargeback_bars_no_refund_once_its_dispute_comes_already_won(
+    payer, reader, night
+):
+    sold = reader.sold(1000)
+    payer.pay(row("sale", sold, 1000), row("chargeback", sold, -1000))
+    bookings.book(raised("payout_unexplained"), reader.store, decided())
+
+    payer.charge_back(sold, 1000, "won")
+    night.work(ticks=1)
+
+    assert (reader.read(sold)["amount_disputed"], failed_checks()) == (0, set())

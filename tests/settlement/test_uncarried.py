@@ -2,12 +2,13 @@
 
 import pytest
 
+from acquirers.protocol import TryLater
 from core.problems import Refusal
 from settlement import resolving
 from tests.support.books import balances, events
 from tests.support.decisions import decided, raised, resolved, reverse
 from tests.support.one_sale import funded, kinds
-from tests.support.payouts import fail, row
+from tests.support.payouts import fail, remake, row
 from tests.support.reader import ok, problem
 from tests.support.roles import as_role
 
@@ -115,3 +116,66 @@ def test_a_newer_failure_is_not_undone_while_a_payout_may_yet_carry_it(payer, re
     resolving.accept_amount(raised("adjustment_missing"), decided())
 
     assert reader.read(sold)["amount_refunded"] == 400
+
+
+def test_a_newer_failure_is_waited_out_although_the_exception_was_raised_after_it(
+    payer, reader, clock, accept_later
+):
+    sold = reader.sold(1000)
+    first, second = (ok(reader.refund(sold, each), 201) for each in (400, 300))
+    payer.pay(row("sale", sold, 1000), row("refund", first, -400), row("refund", second, -300))
+    fail(first)
+    accept_later()
+    fail(second)
+    clock.advance(days=1)
+    payer.pay(row("refund_failure", first, 400))
+
+    with pytest.raises(Refusal, match="may yet carry"):
+        resolving.accept_amount(raised("adjustment_missing"), decided())
+
+
+def test_what_an_acceptance_failed_stands_again_if_staff_reverse_it(
+    payer, reader, failed_refund, accept_later
+):
+    sold, refund = failed_refund
+    payer.pay(row("refund_failure", refund, 400))
+    remake(refund)
+    accept_later()
+    assert reader.read(sold)["amount_refunded"] == 0
+
+    reverse(resolved("adjustment_missing"))
+    assert reader.read(sold)["amount_refunded"] == 400
+
+    resolving.accept_amount(raised("adjustment_missing"), decided())
+    assert reader.read(sold)["amount_refunded"] == 0
+
+
+def test_an_acceptance_cannot_be_reversed_once_the_acquirer_has_really_remade_it(
+    reader, failed_refund, accept_later
+):
+    sold, refund = failed_refund
+    accept_later()
+    remake(refund)
+
+    with pytest.raises(Refusal, match="no longer stands"):
+        reverse(resolved("adjustment_missing"))
+    assert reader.read(sold)["amount_refunded"] == 400
+
+
+def test_a_reversal_that_must_wait_is_refused_with_the_cause(
+    failed_refund, accept_later, monkeypatch
+):
+    def wait(*args, **kwargs):
+        raise TryLater("A refund has no answer yet.")
+
+    accept_later()
+    monkeypatch.setattr("settlement.late_failures.fail_refund", wait)
+
+    with pytest.raises(Refusal, match="no answer yet"):
+        reverse(resolved("adjustment_missing"))
+
+
+def test_what_staff_have_remade_is_not_put_down_to_the_acquirer(failed_refund, accept_later):
+    accept_later()
+
+    assert resolved("adjustment_missing").resolved_by in raised("remade").detail

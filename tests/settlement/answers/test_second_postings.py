@@ -309,3 +309,20 @@ def test_a_correction_that_is_itself_overtaken_settles_nothing(sold, night, orde
                 resolving.match_by_hand(posting, sold["payment_id"], decided())
 
     assert (standing.posted_in_all(Line.objects.get()), funded()) == (left, 0)
+
+
+def test_staff_cannot_match_an_amount_that_the_bank_has_rejected(sold, night):
+    bank = BankWithReports(night)
+    bank.says((sold, 1000), number=1)
+    bank.says((sold, 900, "rejected"), number=3)
+    bank.says((sold, 900), number=2)
+
+    with pytest.raises(Refusal, match="posting of another amount"):
+        resolving.match_by_hand(raised("extra_theirs"), sold["payment_id"], decided())
+
+
+def test_an_import_counts_a_rejection_of_another_amount_as_its_dry_run_does(sold, night):
+    text = result(file_and_send(night.clock).id, line(sold, 900, "rejected"))
+
+    assert "would give: 1 rejected." in bring(text, dry_run=True)
+    assert bring(text).endswith(": 1 rejected.")
