@@ -15,7 +15,14 @@ from webhooks.models import EventType
 
 def add_to_disputed(step: Step, change: int) -> None:
     """What the customer has had back through their bank can no longer be refunded."""
-    step.payment.amount_disputed += change
+    payment = step.payment
+    payment.amount_disputed = max(payment.amount_disputed + change, payment.amount_disputed_floor)
+    step.write(payment)
+
+
+def set_disputed_floor(step: Step, amount: int) -> None:
+    """From now on, no dispute that is won frees this much for a refund."""
+    step.payment.amount_disputed_floor = amount
     step.write(step.payment)
 
 

@@ -13,6 +13,7 @@ from datetime import datetime
 
 from django.db.models import Q, QuerySet, Sum
 
+from core.money import Money
 from core.rows import persist
 from disputes.models import Dispute
 from disputes.plausibility import most_explained
@@ -23,6 +24,7 @@ from payments.models import Payment
 from payments.steps import Caller, Step
 from settlement import earlier_books, postings
 from settlement.models import Adjustment, Waiver
+from worklist.kinds import ExceptionKind
 
 Kind = Adjustment.Kind
 Status = Adjustment.Status
@@ -74,10 +76,27 @@ def recount_disputed(sale: Payment, *, now: datetime) -> None:
     with Step.within(Caller(merchant=sale.merchant, name=sale.acquirer_id), now) as step:
         step.lock(sale.id)
         disputed = sum(each.amount_barred for each in _cases(sale))
-        if _have_staff_accepted_payouts(sale) or _rows(sale).exclude(EXPLAINED).exists():
-            disputed = max(disputed, -_rows(sale).aggregate(net=Sum("amount", default=0))["net"])
+        reported = max(0, -_rows(sale).aggregate(net=Sum("amount", default=0))["net"])
+        floor = reported if _have_staff_accepted_payouts(sale) else 0
+        if floor or _rows(sale).exclude(EXPLAINED).exists():
+            disputed = max(disputed, reported)
+        if floor != step.payment.amount_disputed_floor:
+            corrections.set_disputed_floor(step, floor)
+            _raise_if_refunded_too(step, floor)
         if change := disputed - step.payment.amount_disputed:
             corrections.add_to_disputed(step, change)
+
+
+def _raise_if_refunded_too(step: Step, charged_back: int) -> None:
+    """The store may have refunded the sale on the word of a win that no payout has carried."""
+    sale = step.payment
+    if charged_back and sale.amount_refunded > max(0, sale.amount_paid - charged_back):
+        detail = (
+            f"Payouts leave {Money(charged_back, sale.currency)} of {sale.id} charged back, and "
+            f"{Money(sale.amount_refunded, sale.currency)} has been refunded too. The store bears "
+            "both."
+        )
+        step.tell_people(ExceptionKind.REFUND_EXCESSIVE, f"charged back {charged_back}", detail)
 
 
 def _have_staff_accepted_payouts(sale: Payment) -> bool:

@@ -38,7 +38,7 @@ UNCLEARED = """
         JOIN ledger_journal journal ON journal.source_id = payment_id AND kind = 'adjustment_waived'
         WHERE NOT EXISTS (SELECT FROM ledger_reversal WHERE original_id = journal.id)
     )
-    SELECT payment_id, posted.merchant_id, currency, sum(amount)::bigint, count(*), max(occurred_at)
+    SELECT payment_id, posted.merchant_id, currency, sum(amount)::bigint, max(occurred_at)
     FROM posted JOIN ledger_entry ON journal_id = posted.id AND account = 'acquirer_clearing'
     WHERE acquirer_id = %s GROUP BY 1, 2, 3 HAVING sum(amount) <> 0
 """
@@ -50,7 +50,6 @@ class Uncleared(NamedTuple):
     currency: str
     amount: int
     """What the acquirer has yet to pay or, if it is negative, to take."""
-    journals: int
     changed_at: datetime
 
 
@@ -84,7 +83,7 @@ def raise_overdue(report: ResultFile, within: timedelta, *, now: datetime) -> No
     due_at_once = (failed & charged) | set(rows_since_acceptance.values_list("payment", flat=True))
     raise_exceptions(
         (
-            _still_charged(each) if each.payment_id in charged else _finding(each)
+            (_still_charged if each.payment_id in charged else _finding)(each, report)
             for each in left.values()
             if each.currency == report.currency
             and (each.changed_at < report.closed_at - within or each.payment_id in due_at_once)
@@ -94,22 +93,22 @@ def raise_overdue(report: ResultFile, within: timedelta, *, now: datetime) -> No
     )
 
 
-def _still_charged(left: Uncleared) -> Finding:
+def _still_charged(left: Uncleared, report: ResultFile) -> Finding:
     detail = (
         f"The customer of {left.payment_id} is still charged {Money(-left.amount, left.currency)}. "
         "It was captured outside Till, and no payout shows that Till has given it back. Accept the "
         "bank's amount, even if someone has refunded it at the acquirer."
     )
-    return replace(_finding(left), severity=WorkException.Severity.HIGH, detail=detail)
+    return replace(_finding(left, report), severity=WorkException.Severity.HIGH, detail=detail)
 
 
-def _finding(left: Uncleared) -> Finding:
+def _finding(left: Uncleared, report: ResultFile) -> Finding:
     return Finding(
         kind=ExceptionKind.ADJUSTMENT_MISSING,
         merchant_id=left.merchant_id,
         subject_id=left.payment_id,
-        # A remake reverses a journal, so the count alone can repeat.
-        occasion=f"{left.journals} {left.changed_at.isoformat()}",
+        # Only a difference of zero resolves one, so whatever a later report leaves is new.
+        occasion=report.id,
         detail=(
             f"For its disputes or late failures, the acquirer should have "
             f"{'paid' if left.amount > 0 else 'taken'} {Money(abs(left.amount), left.currency)} "

@@ -118,19 +118,28 @@ class History:
         while the rejection falls on a stray. That stray is then given in the posting's place, so
         that the count is right. With `exact_amount`, it is given only if it has that amount.
         """
+        return self._sort_out(exact_amount)[0]
+
+    def given_up(self) -> list[Answer]:
+        """The postings that stand, but that no line holds and no stray of their amount shows."""
+        return self._sort_out(exact_amount=True)[1]
+
+    def _sort_out(self, exact_amount: bool) -> tuple[list[StrayLine], list[Answer]]:
         standing, rejected = self._play(self.answers)
         for amount in self.held:
             if alike := [each for each in standing if each.posted == amount]:
                 # The line's own is, if possible, one that is not a stray.
                 standing.remove(min(alike, key=lambda each: each.stray is not None))
-        strays = [each.stray for each in standing if each.stray]
+        strays, unshown = [each.stray for each in standing if each.stray], []
         spare = [each.stray for each in reversed(rejected) if each.stray]
         for given_up in (each for each in standing if not each.stray):
             same = [each for each in spare if each.amount_posted == given_up.posted]
             if stand_ins := same or ([] if exact_amount else spare):
                 strays.append(stand_ins[0])
                 spare.remove(stand_ins[0])
-        return strays
+            else:
+                unshown.append(given_up)
+        return strays, unshown
 
     def _play(self, answers: list[Answer]) -> tuple[list[Answer], list[Answer]]:
         """Gives the postings that stand, and those that were rejected."""
@@ -195,6 +204,8 @@ def _taken_rows(strays: list[StrayLine], lines: QuerySet[Line], ids: list[str]) 
         for result_id, posted in records.values_list("result_id", "amount_posted")
         if result_id and posted
     )
+    for each in strays:  # Each restoring has left a reopening, or nothing, for that same row.
+        on_lines[Row(each.result_id, each.amount_posted)] -= each.times_restored
     # One row may be in both counts, so the larger of the two is the true one.
     return list((on_lines | named).elements())
 

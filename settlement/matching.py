@@ -15,7 +15,15 @@ from ledger.models import Account, Journal
 from ledger.reversals import last_reversed_on
 from merchants.models import Merchant
 from payments import filing as payments
-from settlement import extra_lines, later_answers, passed_on, postings, shortfalls, standing
+from settlement import (
+    extra_lines,
+    given_up,
+    later_answers,
+    passed_on,
+    postings,
+    shortfalls,
+    standing,
+)
 from settlement.formats.records import ResultLine
 from settlement.models import Channel, Line, Reopening, ResultFile, StrayLine
 from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
@@ -115,13 +123,15 @@ def post_chunk(
         result, [each for each in strays if each[1].source_id not in outdated]
     )
     raise_exceptions(findings, now=now)
-    extra_lines.raise_old_news_that_stands([each.source_id for _, each in strays], now)
+    stray_ids = [each.source_id for _, each in strays]
+    given_up.restore(result, [*late, *stray_ids], now=now)
+    extra_lines.raise_old_news_that_stands(stray_ids, now)
     refunds = [each.source_id for each in chunk if each.posted and each.kind == Line.Kind.REFUND]
     later_answers.hold_back_replacements_if_grown(refunds, decision)
     owed = [line.source_id for line, found in answered.values() if found and line.is_still_owed]
     unposted = [each for each in outdated if each in ours and not ours[each].amount_posted]
     standing.raise_closed_postings([*owed, *unposted], now=now)
-    passed_on.follow_answers([*late, *(each.source_id for _, each in strays)], decision)
+    passed_on.follow_answers([*late, *stray_ids], decision)
     outcomes = Counter(settled=len(agreed), outdated=len(outdated))
     return Counter(finding.kind for finding in findings) + outcomes
 
@@ -133,7 +143,8 @@ def disagreement(line: OurLine, theirs: ResultLine, result: ResultFile, position
         detail = f"We sent {sent}, and the bank posted {posted}."
     else:
         kind = ExceptionKind.REJECTED
-        detail = f"The bank rejected {sent} ({theirs.reason or 'no reason'})."
+        what = sent if theirs.amount in (0, line.amount) else f"{posted}, where we sent {sent}"
+        detail = f"The bank rejected {what} ({theirs.reason or 'no reason'})."
     return Finding(
         kind=kind,
         merchant_id=line.merchant_id,

@@ -72,6 +72,11 @@ def rejects_held_posting(result: ResultFile, line: Line, rejections: list[Result
     return _history_of(line, result).would_reject_held_posting(_answers(result, rejections))
 
 
+def given_up(line: Line, result: ResultFile) -> list[Answer]:
+    """The postings that this line has given up, and that stand now that this result has come."""
+    return _history_of(line, result).given_up()
+
+
 def unmatched(line: Line) -> list[StrayLine]:
     """The postings of this line that stand, and that no line holds. A bank that settles by itself
     may have reported one under its own reference, before Till knew that."""

@@ -101,6 +101,12 @@ class Payment(FSMModelMixin, models.Model):
     amount_disputed = models.PositiveBigIntegerField(
         default=0, db_default=0, help_text="Charged back."
     )
+    amount_disputed_floor = models.PositiveBigIntegerField(
+        default=0,
+        db_default=0,
+        help_text="What payouts have charged back, once staff have accepted their word over the "
+        "disputes'.",
+    )
     amount_unposted = models.PositiveBigIntegerField(
         default=0,
         db_default=0,

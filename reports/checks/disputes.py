@@ -24,12 +24,13 @@ UNION ALL
         END
 """
 
-# A case that awaits review counts, up to the whole sale. So do the rows of payouts that no dispute
-# explains, or whose amount staff have accepted, but for what may have been won since.
+# A case that awaits review counts, up to the whole sale. So do the rows of payouts whose amount
+# staff have accepted, and those that no dispute explains, but for what may have been won since.
 REFUNDS_ARE_BARRED = """
     SELECT payment_id
     FROM (
-        SELECT id AS payment_id, amount_disputed FROM payments_payment WHERE amount_disputed > 0
+        SELECT id AS payment_id, amount_disputed, amount_disputed_floor FROM payments_payment
+        WHERE amount_disputed > 0 OR amount_disputed_floor > 0
     ) payment FULL JOIN (
         SELECT payment_id, sum(barred) AS barred, sum(dispute.amount - amount_debited) AS won
         FROM disputes_dispute dispute JOIN payments_payment sale ON sale.id = payment_id,
@@ -38,17 +39,20 @@ REFUNDS_ARE_BARRED = """
         )) AS it (barred)
         WHERE charged_back_on IS NOT NULL GROUP BY payment_id
     ) disputes USING (payment_id) FULL JOIN (
-        SELECT payment_id, -sum(amount) AS reported FROM settlement_adjustment
-        WHERE kind = 'chargeback' AND original_id IS NULL AND payment_id IS NOT NULL
-        GROUP BY payment_id HAVING bool_or(status <> 'posted' AND explained_at IS NULL) OR EXISTS (
+        SELECT payment_id, -sum(amount) AS reported, EXISTS (
             SELECT FROM ledger_journal waived
             JOIN settlement_waiver ON posting_key = 'adjustment_waived:' || exception_id
             WHERE (waived.source_id, waived.kind) = (payment_id, 'adjustment_waived')
                 AND NOT EXISTS (SELECT FROM ledger_reversal WHERE original_id = waived.id)
-        )
-    ) payouts USING (payment_id)
-    WHERE coalesce(amount_disputed, 0) NOT BETWEEN
-        greatest(0, barred, reported - coalesce(won, 0)) AND greatest(0, barred, reported)
+        )::int AS accepted,
+            bool_or(status <> 'posted' AND explained_at IS NULL)::int AS unexplained
+        FROM settlement_adjustment
+        WHERE kind = 'chargeback' AND original_id IS NULL AND payment_id IS NOT NULL
+        GROUP BY payment_id
+    ) payouts USING (payment_id),
+    LATERAL (SELECT greatest(0, reported * accepted), reported * unexplained) it (minimum, unsure)
+    WHERE coalesce(amount_disputed_floor, 0) <> minimum OR coalesce(amount_disputed, 0) NOT BETWEEN
+        greatest(minimum, barred, unsure - coalesce(won, 0)) AND greatest(minimum, barred, unsure)
 """
 
 CHECKS = [

@@ -120,6 +120,9 @@ class StrayLine(models.Model):
         null=True, help_text="What a rejection names. It tells which posting is taken back."
     )
     matched_line = models.ForeignKey(Line, models.PROTECT, null=True)
+    times_restored = models.PositiveSmallIntegerField(
+        default=0, db_default=0, help_text="A line had given it up, and it proved to stand."
+    )
 
     class Meta:
         constraints = [models.UniqueConstraint("result", "position", name="stray_kept_once")]

@@ -179,3 +179,52 @@ def test_what_staff_have_remade_is_not_put_down_to_the_acquirer(failed_refund, a
     accept_later()
 
     assert resolved("adjustment_missing").resolved_by in raised("remade").detail
+
+
+@pytest.fixture
+def won_but_unpaid(payer, reader):
+    sold = reader.sold(1000)
+    payer.charge_back(sold, 1000)
+    payer.pay(row("sale", sold, 1000), row("chargeback", sold, -1000))
+    payer.charge_back(sold, 1000, "won")
+    return sold
+
+
+def test_an_accepted_chargeback_outlasts_another_win_until_a_payout_carries_that(
+    payer, reader, won_but_unpaid, accept_later
+):
+    accept_later()
+    payer.charge_back(won_but_unpaid, 1000, "open")
+    payer.charge_back(won_but_unpaid, 1000, "won")
+    assert problem(reader.refund(won_but_unpaid, 1)) == (422, "amount_too_large")
+
+    payer.pay(row("chargeback", won_but_unpaid, 1000))
+
+    ok(reader.refund(won_but_unpaid, 1000), 201)
+
+
+def test_a_refund_on_the_word_of_an_unpaid_win_goes_to_a_person(
+    payer, reader, won_but_unpaid, accept_later
+):
+    payer.pay(row("refund", ok(reader.refund(won_but_unpaid, 1000), 201), -1000))
+
+    accept_later()
+
+    assert kinds() == ["refund_excessive"]
+
+
+def test_a_difference_that_follows_an_acceptance_is_raised_too(
+    payer, reader, night, clock, failed_refund, accept_later
+):
+    sold, refund = failed_refund
+    fail(sold)
+    payer.charge_back(sold, 1000)
+    payer.charge_back(sold, 1000, "won")
+    payer.pay(row("refund_failure", refund, 400), row("chargeback", sold, -1000))
+    accept_later()
+    night.work(ticks=1)
+
+    clock.advance(days=8)
+    payer.pay(row("sale", reader.sold(2000), 2000))
+
+    assert "adjustment_missing" in kinds()

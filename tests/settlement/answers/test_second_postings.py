@@ -279,10 +279,8 @@ def test_a_rejection_takes_back_the_posting_whose_amount_it_names(
         bank.says(said[number], number=int(number))
 
     ours = Line.objects.get()
-    if ours.amount_posted:
-        assert standing.posted_in_all(ours) == ours.amount_posted == first + second - rejected
-    else:
-        assert standing.any_undecided(standing.unmatched(ours))
+    assert standing.posted_in_all(ours) == first + second - rejected
+    assert ours.amount_posted or standing.any_undecided(standing.unmatched(ours))
 
 
 def test_a_rejection_of_the_rest_leaves_the_first_piece_settled(sold, bank):
@@ -311,14 +309,35 @@ def test_a_correction_that_is_itself_overtaken_settles_nothing(sold, night, orde
     assert (standing.posted_in_all(Line.objects.get()), funded()) == (left, 0)
 
 
-def test_staff_cannot_match_an_amount_that_the_bank_has_rejected(sold, night):
-    bank = BankWithReports(night)
-    bank.says((sold, 1000), number=1)
-    bank.says((sold, 900, "rejected"), number=3)
-    bank.says((sold, 900), number=2)
+@pytest.mark.parametrize("is_accepted", [True, False])
+def test_a_posting_that_was_given_up_for_anothers_rejection_stands_again(sold, bank, is_accepted):
+    bank.says((sold, 600), number=1)
+    if is_accepted:
+        resolving.accept_amount(raised("amount_mismatch"), decided())
+    bank.says((sold, 400, "rejected"), number=3)
+    bank.says((sold, 400), number=2)
 
-    with pytest.raises(Refusal, match="posting of another amount"):
+    assert standing.posted_in_all(Line.objects.get()) == 600
+    if isinstance(bank, BankWithFiles):
+        with pytest.raises(Refusal, match="Match or close that first"):
+            resolving.send_again(raised("rejected"), decided())
         resolving.match_by_hand(raised("extra_theirs"), sold["payment_id"], decided())
+    resolving.accept_amount(raised("amount_mismatch"), decided())
+    assert (standing.posted_in_all(Line.objects.get()), funded(), kinds()) == (600, 550, [])
+
+
+def test_a_matched_posting_that_was_given_up_stands_again(sold, night):
+    bank = BankWithFiles(night)
+    bank.says((sold, 1000), (sold, 600), number=1)
+    bank.says((sold, 1000, "rejected"), number=2)
+    resolving.match_by_hand(raised("extra_theirs"), sold["payment_id"], decided())
+    resolving.accept_amount(raised("amount_mismatch"), decided())
+    bank.says((sold, 400, "rejected"), number=4)
+    bank.says((sold, 400), number=3)
+
+    assert "$6.00" in raised("extra_theirs").detail
+    resolving.match_by_hand(raised("extra_theirs"), sold["payment_id"], decided())
+    assert standing.posted_in_all(Line.objects.get()) == 600
 
 
 def test_an_import_counts_a_rejection_of_another_amount_as_its_dry_run_does(sold, night):
