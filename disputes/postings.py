@@ -66,7 +66,8 @@ def _fee_due(dispute: Dispute, store: Merchant) -> Fee:
 def _bar_refunds(step: Step, dispute: Dispute) -> None:
     """The payment may count a new debit already, since a payout report showed it first."""
     stored = {each.id: each.amount_barred for each in step.payment.disputes.all()}
-    reported = step.payment.amount_disputed - sum(stored.values())
+    explained = sum(stored.values()) + step.payment.amount_disputed_extra
+    reported = step.payment.amount_disputed - explained
     if change := dispute.amount_barred - stored.get(dispute.id, 0):
         corrections.add_to_disputed(step, change - max(0, min(change, reported)))
 

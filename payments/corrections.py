@@ -15,14 +15,13 @@ from webhooks.models import EventType
 
 def add_to_disputed(step: Step, change: int) -> None:
     """What the customer has had back through their bank can no longer be refunded."""
-    payment = step.payment
-    payment.amount_disputed = max(payment.amount_disputed + change, payment.amount_disputed_floor)
-    step.write(payment)
+    step.payment.amount_disputed += change
+    step.write(step.payment)
 
 
-def set_disputed_floor(step: Step, amount: int) -> None:
-    """From now on, no dispute that is won frees this much for a refund."""
-    step.payment.amount_disputed_floor = amount
+def set_disputed(step: Step, amount: int, *, extra: int) -> None:
+    """`extra` is the part of it that stays charged back whatever becomes of any dispute."""
+    step.payment.amount_disputed, step.payment.amount_disputed_extra = amount, extra
     step.write(step.payment)
 
 

@@ -35,7 +35,7 @@ from settlement import (
 )
 from settlement.formats.records import ResultAdjustment, ResultLine, ResultRow
 from settlement.locks import lock_answers
-from settlement.models import Adjustment, Line, ResultFile
+from settlement.models import Adjustment, Line, Realignment, ResultFile
 from settlement.remade_rows import Source
 from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
 from worklist.isolation import Isolation
@@ -188,7 +188,7 @@ class Poster:
         if row.kind == Kind.CHARGEBACK:
             return chargebacks.match(row)
         with suppress(TryLater):
-            source = self._source_of(row)
+            source = source_of(row)
             if isinstance(source, Refund):
                 return self._match_refund(row, source)
             if source:
@@ -197,22 +197,6 @@ class Poster:
                 row.payment = checkout
                 return reversed_checkouts.is_due(row, checkout)
         return False
-
-    def _source_of(self, row: Adjustment) -> Source | None:
-        """The sale or refund that the row names, by its first reference or by a remake's."""
-        acquirer, reference = self.report.acquirer, row.reference
-        remade = remade_rows.sources(self.report, [reference])
-        if row.kind in (Kind.REFUND, Kind.REFUND_FAILURE):
-            refunds = Refund.objects.filter(
-                payment__acquirer=acquirer, provider_ref=reference, currency=row.currency
-            )
-            return remade.get((Line.Kind.REFUND, reference)) or refunds.first()
-        if row.kind in (Kind.SALE, Kind.CAPTURE_FAILURE):
-            sales = references.payments_of(acquirer, reference).filter(
-                currency=row.currency, captured_at__isnull=False
-            )
-            return remade.get((Line.Kind.SALE, reference)) or sales.first()
-        return None
 
     def _match_sale(self, row: Adjustment, sale: Payment) -> bool:
         line = _live_line(sale)
@@ -249,7 +233,43 @@ class Poster:
         times_remade = len(remakes.of(source))
         if is_failure and earlier == times_remade:
             late_failures.fail(source, reason=REASON, now=self.now)
-        return earlier <= times_remade
+        return earlier <= (times_remade if is_failure else _rows_allowed_by_remakes(row, source))
+
+
+def source_of(row: Adjustment) -> Source | None:
+    """The sale or refund that the row names, by its first reference or by a remake's."""
+    acquirer, reference = row.result.acquirer, row.reference
+    remade = remade_rows.sources(row.result, [reference])
+    if row.kind in (Kind.REFUND, Kind.REFUND_FAILURE):
+        refunds = Refund.objects.filter(
+            payment__acquirer=acquirer, provider_ref=reference, currency=row.currency
+        )
+        return remade.get((Line.Kind.REFUND, reference)) or refunds.first()
+    if row.kind in (Kind.SALE, Kind.CAPTURE_FAILURE):
+        sales = references.payments_of(acquirer, reference).filter(
+            currency=row.currency, captured_at__isnull=False
+        )
+        return remade.get((Line.Kind.SALE, reference)) or sales.first()
+    return None
+
+
+def _rows_allowed_by_remakes(row: Adjustment, source: Source) -> int:
+    """How many more times payouts may carry the sale or refund itself. No row is due for a remake
+    by staff, unless payouts have taken it back after all."""
+    refund = source if isinstance(source, Refund) else None
+    by_staff = Realignment.objects.filter(
+        call__payment=refund.payment_id if refund else source.id,
+        call__refund=refund,
+        has_failed=False,
+    )
+    failures = Adjustment.objects.filter(
+        result__acquirer=row.result.acquirer_id,
+        kind=Kind.REFUND_FAILURE if refund else Kind.CAPTURE_FAILURE,
+        reference__in=[source.id, source.provider_ref],
+        original=None,
+    )
+    times_remade = len(remakes.of(source))
+    return max(times_remade - by_staff.count(), min(times_remade, failures.count()))
 
 
 def _amounts(sent: int, line: Line | None) -> tuple[int, int]:

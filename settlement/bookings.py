@@ -41,6 +41,7 @@ def book(exception: WorkException, store: Merchant | None, decision: Decision) -
             )
     with transaction.atomic(durable=True):
         _resolve(exception, row.result.acquirer_id, decision)
+        uncarried.follow_booked_failure(row, exception, decision)
         ownership.require_bookable(row, store)
         row.status, row.booked_to = Adjustment.Status.BOOKED, store
         row.save()

@@ -77,20 +77,19 @@ def recount_disputed(sale: Payment, *, now: datetime) -> None:
         step.lock(sale.id)
         disputed = sum(each.amount_barred for each in _cases(sale))
         reported = max(0, -_rows(sale).aggregate(net=Sum("amount", default=0))["net"])
-        floor = reported if _have_staff_accepted_payouts(sale) else 0
-        if floor or _rows(sale).exclude(EXPLAINED).exists():
+        extra = max(0, reported - disputed) if _have_staff_accepted_payouts(sale) else 0
+        if extra or _rows(sale).exclude(EXPLAINED).exists():
             disputed = max(disputed, reported)
-        if floor != step.payment.amount_disputed_floor:
-            corrections.set_disputed_floor(step, floor)
-            _raise_if_refunded_too(step, floor)
-        if change := disputed - step.payment.amount_disputed:
-            corrections.add_to_disputed(step, change)
+        if (disputed, extra) != (step.payment.amount_disputed, step.payment.amount_disputed_extra):
+            corrections.set_disputed(step, disputed, extra=extra)
+        if extra:
+            _raise_if_refunded_too(step, disputed)
 
 
 def _raise_if_refunded_too(step: Step, charged_back: int) -> None:
     """The store may have refunded the sale on the word of a win that no payout has carried."""
     sale = step.payment
-    if charged_back and sale.amount_refunded > max(0, sale.amount_paid - charged_back):
+    if sale.amount_refunded > max(0, sale.amount_paid - charged_back):
         detail = (
             f"Payouts leave {Money(charged_back, sale.currency)} of {sale.id} charged back, and "
             f"{Money(sale.amount_refunded, sale.currency)} has been refunded too. The store bears "

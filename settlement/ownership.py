@@ -21,7 +21,7 @@ def require_bookable(row: Adjustment, store: Merchant | None) -> None:
     _require_answers(row)
     if store and row.original and row.kind not in (Kind.FEE, Kind.RESERVE, Kind.OTHER):
         raise Refusal("An earlier report had this row, so it can be booked only to no store.")
-    if store and row.payment and store != row.payment.merchant:
+    if row.payment and not row.original and store != row.payment.merchant:
         raise Refusal(f"This row is about {row.payment_id}, which is {row.payment.merchant}'s.")
     checkout = reversed_checkouts.payment_of(row)
     if checkout and (store or reversed_checkouts.is_due(row, checkout)):

@@ -21,7 +21,7 @@ from core.problems import Refusal
 from core.storage import sha256, store_once
 from core.tables import UnreadableFile
 from payments.models import Attempt
-from settlement import header_fees, interventions, payees
+from settlement import header_fees, interventions, payees, remade_rows
 from settlement.formats import movements, read_result
 from settlement.formats.records import (
     ResultAdjustment,
@@ -190,9 +190,11 @@ def check_whole(result: ResultFile, file: IO[bytes]) -> tuple[ResultHeader, Sums
 
 
 def _check_is_new(report: ResultFile) -> None:
-    """Two payouts may well have the same fees, but never the same sales or refunds as well."""
+    """Two payouts may well have the same fees, but never the same sales or refunds as well,
+    unless those have failed in between."""
     same = ResultFile.objects.filter(acquirer=report.acquirer, meaning=report.meaning, refusal=None)
-    if twin := same.exclude(file_id=report.file_id).first():
+    twin = same.exclude(file_id=report.file_id).first()
+    if twin and not remade_rows.have_all_failed(twin):
         raise UnreadableFile(f"It has the same rows as payout {twin.file_id}, under another id.")
 
 

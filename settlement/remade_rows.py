@@ -9,6 +9,8 @@ from collections.abc import Iterable
 
 from django.db.models import Q
 
+from ledger.kinds import JournalKind
+from ledger.models import Journal
 from payments import remakes
 from payments.models import Payment, Refund
 from settlement.formats.records import ResultLine, ResultRow
@@ -53,6 +55,23 @@ def sort_out(report: ResultFile, chunk: list[ResultRow]) -> list[ResultRow]:
         else:
             rows.append(row)
     return rows
+
+
+def have_all_failed(report: ResultFile) -> bool:
+    """Whether each sale and refund that this payout carried has failed at some time."""
+    lines = Line.objects.filter(part__batch__acquirer=report.acquirer_id, result_id=report.id)
+    rows = report.adjustments.filter(kind__in=Line.Kind.values).values_list("refund", "payment")
+    carried = {
+        *lines.values_list("source_id", flat=True),
+        *(refund_id or payment_id for refund_id, payment_id in rows),
+    }
+    failures = Journal.objects.filter(
+        source_id__in=carried - {None},
+        kind__in=[JournalKind.CAPTURE_FAILED, JournalKind.REFUND_FAILED],
+    )
+    is_all_ours = not report.strays.filter(matched_line=None).exists()
+    failed = set(failures.values_list("source_id", flat=True))
+    return is_all_ours and bool(carried) and carried <= failed
 
 
 def is_posted(source: Source) -> bool:

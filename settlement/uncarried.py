@@ -13,8 +13,8 @@ from acquirers.protocol import Approved, TryLater
 from core.problems import Refusal
 from ledger import reversals
 from payments import remakes as remake_records
-from payments.models import Attempt, Payment
-from settlement import late_failures, remakes
+from payments.models import Attempt, Payment, Refund
+from settlement import adjustments, late_failures, remakes
 from settlement.models import Adjustment, Line, Realignment
 from worklist.exceptions import Decision
 from worklist.models import WorkException
@@ -40,8 +40,24 @@ def follow_payouts(payment: Payment, exception: WorkException, decision: Decisio
             _realign(call, exception, decision, reason="no payout has carried it again")
 
 
+def follow_booked_failure(row: Adjustment, exception: WorkException, decision: Decision) -> None:
+    """A person books a row that takes back one of Till's sales or refunds, at another amount than
+    Till's. If that is most of it, the sale or refund has failed, and the unsaved row is tied to it.
+    """
+    source = adjustments.source_of(row) if row.kind in remakes.FAILURE_OF.values() else None
+    if source is None or row.original_id or 2 * abs(row.amount) <= _amount_of(source):
+        return
+    refund = source if isinstance(source, Refund) else None
+    call = remakes.first_calls(refund.payment_id if refund else source.id).filter(refund=refund)[0]
+    if _net_times_carried(call) == 0:  # An earlier row has taken it back.
+        return
+    row.payment, row.refund = call.payment, refund
+    if not _position(call).has_failed:
+        _realign(call, exception, decision, reason=adjustments.REASON)
+
+
 def undo(exception: WorkException, decision: Decision) -> bool:
-    """Takes back what `follow_payouts` did for this exception. Says whether it did anything."""
+    """Takes back each realignment for this exception. Says whether there was any."""
     changes = list(exception.realignments.select_related("call").order_by("pk"))
     for change in changes:
         if _position(change.call) != (change.has_failed, change.times_remade):
@@ -51,6 +67,10 @@ def undo(exception: WorkException, decision: Decision) -> bool:
             )
         _realign(change.call, exception, decision, reason="staff have reversed their decision")
     return bool(changes)
+
+
+def _amount_of(source: Payment | Refund) -> int:
+    return source.amount if isinstance(source, Refund) else source.amount_captured
 
 
 def _position(call: Attempt) -> Position:
@@ -66,7 +86,9 @@ def _net_times_carried(call: Attempt) -> int | None:
     kind = Line.Kind.REFUND if call.refund_id else Line.Kind.SALE
     lines = Line.objects.filter(merchant=call.merchant_id, source_id=call.source_id)
     rows = Adjustment.objects.filter(
-        payment=call.payment_id, refund=call.refund_id, status=Adjustment.Status.POSTED
+        payment=call.payment_id,
+        refund=call.refund_id,
+        status__in=[Adjustment.Status.POSTED, Adjustment.Status.BOOKED],
     )
     made = lines.filter(amount_posted__isnull=False).count() + rows.filter(kind=kind).count()
     return made - rows.filter(kind=remakes.FAILURE_OF[kind]).count() if made else None

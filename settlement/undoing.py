@@ -39,6 +39,7 @@ def undo_resolution(exception: WorkException, decision: Decision, *, cause_id: s
     elif exception.kind == ExceptionKind.PAYOUT_UNEXPLAINED:
         unexplained = Adjustment.objects.get(pk=exception.subject_id)
         _undo_booking(unexplained, Adjustment.Status.UNMATCHED, decision, cause_id)
+        uncarried.undo(exception, decision)
     else:
         stray = StrayLine.raised_as(exception)
         rounds = stray.result.exceptions_of_lines().filter(occasion=exception.occasion)
@@ -115,6 +116,8 @@ def _undo_booking(
     ):
         reversals.reverse(journal, cause_id=cause_id, now=decision.now)
     row.status, row.booked_to = status, None
+    if row.kind != Adjustment.Kind.CHARGEBACK:  # Only its booking had tied it to a payment.
+        row.payment = row.refund = None
     row.save()
 
 

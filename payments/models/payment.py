@@ -101,11 +101,10 @@ class Payment(FSMModelMixin, models.Model):
     amount_disputed = models.PositiveBigIntegerField(
         default=0, db_default=0, help_text="Charged back."
     )
-    amount_disputed_floor = models.PositiveBigIntegerField(
+    amount_disputed_extra = models.PositiveBigIntegerField(
         default=0,
         db_default=0,
-        help_text="What payouts have charged back, once staff have accepted their word over the "
-        "disputes'.",
+        help_text="Of that, what no dispute explains, but staff have accepted from the payouts.",
     )
     amount_unposted = models.PositiveBigIntegerField(
         default=0,

@@ -24,13 +24,13 @@ UNION ALL
         END
 """
 
-# A case that awaits review counts, up to the whole sale. So do the rows of payouts whose amount
-# staff have accepted, and those that no dispute explains, but for what may have been won since.
+# A case that awaits review counts, up to the whole sale. So do the rows of payouts that no dispute
+# explains, or whose amount staff have accepted, but for what may have been won since.
 REFUNDS_ARE_BARRED = """
     SELECT payment_id
     FROM (
-        SELECT id AS payment_id, amount_disputed, amount_disputed_floor FROM payments_payment
-        WHERE amount_disputed > 0 OR amount_disputed_floor > 0
+        SELECT id AS payment_id, amount_disputed, amount_disputed_extra FROM payments_payment
+        WHERE amount_disputed > 0 OR amount_disputed_extra > 0
     ) payment FULL JOIN (
         SELECT payment_id, sum(barred) AS barred, sum(dispute.amount - amount_debited) AS won
         FROM disputes_dispute dispute JOIN payments_payment sale ON sale.id = payment_id,
@@ -50,9 +50,11 @@ REFUNDS_ARE_BARRED = """
         WHERE kind = 'chargeback' AND original_id IS NULL AND payment_id IS NOT NULL
         GROUP BY payment_id
     ) payouts USING (payment_id),
-    LATERAL (SELECT greatest(0, reported * accepted), reported * unexplained) it (minimum, unsure)
-    WHERE coalesce(amount_disputed_floor, 0) <> minimum OR coalesce(amount_disputed, 0) NOT BETWEEN
-        greatest(minimum, barred, unsure - coalesce(won, 0)) AND greatest(minimum, barred, unsure)
+    LATERAL (SELECT coalesce(amount_disputed_extra, 0)) AS it (extra),
+    LATERAL (SELECT coalesce(barred, 0) + extra) AS sure (explained)
+    WHERE extra > greatest(0, reported * accepted) OR coalesce(amount_disputed, 0) NOT BETWEEN
+        greatest(explained, reported * greatest(accepted, unexplained) - coalesce(won, 0))
+        AND greatest(explained, reported * unexplained)
 """
 
 CHECKS = [

@@ -150,7 +150,7 @@ class Waiver(models.Model):
 
 
 class Realignment(models.Model):
-    """A person's decision on a missing adjustment, or the reversal of that decision, has failed or
+    """A person's decision about a payout, or the reversal of that decision, has failed or
     remade a sale or refund. This is how it stood afterwards."""
 
     exception = models.ForeignKey(WorkException, models.PROTECT, related_name="realignments")

@@ -4,11 +4,11 @@ import pytest
 
 from acquirers.protocol import TryLater
 from core.problems import Refusal
-from settlement import resolving
+from settlement import bookings, resolving
 from tests.support.books import balances, events
 from tests.support.decisions import decided, raised, resolved, reverse
 from tests.support.one_sale import funded, kinds
-from tests.support.payouts import fail, remake, row
+from tests.support.payouts import fail, record, remake, row
 from tests.support.reader import ok, problem
 from tests.support.roles import as_role
 
@@ -228,3 +228,91 @@ def test_a_difference_that_follows_an_acceptance_is_raised_too(
     payer.pay(row("sale", reader.sold(2000), 2000))
 
     assert "adjustment_missing" in kinds()
+
+
+def test_a_second_dispute_counts_on_top_of_an_accepted_chargeback(payer, reader, accept_later):
+    sold = reader.sold(1000)
+    payer.charge_back(sold, 500)
+    payer.pay(row("sale", sold, 1000), row("chargeback", sold, -500))
+    payer.charge_back(sold, 500, "won")
+    accept_later()
+
+    payer.charge_back(sold, 500, case="case-2")
+
+    assert problem(reader.refund(sold, 1)) == (422, "amount_too_large")
+
+
+def test_a_failure_row_waits_for_the_exception_of_its_sale(payer, reader, night):
+    sold = reader.sold(1000)
+    payer.pay(row("sale", sold, 990))
+    payer.pay(row("capture_failure", sold, -990))
+
+    with pytest.raises(Refusal, match="must be resolved first"):
+        bookings.book(raised("payout_unexplained"), reader.store, decided())
+    resolving.accept_amount(raised("amount_mismatch"), decided())
+    night.work(ticks=2)
+
+    assert record(sold).state == "written_off"
+
+
+@pytest.mark.parametrize("has_webhook", [False, True])
+def test_a_booked_failure_of_another_amount_fails_its_refund_for_good(
+    payer, reader, accept_later, has_webhook
+):
+    sold = reader.sold(1000)
+    refund = ok(reader.refund(sold, 1000), 201)
+    payer.pay(row("sale", sold, 1000), row("refund", refund, -1000))
+    if has_webhook:
+        fail(refund)
+    payer.pay(row("refund_failure", refund, 990))
+
+    with as_role("till_staff"):
+        bookings.book(raised("payout_unexplained"), reader.store, decided())
+    accept_later()
+
+    assert record(refund).state == "failed"
+    assert funded() == -balances()["merchant_payable"] == 950 - 1000 + 990 + 1930
+
+
+def test_a_sale_stands_again_if_the_booking_of_its_failure_is_reversed(payer, reader):
+    sold = reader.sold(1000)
+    payer.pay(row("sale", sold, 1000))
+    payer.pay(row("capture_failure", sold, -990))
+    bookings.book(raised("payout_unexplained"), reader.store, decided())
+    assert record(sold).state == "written_off"
+
+    reverse(resolved("payout_unexplained"))
+
+    assert (record(sold).state, funded()) == ("settled", 950)
+
+
+@pytest.mark.parametrize("kind", ["chargeback", "capture_failure"])
+def test_a_row_about_a_stores_sale_cannot_be_booked_to_no_store(payer, reader, kind):
+    sold = reader.sold(1000)
+    payer.pay(row("sale", sold, 1000), row(kind, sold, -990))
+
+    with pytest.raises(Refusal, match="This row is about"):
+        bookings.book(raised("payout_unexplained"), None, decided())
+    assert record(sold).state == "settled"
+
+
+def test_a_second_row_does_not_pass_for_the_remake_that_staff_made(
+    payer, reader, failed_refund, accept_later
+):
+    _, refund = failed_refund
+    accept_later()
+
+    payer.pay(row("refund", refund, -400))
+
+    assert "payout_unexplained" in kinds()
+
+
+def test_a_payout_that_has_only_a_remade_sale_is_no_copy_of_the_first(payer, reader):
+    sold = reader.sold(1000)
+    payer.pay(row("sale", sold, 1000, 30))
+    payer.pay(row("capture_failure", sold, -1000))
+    remake(sold)
+
+    payer.pay(row("sale", sold, 1000, 30))
+
+    assert (record(sold).state, funded()) == ("settled", 950)
