@@ -15,7 +15,16 @@ from merchants.models import Merchant
 from settlement import bookings, resolving
 from settlement.admin.files import Resolvable, decision, download
 from settlement.importing import import_result
-from settlement.models import Adjustment, Inbox, Reopening, ResultFile, StrayLine, Waiver, WriteOff
+from settlement.models import (
+    Adjustment,
+    Inbox,
+    Realignment,
+    Reopening,
+    ResultFile,
+    StrayLine,
+    Waiver,
+    WriteOff,
+)
 from worklist.models import WorkException
 
 
@@ -80,6 +89,13 @@ class WaiverAdmin(RecordAdmin):
     list_display = (money("amount"), "exception")
     money_fields = ("amount",)
     when_empty = "One is kept when a person accepts what a payment's payouts have carried."
+
+
+@admin.register(Realignment)
+class RealignmentAdmin(RecordAdmin):
+    list_display = ("call", "has_failed", "exception")
+    list_select_related = ("call", "exception")
+    when_empty = "One is kept when a person's decision about a payout fails or remakes something."
 
 
 @admin.register(StrayLine)
