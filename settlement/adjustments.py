@@ -253,6 +253,12 @@ def source_of(row: Adjustment) -> Source | None:
     return None
 
 
+def failed_by(row: Adjustment) -> Source | None:
+    """The sale or refund of Till's that this row takes back, whatever its amount."""
+    is_a_failure = row.kind in remade_rows.FAILURE_OF.values() and not row.original_id
+    return source_of(row) if is_a_failure else None
+
+
 def _rows_allowed_by_remakes(row: Adjustment, source: Source) -> int:
     """How many more times payouts may carry the sale or refund itself. No row is due for a remake
     by staff, unless payouts have taken it back after all."""

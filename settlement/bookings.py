@@ -11,7 +11,7 @@ from merchants.models import Merchant
 from payments.models import Payment
 from settlement import chargebacks, clearing, ownership, payees, postings, uncarried
 from settlement.locks import lock_answers
-from settlement.models import Adjustment, ResultFile, StrayLine, Waiver
+from settlement.models import Adjustment, StrayLine, Waiver
 from worklist.exceptions import Decision, resolve_exceptions
 from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
@@ -32,13 +32,10 @@ def book(exception: WorkException, store: Merchant | None, decision: Decision) -
     only shares the account, such as a web shop's sale."""
     if not (row := unexplained_row(exception)):
         raise Refusal("This exception is not about a row of a payout.")
-    if store:
-        _require_paid(store, row.result)
-        if store.funding == Merchant.Funding.PLATFORM and row.net > store.limit("max_amount"):
-            raise Refusal(
-                "This is more than the store's largest sale, so it takes two people. Book it to no "
-                "store, and propose a manual journal from `unallocated`."
-            )
+    if store and (obstacle := _obstacle(row, store)):
+        raise Refusal(obstacle)
+    if not store and (owner := ownership.owner(row)) and not _obstacle(row, owner.merchant):
+        raise Refusal(f"This row is about {owner.id}, so book it to {owner.merchant}.")
     with transaction.atomic(durable=True):
         _resolve(exception, row.result.acquirer_id, decision)
         uncarried.follow_booked_failure(row, exception, decision)
@@ -64,15 +61,22 @@ def waive(exception: WorkException, decision: Decision) -> None:
                     payment, left.amount, cause_id=exception.id, now=decision.now
                 )
             )
-            chargebacks.recount_disputed(payment, now=decision.now)
+            chargebacks.recount_disputed(payment, is_decided_anew=True, now=decision.now)
 
 
-def _require_paid(store: Merchant, report: ResultFile) -> None:
-    is_direct = store.funding == Merchant.Funding.DIRECT
+def _obstacle(row: Adjustment, store: Merchant) -> str | None:
+    """Why one person cannot give this row to this store."""
+    report, is_direct = row.result, store.funding == Merchant.Funding.DIRECT
     if (store.currency, is_direct) != (report.currency, bool(report.paid_store)) or (
         is_direct and store not in (*payees.sales_by_store(report), *payees.routed_stores(report))
     ):
-        raise Refusal(f"{store} is not paid from the bank account that this payout goes to.")
+        return f"{store} is not paid from the bank account that this payout goes to."
+    if not is_direct and row.net > store.limit("max_amount"):
+        return (
+            "This is more than the store's largest sale, so it takes two people. Book it to no "
+            "store, and propose a manual journal from `unallocated`."
+        )
+    return None
 
 
 def _resolve(exception: WorkException, acquirer_id: str, decision: Decision) -> None:

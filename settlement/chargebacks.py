@@ -71,14 +71,18 @@ def bar_refunds(rows: Iterable[Adjustment], *, now: datetime) -> None:
         recount_disputed(sale, now=now)
 
 
-def recount_disputed(sale: Payment, *, now: datetime) -> None:
-    """Works the payment's `amount_disputed` out anew, from its disputes and its rows."""
+def recount_disputed(sale: Payment, *, is_decided_anew: bool = False, now: datetime) -> None:
+    """Works the payment's `amount_disputed` out anew, from its disputes and its rows. What staff
+    have accepted beyond the disputes changes only by their decision, or as rows give it back."""
     with Step.within(Caller(merchant=sale.merchant, name=sale.acquirer_id), now) as step:
         step.lock(sale.id)
         disputed = sum(each.amount_barred for each in _cases(sale))
         reported = max(0, -_rows(sale).aggregate(net=Sum("amount", default=0))["net"])
-        extra = max(0, reported - disputed) if _have_staff_accepted_payouts(sale) else 0
-        if extra or _rows(sale).exclude(EXPLAINED).exists():
+        extra = min(step.payment.amount_disputed_extra, reported)
+        if is_decided_anew:
+            extra = max(0, reported - disputed) if _have_staff_accepted_payouts(sale) else 0
+        disputed += extra
+        if _rows(sale).exclude(EXPLAINED).exists():
             disputed = max(disputed, reported)
         if (disputed, extra) != (step.payment.amount_disputed, step.payment.amount_disputed_extra):
             corrections.set_disputed(step, disputed, extra=extra)

@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from core.db import execute
 from core.money import Money
-from payments.models import Payment
+from payments.models import Attempt, Payment
+from settlement import uncarried
 from settlement.models import Adjustment, ResultFile
 from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
 from worklist.kinds import ExceptionKind
@@ -90,6 +91,24 @@ def raise_overdue(report: ResultFile, within: timedelta, *, now: datetime) -> No
             and each.payment_id not in waiting
         ),
         now=now,
+    )
+    raise_exceptions(
+        (
+            _remake_not_carried(call, report)
+            for call in uncarried.overdue_after_bookings(report.acquirer_id, now)
+            if call.payment_id not in waiting
+        ),
+        now=now,
+    )
+
+
+def _remake_not_carried(call: Attempt, report: ResultFile) -> Finding:
+    return Finding(
+        kind=ExceptionKind.ADJUSTMENT_MISSING,
+        merchant_id=call.merchant_id,
+        subject_id=call.payment_id,
+        occasion=report.id,
+        detail=f"Payouts have not carried the latest failure or remake of {call.source_id}.",
     )
 
 

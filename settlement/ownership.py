@@ -10,7 +10,7 @@ from acquirers.protocol import CallType
 from core.problems import Refusal
 from merchants.models import Merchant
 from payments.models import Attempt, Payment, PaymentState, Refund, RefundState
-from settlement import reversed_checkouts
+from settlement import adjustments, reversed_checkouts
 from settlement.models import Adjustment, Line
 
 Kind = Adjustment.Kind
@@ -21,8 +21,8 @@ def require_bookable(row: Adjustment, store: Merchant | None) -> None:
     _require_answers(row)
     if store and row.original and row.kind not in (Kind.FEE, Kind.RESERVE, Kind.OTHER):
         raise Refusal("An earlier report had this row, so it can be booked only to no store.")
-    if row.payment and not row.original and store != row.payment.merchant:
-        raise Refusal(f"This row is about {row.payment_id}, which is {row.payment.merchant}'s.")
+    if store and (named := row.payment or adjustments.failed_by(row)) and store != named.merchant:
+        raise Refusal(f"This row is about {named.id}, which is {named.merchant}'s.")
     checkout = reversed_checkouts.payment_of(row)
     if checkout and (store or reversed_checkouts.is_due(row, checkout)):
         raise Refusal(f"This row is about {checkout.id}, which Till has reversed.")
@@ -44,6 +44,13 @@ def require_bookable(row: Adjustment, store: Merchant | None) -> None:
             )
     elif not has_failed:
         raise Refusal(f"This {row.kind} is Till's own {own.id}, and will settle it by itself.")
+
+
+def owner(row: Adjustment) -> Payment | Refund | None:
+    """The sale that this row charges back, or the sale or refund that it fails."""
+    if row.kind == Kind.CHARGEBACK and not row.original_id:
+        return row.payment
+    return adjustments.failed_by(row)
 
 
 def _require_answers(row: Adjustment) -> None:

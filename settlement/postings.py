@@ -172,10 +172,12 @@ def reserve_moved(row: Adjustment, store: Merchant | None, released: int) -> lis
 
 
 def adjustment_booked(row: Adjustment, *, now: datetime) -> list[Model]:
-    """The operator bears a platform store's chargeback's fee, as it would with the notice."""
+    """The operator bears the fee on a platform store's chargeback or failure, as it would if the
+    row had posted by itself."""
     store = row.booked_to
     is_platform = store is not None and store.funding == Merchant.Funding.PLATFORM
-    operators_fee = row.fee if is_platform and row.kind == Adjustment.Kind.CHARGEBACK else 0
+    is_about_a_sale = row.kind == Adjustment.Kind.CHARGEBACK or row.payment is not None
+    operators_fee = row.fee if is_platform and is_about_a_sale else 0
     credit = PAYABLE if store else Account.UNALLOCATED
     legs = transfer(row.net + operators_fee, debit=RECEIVABLE, credit=credit)
     booked = _in_payout(JournalKind.ADJUSTMENT_BOOKED, row.result, row.id, store, legs, at=now)

@@ -191,10 +191,10 @@ def check_whole(result: ResultFile, file: IO[bytes]) -> tuple[ResultHeader, Sums
 
 def _check_is_new(report: ResultFile) -> None:
     """Two payouts may well have the same fees, but never the same sales or refunds as well,
-    unless those have failed in between."""
+    unless payouts have taken those back in between."""
     same = ResultFile.objects.filter(acquirer=report.acquirer, meaning=report.meaning, refusal=None)
     twin = same.exclude(file_id=report.file_id).first()
-    if twin and not remade_rows.have_all_failed(twin):
+    if twin and not remade_rows.is_all_taken_back(twin):
         raise UnreadableFile(f"It has the same rows as payout {twin.file_id}, under another id.")
 
 

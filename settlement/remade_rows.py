@@ -9,14 +9,16 @@ from collections.abc import Iterable
 
 from django.db.models import Q
 
-from ledger.kinds import JournalKind
-from ledger.models import Journal
 from payments import remakes
 from payments.models import Payment, Refund
 from settlement.formats.records import ResultLine, ResultRow
-from settlement.models import Line, ResultFile
+from settlement.models import Adjustment, Line, ResultFile
 
 Source = Payment | Refund
+FAILURE_OF: dict[str, str] = {
+    Adjustment.Kind.SALE: Adjustment.Kind.CAPTURE_FAILURE,
+    Adjustment.Kind.REFUND: Adjustment.Kind.REFUND_FAILURE,
+}
 
 
 def sources(report: ResultFile, references: Iterable[str]) -> dict[tuple[str, str], Source]:
@@ -57,21 +59,36 @@ def sort_out(report: ResultFile, chunk: list[ResultRow]) -> list[ResultRow]:
     return rows
 
 
-def have_all_failed(report: ResultFile) -> bool:
-    """Whether each sale and refund that this payout carried has failed at some time."""
+def net_times_carried(source: Source) -> int | None:
+    """How often payouts have had the sale or refund, less how often they have taken it back. None
+    if no payout has had the sale or refund itself."""
+    refund = source if isinstance(source, Refund) else None
+    kind = Line.Kind.REFUND if refund else Line.Kind.SALE
+    lines = Line.objects.filter(merchant=source.merchant_id, source_id=source.id)
+    rows = Adjustment.objects.filter(
+        payment=refund.payment_id if refund else source.id,
+        refund=refund,
+        status__in=[Adjustment.Status.POSTED, Adjustment.Status.BOOKED],
+    )
+    made = lines.filter(amount_posted__isnull=False).count() + rows.filter(kind=kind).count()
+    return made - rows.filter(kind=FAILURE_OF[kind]).count() if made else None
+
+
+def is_all_taken_back(report: ResultFile) -> bool:
+    """Whether payouts have taken back each sale and refund that this one carried."""
     lines = Line.objects.filter(part__batch__acquirer=report.acquirer_id, result_id=report.id)
     rows = report.adjustments.filter(kind__in=Line.Kind.values).values_list("refund", "payment")
-    carried = {
+    ids = {
         *lines.values_list("source_id", flat=True),
         *(refund_id or payment_id for refund_id, payment_id in rows),
     }
-    failures = Journal.objects.filter(
-        source_id__in=carried - {None},
-        kind__in=[JournalKind.CAPTURE_FAILED, JournalKind.REFUND_FAILED],
-    )
-    is_all_ours = not report.strays.filter(matched_line=None).exists()
-    failed = set(failures.values_list("source_id", flat=True))
-    return is_all_ours and bool(carried) and carried <= failed
+    if None in ids or report.strays.filter(matched_line=None).exists():
+        return False
+    carried: list[Source] = [
+        *Payment.objects.filter(pk__in=ids),
+        *Refund.objects.filter(pk__in=ids),
+    ]
+    return bool(carried) and all(net_times_carried(each) == 0 for each in carried)
 
 
 def is_posted(source: Source) -> bool:

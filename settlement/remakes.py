@@ -22,6 +22,7 @@ from payments.steps import Step
 from settlement import late_failures, remade_rows, strays
 from settlement.locks import lock_answers
 from settlement.models import Adjustment, Line, StrayLine
+from settlement.remade_rows import FAILURE_OF
 from worklist.exceptions import Decision, resolve_exceptions
 from worklist.isolation import isolating
 from worklist.kinds import ExceptionKind
@@ -29,7 +30,6 @@ from worklist.kinds import ExceptionKind
 Kind = Adjustment.Kind
 Status = Adjustment.Status
 FAILURES = (JournalKind.CAPTURE_FAILED, JournalKind.REFUND_FAILED)
-FAILURE_OF: dict[str, str] = {Kind.SALE: Kind.CAPTURE_FAILURE, Kind.REFUND: Kind.REFUND_FAILURE}
 MOST_NAMED = 5
 ROWS_JOURNALS = (
     JournalKind.ADJUSTMENT_CLEARED,

@@ -5,6 +5,7 @@ When staff accept the payouts' word, the sale or refund follows it, and the stor
 answers locked, and raises Refusal if it cannot do what is asked.
 """
 
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -15,8 +16,10 @@ from ledger import reversals
 from payments import remakes as remake_records
 from payments.models import Attempt, Payment, Refund
 from settlement import adjustments, late_failures, remakes
-from settlement.models import Adjustment, Line, Realignment
-from worklist.exceptions import Decision
+from settlement.models import Adjustment, Realignment
+from settlement.remade_rows import FAILURE_OF, net_times_carried
+from worklist.exceptions import Decision, Finding, raise_exceptions
+from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
 
 
@@ -31,26 +34,42 @@ def follow_payouts(payment: Payment, exception: WorkException, decision: Decisio
     """Remakes each failed sale or refund that payouts still count, and fails each one that they
     took back and never carried again."""
     for call in remakes.first_calls(payment.id):
-        carried, position = _net_times_carried(call), _position(call)
-        if carried is None:
-            continue
-        stands_in_books, stands_in_payouts = not position.has_failed, carried > 0
-        if stands_in_books != stands_in_payouts:
-            _require_overdue(call, position, decision.now)
+        if _disagrees_with_payouts(call):
+            if _may_yet_be_carried(call, decision.now):
+                raise Refusal(
+                    f"{call.source_id} has lately failed or been remade, and a payout may yet "
+                    "carry that. Wait for the next payouts."
+                )
             _realign(call, exception, decision, reason="no payout has carried it again")
+        if (times := net_times_carried(call.refund or payment) or 0) > 1:
+            _raise_carried_twice(call, times, decision.now)
+
+
+def overdue_after_bookings(acquirer_id: str, now: datetime) -> Iterator[Attempt]:
+    """The calls whose failure staff have booked, and whose remake no payout has carried in time. A
+    booked row does not pass through `acquirer_clearing`, so no balance there shows these."""
+    booked = Adjustment.objects.filter(
+        result__acquirer=acquirer_id, kind__in=FAILURE_OF.values(), status=Adjustment.Status.BOOKED
+    )
+    for payment_id in set(booked.exclude(payment=None).values_list("payment", flat=True)):
+        for call in remakes.first_calls(payment_id):
+            if _disagrees_with_payouts(call) and not _may_yet_be_carried(call, now):
+                yield call
 
 
 def follow_booked_failure(row: Adjustment, exception: WorkException, decision: Decision) -> None:
     """A person books a row that takes back one of Till's sales or refunds, at another amount than
-    Till's. If that is most of it, the sale or refund has failed, and the unsaved row is tied to it.
+    Till's. The sale or refund has then failed, and the unsaved row is tied to it.
+
+    A refund fails only if most of it has come back, since its store will give it again in full.
     """
-    source = adjustments.source_of(row) if row.kind in remakes.FAILURE_OF.values() else None
-    if source is None or row.original_id or 2 * abs(row.amount) <= _amount_of(source):
+    source = adjustments.failed_by(row)
+    if source is None or net_times_carried(source) == 0:  # An earlier row has taken it back.
         return
     refund = source if isinstance(source, Refund) else None
-    call = remakes.first_calls(refund.payment_id if refund else source.id).filter(refund=refund)[0]
-    if _net_times_carried(call) == 0:  # An earlier row has taken it back.
+    if refund and 2 * row.amount <= refund.amount:
         return
+    call = remakes.first_calls(refund.payment_id if refund else source.id).filter(refund=refund)[0]
     row.payment, row.refund = call.payment, refund
     if not _position(call).has_failed:
         _realign(call, exception, decision, reason=adjustments.REASON)
@@ -69,10 +88,6 @@ def undo(exception: WorkException, decision: Decision) -> bool:
     return bool(changes)
 
 
-def _amount_of(source: Payment | Refund) -> int:
-    return source.amount if isinstance(source, Refund) else source.amount_captured
-
-
 def _position(call: Attempt) -> Position:
     return Position(
         has_failed=reversals.standing(call.source_id, *remakes.FAILURES).exists(),
@@ -80,36 +95,42 @@ def _position(call: Attempt) -> Position:
     )
 
 
-def _net_times_carried(call: Attempt) -> int | None:
-    """How often payouts have had the sale or refund, less how often they have taken it back. None
-    if no payout has had the sale or refund itself."""
-    kind = Line.Kind.REFUND if call.refund_id else Line.Kind.SALE
-    lines = Line.objects.filter(merchant=call.merchant_id, source_id=call.source_id)
-    rows = Adjustment.objects.filter(
-        payment=call.payment_id,
-        refund=call.refund_id,
-        status__in=[Adjustment.Status.POSTED, Adjustment.Status.BOOKED],
-    )
-    made = lines.filter(amount_posted__isnull=False).count() + rows.filter(kind=kind).count()
-    return made - rows.filter(kind=remakes.FAILURE_OF[kind]).count() if made else None
+def _disagrees_with_payouts(call: Attempt) -> bool:
+    carried = net_times_carried(call.refund or call.payment)
+    if carried is None:
+        return False
+    stands_in_books, stands_in_payouts = not _position(call).has_failed, carried > 0
+    return stands_in_books != stands_in_payouts
 
 
-def _require_overdue(call: Attempt, position: Position, now: datetime) -> None:
-    """Refuses while a payout may still carry the acquirer's latest failure or remake. No payout is
+def _may_yet_be_carried(call: Attempt, now: datetime) -> bool:
+    """Whether a payout may still carry the acquirer's latest failure or remake. No payout is
     awaited for one that staff have made."""
+    position = _position(call)
     if Realignment.objects.filter(call=call, **position._asdict()).exists():
-        return
+        return False
     if position.has_failed:
         failures = reversals.standing(call.source_id, *remakes.FAILURES)
         times = [each.occurred_at for each in failures]
     else:
         times = [each.created_at for each in remake_records.of(call.refund or call.payment)]
     wait = settles_within(call.payment.acquirer) or timedelta()
-    if any(each > now - wait for each in times):
-        raise Refusal(
-            f"{call.source_id} has lately failed or been remade, and a payout may yet carry that. "
-            "Wait for the next payouts."
-        )
+    return any(each > now - wait for each in times)
+
+
+def _raise_carried_twice(call: Attempt, times: int, now: datetime) -> None:
+    finding = Finding(
+        kind=ExceptionKind.REMADE,
+        severity=WorkException.Severity.HIGH,
+        merchant_id=call.merchant_id,
+        subject_id=call.payment_id,
+        occasion=f"{call.source_id} {times}",
+        detail=(
+            f"Payouts have carried {call.source_id} {times} times, and have taken back no failure "
+            "for that. Ask the acquirer whether the customer has had it more than once."
+        ),
+    )
+    raise_exceptions([finding], now=now)
 
 
 def _realign(call: Attempt, exception: WorkException, decision: Decision, *, reason: str) -> None:

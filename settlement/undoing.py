@@ -129,4 +129,4 @@ def _undo_waiver(exception: WorkException, decision: Decision, cause_id: str) ->
         reversals.reverse(journal, cause_id=cause_id, now=decision.now)
     if not (uncarried.undo(exception, decision) or journal):
         raise Refusal(OVERTAKEN)
-    chargebacks.recount_disputed(payment, now=decision.now)
+    chargebacks.recount_disputed(payment, is_decided_anew=True, now=decision.now)

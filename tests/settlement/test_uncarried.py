@@ -316,3 +316,76 @@ def test_a_payout_that_has_only_a_remade_sale_is_no_copy_of_the_first(payer, rea
     payer.pay(row("sale", sold, 1000, 30))
 
     assert (record(sold).state, funded()) == ("settled", 950)
+
+
+def test_a_copy_of_a_payout_is_refused_until_payouts_have_taken_its_sale_back(payer, reader):
+    sold = reader.sold(1000)
+    payer.pay(row("sale", sold, 1000))
+    fail(sold)
+    remake(sold)
+
+    with pytest.raises(Refusal, match="same rows as payout"):
+        payer.pay(row("sale", sold, 1000))
+
+
+def test_accepting_a_sale_that_payouts_carried_twice_warns_of_a_double_charge(
+    payer, reader, accept_later
+):
+    sold = reader.sold(1000)
+    payer.pay(row("sale", sold, 1000))
+    fail(sold)
+    remake(sold)
+    resolving.close(raised("remade"), decided())
+    payer.pay(row("sale", sold, 1000), row("sale", reader.sold(500), 500))
+
+    accept_later()
+
+    assert "2 times" in raised("remade").detail
+
+
+def test_a_remake_that_no_payout_carries_is_noticed_after_a_booked_failure(
+    payer, reader, accept_later
+):
+    sold = reader.sold(1000)
+    payer.pay(row("sale", sold, 1000))
+    payer.pay(row("capture_failure", sold, -990, 25))  # The operator bears that fee.
+    bookings.book(raised("payout_unexplained"), reader.store, decided())
+    remake(sold)
+
+    accept_later()
+
+    assert (record(sold).state, funded()) == ("written_off", 950 - 990 + 1930)
+
+
+def test_a_sale_of_which_a_part_has_failed_cannot_be_refunded(payer, reader):
+    sold = reader.sold(1000)
+    payer.pay(row("sale", sold, 1000))
+    payer.pay(row("capture_failure", sold, -400))
+
+    bookings.book(raised("payout_unexplained"), reader.store, decided())
+
+    assert problem(reader.refund(sold, 1000)) == (409, "invalid_state")
+
+
+def test_a_row_that_its_store_cannot_be_given_can_be_booked_to_no_store(payer, reader):
+    sold = reader.sold(1000)
+    too_large = reader.store.limit("max_amount") + 1
+    payer.pay(row("sale", sold, 1000), row("chargeback", sold, too_large))
+
+    bookings.book(raised("payout_unexplained"), None, decided())
+
+    assert balances()["unallocated"] == -too_large
+
+
+def test_a_row_for_one_new_dispute_does_not_free_the_amount_of_another(payer, reader, accept_later):
+    sold = reader.sold(1000)
+    payer.charge_back(sold, 400)
+    payer.pay(row("sale", sold, 1000), row("chargeback", sold, -400))
+    payer.charge_back(sold, 400, "won")
+    accept_later()
+    for case in ("case-2", "case-3"):
+        payer.charge_back(sold, 300, case=case)
+
+    payer.pay(row("chargeback", sold, -300))
+
+    assert reader.read(sold)["amount_disputed"] == 1000

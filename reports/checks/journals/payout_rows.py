@@ -12,7 +12,7 @@ IS_A_STORES, IS_THE_OPERATORS = "merchant_id IS NOT NULL", "merchant_id IS NULL"
 ROWS = """
     SELECT it.*, it.id AS source_id, report.acquirer_id, paid_store_id, sale.merchant_id, funding,
         captured_at IS NOT NULL OR funding = 'direct' AS deposits_follow_payouts,
-        it.fee * (it.kind = 'chargeback' AND EXISTS (
+        it.fee * ((it.kind = 'chargeback' OR it.payment_id IS NOT NULL) AND EXISTS (
             SELECT FROM merchants_merchant WHERE id = booked_to_id AND funding = 'platform'
         ))::int AS booked_operators_fee
     FROM settlement_adjustment it JOIN settlement_resultfile report ON report.id = result_id
