@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from enum import StrEnum, auto
-from typing import IO, Protocol
+from typing import IO, Protocol, runtime_checkable
 
 from acquirers import registry
 from acquirers.models import Acquirer
@@ -99,6 +99,14 @@ class PayoutListing(Protocol):
     def balance(self, payout: Payout, *, since: datetime) -> Iterator[Movement]:
         """For a manual payout: each row made since then that was available by its time, whether
         or not it had been paid out. Of the payouts' own rows it has only this one's, as a FEE."""
+
+
+@runtime_checkable
+class NumberedPayouts(Protocol):
+    """`ReportFiles` may offer this too, if the ids of an account's payouts show a gap."""
+
+    def missing_among(self, payout_ids: set[str]) -> list[str]:
+        """The id of the last payout in each gap between these."""
 
 
 class ReportFiles(Protocol):

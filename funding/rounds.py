@@ -1,7 +1,7 @@
 """Funding's work, in order, and what a person should hear about it."""
 
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 
 from django.db.models import F, Q
 
@@ -46,12 +46,22 @@ def watch(*, now: datetime) -> None:
 def _late(now: datetime) -> Iterator[Worry]:
     for file in PayoutFile.objects.filter(state__in=UNRECEIVED):
         yield from unreceived(file, RECEIPT_WITHIN, None, now=now)
-    debts = DepositItem.objects.filter(
-        deposit=None, brought_forward__lt=0, due_date__lt=now.date() - DEBT_WITHIN
-    )
+    debts = DepositItem.objects.filter(deposit=None, brought_forward__lt=0)
     for debt in debts.annotate(store=F("merchant__name")):
-        detail = f"{debt.store} has owed {Money(-debt.net, debt.currency)} since {debt.due_date}."
-        yield Worry("store_in_debt", debt.merchant_id, detail)
+        if _is_in_debt_since(debt, now.date() - DEBT_WITHIN):
+            owed = Money(-debt.net, debt.currency)
+            detail = f"{debt.store} owes {owed}, a debt over {DEBT_WITHIN.days} days old."
+            yield Worry("store_in_debt", debt.merchant_id, detail)
+
+
+def _is_in_debt_since(debt: DepositItem, day: date) -> bool:
+    """Each negative deposit takes in the debt before it, and leaves a new one."""
+    while debt.due_date >= day:
+        earlier = DepositItem.objects.filter(deposit=debt.source_id, brought_forward__lt=0)
+        if not (oldest := earlier.order_by("due_date").first()):
+            return False
+        debt = oldest
+    return True
 
 
 def _unpaid(now: datetime) -> Iterator[Worry]:

@@ -14,12 +14,12 @@ from acquirers.events import (
     ReportReady,
 )
 from acquirers.models import Acquirer
-from acquirers.protocol import Declined, TryLater
+from acquirers.protocol import CallType, Declined, TryLater
 from core.cards import masked
 from disputes import correspondence
 from inbox.models import InboundEvent
 from payments import notifications
-from settlement import late_failures, payout_reports, remakes
+from settlement import bookings, late_failures, payout_reports, remakes
 
 LONGEST_WAIT = timedelta(minutes=30)
 
@@ -63,6 +63,8 @@ def _dispatch(acquirer: Acquirer, event: Event, now: datetime) -> None:
 
 
 def _end_call(acquirer: Acquirer, event: CallEnded, now: datetime) -> None:
+    if event.type == CallType.REFUND and bookings.is_refund_booked(acquirer, event.provider_ref):
+        return
     if not (call := notifications.end_call(acquirer, event, now=now)):
         return
     if isinstance(event.answer, Declined):

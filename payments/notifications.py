@@ -11,6 +11,7 @@ from django.db.models import QuerySet
 
 from acquirers.events import CallEnded, IssuerApproved
 from acquirers.models import Acquirer
+from acquirers.payouts import reports_payouts
 from acquirers.protocol import Approved, CallType, Declined, TryLater
 from core import problems
 from core.money import Money
@@ -20,6 +21,7 @@ from payments import (
     calls,
     checkouts,
     outside,
+    outside_refunds,
     recovery,
     references,
     remakes,
@@ -99,6 +101,8 @@ def _hear_outside_call(acquirer: Acquirer, event: CallEnded, now: datetime) -> A
     if event.type == CallType.AUTHORIZE:
         _report_unknown_approval(acquirer, event.key, approval.provider_ref, now)
         return None
+    if event.type == CallType.REFUND:
+        _hear_outside_refund(acquirer, event, approval, now)
     if event.type not in END_THE_HOLD:
         return None
     is_capture, reference = event.type == CallType.CAPTURE, event.hold_ref
@@ -115,6 +119,15 @@ def _hear_outside_call(acquirer: Acquirer, event: CallEnded, now: datetime) -> A
         return None
     made = hold.payment.attempts.filter(type=CallType.CAPTURE, status=Attempt.Status.SUCCESS)
     return made.filter(payment__written_off_at__isnull=False).first()
+
+
+def _hear_outside_refund(
+    acquirer: Acquirer, event: CallEnded, made: Approved, now: datetime
+) -> None:
+    """Only where payouts are reported. Elsewhere Till would file it, and so make it twice."""
+    hold = _find_hold(acquirer, event) if reports_payouts(acquirer) else None
+    if hold and hold.provider_ref == event.hold_ref:
+        _drive(hold, lambda step, _: outside_refunds.hear(step, made), now)
 
 
 def _require_capture_heard(acquirer: Acquirer, failure: CallEnded) -> None:

@@ -53,12 +53,16 @@ def begin(step: Step, payment_id: str, order: RefundOrder) -> Outcome:
     if payment.written_off_at:
         return refused_refunds.refuse(step, _not_refundable(step))
     try:
-        tip = _tip_share(step, order)
+        tip = tip_share(step, order)
     except problems.AmountTooLarge as refusal:
         return refused_refunds.refuse(step, refusal)
     refused_refunds.require_not_refused(step)
+    return attempts.send(step, new_attempt(step, order, tip=tip))
 
-    author = order.author or _author_of(step.caller)
+
+def new_attempt(step: Step, order: RefundOrder, *, tip: int) -> Attempt:
+    """With its pending refund. The order has passed `tip_share`."""
+    payment, author = step.payment, order.author or _author_of(step.caller)
     refund = Refund(
         merchant=step.merchant,
         payment=payment,
@@ -74,8 +78,7 @@ def begin(step: Step, payment_id: str, order: RefundOrder) -> Outcome:
         created_at=step.now,
     )
     step.write(refund)
-    attempt = attempts.new(step, Purpose.REFUND, amount=refund.amount, refund=refund)
-    return attempts.send(step, attempt)
+    return attempts.new(step, Purpose.REFUND, amount=refund.amount, refund=refund)
 
 
 def finish(step: Step, attempt: Attempt, verdict: Verdict) -> Outcome:
@@ -113,7 +116,7 @@ def _not_refundable(step: Step) -> problems.Problem:
     return step.problem(problems.InvalidState, detail)
 
 
-def _tip_share(step: Step, order: RefundOrder) -> int:
+def tip_share(step: Step, order: RefundOrder) -> int:
     """Check the order against what is left, pending refunds included. By default, the tip is
     the last thing to go back."""
     payment = step.payment

@@ -20,6 +20,7 @@ from settlement import (
     matching,
     payees,
     receiving,
+    report_gaps,
     reserves,
     returned_payouts,
     self_settling,
@@ -111,6 +112,7 @@ def _close_some(result: ResultFile, now: datetime) -> bool:
             closing.close_part(result.part_id, is_whole=is_whole, now=now)
         if result.payout is not None and (within := settles_within(result.acquirer)):
             clearing.raise_overdue(result, within, now=now)
+            report_gaps.raise_missing(result, now=now)
             payees.raise_if_mixed(result, now=now)
             reserves.raise_if_crossed(result, now=now)
         this.update(due_at=None, failures=0, last_error="")

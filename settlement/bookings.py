@@ -5,10 +5,11 @@ Each function opens a transaction, and raises Refusal if it cannot do what is as
 
 from django.db import transaction
 
+from acquirers.models import Acquirer
 from core.problems import Refusal
 from core.rows import persist
 from merchants.models import Merchant
-from payments.models import Payment
+from payments.models import Payment, Refund
 from settlement import chargebacks, clearing, ownership, payees, postings, uncarried
 from settlement.locks import lock_answers
 from settlement.models import Adjustment, StrayLine, Waiver
@@ -25,6 +26,14 @@ def unexplained_row(exception: WorkException) -> Adjustment | None:
         return None
     stray = StrayLine.raised_as(exception)
     return None if stray.result.payout is None else Adjustment.of(stray)
+
+
+def is_refund_booked(acquirer: Acquirer, reference: str | None) -> bool:
+    """Whether staff have booked the row of a refund of which Till has no record. A late webhook
+    must not then book it again. It only reads."""
+    rows = Adjustment.objects.filter(result__acquirer=acquirer, status=Adjustment.Status.BOOKED)
+    is_known = Refund.objects.filter(payment__acquirer=acquirer, provider_ref=reference).exists()
+    return rows.filter(kind=Adjustment.Kind.REFUND, reference=reference).exists() and not is_known
 
 
 def book(exception: WorkException, store: Merchant | None, decision: Decision) -> None:

@@ -47,6 +47,8 @@ class ExceptionKind(StrEnum):
 
     # A result or a payout report.
     RESULT_REFUSED = auto()
+    REPORT_MISSING = auto()
+    """The numbers of an acquirer's payouts have a gap."""
     REJECTED = auto()
     AMOUNT_MISMATCH = auto()
     MISSING_THEIRS = auto()

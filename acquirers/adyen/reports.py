@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from io import TextIOWrapper
+from itertools import pairwise
 from typing import IO
 
 import urllib3
@@ -71,6 +72,13 @@ class AdyenReports:
         finally:
             with suppress(ValueError):  # The file is its owner's to close, and may be closed.
                 text.detach()
+
+    def missing_among(self, payout_ids: set[str]) -> list[str]:
+        """An account's batches are numbered in a row."""
+        prefix = f"{self.account.merchant_account}-"
+        names = (each.removeprefix(prefix) for each in payout_ids)
+        numbers = sorted(int(each) for each in names if each.isdecimal())
+        return [f"{prefix}{late - 1}" for early, late in pairwise(numbers) if late > early + 1]
 
     def _is_adyens(self, location: str) -> bool:
         root = urllib3.util.parse_url(self.account.url_of(Service.REPORTS))

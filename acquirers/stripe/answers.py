@@ -111,11 +111,15 @@ def of_failed_refund(refund: Document) -> Declined:
 
 
 def of_refund(call: Call, refund: Document) -> Answer:
+    return of_refund_in(call.currency, refund)
+
+
+def of_refund_in(currency: str, refund: Document) -> Approved | Declined | Unknown:
     """A pending refund is one that Stripe has taken on. Like any other, it may yet fail."""
     if refund["status"] in FAILED_REFUND:
         return of_failed_refund(refund)
     if refund["status"] in ("succeeded", "pending"):
-        amount = from_stripe(refund["amount"], call.currency)
+        amount = from_stripe(refund["amount"], currency)
         return Approved(provider_ref=refund["id"], amount=amount)
     return Unknown("refund_undecided")
 

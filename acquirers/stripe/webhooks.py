@@ -23,7 +23,7 @@ from acquirers.events import (
     Unverified,
 )
 from acquirers.models import Acquirer
-from acquirers.protocol import WORD, CallType
+from acquirers.protocol import WORD, CallType, Unknown
 from acquirers.stripe import answers
 from acquirers.stripe.client import asking
 
@@ -73,16 +73,18 @@ class StripeEvents:
                 return DisputeChanged(case=name)
             case "payout":
                 return ReportReady(name=name, location=name)
-        return self._late_failure(name)
+        return self._refund_ended(name)
 
-    def _late_failure(self, refund_id: str) -> CallEnded | None:
+    def _refund_ended(self, refund_id: str) -> CallEnded | None:
+        """One that has failed late, or that someone has made in the Dashboard."""
         with asking(self.acquirer) as api:
             refund = api.refunds.retrieve(refund_id).to_dict()
-        if refund["status"] not in answers.FAILED_REFUND or not refund["payment_intent"]:
+        answer = answers.of_refund_in(refund["currency"].upper(), refund)
+        if isinstance(answer, Unknown) or not refund["payment_intent"]:
             return None
         return CallEnded(
             type=CallType.REFUND,
-            answer=answers.of_failed_refund(refund),
+            answer=answer,
             key=answers.key_of(refund),
             hold_ref=refund["payment_intent"],
             provider_ref=refund["id"],
@@ -93,12 +95,16 @@ def _are_words(*texts: str) -> bool:
     return all(re.fullmatch(WORD, each) for each in texts)
 
 
+def _is_anothers(refund: answers.Document) -> bool:
+    return isinstance(refund.get("metadata") or {}, dict) and not answers.key_of(refund)
+
+
 def _is_of_use(event_type: str, subject: answers.Document) -> bool:
     match subject["object"]:
         case "terminal.reader" | "dispute":
             return True
         case "refund":
-            return subject.get("status") in answers.FAILED_REFUND
+            return subject.get("status") in answers.FAILED_REFUND or _is_anothers(subject)
         case "payout":
             return event_type == "payout.reconciliation_completed"
     return False

@@ -256,3 +256,16 @@ def test_a_reserve_is_held_once_on_a_sale_that_is_rejected_and_sent_again(reader
 
     assert [each.amount for each in Reserve.objects.order_by("pk")] == [1000, 500, 200]
     assert not failed_checks()
+
+
+def test_a_debt_that_keeps_growing_is_as_old_as_its_start(reader, night, banks):
+    open_account(banks, reader.store)
+    sale = reader.sold(90000)
+    on(night, 4)
+    for day in (8, 15, 22, 29):
+        ok(reader.refund(sale, 10000), 201)
+        on(night, day)
+
+    rounds.watch(now=night.clock.now())
+
+    assert Alert.objects.filter(kind="store_in_debt").exists()

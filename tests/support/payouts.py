@@ -132,7 +132,8 @@ class PayingAcquirer:
 def charge_back(sale, amount):
     """As any acquirer's notice would."""
     payment, now = record(sale), timezone.now()
-    facts = {"kind": "chargeback", "status": "open", "reason_code": "10.4", "currency": "USD"}
+    facts = {"kind": "chargeback", "status": "open", "reason_code": "10.4"}
+    facts["currency"] = payment.currency
     notice = Notice(
         case="case-1", sequence=1, payment_id=payment.id, amount=amount, respond_by=None, **facts
     )

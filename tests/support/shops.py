@@ -66,6 +66,31 @@ def capture_at_adyen(banks, amount, hold=None, **fields):
     assert reply.status == 201
 
 
+def refund_on_its_site(shop, amount):
+    url, hold = shop.banks.sandbox_url, Payment.objects.earliest("pk").provider_ref
+    if shop.acquirer.id == "adyen":
+        reply = urllib3.request(
+            "POST",
+            f"{url}/adyen/checkout/v72/payments/{hold}/refunds",
+            headers={"X-API-Key": "adyen-api-key"},
+            json={
+                "merchantAccount": "LatteLanePOS",
+                "amount": {"currency": "EUR", "value": amount},
+            },
+        )
+    else:
+        reply = urllib3.request(
+            "POST",
+            f"{url}/stripe/v1/refunds",
+            headers={
+                "Authorization": "Bearer sk_test_sandbox",
+                "Content-Type": "application/x-www-form-urlencoded",
+            },
+            body=f"payment_intent={hold}&amount={amount}",
+        )
+    assert reply.status in (200, 201)
+
+
 def cancel_at_adyen(banks, hold=None):
     hold = hold or Payment.objects.get().provider_ref
     reply = urllib3.request(

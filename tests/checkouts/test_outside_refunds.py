@@ -1,0 +1,89 @@
+"""A refund on the acquirer's own site counts as one of its payment's refunds."""
+
+import pytest
+
+from payments.models import Refund
+from settlement import bookings
+from tests.support.books import balances, events
+from tests.support.decisions import decided, raised
+from tests.support.one_sale import kinds
+from tests.support.payouts import charge_back
+from tests.support.reader import ok, problem
+from tests.support.shops import Shop, pay_out, refund_on_its_site
+
+pytestmark = pytest.mark.usefixtures("the_audit_holds")
+
+
+@pytest.fixture(params=["adyen", "stripe"])
+def shop(request, banks, clock):
+    return Shop(request.param, banks, clock)
+
+
+@pytest.fixture
+def adyen(banks, clock):
+    return Shop("adyen", banks, clock)
+
+
+def sell(shop, amount=5000):
+    payment = shop.paid(amount)
+    ok(shop.capture(shop.read(payment)))
+    shop.hear()
+    return payment
+
+
+def test_it_limits_the_registers_refunds_and_settles_by_itself(shop):
+    sold = sell(shop)
+
+    refund_on_its_site(shop, 2000)
+    shop.hear()
+
+    assert (shop.read(sold)["amount_refunded"], events()[-1]) == (2000, "payment.refunded")
+    assert problem(shop.refund(sold, 3001)) == (422, "amount_too_large")
+    ok(shop.refund(sold, 1000), 201)
+    pay_out(shop)
+    assert list(Refund.objects.values_list("state", flat=True)) == ["settled", "settled"]
+    assert (kinds(), "acquirer_clearing" in balances()) == ([], False)
+
+
+@pytest.mark.parametrize("is_booked_first", [False, True])
+def test_it_counts_once_if_its_webhook_comes_after_its_payout(adyen, banks, is_booked_first):
+    sell(adyen)
+    refund_on_its_site(adyen, 2000)
+    webhooks = banks.collect_webhooks("adyen")
+    pay_out(adyen)
+    if is_booked_first:
+        bookings.book(raised("extra_theirs"), adyen.store, decided())
+
+    banks.deliver(adyen.acquirer, webhooks)
+    pay_out(adyen)
+
+    assert (Refund.objects.count(), kinds()) == (not is_booked_first, [])
+    assert "acquirer_clearing" not in balances()
+
+
+def test_one_that_the_payment_has_no_room_for_goes_to_a_person(adyen):
+    sold = sell(adyen)
+    charge_back(sold, 4000)
+
+    refund_on_its_site(adyen, 2000)
+    adyen.hear()
+
+    assert (Refund.objects.count(), kinds()) == (0, ["refund_excessive"])
+
+
+def test_a_missing_batch_is_before_a_person_until_it_comes(adyen, banks, clock):
+    sell(adyen)
+    pay_out(adyen)
+    refund_on_its_site(adyen, 2000)
+    adyen.hear()
+    clock.advance(days=1)
+    banks.close_batches()
+    announcement = banks.collect_webhooks("adyen")
+    sell(adyen, 9000)
+    pay_out(adyen)
+    assert kinds() == ["report_missing"]
+
+    banks.deliver(adyen.acquirer, announcement)
+    pay_out(adyen)
+
+    assert (kinds(), "acquirer_reserve" in balances()) == ([], False)
