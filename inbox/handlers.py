@@ -14,7 +14,7 @@ from acquirers.events import (
     ReportReady,
 )
 from acquirers.models import Acquirer
-from acquirers.protocol import CallType, Declined, TryLater
+from acquirers.protocol import Approved, CallType, Declined, TryLater
 from core.cards import masked
 from disputes import correspondence
 from inbox.models import InboundEvent
@@ -63,7 +63,9 @@ def _dispatch(acquirer: Acquirer, event: Event, now: datetime) -> None:
 
 
 def _end_call(acquirer: Acquirer, event: CallEnded, now: datetime) -> None:
-    if event.type == CallType.REFUND and bookings.is_refund_booked(acquirer, event.provider_ref):
+    is_made = isinstance(event.answer, Approved) and not event.is_remade
+    is_new_refund = is_made and event.type == CallType.REFUND
+    if is_new_refund and bookings.is_refund_booked(acquirer, event.provider_ref):
         return
     if not (call := notifications.end_call(acquirer, event, now=now)):
         return

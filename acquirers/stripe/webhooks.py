@@ -80,7 +80,7 @@ class StripeEvents:
         with asking(self.acquirer) as api:
             refund = api.refunds.retrieve(refund_id).to_dict()
         answer = answers.of_refund_in(refund["currency"].upper(), refund)
-        if isinstance(answer, Unknown) or not refund["payment_intent"]:
+        if isinstance(answer, Unknown) or not refund["payment_intent"] or not _is_news(refund):
             return None
         return CallEnded(
             type=CallType.REFUND,
@@ -95,8 +95,10 @@ def _are_words(*texts: str) -> bool:
     return all(re.fullmatch(WORD, each) for each in texts)
 
 
-def _is_anothers(refund: answers.Document) -> bool:
-    return isinstance(refund.get("metadata") or {}, dict) and not answers.key_of(refund)
+def _is_news(refund: answers.Document) -> bool:
+    """Till knows of its own refunds already, unless they have failed."""
+    is_tills = isinstance(refund.get("metadata"), dict) and answers.key_of(refund)
+    return refund.get("status") in answers.FAILED_REFUND or not is_tills
 
 
 def _is_of_use(event_type: str, subject: answers.Document) -> bool:
@@ -104,7 +106,7 @@ def _is_of_use(event_type: str, subject: answers.Document) -> bool:
         case "terminal.reader" | "dispute":
             return True
         case "refund":
-            return subject.get("status") in answers.FAILED_REFUND or _is_anothers(subject)
+            return _is_news(subject)
         case "payout":
             return event_type == "payout.reconciliation_completed"
     return False

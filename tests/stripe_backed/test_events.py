@@ -42,7 +42,7 @@ def test_only_the_id_of_an_events_subject_is_kept(fake, connector, subject, happ
         {"object": "customer", "id": "cus_1"},
         {"object": "issuing.dispute", "id": "idp_1"},
         {"object": "payout", "id": "po_1"},
-        {"object": "refund", "id": "re_1", "status": "succeeded"},
+        {"object": "refund", "id": "re_1", "status": "succeeded", "metadata": {"till_key": "k"}},
         {"object": "dispute", "id": "../balance"},
         {"object": "balance"},
     ],
