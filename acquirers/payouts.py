@@ -106,7 +106,7 @@ class NumberedPayouts(Protocol):
     """`ReportFiles` may offer this too, if the ids of an account's payouts show a gap."""
 
     def missing_among(self, payout_ids: set[str]) -> list[str]:
-        """The id of the last payout in each gap between these."""
+        """The ids of the payouts that came between these."""
 
 
 class ReportFiles(Protocol):

@@ -65,7 +65,7 @@ def _dispatch(acquirer: Acquirer, event: Event, now: datetime) -> None:
 def _end_call(acquirer: Acquirer, event: CallEnded, now: datetime) -> None:
     is_made = isinstance(event.answer, Approved) and not event.is_remade
     is_new_refund = is_made and event.type == CallType.REFUND
-    if is_new_refund and bookings.is_refund_booked(acquirer, event.provider_ref):
+    if is_new_refund and bookings.is_refund_booked(acquirer, event, now=now):
         return
     if not (call := notifications.end_call(acquirer, event, now=now)):
         return

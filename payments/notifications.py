@@ -127,6 +127,8 @@ def _hear_outside_refund(
     """Only where payouts are reported. Elsewhere Till would file it, and so make it twice."""
     hold = _find_hold(acquirer, event) if reports_payouts(acquirer) else None
     if hold and hold.provider_ref == event.hold_ref:
+        if event.is_remade:
+            raise TryLater("Till has not heard of the refund that is remade.")
         _drive(hold, lambda step, _: outside_refunds.hear(step, made), now)
 
 

@@ -3,11 +3,12 @@
 It then counts against what the register may refund, and settles by its row in a payout.
 """
 
-from acquirers.protocol import Approved, TryLater
+from acquirers.protocol import Approved, CallType, TryLater
 from core import problems
 from core.money import Money
-from payments import approvals, refunds, replays
+from payments import approvals, outside, refunds, replays
 from payments.attempts import NOTHING_TO_SAY, Outcome
+from payments.models import Attempt, RefundState
 from payments.refunds import Author, RefundOrder
 from payments.steps import Step
 from worklist.kinds import ExceptionKind
@@ -22,27 +23,46 @@ def hear(step: Step, made: Approved) -> Outcome:
         raise TryLater(f"Till has not heard of the capture of {payment.id}, which is refunded.")
     if not payment.captured_at:
         return NOTHING_TO_SAY  # Till has no sale, so the money follows the payouts.
-    if payment.written_off_at or made.currency not in (None, payment.currency) or made.amount <= 0:
-        return _report_unbooked(step, made)
+    if payment.written_off_at:
+        return _report_unbooked(step, made, "the sale is written off")
+    if not outside.is_bookable(payment, made):
+        return _report_unbooked(step, made, "it is no amount in the sale's currency")
     author = Author(name=f"{step.hold.acquirer.name}'s own site")
     order = RefundOrder(amount=made.amount, author=author)
     try:
         attempt = refunds.new_attempt(step, order, tip=refunds.tip_share(step, order))
     except problems.AmountTooLarge:
-        return _report_unbooked(step, made)
+        return _report_unbooked(step, made, "it is more than is left to refund")
     attempt.sends_in_doubt = 1
     step.flush()  # The reference can be claimed only for an attempt that is stored.
     if not replays.claim(step, attempt, made):
         raise TryLater(f"The reference {made.provider_ref} is another refund's.")
     approvals.record(step, attempt, made)
+    _report_likely_twins(step, attempt)
     return refunds.finish(step, attempt, made)
 
 
-def _report_unbooked(step: Step, made: Approved) -> Outcome:
+def _report_likely_twins(step: Step, made: Attempt) -> None:
+    """An owner may refund on the site because the register's refund seemed not to go through."""
+    twins = [
+        each.refund.id
+        for each in step.attempts
+        if each.refund and each.type == CallType.REFUND and each.refund.state != RefundState.FAILED
+        if each.sends > 1 or (each.sends and each.amount == made.amount)
+    ]
+    if twins:
+        detail = (
+            f"{Money(made.amount, step.payment.currency)} was refunded outside Till, besides "
+            f"{', '.join(twins)}. Ask the store whether the customer was to have both."
+        )
+        step.tell_people(ExceptionKind.REFUND_EXCESSIVE, str(made.provider_ref), detail)
+
+
+def _report_unbooked(step: Step, made: Approved, why: str) -> Outcome:
     amount = Money(made.amount, made.currency or step.payment.currency)
     detail = (
-        f"{amount} of {step.payment.id} was refunded outside Till, as {made.provider_ref}, which "
-        "the payment has no room for. Tell the store, and book its row when a payout has it."
+        f"{amount} of {step.payment.id} was refunded outside Till, as {made.provider_ref}. Till "
+        f"has not booked that, since {why}. Tell the store, and book its row when a payout has it."
     )
     step.tell_people(ExceptionKind.REFUND_EXCESSIVE, made.provider_ref, detail)
     return NOTHING_TO_SAY

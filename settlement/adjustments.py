@@ -260,11 +260,11 @@ def failed_by(row: Adjustment) -> Source | None:
 
 
 def _rows_allowed_by_remakes(row: Adjustment, source: Source) -> int:
-    """How many more times payouts may carry the sale or refund itself. No row is due for a remake
-    by staff, unless payouts have taken it back after all."""
-    refund = source if isinstance(source, Refund) else None
+    """How often payouts may repeat the sale or refund itself: once for each of the acquirer's
+    remakes, and once for a remake by staff only if a failure's row has come."""
+    payment_id, refund = remade_rows.payment_id_and_refund(source)
     by_staff = Realignment.objects.filter(
-        call__payment=refund.payment_id if refund else source.id,
+        call__payment=payment_id,
         call__refund=refund,
         has_failed=False,
     )
@@ -275,7 +275,9 @@ def _rows_allowed_by_remakes(row: Adjustment, source: Source) -> int:
         original=None,
     )
     times_remade = len(remakes.of(source))
-    return max(times_remade - by_staff.count(), min(times_remade, failures.count()))
+    by_the_acquirer = times_remade - by_staff.count()
+    after_a_failure_row = min(times_remade, failures.count())
+    return max(by_the_acquirer, after_a_failure_row)
 
 
 def _amounts(sent: int, line: Line | None) -> tuple[int, int]:

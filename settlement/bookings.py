@@ -3,17 +3,21 @@
 Each function opens a transaction, and raises Refusal if it cannot do what is asked.
 """
 
+from datetime import datetime
+
 from django.db import transaction
 
+from acquirers.events import CallEnded
 from acquirers.models import Acquirer
 from core.problems import Refusal
 from core.rows import persist
 from merchants.models import Merchant
+from payments import references
 from payments.models import Payment, Refund
 from settlement import chargebacks, clearing, ownership, payees, postings, uncarried
 from settlement.locks import lock_answers
 from settlement.models import Adjustment, StrayLine, Waiver
-from worklist.exceptions import Decision, resolve_exceptions
+from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
 from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
 
@@ -28,17 +32,37 @@ def unexplained_row(exception: WorkException) -> Adjustment | None:
     return None if stray.result.payout is None else Adjustment.of(stray)
 
 
-def is_refund_booked(acquirer: Acquirer, reference: str | None) -> bool:
-    """Whether staff have booked the row of a refund of which Till has no record. A late webhook
-    must not then book it again. It only reads."""
+def is_refund_booked(acquirer: Acquirer, event: CallEnded, *, now: datetime) -> bool:
+    """Whether staff have booked the row of this refund, of which Till has no record. Its late
+    webhook must not then book it again. If that names another store's sale, staff are told."""
+    reference = event.provider_ref
     rows = Adjustment.objects.filter(result__acquirer=acquirer, status=Adjustment.Status.BOOKED)
-    is_known = Refund.objects.filter(payment__acquirer=acquirer, provider_ref=reference).exists()
-    return rows.filter(kind=Adjustment.Kind.REFUND, reference=reference).exists() and not is_known
+    row = rows.filter(kind=Adjustment.Kind.REFUND, reference=reference).first()
+    if (
+        not row
+        or Refund.objects.filter(payment__acquirer=acquirer, provider_ref=reference).exists()
+    ):
+        return False
+    sale = references.payments_of(acquirer, event.hold_ref).exclude(captured_at=None).first()
+    if sale and sale.merchant != row.booked_to:
+        finding = Finding(
+            kind=ExceptionKind.REFUND_EXCESSIVE,
+            merchant_id=sale.merchant_id,
+            subject_id=sale.id,
+            occasion=row.id,
+            detail=(
+                f"{reference} in payout {row.result.file_id} refunds {sale.id}, but was not booked "
+                f"to {sale.merchant}. Reverse that booking, and book it to this store."
+            ),
+        )
+        raise_exceptions([finding], now=now)
+    return True
 
 
 def book(exception: WorkException, store: Merchant | None, decision: Decision) -> None:
     """The row, less its fee, is this store's to have or to bear. With no store, it is money that
-    only shares the account, such as a web shop's sale."""
+    only shares the account, such as a web shop's sale. Booking a failure's row also fails the sale
+    or refund that it names."""
     if not (row := unexplained_row(exception)):
         raise Refusal("This exception is not about a row of a payout.")
     if store and (obstacle := _obstacle(row, store)):

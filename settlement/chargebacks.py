@@ -2,8 +2,8 @@
 
 A row that they do not explain is still the acquirer's word that the customer has had the money.
 So it counts in the payment's `amount_disputed`, and cannot be refunded. That amount is the greater
-of what the rows and the disputes say, since each may be telling of the same chargeback. The
-same goes once staff have accepted the payouts' amount over the disputes'.
+of what the rows and the disputes say, since each may be telling of the same chargeback. What
+staff accept beyond the disputes is kept as `amount_disputed_extra`, and is added to them.
 
 Each function requires a transaction with the acquirer's answers locked.
 """

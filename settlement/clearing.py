@@ -66,7 +66,9 @@ def raise_overdue(report: ResultFile, within: timedelta, *, now: datetime) -> No
     left = uncleared(report.acquirer_id)
     raised = WorkException.objects.filter(kind=ExceptionKind.ADJUSTMENT_MISSING, resolved_at=None)
     waiting = set(raised.values_list("subject_id", flat=True))
-    carried = report.adjustments.filter(payment__in=waiting - left.keys()).values("payment")
+    overdue = list(uncarried.overdue_after_bookings(report.acquirer_id, report.closed_at))
+    agreed = waiting - left.keys() - {call.payment_id for call in overdue}
+    carried = report.adjustments.filter(payment__in=agreed).values("payment")
     decision = Decision.automatic(by="night", reason=f"{report.name} has carried it.", now=now)
     resolve_exceptions(decision, kind=ExceptionKind.ADJUSTMENT_MISSING, subject_id__in=carried)
     # A reversal is the only refund of which Till has no record. Once it fails, no more will come.
@@ -93,11 +95,7 @@ def raise_overdue(report: ResultFile, within: timedelta, *, now: datetime) -> No
         now=now,
     )
     raise_exceptions(
-        (
-            _remake_not_carried(call, report)
-            for call in uncarried.overdue_after_bookings(report.acquirer_id, now)
-            if call.payment_id not in waiting
-        ),
+        (_remake_not_carried(call, report) for call in overdue if call.payment_id not in waiting),
         now=now,
     )
 

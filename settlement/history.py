@@ -4,7 +4,7 @@ Results can arrive in any order, so the postings that stand are worked out anew 
 
 - A posting stands beside those before it, since the bank may really have posted twice.
 - A rejection takes back one posting that stands from an earlier result: the oldest of the amount
-  that it names or, if there is none, the oldest of all. One that names no amount means the line's.
+  that it names or, if there is none, the oldest of all. With no amount, it names the line's amount.
 - A posting of another amount, in a later result of the same file, is a correction and replaces the
   earlier one. It is no correction if the two add up to the line's amount: it is then the rest.
 """
@@ -204,7 +204,8 @@ def _taken_rows(strays: list[StrayLine], lines: QuerySet[Line], ids: list[str]) 
         for result_id, posted in records.values_list("result_id", "amount_posted")
         if result_id and posted
     )
-    for each in strays:  # Each restoring has left a reopening, or nothing, for that same row.
+    # A restored posting is now a stray, so the reopening that gave it up must not count it again.
+    for each in strays:
         on_lines[Row(each.result_id, each.amount_posted)] -= each.times_restored
     # One row may be in both counts, so the larger of the two is the true one.
     return list((on_lines | named).elements())

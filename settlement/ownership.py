@@ -47,7 +47,7 @@ def require_bookable(row: Adjustment, store: Merchant | None) -> None:
 
 
 def owner(row: Adjustment) -> Payment | Refund | None:
-    """The sale that this row charges back, or the sale or refund that it fails."""
+    """The sale that this row charges back, or the sale or refund that it fails. It only reads."""
     if row.kind == Kind.CHARGEBACK and not row.original_id:
         return row.payment
     return adjustments.failed_by(row)

@@ -176,8 +176,8 @@ def adjustment_booked(row: Adjustment, *, now: datetime) -> list[Model]:
     row had posted by itself."""
     store = row.booked_to
     is_platform = store is not None and store.funding == Merchant.Funding.PLATFORM
-    is_about_a_sale = row.kind == Adjustment.Kind.CHARGEBACK or row.payment is not None
-    operators_fee = row.fee if is_platform and is_about_a_sale else 0
+    is_chargeback_or_failure = row.kind == Adjustment.Kind.CHARGEBACK or row.payment is not None
+    operators_fee = row.fee if is_platform and is_chargeback_or_failure else 0
     credit = PAYABLE if store else Account.UNALLOCATED
     legs = transfer(row.net + operators_fee, debit=RECEIVABLE, credit=credit)
     booked = _in_payout(JournalKind.ADJUSTMENT_BOOKED, row.result, row.id, store, legs, at=now)

@@ -21,6 +21,10 @@ FAILURE_OF: dict[str, str] = {
 }
 
 
+def payment_id_and_refund(source: Source) -> tuple[str, Refund | None]:
+    return (source.payment_id, source) if isinstance(source, Refund) else (source.id, None)
+
+
 def sources(report: ResultFile, references: Iterable[str]) -> dict[tuple[str, str], Source]:
     """By a line's kind and each of its names: its first reference, a remake's, or Till's id."""
     names = list(references)
@@ -62,11 +66,11 @@ def sort_out(report: ResultFile, chunk: list[ResultRow]) -> list[ResultRow]:
 def net_times_carried(source: Source) -> int | None:
     """How often payouts have had the sale or refund, less how often they have taken it back. None
     if no payout has had the sale or refund itself."""
-    refund = source if isinstance(source, Refund) else None
+    payment_id, refund = payment_id_and_refund(source)
     kind = Line.Kind.REFUND if refund else Line.Kind.SALE
     lines = Line.objects.filter(merchant=source.merchant_id, source_id=source.id)
     rows = Adjustment.objects.filter(
-        payment=refund.payment_id if refund else source.id,
+        payment=payment_id,
         refund=refund,
         status__in=[Adjustment.Status.POSTED, Adjustment.Status.BOOKED],
     )

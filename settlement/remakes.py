@@ -70,8 +70,7 @@ def _call_remade_by(row: Adjustment) -> Attempt | None:
     source = remade_rows.sources(row.result, [row.reference]).get((row.kind, row.reference))
     if source is None:
         return None
-    refund = source if isinstance(source, Refund) else None
-    payment_id = refund.payment_id if refund else source.id
+    payment_id, refund = remade_rows.payment_id_and_refund(source)
     its = Q(payment=payment_id, refund=refund)
     failures = Adjustment.objects.filter(its, kind=FAILURE_OF[row.kind], status=Status.POSTED)
     if failures.count() <= len(remakes.of(source)):

@@ -14,10 +14,10 @@ from acquirers.protocol import Approved, TryLater
 from core.problems import Refusal
 from ledger import reversals
 from payments import remakes as remake_records
-from payments.models import Attempt, Payment, Refund
+from payments.models import Attempt, Payment
 from settlement import adjustments, late_failures, remakes
 from settlement.models import Adjustment, Realignment
-from settlement.remade_rows import FAILURE_OF, net_times_carried
+from settlement.remade_rows import FAILURE_OF, net_times_carried, payment_id_and_refund
 from worklist.exceptions import Decision, Finding, raise_exceptions
 from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
@@ -40,7 +40,9 @@ def follow_payouts(payment: Payment, exception: WorkException, decision: Decisio
                     f"{call.source_id} has lately failed or been remade, and a payout may yet "
                     "carry that. Wait for the next payouts."
                 )
-            _realign(call, exception, decision, reason="no payout has carried it again")
+            _remake_or_fail(
+                call, exception, decision, failure_reason="no payout has carried it again"
+            )
         if (times := net_times_carried(call.refund or payment) or 0) > 1:
             _raise_carried_twice(call, times, decision.now)
 
@@ -66,13 +68,13 @@ def follow_booked_failure(row: Adjustment, exception: WorkException, decision: D
     source = adjustments.failed_by(row)
     if source is None or net_times_carried(source) == 0:  # An earlier row has taken it back.
         return
-    refund = source if isinstance(source, Refund) else None
+    payment_id, refund = payment_id_and_refund(source)
     if refund and 2 * row.amount <= refund.amount:
         return
-    call = remakes.first_calls(refund.payment_id if refund else source.id).filter(refund=refund)[0]
+    call = remakes.first_calls(payment_id).filter(refund=refund)[0]
     row.payment, row.refund = call.payment, refund
     if not _position(call).has_failed:
-        _realign(call, exception, decision, reason=adjustments.REASON)
+        _remake_or_fail(call, exception, decision, failure_reason=adjustments.REASON)
 
 
 def undo(exception: WorkException, decision: Decision) -> bool:
@@ -84,7 +86,9 @@ def undo(exception: WorkException, decision: Decision) -> bool:
                 f"{change.call.source_id} has failed or been remade since, so that decision no "
                 "longer stands."
             )
-        _realign(change.call, exception, decision, reason="staff have reversed their decision")
+        _remake_or_fail(
+            change.call, exception, decision, failure_reason="staff have reversed their decision"
+        )
     return bool(changes)
 
 
@@ -133,8 +137,10 @@ def _raise_carried_twice(call: Attempt, times: int, now: datetime) -> None:
     raise_exceptions([finding], now=now)
 
 
-def _realign(call: Attempt, exception: WorkException, decision: Decision, *, reason: str) -> None:
-    """Remakes it if it has failed, and otherwise fails it for this reason."""
+def _remake_or_fail(
+    call: Attempt, exception: WorkException, decision: Decision, *, failure_reason: str
+) -> None:
+    """Remakes it if it has failed, and otherwise fails it."""
     before = _position(call)
     try:
         if before.has_failed:
@@ -143,7 +149,7 @@ def _realign(call: Attempt, exception: WorkException, decision: Decision, *, rea
             approval = Approved(provider_ref=reference, amount=call.amount)
             remakes.book_within(call, approval, decision)
         else:
-            late_failures.fail(call.refund or call.payment, reason=reason, now=decision.now)
+            late_failures.fail(call.refund or call.payment, reason=failure_reason, now=decision.now)
     except TryLater as error:
         raise Refusal(f"{error} Try again later.") from None
     Realignment.objects.create(exception=exception, call=call, **_position(call)._asdict())

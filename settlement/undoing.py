@@ -5,7 +5,7 @@ from core.problems import Refusal
 from ledger import reversals
 from ledger.kinds import JournalKind
 from payments.models import Payment
-from settlement import chargebacks, reopening, shortfalls, standing, uncarried
+from settlement import adjustments, chargebacks, reopening, shortfalls, standing, uncarried
 from settlement.locks import lock_answers
 from settlement.matching import LINE_KINDS, OurLine
 from settlement.models import Adjustment, Line, ResultFile, StrayLine
@@ -116,7 +116,7 @@ def _undo_booking(
     ):
         reversals.reverse(journal, cause_id=cause_id, now=decision.now)
     row.status, row.booked_to = status, None
-    if row.kind != Adjustment.Kind.CHARGEBACK:  # Only its booking had tied it to a payment.
+    if adjustments.failed_by(row):  # Only its booking had tied it to that sale or refund.
         row.payment = row.refund = None
     row.save()
 

@@ -55,7 +55,7 @@ class ExceptionKind(StrEnum):
     EXTRA_THEIRS = auto()
     REFUND_WITHOUT_SALE = auto()
     REFUND_EXCESSIVE = auto()
-    """More has been refunded than the bank posted of the sale."""
+    """More has been refunded than the customer has paid, or a refund may have been given twice."""
     POSTING_TAKEN_BACK = auto()
     """A manual journal passes on to a store more than the bank still has posted."""
     PAYOUT_UNEXPLAINED = auto()

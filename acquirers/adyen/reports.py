@@ -22,6 +22,8 @@ from core.money import Money
 from core.tables import UnreadableFile, read_table
 
 SECONDS_OF_SILENCE = 60
+# Of one gap in the batches' numbers. The rest are named as these come.
+MOST_MISSING = 31
 
 
 class AdyenReports:
@@ -78,7 +80,8 @@ class AdyenReports:
         prefix = f"{self.account.merchant_account}-"
         names = (each.removeprefix(prefix) for each in payout_ids)
         numbers = sorted(int(each) for each in names if each.isdecimal())
-        return [f"{prefix}{late - 1}" for early, late in pairwise(numbers) if late > early + 1]
+        gaps = (range(early + 1, late)[-MOST_MISSING:] for early, late in pairwise(numbers))
+        return [f"{prefix}{number}" for gap in gaps for number in gap]
 
     def _is_adyens(self, location: str) -> bool:
         root = urllib3.util.parse_url(self.account.url_of(Service.REPORTS))

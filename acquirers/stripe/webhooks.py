@@ -23,8 +23,8 @@ from acquirers.events import (
     Unverified,
 )
 from acquirers.models import Acquirer
-from acquirers.protocol import WORD, CallType, Unknown
-from acquirers.stripe import answers
+from acquirers.protocol import WORD, Approved, CallType, Unknown
+from acquirers.stripe import answers, intents
 from acquirers.stripe.client import asking
 
 
@@ -82,6 +82,8 @@ class StripeEvents:
         answer = answers.of_refund_in(refund["currency"].upper(), refund)
         if isinstance(answer, Unknown) or not refund["payment_intent"] or not _is_news(refund):
             return None
+        if isinstance(answer, Approved) and self._may_be_the_uncaptured_rest(refund):
+            return None
         return CallEnded(
             type=CallType.REFUND,
             answer=answer,
@@ -89,6 +91,12 @@ class StripeEvents:
             hold_ref=refund["payment_intent"],
             provider_ref=refund["id"],
         )
+
+    def _may_be_the_uncaptured_rest(self, refund: answers.Document) -> bool:
+        """Under older API versions, Stripe writes a refund for what a partial capture frees."""
+        with asking(self.acquirer) as api:
+            intent = intents.retrieve(api, refund["payment_intent"])
+        return bool(refund["amount"] == intent["amount"] - intent["amount_received"])
 
 
 def _are_words(*texts: str) -> bool:

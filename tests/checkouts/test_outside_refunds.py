@@ -2,12 +2,15 @@
 
 import pytest
 
+from acquirers.events import CallEnded
+from acquirers.protocol import Approved, CallType, TryLater
+from payments import notifications
 from payments.models import Refund
 from settlement import bookings
 from tests.support.books import balances, events
 from tests.support.decisions import decided, raised
 from tests.support.one_sale import kinds
-from tests.support.payouts import charge_back
+from tests.support.payouts import charge_back, record
 from tests.support.reader import ok, problem
 from tests.support.shops import Shop, pay_out, refund_on_its_site
 
@@ -87,3 +90,44 @@ def test_a_missing_batch_is_before_a_person_until_it_comes(adyen, banks, clock):
     pay_out(adyen)
 
     assert (kinds(), "acquirer_reserve" in balances()) == ([], False)
+
+
+def test_one_that_may_repeat_the_registers_own_goes_to_a_person(shop):
+    ok(shop.refund(sell(shop), 2000), 201)
+
+    refund_on_its_site(shop, 2000)
+    shop.hear()
+
+    assert (Refund.objects.count(), kinds()) == (2, ["refund_excessive"])
+
+
+def test_staff_are_told_if_its_late_webhook_shows_that_they_booked_it_wrongly(adyen, banks):
+    sell(adyen)
+    refund_on_its_site(adyen, 2000)
+    webhooks = banks.collect_webhooks("adyen")
+    pay_out(adyen)
+    bookings.book(raised("extra_theirs"), None, decided())
+
+    banks.deliver(adyen.acquirer, webhooks)
+    adyen.hear()
+
+    assert "Reverse that booking" in raised("refund_excessive").detail
+
+
+def test_a_remake_waits_for_the_refund_that_it_remakes(adyen, clock):
+    sale = record(sell(adyen))
+    made = Approved(provider_ref="REMADE", amount=2000)
+    event = CallEnded(type=CallType.REFUND, answer=made, hold_ref=sale.provider_ref, is_remade=True)
+
+    with pytest.raises(TryLater):
+        notifications.end_call(adyen.acquirer, event, now=clock.now())
+
+
+def test_what_a_partial_capture_leaves_over_at_stripe_is_not_taken_for_a_refund(banks, clock):
+    stripe = Shop("stripe", banks, clock)
+    ok(stripe.capture(stripe.read(stripe.paid(5000)), amount=3000))
+
+    refund_on_its_site(stripe, 2000)
+    stripe.hear()
+
+    assert not Refund.objects.exists()
