@@ -19,7 +19,7 @@ from core.cards import masked
 from disputes import correspondence
 from inbox.models import InboundEvent
 from payments import notifications
-from settlement import bookings, late_failures, payout_reports, remakes
+from settlement import late_failures, payout_reports, remakes
 
 LONGEST_WAIT = timedelta(minutes=30)
 
@@ -63,11 +63,9 @@ def _dispatch(acquirer: Acquirer, event: Event, now: datetime) -> None:
 
 
 def _end_call(acquirer: Acquirer, event: CallEnded, now: datetime) -> None:
-    is_made = isinstance(event.answer, Approved) and not event.is_remade
-    is_new_refund = is_made and event.type == CallType.REFUND
-    if is_new_refund and bookings.is_refund_booked(acquirer, event, now=now):
-        return
     if not (call := notifications.end_call(acquirer, event, now=now)):
+        if event.type == CallType.REFUND and isinstance(event.answer, Approved):
+            remakes.take_over_booked_rows(acquirer, event.answer.provider_ref, now=now)
         return
     if isinstance(event.answer, Declined):
         late_failures.fail_call(call, event.provider_ref, reason=event.answer.raw_code, now=now)

@@ -3,12 +3,11 @@
 It then counts against what the register may refund, and settles by its row in a payout.
 """
 
-from acquirers.protocol import Approved, CallType, TryLater
+from acquirers.protocol import Approved, TryLater
 from core import problems
 from core.money import Money
 from payments import approvals, outside, refunds, replays
 from payments.attempts import NOTHING_TO_SAY, Outcome
-from payments.models import Attempt, RefundState
 from payments.refunds import Author, RefundOrder
 from payments.steps import Step
 from worklist.kinds import ExceptionKind
@@ -38,24 +37,7 @@ def hear(step: Step, made: Approved) -> Outcome:
     if not replays.claim(step, attempt, made):
         raise TryLater(f"The reference {made.provider_ref} is another refund's.")
     approvals.record(step, attempt, made)
-    _report_likely_twins(step, attempt)
     return refunds.finish(step, attempt, made)
-
-
-def _report_likely_twins(step: Step, made: Attempt) -> None:
-    """An owner may refund on the site because the register's refund seemed not to go through."""
-    twins = [
-        each.refund.id
-        for each in step.attempts
-        if each.refund and each.type == CallType.REFUND and each.refund.state != RefundState.FAILED
-        if each.sends > 1 or (each.sends and each.amount == made.amount)
-    ]
-    if twins:
-        detail = (
-            f"{Money(made.amount, step.payment.currency)} was refunded outside Till, besides "
-            f"{', '.join(twins)}. Ask the store whether the customer was to have both."
-        )
-        step.tell_people(ExceptionKind.REFUND_EXCESSIVE, str(made.provider_ref), detail)
 
 
 def _report_unbooked(step: Step, made: Approved, why: str) -> Outcome:

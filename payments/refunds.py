@@ -1,12 +1,14 @@
 """Give back some or all of a sale. The store still pays the sale's fee."""
 
 from dataclasses import dataclass
+from itertools import permutations
 
 from django.db.models import Count, Q, Sum
 from django.db.models.functions import Least
 
-from acquirers.protocol import Declined, NotSent
+from acquirers.protocol import CallType, Declined, NotSent
 from core import problems, restores
+from core.money import Money
 from merchants.business_days import business_date
 from payments import attempts, failures, postings, refused_refunds, replays
 from payments.attempts import Outcome, Purpose, Verdict
@@ -101,7 +103,25 @@ def finish(step: Step, attempt: Attempt, verdict: Verdict) -> Outcome:
         step.move(payment.refund_in_full)
     step.write(*postings.refund(payment, refund, now=step.now))
     step.announce(EventType.REFUNDED, refund_id=refund.id)
+    _report_if_given_twice(step, attempt)
     return step.answer(201, refund_document(refund))
+
+
+def _report_if_given_twice(step: Step, made: Attempt) -> None:
+    """An owner may refund on the acquirer's own site because the register's refund seemed not to
+    go through. Either may be made first. Till never sends the site's."""
+    calls = [each for each in step.attempts if each.type == CallType.REFUND]
+    succeeded = [each for each in calls if each.status == Attempt.Status.SUCCESS]
+    for sites, ours in permutations(succeeded, 2):
+        if made not in (sites, ours) or sites.sends or not ours.sends:
+            continue
+        sends = sum(each.sends for each in calls if each.request_id == ours.request_id)
+        if sends > 1 or ours.amount == sites.amount:
+            detail = (
+                f"{Money(sites.amount, step.payment.currency)} was refunded outside Till, besides "
+                f"{ours.refund_id}. Ask the store whether the customer was to have both."
+            )
+            step.tell_people(ExceptionKind.REFUND_EXCESSIVE, f"{sites.id} {ours.id}", detail)
 
 
 def _author_of(caller: Caller) -> Author:

@@ -3,21 +3,16 @@
 Each function opens a transaction, and raises Refusal if it cannot do what is asked.
 """
 
-from datetime import datetime
-
 from django.db import transaction
 
-from acquirers.events import CallEnded
-from acquirers.models import Acquirer
 from core.problems import Refusal
 from core.rows import persist
 from merchants.models import Merchant
-from payments import references
-from payments.models import Payment, Refund
+from payments.models import Payment
 from settlement import chargebacks, clearing, ownership, payees, postings, uncarried
 from settlement.locks import lock_answers
 from settlement.models import Adjustment, StrayLine, Waiver
-from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
+from worklist.exceptions import Decision, resolve_exceptions
 from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
 
@@ -30,33 +25,6 @@ def unexplained_row(exception: WorkException) -> Adjustment | None:
         return None
     stray = StrayLine.raised_as(exception)
     return None if stray.result.payout is None else Adjustment.of(stray)
-
-
-def is_refund_booked(acquirer: Acquirer, event: CallEnded, *, now: datetime) -> bool:
-    """Whether staff have booked the row of this refund, of which Till has no record. Its late
-    webhook must not then book it again. If that names another store's sale, staff are told."""
-    reference = event.provider_ref
-    rows = Adjustment.objects.filter(result__acquirer=acquirer, status=Adjustment.Status.BOOKED)
-    row = rows.filter(kind=Adjustment.Kind.REFUND, reference=reference).first()
-    if (
-        not row
-        or Refund.objects.filter(payment__acquirer=acquirer, provider_ref=reference).exists()
-    ):
-        return False
-    sale = references.payments_of(acquirer, event.hold_ref).exclude(captured_at=None).first()
-    if sale and sale.merchant != row.booked_to:
-        finding = Finding(
-            kind=ExceptionKind.REFUND_EXCESSIVE,
-            merchant_id=sale.merchant_id,
-            subject_id=sale.id,
-            occasion=row.id,
-            detail=(
-                f"{reference} in payout {row.result.file_id} refunds {sale.id}, but was not booked "
-                f"to {sale.merchant}. Reverse that booking, and book it to this store."
-            ),
-        )
-        raise_exceptions([finding], now=now)
-    return True
 
 
 def book(exception: WorkException, store: Merchant | None, decision: Decision) -> None:

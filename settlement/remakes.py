@@ -11,6 +11,7 @@ from datetime import datetime
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
+from acquirers.models import Acquirer
 from acquirers.protocol import Approved, CallType, TryLater
 from core.money import Money
 from ledger import reversals
@@ -19,7 +20,7 @@ from ledger.models import Journal
 from payments import corrections, remakes
 from payments.models import Attempt, Payment, Refund, RefundState
 from payments.steps import Step
-from settlement import late_failures, remade_rows, strays
+from settlement import adjustments, late_failures, remade_rows, strays
 from settlement.locks import lock_answers
 from settlement.models import Adjustment, Line, StrayLine
 from settlement.remade_rows import FAILURE_OF
@@ -63,6 +64,32 @@ def book_from_rows(*, now: datetime) -> None:
                     # The acquirer's reference would make it a repeat of the first remake.
                     approval = Approved(provider_ref=row.id, amount=call.amount)
                     book_within(call, approval, _by_the_acquirer(call, now))
+
+
+def take_over_booked_rows(acquirer: Acquirer, reference: str, *, now: datetime) -> None:
+    """Opens a transaction, and is safe to repeat. Staff may have booked the rows of a refund on the
+    acquirer's own site before Till heard of it. They now answer that refund instead."""
+    booked = Adjustment.objects.filter(
+        result__acquirer=acquirer, reference=reference, status=Status.BOOKED, payment=None
+    )
+    refund = Refund.objects.filter(payment__acquirer=acquirer, provider_ref=reference).first()
+    if not (refund and booked.filter(kind=Kind.REFUND).exists()):
+        return
+    call = first_calls(refund.payment_id).get(refund=refund)
+    decision = Decision.automatic(by=acquirer.id, reason=adjustments.EXPLAINED, now=now)
+    with transaction.atomic(durable=True):
+        lock_answers(acquirer.id)
+        if remade_rows.is_posted(refund) or not (
+            stray := _reopen_early_row(refund, call, decision)
+        ):
+            return
+        strays.retry_one(stray, now)
+        for row in booked.filter(kind=Kind.REFUND_FAILURE, amount=refund.amount)[:1]:
+            for journal in reversals.standing(row.id, *ROWS_JOURNALS):
+                reversals.reverse(journal, cause_id=call.id, now=now)
+            row.status, row.booked_to = Status.UNMATCHED, None
+            row.save()
+            adjustments.post_rows(row.result, [row], now=now)
 
 
 def _call_remade_by(row: Adjustment) -> Attempt | None:

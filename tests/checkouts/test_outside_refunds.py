@@ -9,7 +9,7 @@ from payments.models import Refund
 from settlement import bookings
 from tests.support.books import balances, events
 from tests.support.decisions import decided, raised
-from tests.support.one_sale import kinds
+from tests.support.one_sale import funded, kinds
 from tests.support.payouts import charge_back, record
 from tests.support.reader import ok, problem
 from tests.support.shops import Shop, pay_out, refund_on_its_site
@@ -48,20 +48,21 @@ def test_it_limits_the_registers_refunds_and_settles_by_itself(shop):
     assert (kinds(), "acquirer_clearing" in balances()) == ([], False)
 
 
-@pytest.mark.parametrize("is_booked_first", [False, True])
-def test_it_counts_once_if_its_webhook_comes_after_its_payout(adyen, banks, is_booked_first):
+@pytest.mark.parametrize("booked_to", ["nobody yet", "its store", "no store"])
+def test_it_counts_once_if_its_webhook_comes_after_its_payout(adyen, banks, booked_to):
     sell(adyen)
     refund_on_its_site(adyen, 2000)
     webhooks = banks.collect_webhooks("adyen")
     pay_out(adyen)
-    if is_booked_first:
-        bookings.book(raised("extra_theirs"), adyen.store, decided())
+    if booked_to != "nobody yet":
+        store = adyen.store if booked_to == "its store" else None
+        bookings.book(raised("extra_theirs"), store, decided())
 
     banks.deliver(adyen.acquirer, webhooks)
     pay_out(adyen)
 
-    assert (Refund.objects.count(), kinds()) == (not is_booked_first, [])
-    assert "acquirer_clearing" not in balances()
+    assert (Refund.objects.get().state, kinds(), funded()) == ("settled", [], 5000 - 130 - 2000)
+    assert not {"acquirer_clearing", "unallocated"} & balances().keys()
 
 
 def test_one_that_the_payment_has_no_room_for_goes_to_a_person(adyen):
@@ -92,26 +93,16 @@ def test_a_missing_batch_is_before_a_person_until_it_comes(adyen, banks, clock):
     assert (kinds(), "acquirer_reserve" in balances()) == ([], False)
 
 
-def test_one_that_may_repeat_the_registers_own_goes_to_a_person(shop):
-    ok(shop.refund(sell(shop), 2000), 201)
+@pytest.mark.parametrize("is_the_register_first", [True, False])
+def test_one_that_may_repeat_the_registers_own_goes_to_a_person(shop, is_the_register_first):
+    sold = sell(shop)
+    steps = [lambda: ok(shop.refund(sold, 2000), 201), lambda: refund_on_its_site(shop, 2000)]
 
-    refund_on_its_site(shop, 2000)
-    shop.hear()
+    for step in steps if is_the_register_first else reversed(steps):
+        step()
+        shop.hear()
 
     assert (Refund.objects.count(), kinds()) == (2, ["refund_excessive"])
-
-
-def test_staff_are_told_if_its_late_webhook_shows_that_they_booked_it_wrongly(adyen, banks):
-    sell(adyen)
-    refund_on_its_site(adyen, 2000)
-    webhooks = banks.collect_webhooks("adyen")
-    pay_out(adyen)
-    bookings.book(raised("extra_theirs"), None, decided())
-
-    banks.deliver(adyen.acquirer, webhooks)
-    adyen.hear()
-
-    assert "Reverse that booking" in raised("refund_excessive").detail
 
 
 def test_a_remake_waits_for_the_refund_that_it_remakes(adyen, clock):
@@ -131,3 +122,19 @@ def test_what_a_partial_capture_leaves_over_at_stripe_is_not_taken_for_a_refund(
     stripe.hear()
 
     assert not Refund.objects.exists()
+
+
+def test_it_has_failed_if_staff_booked_its_row_and_its_failures_before_the_webhooks(adyen, banks):
+    sell(adyen)
+    refund_on_its_site(adyen, 2000)
+    banks.fail_refunds("tok_visa")
+    webhooks = banks.collect_webhooks("adyen")
+    pay_out(adyen)
+    for kind in ("extra_theirs", "payout_unexplained"):
+        bookings.book(raised(kind), adyen.store, decided())
+
+    banks.deliver(adyen.acquirer, webhooks)
+    pay_out(adyen)
+
+    assert (Refund.objects.get().state, kinds(), funded()) == ("failed", ["refund_failed"], 4870)
+    assert "acquirer_clearing" not in balances()

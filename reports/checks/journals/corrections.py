@@ -34,6 +34,12 @@ OF_A_REMAKE = """EXISTS (
         )
     )
 )"""
+# So is the booking of a row, once a webhook has told whose refund on the acquirer's site it is.
+OF_AN_OUTSIDE_REFUND = """EXISTS (
+    SELECT FROM payments_attempt made JOIN settlement_adjustment it ON it.id = original.source_id
+    WHERE (made.id, made.type, made.sends, made.provider_ref)
+        = (cause_id, 'refund', 0, it.reference)
+)"""
 REVERSED_ENTRIES = f"""
     SELECT original.source_id, reversal.journal_id AS occasion, original.merchant_id, acquirer_id,
         currency, counts_in_deposit, account, amount
@@ -45,7 +51,7 @@ REVERSED_ENTRIES = f"""
             SELECT id FROM settlement_resultfile
             UNION ALL SELECT id FROM worklist_workexception WHERE kind = 'extra_theirs'
         )
-        OR {OF_A_REMAKE}
+        OR {OF_A_REMAKE} OR {OF_AN_OUTSIDE_REFUND}
 """
 
 RULES = [
