@@ -19,6 +19,8 @@ from acquirers.payouts import Movement
 from acquirers.protocol import TryLater
 from core.money import Money
 from core.rows import persist
+from ledger import reversals
+from ledger.kinds import JournalKind
 from merchants.models import Merchant
 from payments import references, remakes
 from payments.models import Payment, Refund, RefundState
@@ -47,6 +49,11 @@ Status = Adjustment.Status
 WORTH_RETRYING = (Kind.CHARGEBACK, Kind.CAPTURE_FAILURE, Kind.REFUND_FAILURE)
 # Each has journals of its own, so a transaction takes fewer of them than of lines.
 ROWS_PER_TRANSACTION = 200
+ROWS_JOURNALS = (
+    JournalKind.ADJUSTMENT_CLEARED,
+    JournalKind.ADJUSTMENT_BOOKED,
+    JournalKind.ACQUIRER_FEE,
+)
 REASON = "as its payout report shows"
 EXPLAINED = "The books now explain it."
 
@@ -233,7 +240,15 @@ class Poster:
         times_remade = len(remakes.of(source))
         if is_failure and earlier == times_remade:
             late_failures.fail(source, reason=REASON, now=self.now)
-        return earlier <= (times_remade if is_failure else _rows_allowed_by_remakes(row, source))
+        if is_failure or not times_remade:
+            return earlier <= times_remade
+        return earlier <= _rows_allowed_by_remakes(row, source, times_remade)
+
+
+def reverse_journals(row: Adjustment, *, cause_id: str, now: datetime) -> None:
+    """Takes back whatever was posted or booked for this row. The caller changes its status."""
+    for journal in reversals.standing(row.id, *ROWS_JOURNALS):
+        reversals.reverse(journal, cause_id=cause_id, now=now)
 
 
 def source_of(row: Adjustment) -> Source | None:
@@ -259,7 +274,7 @@ def failed_by(row: Adjustment) -> Source | None:
     return source_of(row) if is_a_failure else None
 
 
-def _rows_allowed_by_remakes(row: Adjustment, source: Source) -> int:
+def _rows_allowed_by_remakes(row: Adjustment, source: Source, times_remade: int) -> int:
     """How often payouts may repeat the sale or refund itself: once for each of the acquirer's
     remakes, and once for a remake by staff only if a failure's row has come."""
     payment_id, refund = remade_rows.payment_id_and_refund(source)
@@ -274,7 +289,6 @@ def _rows_allowed_by_remakes(row: Adjustment, source: Source) -> int:
         reference__in=[source.id, source.provider_ref],
         original=None,
     )
-    times_remade = len(remakes.of(source))
     by_the_acquirer = times_remade - by_staff.count()
     after_a_failure_row = min(times_remade, failures.count())
     return max(by_the_acquirer, after_a_failure_row)

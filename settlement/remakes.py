@@ -32,11 +32,6 @@ Kind = Adjustment.Kind
 Status = Adjustment.Status
 FAILURES = (JournalKind.CAPTURE_FAILED, JournalKind.REFUND_FAILED)
 MOST_NAMED = 5
-ROWS_JOURNALS = (
-    JournalKind.ADJUSTMENT_CLEARED,
-    JournalKind.ADJUSTMENT_BOOKED,
-    JournalKind.ACQUIRER_FEE,
-)
 
 
 def book(call: Attempt, approval: Approved, *, is_outside: bool = False, now: datetime) -> None:
@@ -85,8 +80,7 @@ def take_over_booked_rows(acquirer: Acquirer, reference: str, *, now: datetime) 
             return
         strays.retry_one(stray, now)
         for row in booked.filter(kind=Kind.REFUND_FAILURE, amount=refund.amount)[:1]:
-            for journal in reversals.standing(row.id, *ROWS_JOURNALS):
-                reversals.reverse(journal, cause_id=call.id, now=now)
+            adjustments.reverse_journals(row, cause_id=call.id, now=now)
             row.status, row.booked_to = Status.UNMATCHED, None
             row.save()
             adjustments.post_rows(row.result, [row], now=now)
@@ -231,8 +225,7 @@ def _reopen_early_row(
         early = rows.filter(status__in=[Status.UNMATCHED, Status.BOOKED])
     if not (row := early.filter(kind=made).order_by("pk").last()):
         return None
-    for journal in reversals.standing(row.id, *ROWS_JOURNALS):
-        reversals.reverse(journal, cause_id=record.id, now=decision.now)
+    adjustments.reverse_journals(row, cause_id=record.id, now=decision.now)
     row.status, row.payment, row.refund, row.booked_to = Status.UNBOOKED, None, None, None
     row.save()
     resolve_exceptions(decision, subject_id=row.id)

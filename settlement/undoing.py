@@ -111,10 +111,7 @@ def _undo_booking(
     row.refresh_from_db()
     if row.status != Adjustment.Status.BOOKED or row.explained_at:
         raise Refusal(OVERTAKEN)
-    for journal in reversals.standing(
-        row.id, JournalKind.ADJUSTMENT_BOOKED, JournalKind.ACQUIRER_FEE
-    ):
-        reversals.reverse(journal, cause_id=cause_id, now=decision.now)
+    adjustments.reverse_journals(row, cause_id=cause_id, now=decision.now)
     row.status, row.booked_to = status, None
     if adjustments.failed_by(row):  # Only its booking had tied it to that sale or refund.
         row.payment = row.refund = None
