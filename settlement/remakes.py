@@ -68,9 +68,10 @@ def take_over_booked_rows(acquirer: Acquirer, reference: str, *, now: datetime) 
         result__acquirer=acquirer, reference=reference, status=Status.BOOKED, payment=None
     )
     refund = Refund.objects.filter(payment__acquirer=acquirer, provider_ref=reference).first()
-    if not (refund and booked.filter(kind=Kind.REFUND).exists()):
+    # Till never sends a refund that was made on the site.
+    call = refund and first_calls(refund.payment_id).filter(refund=refund, sends=0).first()
+    if not (refund and call and booked.filter(kind=Kind.REFUND).exists()):
         return
-    call = first_calls(refund.payment_id).get(refund=refund)
     decision = Decision.automatic(by=acquirer.id, reason=adjustments.EXPLAINED, now=now)
     with transaction.atomic(durable=True):
         lock_answers(acquirer.id)

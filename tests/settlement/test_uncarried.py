@@ -4,7 +4,7 @@ import pytest
 
 from acquirers.protocol import TryLater
 from core.problems import Refusal
-from settlement import bookings, resolving
+from settlement import bookings, remakes, resolving
 from tests.support.books import balances, events
 from tests.support.decisions import decided, raised, resolved, reverse
 from tests.support.one_sale import funded, kinds
@@ -389,3 +389,16 @@ def test_a_row_for_one_new_dispute_does_not_free_the_amount_of_another(payer, re
     payer.pay(row("chargeback", sold, -300))
 
     assert reader.read(sold)["amount_disputed"] == 1000
+
+
+def test_a_late_webhook_of_tills_own_refund_leaves_its_booked_row_alone(payer, reader, clock):
+    sold = reader.sold(1000)
+    refund = ok(reader.refund(sold, 400), 201)
+    fail(refund)
+    payer.pay(row("sale", sold, 1000), row("refund", refund, -390))
+    bookings.book(raised("payout_unexplained"), reader.store, decided())
+    before = balances()
+
+    remakes.take_over_booked_rows(payer.acquirer, record(refund).provider_ref, now=clock.now())
+
+    assert balances() == before
