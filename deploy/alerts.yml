@@ -1,4 +1,4 @@
-# Example Prometheus rules. docs/runbook.md says what to do about each.
+# Example Prometheus rules. docs/reference/alerts.md says what to do about each.
 groups:
   - name: till
     rules:
