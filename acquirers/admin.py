@@ -4,7 +4,7 @@ from django import forms
 from django.http import HttpRequest
 
 from acquirers.models import Acquirer, Route
-from core.admin import Editable, Section
+from core.admin.pages import Editable, Section
 
 SECRETS = ("secret", "webhook_secret", "webhook_password", "report_secret", "tls_identity")
 SENT_TO_THE_URL = ("secret", "report_secret")

@@ -7,14 +7,14 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import serializers as s
 from rest_framework.request import Request
 
-from acquirers import pairing
-from acquirers.pairing import AlreadyPaired, PairingRefused
-from core import problems as p
+from acquirers import reader_assignments
+from acquirers.reader_assignments import AlreadyPaired, PairingRefused
 from core import tenancy
-from core.api import send_json
-from core.inputs import Input, Opaque, Text, read_body
-from core.openapi import problems
-from merchants.authentication import StoreKey, StoreView
+from core.api import problems as p
+from core.api.inputs import Input, Opaque, Text, read_body
+from core.api.openapi import problems
+from core.api.views import send_json
+from merchants.access.authentication import StoreKey, StoreView
 from merchants.models import Terminal
 
 PAIRING_PROBLEMS = problems(
@@ -42,7 +42,7 @@ class ReaderListSerializer(s.Serializer[Any]):
         help_text="The acquirers that did not answer. Their unpaired readers are missing."
     )
 
-    def get_unreachable(self, inventory: pairing.Inventory) -> list[str]:
+    def get_unreachable(self, inventory: reader_assignments.Inventory) -> list[str]:
         return [each.id for each in inventory.unreachable]
 
 
@@ -72,7 +72,9 @@ class ReaderList(StoreView):
         Unpaired readers are listed only if the acquirer's account serves no other organisation.
         """
         self.require_own_store(merchant_id)
-        return send_json(ReaderListSerializer(pairing.store_inventory([self.key.merchant])).data)
+        return send_json(
+            ReaderListSerializer(reader_assignments.store_inventory([self.key.merchant])).data
+        )
 
 
 class TerminalView(StoreView):
@@ -94,7 +96,7 @@ class TerminalsReader(TerminalView):
     @extend_schema("read_reader", responses={200: ReaderSerializer, **problems(p.NotFound)})
     def get(self, request: Request, terminal_id: str) -> HttpResponse:
         """A terminal's reader, and whether it is online. A terminal's key reads only its own."""
-        if (status := pairing.terminal_status(self.terminal(terminal_id))) is None:
+        if (status := reader_assignments.terminal_status(self.terminal(terminal_id))) is None:
             raise p.NotFound("No reader is paired with this terminal.")
         return send_json(ReaderSerializer(status).data)
 
@@ -110,9 +112,11 @@ class PairReader(TerminalView):
         reader by its code instead, or ask the operator's staff to pair it.
         """
         values = PairRequest.read(read_body(request))
-        status = pairing.pair(
+        status = reader_assignments.pair(
             self.terminal(terminal_id),
-            acquirer=pairing.routed_acquirer(self.key.merchant, values.get("acquirer_id")),
+            acquirer=reader_assignments.routed_acquirer(
+                self.key.merchant, values.get("acquirer_id")
+            ),
             reference=values["reader_id"],
             by=self.key.id,
             is_staff=False,
@@ -134,9 +138,11 @@ class RegisterReader(TerminalView):
         new code from the reader.
         """
         values = RegisterRequest.read(read_body(request))
-        status = pairing.register(
+        status = reader_assignments.register(
             self.terminal(terminal_id),
-            acquirer=pairing.routed_acquirer(self.key.merchant, values.get("acquirer_id")),
+            acquirer=reader_assignments.routed_acquirer(
+                self.key.merchant, values.get("acquirer_id")
+            ),
             code=values["code"],
             label=values.get("label", ""),
             by=self.key.id,
@@ -149,7 +155,7 @@ class UnpairReader(TerminalView):
     @extend_schema("unpair_reader", request=None, responses={204: None, **problems(p.NotFound)})
     def post(self, request: Request, terminal_id: str) -> HttpResponse:
         """Free this terminal and its reader, if it has one. A checkout in progress carries on."""
-        pairing.unpair(self.terminal(terminal_id), by=self.key.id)
+        reader_assignments.unpair(self.terminal(terminal_id), by=self.key.id)
         return HttpResponse(status=204)
 
 

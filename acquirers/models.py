@@ -7,7 +7,8 @@ from django.core.validators import MaxValueValidator, MinValueValidator, URLVali
 from django.db import models
 from django.db.models import Q
 
-from acquirers import registry, tls, tokens
+from acquirers import registry, tokens
+from acquirers.connectors import tls
 from core.encryption import EncryptedField
 from core.ids import IdField
 from core.money import BASIS_POINTS

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from django.db import models
 
 from acquirers.models import Acquirer
-from core.cards import holds_card_number
+from pci.card_numbers import holds_card_number
 
 if TYPE_CHECKING:  # These are written in this module's terms.
-    from acquirers.cases import Disputes
-    from acquirers.events import Events
-    from acquirers.payouts import PayoutListing, ReportFiles
-    from acquirers.readers import Readers
+    from acquirers.capabilities.disputes import Disputes
+    from acquirers.capabilities.events import Events
+    from acquirers.capabilities.payouts import PayoutListing, ReportFiles
+    from acquirers.capabilities.readers import Readers
 
 # What a bank sends goes into our tables and files, so it must be plain.
 WORD = r"[A-Za-z0-9][A-Za-z0-9_.:-]{0,63}"

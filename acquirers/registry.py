@@ -8,10 +8,10 @@ from django.core.exceptions import ValidationError
 
 GROUP = "till.connectors"
 OWN = {
-    "adyen": "acquirers.adyen.connector:AdyenConnector",
-    "http": "acquirers.http:HttpConnector",
-    "iso8583": "acquirers.iso.connector:IsoConnector",
-    "stripe": "acquirers.stripe.connector:StripeConnector",
+    "adyen": "acquirers.connectors.adyen.connector:AdyenConnector",
+    "http": "acquirers.connectors.http:HttpConnector",
+    "iso8583": "acquirers.connectors.iso8583.connector:IsoConnector",
+    "stripe": "acquirers.connectors.stripe.connector:StripeConnector",
 }
 
 

@@ -1,14 +1,15 @@
 from celery import shared_task
 from django.utils import timezone
 
-from acquirers import changes, connectors
+from acquirers import settings_changes
+from acquirers.gateway import dispatch
 
 
 @shared_task
 def probe() -> None:
-    connectors.probe_skipped(now=timezone.now())
+    dispatch.probe_skipped(now=timezone.now())
 
 
 @shared_task
 def report_changes() -> None:
-    changes.tell_people(now=timezone.now())
+    settings_changes.tell_people(now=timezone.now())

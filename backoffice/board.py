@@ -18,7 +18,7 @@ from funding.models import Expectation
 from merchants.models import Merchant
 from payments.models import Attempt
 from reports import charts
-from settlement import planning
+from settlement.batches import planner
 from settlement.models import Batch, Filing, Part
 from settlement.models.outgoing import FileState
 from webhooks.models import Delivery
@@ -93,12 +93,12 @@ def _waiting(now: datetime) -> list[Figure]:
 def _unwritten(now: datetime) -> Counter[tuple[date, str]]:
     """Files that are due and do not exist, by date and acquirer. It needs no worker to be alive."""
     isolation = Isolation("filing", now)
-    days = planning.last_closed_days(isolation.stores(Merchant.objects.all()), now)
+    days = planner.last_closed_days(isolation.stores(Merchant.objects.all()), now)
     planned = ("batch__business_date", "batch__acquirer", "batch__currency", "shard")
     files = {*Filing.objects.values_list(*planned)} | {
         (days[store], acquirer.id, store.currency, store.shard)
         for acquirer in isolation.readable(Acquirer.objects.all())
-        for store in planning.unfiled_at(acquirer, days)
+        for store in planner.unfiled_at(acquirer, days)
     }
     return Counter((day, acquirer) for day, acquirer, *_ in files)
 

@@ -13,13 +13,13 @@ from django import forms
 from django.db import transaction
 
 from acquirers.models import Acquirer, Route
-from core.cards import holds_card_number, without_card_numbers
-from core.db import lock_name
+from core.db.sql import lock_name
+from core.files.tables import UnreadableFile, read_table
 from core.money import BASIS_POINTS, Money, currency_choices, typed_amount
-from core.problems import Refusal
-from core.tables import UnreadableFile, read_table
+from core.refusals import Refusal
 from merchants.models import FeePlan, Merchant, Organisation
-from settlement import shared_accounts
+from pci.card_numbers import holds_card_number, without_card_numbers
+from settlement.payout_reports import shared_accounts
 
 NEEDED = (
     "id",

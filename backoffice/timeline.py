@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from django.utils import timezone
 
-from core.admin import acts_on
-from core.admin_columns import column, page_of
+from core.admin.columns import column, page_of
+from core.admin.pages import acts_on
 from core.filters import money, words
 from payments.models import PaymentState
 from reports.story import Story

@@ -14,8 +14,8 @@ from django.utils import timezone
 from acquirers.models import Acquirer, Reader, Route
 from benchmarks.load import Line, Readers, connect, exchange
 from benchmarks.taps import come_to_rest, tills_connections
-from core.db import release_connection
-from merchants.keys import issue_key
+from core.db.sql import release_connection
+from merchants.access.keys import issue_key
 from merchants.models import Merchant, Terminal
 from payments.models import Payment, PaymentState
 from sandbox.client import Controls

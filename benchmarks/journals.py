@@ -8,8 +8,8 @@ from importlib.util import find_spec
 from django.db import transaction
 from django.utils import timezone
 
+from core.db.rows import persist
 from core.ids import new_id
-from core.rows import persist
 from ledger.journals import journal_rows
 from ledger.kinds import JournalKind
 from ledger.models import Account

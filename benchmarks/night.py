@@ -15,7 +15,7 @@ from django.utils import timezone
 from benchmarks.load import Readers
 from sandbox.client import Client
 from sandbox.world import World
-from settlement import planning
+from settlement.batches import planner
 from settlement.models import Filing, Part
 from stack.console import StartupError
 
@@ -57,7 +57,7 @@ def _settle(world: World) -> float:
     started, internal = time.monotonic(), Client(world.server.url, settings.INTERNAL_TOKEN)
     run = {"business_date": "9999-01-01", "close_early": True}
     internal.post("/internal/settlement/run", expect=202, **run)
-    planning.plan(now=timezone.now())  # Rather than wait for its next tick.
+    planner.plan(now=timezone.now())  # Rather than wait for its next tick.
     while Filing.objects.exists() or Part.objects.filter(answered_at=None).exists():
         if time.monotonic() - started > PATIENCE_SECONDS:
             raise StartupError("The night did not end.")

@@ -13,7 +13,7 @@ import urllib3
 from benchmarks import audit, checkouts, journals, night, taps
 from benchmarks.load import Readers
 from benchmarks.seed import seed_sales, seed_stores
-from merchants.keys import issue_key
+from merchants.access.keys import issue_key
 from sandbox.world import World
 from stack.console import progress
 from stack.programs import program

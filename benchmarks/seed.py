@@ -7,7 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from acquirers.models import Acquirer
-from core.db import execute
+from core.db.sql import execute
 from merchants.business_days import business_date
 from merchants.models import Merchant
 from payments.models import Payment

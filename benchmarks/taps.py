@@ -10,7 +10,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from benchmarks.load import Readers, Receiver
-from core.db import execute
+from core.db.sql import execute
 from core.ids import new_id
 from funding import rounds
 from ledger import totals

@@ -63,7 +63,7 @@ BODY_TIMEOUT = timedelta(seconds=10)
 # A request that waits for a lock keeps one of very few connections from everyone else.
 LOCK_TIMEOUT = timedelta(milliseconds=250)
 STAFF_LOCK_TIMEOUT = timedelta(seconds=3)
-# After this long without a word, PostgreSQL may have stalled. See core/timeouts.py.
+# After this long without a word, PostgreSQL may have stalled. See core/db/timeouts.py.
 DATABASE_SILENCE = timedelta(seconds=5)
 BACKGROUND_DATABASE_SILENCE = timedelta(seconds=30)
 # A reader that has not come back for its unanswered hold by now has lost its customer.
@@ -125,10 +125,10 @@ MIDDLEWARE = [
     "portal.security.believe_only_proxies",
     "django.middleware.security.SecurityMiddleware",
     "portal.security.ContentPolicy",
-    "core.middleware.apply_timeouts",
-    "core.middleware.require_whole_body",
-    "core.middleware.refuse_hopeless_requests",
-    "core.api.skip_the_pages_middleware",
+    "config.middleware.apply_timeouts",
+    "config.middleware.require_whole_body",
+    "config.middleware.refuse_hopeless_requests",
+    "core.api.views.skip_the_pages_middleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -158,7 +158,7 @@ TEMPLATES = [
 ]
 
 _database: dict[str, Any] = dict(
-    dj_database_url.config(default="postgresql:///till", engine="core.postgresql")
+    dj_database_url.config(default="postgresql:///till", engine="core.db.postgresql")
 )
 # A server that has vanished is given up within seconds, where TCP would take minutes.
 _database["OPTIONS"] = {
@@ -178,13 +178,13 @@ _database["OPTIONS"]["pool"] = {
 DATABASES = {"default": _database}
 PREPARES_STATEMENTS = environ.get("TILL_PREPARED_STATEMENTS") != "off"
 if "REPLICA_URL" in environ:
-    DATABASES["replica"] = dict(dj_database_url.config("REPLICA_URL", engine="core.postgresql"))
+    DATABASES["replica"] = dict(dj_database_url.config("REPLICA_URL", engine="core.db.postgresql"))
     DATABASES["replica"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 10)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 STORAGES = {
     "default": {
-        "BACKEND": "core.storage.CreateOnlyStorage",
+        "BACKEND": "core.files.storage.CreateOnlyStorage",
         "OPTIONS": {"location": TILL_HOME / "files"},
     },
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
@@ -194,7 +194,7 @@ if "TILL_FILES_URL" in environ:
     if _files.scheme != "s3":
         raise ImproperlyConfigured("TILL_FILES_URL must look like s3://bucket/prefix.")
     STORAGES["default"] = {
-        "BACKEND": "core.s3.CreateOnlyS3Storage",
+        "BACKEND": "core.files.s3.CreateOnlyS3Storage",
         "OPTIONS": {"bucket_name": _files.netloc, "location": _files.path.strip("/")},
     }
 STATIC_URL = "/static/"
@@ -245,9 +245,9 @@ UNFOLD = {
 }
 
 REST_FRAMEWORK = {
-    "DEFAULT_SCHEMA_CLASS": "core.openapi.Schema",
-    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "core.negotiation.AlwaysJson",
-    "EXCEPTION_HANDLER": "core.api.handle_exception",
+    "DEFAULT_SCHEMA_CLASS": "core.api.openapi.Schema",
+    "DEFAULT_CONTENT_NEGOTIATION_CLASS": "core.api.negotiation.AlwaysJson",
+    "EXCEPTION_HANDLER": "core.api.views.handle_exception",
     "UNAUTHENTICATED_USER": None,
 }
 SPECTACULAR_SETTINGS = {
@@ -281,7 +281,7 @@ LOGGING = {
     # Django logs the path of each 4xx, and a mistyped path may hold a card number.
     "loggers": {
         "till.requests": {"level": "INFO"},
-        "acquirers.pairing": {"level": "INFO"},
+        "acquirers.reader_assignments": {"level": "INFO"},
         "django": {"handlers": []},
         "django.request": {"level": "ERROR"},
         "psycopg.pool": {"level": "ERROR"},

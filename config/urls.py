@@ -3,7 +3,7 @@ from django.urls import include, path, re_path
 from django.views.generic import RedirectView
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 
-from core.api import no_such_path
+from core.api.views import no_such_path
 
 urlpatterns = [
     path("v1/", include("merchants.api")),

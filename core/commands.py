@@ -3,7 +3,7 @@ from typing import IO, Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from core.problems import Refusal
+from core.refusals import Refusal
 
 
 class Command(BaseCommand):

@@ -7,7 +7,7 @@ from django import template
 from django.template.backends.utils import csrf_input
 from django.utils.html import format_html
 
-from core import once
+from core.form_tokens import FIELD
 from core.money import Money
 
 register = template.Library()
@@ -50,4 +50,4 @@ def dispute_reason(code: str) -> str:
 @register.simple_tag(takes_context=True)
 def form_tokens(context: Any) -> str:
     hidden = '{}<input type="hidden" name="{}" value="{}">'
-    return format_html(hidden, csrf_input(context["request"]), once.FIELD, uuid4())
+    return format_html(hidden, csrf_input(context["request"]), FIELD, uuid4())

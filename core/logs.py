@@ -5,7 +5,7 @@ import logging
 from structlog import contextvars, processors, stdlib
 from structlog.typing import EventDict
 
-from core import cards
+from pci import card_numbers
 
 
 def json_lines() -> logging.Formatter:
@@ -26,5 +26,5 @@ def json_lines() -> logging.Formatter:
 
 def _mask_card_numbers(logger: object, level: str, line: EventDict) -> EventDict:
     for name in line.keys() & {"event", "exception", "stack_info"}:
-        line[name] = cards.masked(line[name])
+        line[name] = card_numbers.masked(line[name])
     return line

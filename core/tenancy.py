@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db import models, transaction
 
-from core.db import queue
+from core.db.sql import queue
 
 ROLE = "till_tenant"
 SETTING = "till.merchant_ids"

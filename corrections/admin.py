@@ -9,12 +9,12 @@ from django.urls import reverse
 from django.utils import timezone
 
 from acquirers.models import Acquirer
-from core import once
-from core.admin import RecordAdmin
-from core.admin_actions import ReasonForm, asks_first, form_page, staff_user
-from core.admin_columns import page_of
+from core import form_tokens
+from core.admin.actions import ReasonForm, asks_first, form_page, staff_user
+from core.admin.columns import page_of
+from core.admin.pages import RecordAdmin
 from core.money import Money, currency_choices, typed_amount
-from core.problems import Refusal
+from core.refusals import Refusal
 from corrections import approvals, manual_journals, reversals
 from corrections.models import Correction
 from ledger.models import Account
@@ -136,8 +136,8 @@ class CorrectionAdmin(Reversible):
         back = reverse("admin:corrections_correction_changelist")
         form = ManualJournalForm(request.POST or None, initial=request.GET.dict())
         if form.is_valid():
-            if not once.is_first(request):
-                messages.info(request, once.REPEATED)
+            if not form_tokens.is_first(request):
+                messages.info(request, form_tokens.REPEATED)
                 return redirect(back)
             try:
                 by, reason = staff_user(request), form.cleaned_data["reason"]

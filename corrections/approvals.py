@@ -7,9 +7,9 @@ from datetime import datetime
 
 from django.db import transaction
 
-from core import restores
-from core.db import lock_name, send_batch
-from core.problems import Refusal
+from core.db import restores
+from core.db.sql import lock_name, send_batch
+from core.refusals import Refusal
 from corrections import manual_journals, reversals
 from corrections.manual_journals import ManualJournal
 from corrections.models import SUBJECTS, Correction

@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass
 
+from acquirers.capabilities.payouts import reports_payouts
 from acquirers.models import Acquirer
-from acquirers.payouts import reports_payouts
+from core.db.rows import persist
 from core.money import MAX_AMOUNT, Money
-from core.problems import Refusal
-from core.rows import persist
+from core.refusals import Refusal
 from corrections.models import Correction
-from funding import clawbacks
+from funding.payouts import clawbacks
 from ledger import manual_keys
 from ledger.journals import journal_rows, transfer
 from ledger.kinds import JournalKind
@@ -16,7 +16,7 @@ from ledger.models import Account
 from ledger.reversals import reverse, standing
 from merchants.models import Merchant
 from payments.models import Payment
-from settlement import passed_on
+from settlement.revisions import pass_throughs
 from worklist.exceptions import Decision
 
 # The others only mirror open holds and the stores' reserves.
@@ -110,7 +110,7 @@ def take_back(correction: Correction, decision: Decision, *, cause_id: str) -> N
 
 def _recount_payment(correction: Correction, decision: Decision) -> None:
     if correction.payment_id and {correction.debit, correction.credit} == PASSED_ON:
-        passed_on.recount(correction.payment_id, decision)
+        pass_throughs.recount(correction.payment_id, decision)
 
 
 def _counts_in_deposit(correction: Correction) -> bool:

@@ -1,16 +1,20 @@
 """The decisions that can be reversed. Each is undone by the app in which it was made."""
 
 from core.money import Money
-from core.problems import Refusal
+from core.refusals import Refusal
 from corrections import manual_journals
 from corrections.models import Correction
 from funding.models import BankEntry, Deposit
-from funding.undoing import is_confirmed_by_hand, undo_confirmation, undo_match
+from funding.reconciliation.reversed_decisions import (
+    is_confirmed_by_hand,
+    undo_confirmation,
+    undo_match,
+)
 from ledger.kinds import JournalKind
 from ledger.reversals import standing
 from payments.models import Payment, Refund
+from settlement.exceptions.reversed_decisions import is_a_persons_decision, undo_resolution
 from settlement.models import Adjustment, StrayLine
-from settlement.undoing import is_a_persons_decision, undo_resolution
 from worklist.exceptions import Decision
 from worklist.kinds import ExceptionKind
 from worklist.models import WorkException

@@ -10,13 +10,13 @@ from django.urls import path, reverse
 from django.utils import timezone
 from django.utils.html import format_html
 
-from core.admin import RecordAdmin, RecordInline, money
-from core.admin_actions import ReasonForm, asks_first
+from core.admin.actions import ReasonForm, asks_first
+from core.admin.pages import RecordAdmin, RecordInline, money
 from core.filters import dispute_reason
 from core.money import typed_amount
-from core.problems import Refusal
-from disputes import reviews
+from core.refusals import Refusal
 from disputes.models import Attachment, ChargebackRate, Dispute, MoneyChange, NoticeBoard
+from disputes.review import decisions
 from worklist.exceptions import Decision
 
 
@@ -48,13 +48,13 @@ def book(request: HttpRequest, dispute: Dispute, answers: dict[str, Any]) -> Non
     """The store is debited this amount. The decision can be changed afterwards."""
     if not (amount := typed_amount(answers["amount"], dispute.currency)):
         raise Refusal(f"Give an amount in {dispute.currency}.")
-    reviews.decide(dispute, amount, _decision(request, answers))
+    decisions.decide(dispute, amount, _decision(request, answers))
 
 
 @asks_first("Leave it unbooked", permission="resolve")
 def leave_unbooked(request: HttpRequest, dispute: Dispute, answers: dict[str, Any]) -> None:
     """The bank has taken nothing, so the store bears nothing and may refund the sale again."""
-    reviews.decide(dispute, 0, _decision(request, answers))
+    decisions.decide(dispute, 0, _decision(request, answers))
 
 
 def _decision(request: HttpRequest, answers: dict[str, Any]) -> Decision:
@@ -91,7 +91,7 @@ class DisputeAdmin(RecordAdmin):
         return f"{record.get_kind_display()} of {record.as_stated}"
 
     def applies(self, record: Dispute) -> dict[str, Any]:
-        is_open = reviews.is_open_to_review(record)
+        is_open = decisions.is_open_to_review(record)
         return {"book": is_open, "leave_unbooked": is_open and record.amount_agreed != 0}
 
     def has_resolve_permission(self, request: HttpRequest) -> bool:

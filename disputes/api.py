@@ -6,16 +6,16 @@ from django.utils import timezone
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 
-from core import problems as p
-from core.api import send_json
-from core.inputs import MAX_TEXT_LENGTH, Input, Opaque, Text, read_body
-from core.openapi import problems
+from core.api import problems as p
+from core.api.inputs import MAX_TEXT_LENGTH, Input, Opaque, Text, read_body
+from core.api.openapi import problems
+from core.api.views import send_json
 from disputes import cases
 from disputes.documents import DisputeSerializer, dispute_document
 from disputes.models import Dispute
-from merchants.authentication import StoreKey, StoreView
+from merchants.access.authentication import StoreKey, StoreView
 from merchants.listing import detail_view, list_view
-from payments.steps import Caller
+from payments.engine.steps import Caller
 
 RESPONSES: dict[Any, Any] = {
     200: DisputeSerializer,

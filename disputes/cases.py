@@ -9,16 +9,17 @@ from contextlib import contextmanager
 from datetime import datetime, timedelta
 from typing import IO, TypeAlias
 
-from acquirers.cases import Appeal, Notice
-from core import problems
+from acquirers.capabilities.disputes import Appeal, Notice
+from core.api import problems
+from core.files.storage import sha256, store_once
 from core.money import Money
-from core.storage import sha256, store_once
-from disputes import desks, double_credits, postings
+from disputes import desks, journals
 from disputes.documents import dispute_document
 from disputes.models import Attachment, Dispute
+from disputes.review import double_credits
 from merchants.business_days import business_date
+from payments.engine.steps import Caller, Step
 from payments.models import Payment
-from payments.steps import Caller, Step
 from webhooks.models import EventType
 from webhooks.outbox import News, event_row
 
@@ -186,7 +187,7 @@ def record(step: Step, dispute: Dispute) -> None:
     step.write(dispute)
     if dispute.kind == Dispute.Kind.CHARGEBACK and not dispute.charged_back_on:
         dispute.charged_back_on = business_date(step.merchant, step.now)
-    postings.post_changes(step, dispute)
+    journals.post_changes(step, dispute)
     double_credits.flag(step, dispute)
     news = News(
         type=EVENTS[State(dispute.state)],

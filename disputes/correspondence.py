@@ -7,18 +7,19 @@ from django.core.mail import send_mail
 from django.db.models import Exists, Min, OuterRef
 from django.template.loader import render_to_string
 
-from acquirers.cases import AnswerRefused, Disputes, HttpDesk, Notice
-from acquirers.events import DisputeChanged
+from acquirers.capabilities.disputes import AnswerRefused, Disputes, HttpDesk, Notice
+from acquirers.capabilities.events import DisputeChanged
 from acquirers.models import Acquirer
 from acquirers.protocol import CallType, TryLater
-from core.cards import masked
 from core.encryption import digest
-from core.storage import fetched
-from disputes import cases, desks, reviews
+from core.files.storage import fetched
+from disputes import cases, desks
 from disputes.models import Dispute, NoticeBoard
-from merchants.people import addresses_of
-from payments import references
+from disputes.review import decisions
+from merchants.access.people import addresses_of
+from payments.lookup import references
 from payments.models import Payment
+from pci.card_numbers import masked
 from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
 from worklist.isolation import Isolation, isolating
 from worklist.kinds import ExceptionKind
@@ -58,7 +59,7 @@ def _collect(board: NoticeBoard, now: datetime) -> None:
     """A case that fails stops only itself, and is found again at the next visit."""
     acquirer = board.acquirer
     with isolating(f"{acquirer.id}_disputes", now=now) as isolation:
-        reviews.catch_up(acquirer, isolation)
+        decisions.catch_up(acquirer, isolation)
         if desk := desks.own_desk(acquirer):
             _ask_for_cases(board, desk, isolation)
         elif acquirer.url:

@@ -8,11 +8,11 @@ from typing import IO
 from django.core.exceptions import ValidationError
 from django.template.defaultfilters import pluralize
 
-from acquirers.cases import Disputes, EvidenceLimits
-from acquirers.connectors import connector_for
+from acquirers.capabilities.disputes import Disputes, EvidenceLimits
+from acquirers.capabilities.payouts import reports_payouts
+from acquirers.gateway.dispatch import connector_for
 from acquirers.models import Acquirer
-from acquirers.payouts import reports_payouts
-from core import problems
+from core.api import problems
 
 # Till's own, which an acquirer's can only narrow.
 LIMITS = EvidenceLimits(

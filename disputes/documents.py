@@ -2,7 +2,7 @@ from typing import Any
 
 from rest_framework import serializers as s
 
-from core.documents import writer_for
+from core.api.documents import writer_for
 from disputes.models import Dispute
 
 

@@ -2,7 +2,8 @@ from celery import shared_task
 from django.utils import timezone
 
 from core.ticks import work_until_idle
-from disputes import correspondence, rates
+from disputes import correspondence
+from disputes.review import rates
 
 
 @shared_task

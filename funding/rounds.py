@@ -5,13 +5,15 @@ from datetime import date, datetime, timedelta
 
 from django.db.models import F, Q
 
-from core import restores
+from core.db import restores
 from core.money import Money
-from funding import accounts, deposits, gathering, payout_banks, payouts, reconciling
+from funding.deposits import assembly, deposit_items
 from funding.models import Deposit, DepositItem, PayoutBank, PayoutFile, StatementAccount
 from funding.models.payout import brakes
+from funding.payouts import bank_accounts, payout_banks, payout_files
+from funding.reconciliation import matching
+from settlement.alerts import unreceived
 from settlement.models.outgoing import UNRECEIVED
-from settlement.watching import unreceived
 from worklist.alerts import Worry, failing, set_alerts
 from worklist.isolation import isolating
 
@@ -24,10 +26,10 @@ def work_out(*, now: datetime) -> None:
     """Opens transactions. Rows decide what is due, so it may run twice, late or at once."""
     if restores.is_paused():
         return
-    gathering.gather(now=now)
-    deposits.release_reserves(now=now)
-    deposits.make_deposits(now=now)
-    payouts.make_files(now=now)
+    deposit_items.gather(now=now)
+    assembly.release_reserves(now=now)
+    assembly.make_deposits(now=now)
+    payout_files.make_files(now=now)
 
 
 def reconcile(*, now: datetime) -> None:
@@ -35,7 +37,7 @@ def reconcile(*, now: datetime) -> None:
     with isolating("reconciliation", now=now) as isolation:
         for account in isolation.readable(StatementAccount.objects.all()):
             with isolation.of(str(account.pk)):
-                reconciling.reconcile(account, now=now)
+                matching.reconcile(account, now=now)
 
 
 def watch(*, now: datetime) -> None:
@@ -68,7 +70,7 @@ def _unpaid(now: datetime) -> Iterator[Worry]:
     due = Deposit.objects.filter(state=Deposit.State.DUE, acquirer=None)
     late = due.filter(Q(brought_forward__gt=0, number=0) | Q(created_at__lt=now - PAID_OUT_WITHIN))
     for merchant_id, store, currency in late.values_list("merchant", "merchant__name", "currency"):
-        account = accounts.in_use().filter(merchant=merchant_id)
+        account = bank_accounts.in_use().filter(merchant=merchant_id)
         held = (f"It {reason}." for reason, applies in brakes().items() if account.filter(applies))
         cause = next(held, f"Check its bank account, and the payout bank for {currency}.")
         detail = f"{store} is owed a payout that cannot be made. {cause}"

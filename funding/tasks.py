@@ -2,7 +2,8 @@ from celery import shared_task
 from django.utils import timezone
 
 from core.ticks import work_until_idle
-from funding import payouts, returns, rounds
+from funding import rounds
+from funding.payouts import payout_files, returns
 
 
 @shared_task
@@ -12,7 +13,7 @@ def fund() -> None:
 
 @shared_task
 def deliver() -> None:
-    work_until_idle(payouts.send_next_file, returns.collect_next)
+    work_until_idle(payout_files.send_next_file, returns.collect_next)
 
 
 @shared_task

@@ -1,6 +1,6 @@
 from django.contrib import admin
 
-from core.admin import RecordAdmin
+from core.admin.pages import RecordAdmin
 from inbox.models import InboundEvent
 
 

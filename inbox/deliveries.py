@@ -6,9 +6,9 @@ from datetime import datetime
 
 from django.conf import settings
 
-from acquirers.connectors import connector_for
+from acquirers.gateway.dispatch import connector_for
 from acquirers.models import Acquirer
-from core import problems
+from core.api import problems
 from inbox import handlers
 from inbox.models import InboundEvent
 

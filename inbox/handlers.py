@@ -4,8 +4,7 @@ from datetime import datetime, timedelta
 
 from django.conf import settings
 
-from acquirers.connectors import connector_for
-from acquirers.events import (
+from acquirers.capabilities.events import (
     CallEnded,
     DisputeChanged,
     Event,
@@ -13,13 +12,15 @@ from acquirers.events import (
     ReaderChanged,
     ReportReady,
 )
+from acquirers.gateway.dispatch import connector_for
 from acquirers.models import Acquirer
 from acquirers.protocol import Approved, CallType, Declined, TryLater
-from core.cards import masked
 from disputes import correspondence
 from inbox.models import InboundEvent
-from payments import notifications
-from settlement import late_failures, payout_reports, remakes
+from payments.notifications import handlers
+from pci.card_numbers import masked
+from settlement.late_failures import failed_calls, remade_calls
+from settlement.payout_reports import downloads
 
 LONGEST_WAIT = timedelta(minutes=30)
 
@@ -51,23 +52,23 @@ def handle(stored: InboundEvent, now: datetime, *, is_in_request: bool = False) 
 def _dispatch(acquirer: Acquirer, event: Event, now: datetime) -> None:
     match event:
         case ReaderChanged():
-            notifications.ask_reader(acquirer, event.reader, now=now)
+            handlers.ask_reader(acquirer, event.reader, now=now)
         case IssuerApproved():
-            notifications.hear_issuer(acquirer, event, now=now)
+            handlers.hear_issuer(acquirer, event, now=now)
         case CallEnded():
             _end_call(acquirer, event, now)
         case DisputeChanged():
             correspondence.hear(acquirer, event, now=now)
         case ReportReady():
-            payout_reports.fetch(acquirer, event, now=now)
+            downloads.fetch(acquirer, event, now=now)
 
 
 def _end_call(acquirer: Acquirer, event: CallEnded, now: datetime) -> None:
-    if not (call := notifications.end_call(acquirer, event, now=now)):
+    if not (call := handlers.end_call(acquirer, event, now=now)):
         if event.type == CallType.REFUND and isinstance(event.answer, Approved):
-            remakes.take_over_booked_rows(acquirer, event.answer.provider_ref, now=now)
+            remade_calls.take_over_booked_rows(acquirer, event.answer.provider_ref, now=now)
         return
     if isinstance(event.answer, Declined):
-        late_failures.fail_call(call, event.provider_ref, reason=event.answer.raw_code, now=now)
+        failed_calls.fail_call(call, event.provider_ref, reason=event.answer.raw_code, now=now)
     else:
-        remakes.book(call, event.answer, is_outside=not event.is_remade, now=now)
+        remade_calls.book(call, event.answer, is_outside=not event.is_remade, now=now)

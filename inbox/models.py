@@ -2,8 +2,8 @@ from django.db import models
 
 from acquirers.models import Acquirer
 from core import triggers
+from core.db.jobs import Job, due_index
 from core.ids import IdField
-from core.jobs import Job, due_index
 
 
 class InboundEvent(Job):

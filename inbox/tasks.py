@@ -3,7 +3,7 @@ from django.utils import timezone
 
 from core.ticks import work_until_idle
 from inbox import backlog, handlers
-from settlement import remakes
+from settlement.late_failures import remade_calls
 
 
 @shared_task
@@ -18,4 +18,4 @@ def tell_people() -> None:
 
 @shared_task
 def book_remakes() -> None:
-    remakes.book_from_rows(now=timezone.now())
+    remade_calls.book_from_rows(now=timezone.now())

@@ -6,9 +6,9 @@ from django.utils import timezone
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
-from acquirers.events import Unverified
-from core import problems
-from core.api import send
+from acquirers.capabilities.events import Unverified
+from core.api import problems
+from core.api.views import send
 from inbox import deliveries
 
 logger = logging.getLogger(__name__)

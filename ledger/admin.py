@@ -1,6 +1,6 @@
 from django.contrib import admin
 
-from core.admin import RecordAdmin, RecordInline, money
+from core.admin.pages import RecordAdmin, RecordInline, money
 from core.filters import words
 from ledger.models import DayTotal, Entry, Journal, Reversal, UnfundedJournal
 

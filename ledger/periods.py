@@ -4,8 +4,8 @@ from datetime import date, datetime, timedelta
 
 from django.db import OperationalError, transaction
 
-from core.db import execute
-from core.problems import Refusal
+from core.db.sql import execute
+from core.refusals import Refusal
 from ledger.models import PeriodLock
 
 

@@ -4,7 +4,7 @@ from datetime import date, datetime
 
 from django.db.models import Max, QuerySet
 
-from core.rows import persist
+from core.db.rows import persist
 from ledger.journals import journal_rows
 from ledger.kinds import JournalKind
 from ledger.models import Account, Journal, Reversal

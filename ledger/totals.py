@@ -2,7 +2,7 @@
 
 from django.db import OperationalError, transaction
 
-from core.db import execute, lock_name
+from core.db.sql import execute, lock_name
 from ledger.models import DayTotal, TotalsMark
 
 ENTRIES_PER_ROUND = 200_000

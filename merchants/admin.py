@@ -12,13 +12,13 @@ from django.utils import timezone
 from django.utils.formats import localize
 from unfold.forms import AdminPasswordChangeForm, UserChangeForm, UserCreationForm
 
-from core.admin import Editable, ModelAdmin, RecordAdmin, Section, TabularInline
-from core.admin_actions import asks_first, form_page, staff_user
-from core.admin_columns import link, page_of
-from core.admin_forms import AmountField, AmountsForm, PercentField
-from core.api import site_url
+from core.admin.actions import asks_first, form_page, staff_user
+from core.admin.columns import link, page_of
+from core.admin.forms import AmountField, AmountsForm, PercentField
+from core.admin.pages import Editable, ModelAdmin, RecordAdmin, Section, TabularInline
+from core.api.views import site_url
 from core.money import Money
-from merchants import keys, people, second_factor
+from merchants.access import keys, people, second_factor
 from merchants.models import ApiKey, FeePlan, Membership, Merchant, Organisation, Terminal, User
 
 

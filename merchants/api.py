@@ -6,10 +6,10 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import serializers as s
 from rest_framework.request import Request
 
-from core.api import send_json
-from core.openapi import problems
-from core.problems import Forbidden
-from merchants.authentication import StoreView
+from core.api.openapi import problems
+from core.api.problems import Forbidden
+from core.api.views import send_json
+from merchants.access.authentication import StoreView
 from merchants.models import Merchant
 
 

@@ -8,4 +8,4 @@ class MerchantsConfig(AppConfig):
 
     def import_models(self) -> None:
         super().import_models()
-        import_module("merchants.second_factor")
+        import_module("merchants.access.second_factor")

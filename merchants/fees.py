@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from datetime import date
 
+from core.db.rows import Read
 from core.money import share
-from core.rows import Read
 from merchants.models import FeePlan
 
 PLANS = Read(FeePlan, "merchant_id = %s ORDER BY start_date DESC")

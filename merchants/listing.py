@@ -10,12 +10,12 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.utils.urls import replace_query_param
 
-from core import problems as p
 from core import tenancy
-from core.api import send_json
-from core.inputs import Input, Text
-from core.openapi import problems
-from merchants.authentication import StoreKey, StoreView
+from core.api import problems as p
+from core.api.inputs import Input, Text
+from core.api.openapi import problems
+from core.api.views import send_json
+from merchants.access.authentication import StoreKey, StoreView
 
 MAX_PAGE_SIZE = 1000
 

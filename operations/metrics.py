@@ -11,9 +11,9 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from acquirers.models import Acquirer
-from core import restores
+from core.db import restores
 from operations.models import Heartbeat
-from payments import filing
+from payments.clearing import filing
 from payments.models import Attempt
 from settlement.models import Part
 from webhooks.models import Delivery, Event

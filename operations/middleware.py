@@ -10,9 +10,9 @@ from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 from structlog.contextvars import bind_contextvars
 
-from core import cards
-from core.api import handle_exception
+from core.api.views import handle_exception
 from operations.metrics import REQUESTS
+from pci import card_numbers
 
 logger = logging.getLogger("till.requests")
 
@@ -28,9 +28,9 @@ class Observe:
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
         started, given = time.perf_counter(), request.META.get("HTTP_X_REQUEST_ID", "")
-        is_plain = re.fullmatch(r"[\w-]{1,64}", given, re.ASCII) and not cards.holds_card_number(
-            given
-        )
+        is_plain = re.fullmatch(
+            r"[\w-]{1,64}", given, re.ASCII
+        ) and not card_numbers.holds_card_number(given)
         bind_contextvars(request_id=(request_id := given if is_plain else uuid4().hex))
         response = self.get_response(request)
         response[HEADER] = request_id

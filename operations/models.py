@@ -1,6 +1,6 @@
 from django.db import models
 
-from core.jobs import Job
+from core.db.jobs import Job
 
 
 class Heartbeat(models.Model):

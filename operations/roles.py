@@ -9,8 +9,9 @@ from django.apps import apps
 from django.db import transaction
 from django.db.models import Model
 
-from core import restores, tenancy
-from core.db import execute
+from core import tenancy
+from core.db import restores
+from core.db.sql import execute
 
 STAFF, NIGHT = "till_staff", "till_night"
 ALL = ("SELECT", "INSERT", "UPDATE", "DELETE")

@@ -2,7 +2,7 @@ from celery import shared_task
 from django.utils import timezone
 
 from core.ticks import work_until_idle
-from operations import auditing, pruning, restoring
+from operations import daily_audit, restores, retention
 from operations.models import Heartbeat
 
 
@@ -13,15 +13,15 @@ def pulse(queue: str) -> None:
 
 @shared_task
 def prune() -> None:
-    work_until_idle(*pruning.STEPS)
+    work_until_idle(*retention.STEPS)
 
 
 @shared_task
 def watch() -> None:
-    restoring.watch(now=timezone.now())
-    auditing.watch(now=timezone.now())
+    restores.watch(now=timezone.now())
+    daily_audit.watch(now=timezone.now())
 
 
 @shared_task
 def audit() -> None:
-    auditing.run_if_due(now=timezone.now())
+    daily_audit.run_if_due(now=timezone.now())

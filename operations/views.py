@@ -7,10 +7,10 @@ from drf_spectacular.utils import extend_schema
 from prometheus_client.exposition import CONTENT_TYPE_PLAIN_0_0_4
 from rest_framework.request import Request
 
-from core.api import View, send_json
-from core.db import execute
-from core.openapi import problems
-from merchants.authentication import InternalToken
+from core.api.openapi import problems
+from core.api.views import View, send_json
+from core.db.sql import execute
+from merchants.access.authentication import InternalToken
 from operations import metrics
 from operations.models import Heartbeat
 

@@ -3,8 +3,7 @@ from typing import Any
 from django.contrib import admin
 from django.http import HttpRequest
 
-from core.admin import ModelAdmin, RecordAdmin, money, whether
-from payments import review
+from core.admin.pages import ModelAdmin, RecordAdmin, money, whether
 from payments.models import (
     Attempt,
     BankReference,
@@ -15,6 +14,7 @@ from payments.models import (
     Refund,
     RiskDecision,
 )
+from payments.risk import review
 
 
 @admin.register(Refund)

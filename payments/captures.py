@@ -1,15 +1,17 @@
 """The register is done: take the held money, with the tip. Or, for a tab, hold more."""
 
 from acquirers.protocol import CallType, Declined, NotSent
-from core import problems
+from core.api import problems
 from core.money import MAX_AMOUNT, share
 from merchants.business_days import business_date
 from merchants.fees import fee_on
 from merchants.models import Merchant
-from payments import attempts, brakes, failures, postings
-from payments.attempts import Outcome, Purpose, Verdict
+from payments import journals
+from payments.engine import attempts, failures
+from payments.engine.attempts import Outcome, Purpose, Verdict
+from payments.engine.steps import Step
 from payments.models import Attempt, Payment, PaymentState
-from payments.steps import Step
+from payments.risk import brakes
 from webhooks.models import EventType
 
 RELEASED = "This hold has been released, or its release has begun."
@@ -136,7 +138,7 @@ def finish(step: Step, attempt: Attempt, verdict: Verdict) -> Outcome:
     fee = fee_on(attempt.amount, plans=step.fee_plans, business_date=day)
     payment.fee, payment.fee_tax = fee.amount, fee.tax
     step.move(payment.capture)
-    step.write(*postings.capture(payment, funding=step.merchant.funding, now=step.now))
+    step.write(*journals.capture(payment, funding=step.merchant.funding, now=step.now))
     step.announce(EventType.CAPTURED)
     return step.answer(201 if is_sale else 200)
 
@@ -144,7 +146,7 @@ def finish(step: Step, attempt: Attempt, verdict: Verdict) -> Outcome:
 def _finish_increment(step: Step, attempt: Attempt) -> Outcome:
     payment = step.payment
     rise, payment.amount_authorized = attempt.amount - payment.amount_authorized, attempt.amount
-    step.write(payment, *postings.increment(payment, by=rise, now=step.now))
+    step.write(payment, *journals.increment(payment, by=rise, now=step.now))
     if attempt.purpose == Purpose.TIP:
         return take(step, total=attempt.amount, tip=attempt.tip)
     payment.amount_base, payment.needs_review = attempt.amount - payment.tip_on_reader, True

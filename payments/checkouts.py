@@ -19,16 +19,18 @@ from acquirers.protocol import (
     NotSent,
     Pending,
 )
-from core import problems
+from core.api import problems
+from core.api.problems import Reply
+from core.db.rows import Read
 from core.money import Money
-from core.problems import Reply
-from core.rows import Read
 from merchants.models import Terminal
-from payments import attempts, brakes, captures, holds, releases, replays, reversals, risk
-from payments.attempts import Outcome, Purpose, Verdict
+from payments import captures, holds, releases
+from payments.engine import attempts, replays, reversals
+from payments.engine.attempts import Outcome, Purpose, Verdict
+from payments.engine.steps import NOTHING_SENT, Step
 from payments.models import Attempt, KeyedRequest, Payment, PaymentState, RiskDecision
 from payments.models.attempt import ONE_CHECKOUT_PER_READER
-from payments.steps import NOTHING_SENT, Step
+from payments.risk import brakes, limits
 from webhooks.models import EventType
 
 TERMINAL = Read(Terminal, "id = %s")
@@ -207,24 +209,24 @@ def _accept(step: Step, approved: Approved) -> Outcome:
     return captures.take(step, total=approved.amount, tip=tip)
 
 
-def _difference_from_order(payment: Payment, approved: Approved, tip: int) -> risk.Block | None:
+def _difference_from_order(payment: Payment, approved: Approved, tip: int) -> limits.Block | None:
     """A reader can be set to add a surcharge, to convert the currency, or to take a method that
     cannot be held. Till has no books for any of these."""
     if approved.is_captured:
-        return risk.Block(NOT_AS_ORDERED, f"A payment by {approved.card.brand} cannot be held.")
+        return limits.Block(NOT_AS_ORDERED, f"A payment by {approved.card.brand} cannot be held.")
     base, currency = approved.amount - tip, approved.currency or payment.currency
     is_covered = base == payment.amount or (payment.allow_partial and base < payment.amount)
     if is_covered and currency == payment.currency:
         return None
     asked = Money(payment.amount, payment.currency)
     detail = f"Till asked for {asked}, and the reader took {base} minor units of {currency}."
-    return risk.Block(NOT_AS_ORDERED, detail)
+    return limits.Block(NOT_AS_ORDERED, detail)
 
 
 def _give_back(
-    step: Step, approved: Approved, reason: Payment.ReleaseReason, block: risk.Block
+    step: Step, approved: Approved, reason: Payment.ReleaseReason, block: limits.Block
 ) -> Outcome:
     """The register is never told of this approval. The payment is pending until it is undone."""
-    risk.record(step, block.rule, RiskDecision.Action.RELEASED, block.detail)
+    limits.record(step, block.rule, RiskDecision.Action.RELEASED, block.detail)
     releases.commit(step, reason)
     return releases.finish_authorization(step, step.hold, approved)

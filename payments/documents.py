@@ -6,7 +6,7 @@ from drf_spectacular.utils import extend_schema_field, extend_schema_serializer
 from rest_framework import serializers as s
 
 from acquirers.protocol import CallType, NextAction
-from core.documents import writer_for
+from core.api.documents import writer_for
 from payments.models import Attempt, Payment, PaymentState, RefundState
 
 

@@ -6,26 +6,18 @@ from datetime import datetime
 
 from acquirers.models import Acquirer, Route
 from acquirers.protocol import Approved, Card, Declined, NotSent
-from core import problems
+from core.api import problems
+from core.api.problems import Reply
+from core.db.rows import Read
 from core.encryption import digest
-from core.problems import Reply
-from core.rows import Read
 from merchants.models import Merchant
-from payments import (
-    adoption,
-    attempts,
-    brakes,
-    captures,
-    failures,
-    offline,
-    postings,
-    replays,
-    reversals,
-    risk,
-)
-from payments.attempts import Interim, Outcome, Purpose, Verdict
+from payments import captures, journals
+from payments.engine import attempts, failures, replays, reversals
+from payments.engine.attempts import Interim, Outcome, Purpose, Verdict
+from payments.engine.steps import NOTHING_SENT, Step
+from payments.methods import adopted_holds, offline_sales
 from payments.models import Attempt, Payment
-from payments.steps import NOTHING_SENT, Step
+from payments.risk import brakes, limits
 from webhooks.models import EventType
 
 ROUTE = Read(Route, "merchant_id = %s", related=("primary", "backup"))
@@ -74,7 +66,7 @@ def begin(step: Step, order: Order, tip: int) -> Outcome:
         raise problems.Forbidden("This store has no acquirer yet.")
     step.payment.acquirer = route.primary
     step.write(step.payment)
-    adoption.claim(step, route)
+    adopted_holds.claim(step, route)
     if acquirers := route.available(step.now):
         return _authorize(step, acquirers, tip)
     if order.taken_at:
@@ -105,15 +97,15 @@ def _keep_for_later(step: Step, acquirer: Acquirer, tip: int) -> Reply:
 
 def _forwarded_before(step: Step, order: Order) -> Payment | None:
     """The same offline sale under another key, unless it is sure that it will never be charged."""
-    risk.lock_offline_sales(step)
-    copies = offline.copies(
+    limits.lock_offline_sales(step)
+    copies = offline_sales.copies(
         merchant_id=step.merchant.id,
         token=order.token,
         amount=order.amount,
         taken_at=order.taken_at,
         reference=order.reference or "",
     )
-    return copies.filter(offline.MAY_BE_CHARGED).first()
+    return copies.filter(offline_sales.MAY_BE_CHARGED).first()
 
 
 def resume(step: Step) -> Outcome:
@@ -188,7 +180,7 @@ def approve(
     payment.expires_at = step.now + min(step.merchant.hold_life, longest)
     payment.needs_review = True
     step.move(move or payment.authorize)
-    step.write(*postings.hold(payment, now=step.now))
+    step.write(*journals.hold(payment, now=step.now))
     step.announce(EventType.AUTHORIZED)
 
 

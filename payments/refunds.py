@@ -7,15 +7,17 @@ from django.db.models import Count, Q, Sum
 from django.db.models.functions import Least
 
 from acquirers.protocol import CallType, Declined, NotSent
-from core import problems, restores
+from core.api import problems
+from core.db import restores
 from core.money import Money
 from merchants.business_days import business_date
-from payments import attempts, failures, postings, refused_refunds, replays
-from payments.attempts import Outcome, Purpose, Verdict
+from payments import journals
 from payments.documents import refund_document
+from payments.engine import attempts, failures, refused_refunds, replays
+from payments.engine.attempts import Outcome, Purpose, Verdict
+from payments.engine.steps import Caller, Step
 from payments.models import Attempt, Payment, PaymentState, Refund, RefundState
 from payments.models.refund import AMOUNT_POSTED
-from payments.steps import Caller, Step
 from webhooks.models import EventType
 from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
@@ -101,7 +103,7 @@ def finish(step: Step, attempt: Attempt, verdict: Verdict) -> Outcome:
     is_in_full = payment.amount_refunded == payment.amount_captured
     if is_in_full and payment.state != PaymentState.REFUNDED:
         step.move(payment.refund_in_full)
-    step.write(*postings.refund(payment, refund, now=step.now))
+    step.write(*journals.refund(payment, refund, now=step.now))
     step.announce(EventType.REFUNDED, refund_id=refund.id)
     _report_if_given_twice(step, attempt)
     return step.answer(201, refund_document(refund))

@@ -2,13 +2,14 @@
 unless the bank says, in an answer, by webhook or to a person, that it had captured the hold."""
 
 from acquirers.protocol import Approved, NextAction
-from core import problems
-from core.problems import Reply
-from payments import attempts, idempotency, postings, replays, reversals
-from payments.attempts import Outcome, Purpose, Verdict
+from core.api import problems
+from core.api.problems import Reply
+from payments import journals
 from payments.documents import payment_document
+from payments.engine import attempts, idempotency, replays, reversals
+from payments.engine.attempts import Outcome, Purpose, Verdict
+from payments.engine.steps import Step
 from payments.models import Attempt, KeyedRequest, Payment, PaymentState
-from payments.steps import Step
 from webhooks.models import EventType
 
 Reason = Payment.ReleaseReason
@@ -127,7 +128,7 @@ def close(step: Step) -> Reply:
     has_expired = payment.release_reason == Reason.EXPIRED
     step.move(payment.expire if has_expired else payment.cancel)
     if payment.amount_authorized:
-        step.write(*postings.release(payment, now=step.now))
+        step.write(*journals.release(payment, now=step.now))
     step.announce(EventType.EXPIRED if has_expired else EventType.CANCELLED)
     return _answer(step)
 

@@ -2,13 +2,15 @@
 
 from dataclasses import replace
 
-from core import problems, tenancy
+from core import tenancy
+from core.api import problems
+from core.api.problems import Reply, to_json
 from core.encryption import digest
-from core.problems import Reply, to_json
-from payments import calls, captures, checkouts, holds, refunds, releases
+from payments import captures, checkouts, holds, refunds, releases
 from payments.checkouts import CheckoutOrder
+from payments.engine import calls
+from payments.engine.idempotency import Ask, find_request
 from payments.holds import Order
-from payments.idempotency import Ask, find_request
 from payments.refunds import RefundOrder
 
 

@@ -2,13 +2,13 @@ from celery import shared_task
 from django.utils import timezone
 
 from core.ticks import work_until_idle
-from payments import clock_jumps, recovery, unknowns
-from payments import review as reviewer
+from payments.recovery import clock_jumps, unanswered_calls, worker
+from payments.risk import review as reviewer
 
 
 @shared_task
 def recover() -> None:
-    work_until_idle(recovery.recover_next)
+    work_until_idle(worker.recover_next)
 
 
 @shared_task
@@ -18,7 +18,7 @@ def review() -> None:
 
 @shared_task
 def tell_people() -> None:
-    unknowns.tell_people(now=timezone.now())
+    unanswered_calls.tell_people(now=timezone.now())
 
 
 @shared_task

@@ -2,9 +2,9 @@ from typing import Any
 
 from django import forms
 
-from core.cards import holds_card_number
-from core.inputs import MAX_TEXT_LENGTH
+from core.api.inputs import MAX_TEXT_LENGTH
 from merchants.models import Membership
+from pci.card_numbers import holds_card_number
 from webhooks.models import MAX_URL_LENGTH, EventType
 
 MAX_FILES, MAX_EVIDENCE_BYTES = 5, 5 * 2**20

@@ -11,8 +11,8 @@ from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.utils.deprecation import MiddlewareMixin
 
-from core.middleware import Handler
-from merchants import second_factor
+from core.api.views import Handler
+from merchants.access import second_factor
 
 # Unfold's Alpine.js evaluates attributes, and its theme is an inline style.
 FOR_UNFOLD = {"script-src": ["'unsafe-eval'"], "style-src": ["'unsafe-inline'"]}

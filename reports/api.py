@@ -7,11 +7,11 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 
-from core import problems as p
-from core.api import View
-from core.inputs import Input, Text
-from core.openapi import problems
-from merchants.authentication import InternalToken, StoreKey, StoreView
+from core.api import problems as p
+from core.api.inputs import Input, Text
+from core.api.openapi import problems
+from core.api.views import View
+from merchants.access.authentication import InternalToken, StoreKey, StoreView
 from reports import catalogue
 
 RESPONSES: dict[Any, Any] = {

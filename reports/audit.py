@@ -5,7 +5,7 @@ from itertools import islice
 
 from django.db import transaction
 
-from core.db import execute
+from core.db.sql import execute
 from reports.checks import (
     MOST_NAMED,
     Check,

@@ -6,8 +6,9 @@ from typing import IO
 
 from django.db import transaction
 
-from core import problems, tenancy
-from core.problems import to_json
+from core import tenancy
+from core.api import problems
+from core.api.problems import to_json
 from merchants.business_days import business_date
 from merchants.models import Merchant
 from reports.tables import Scope, books, funding, trade, write_csv

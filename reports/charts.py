@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from django.db.models import Exists, Max, OuterRef, Q
 
-from core.db import execute
+from core.db.sql import execute
 from core.money import Money
 from ledger.kinds import JournalKind
 from ledger.models import Journal
 from ledger.totals import TOTALS
 from merchants.business_days import DAY, business_date, closes_at
 from merchants.models import Merchant
-from payments.search import by_closing_time
+from payments.lookup.search import by_closing_time
 from reports.tables.trade import CAPTURE_FAILED
 
 DAYS = 14

@@ -7,7 +7,7 @@ from django.urls import include, path
 from rest_framework.request import Request
 from urllib3.exceptions import HTTPError
 
-from core.problems import ServiceUnavailable
+from core.api.problems import ServiceUnavailable
 from sandbox.client import Controls
 from sandbox.demo import register
 from settlement.api import Runs

@@ -7,12 +7,12 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 
-from core import problems as p
-from core.api import View, send
-from core.inputs import Flag, KeyedInput, read_keyed
-from core.openapi import problems
-from merchants.authentication import InternalToken
-from settlement import runs
+from core.api import problems as p
+from core.api.inputs import Flag, KeyedInput, read_keyed
+from core.api.openapi import problems
+from core.api.views import View, send
+from merchants.access.authentication import InternalToken
+from settlement.batches import runs
 
 
 class RunRequest(KeyedInput):

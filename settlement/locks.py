@@ -1,6 +1,6 @@
 """The lock under which an acquirer's answers are posted. It comes before any line or payment."""
 
-from core.db import lock_name
+from core.db.sql import lock_name
 
 
 def lock_answers(part_or_acquirer_id: str) -> None:

@@ -1,11 +1,13 @@
 """The night's steps. Any number of workers may take them at once."""
 
-from settlement import applying, claiming, inboxes, sending
+from settlement.batches import claims
+from settlement.delivery import transmission
+from settlement.results import chunks, polls
 
 STEPS = (
-    claiming.claim_next_part,
-    sending.send_next_part,
-    sending.send_next_manifest,
-    inboxes.collect_next_inbox,
-    applying.apply_next_result,
+    claims.claim_next_part,
+    transmission.send_next_part,
+    transmission.send_next_manifest,
+    polls.collect_next_inbox,
+    chunks.apply_next_result,
 )

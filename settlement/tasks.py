@@ -2,12 +2,13 @@ from celery import shared_task
 from django.utils import timezone
 
 from core.ticks import work_until_idle
-from settlement import night, planning, watching
+from settlement import alerts, night
+from settlement.batches import planner
 
 
 @shared_task
 def plan_the_night() -> None:
-    planning.plan(now=timezone.now())
+    planner.plan(now=timezone.now())
 
 
 @shared_task
@@ -17,4 +18,4 @@ def work_the_night() -> None:
 
 @shared_task
 def watch_the_night() -> None:
-    watching.watch(now=timezone.now())
+    alerts.watch(now=timezone.now())

@@ -14,9 +14,10 @@ from django.db import connection, transaction
 from django.test.client import ClientHandler
 from django.utils import timezone
 
-from acquirers import health, registry
-from funding import gathering
-from payments import recovery, unknowns
+from acquirers import registry
+from acquirers.gateway import health
+from funding.deposits import deposit_items
+from payments.recovery import unanswered_calls, worker
 from stack.postgres import Postgres
 from tests.support import roles
 from tests.support.banks import Sandbox
@@ -145,9 +146,9 @@ def recover(clock, caplog):
 
     def after(**duration):
         clock.advance(**duration)
-        while recovery.recover_next(now=clock.now()):
+        while worker.recover_next(now=clock.now()):
             pass
-        unknowns.tell_people(now=clock.now())
+        unanswered_calls.tell_people(now=clock.now())
         assert "The recovery of" not in caplog.text
 
     return after
@@ -165,5 +166,5 @@ def bank_files():
 def the_audit_holds(database):
     """After the test, funding gathers what is queued, and the books must then pass the audit."""
     yield
-    gathering.gather(now=timezone.now())
+    deposit_items.gather(now=timezone.now())
     assert not failed_checks()

@@ -4,8 +4,8 @@ from django.contrib import admin
 from django.http import HttpRequest
 from django.utils import timezone
 
-from core.admin import RecordAdmin, RecordInline
-from core.admin_actions import asks_first
+from core.admin.actions import asks_first
+from core.admin.pages import RecordAdmin, RecordInline
 from webhooks import endpoints
 from webhooks.models import Delivery, DeliveryAttempt, Endpoint, Event
 

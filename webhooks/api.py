@@ -8,12 +8,12 @@ from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 
-from core import problems as p
 from core import tenancy
-from core.api import send_json
-from core.inputs import Input, Opaque, Text, read_body
-from core.openapi import problems
-from merchants.authentication import StoreKey, StoreView
+from core.api import problems as p
+from core.api.inputs import Input, Opaque, Text, read_body
+from core.api.openapi import problems
+from core.api.views import send_json
+from merchants.access.authentication import StoreKey, StoreView
 from merchants.listing import PageQuery, next_url
 from webhooks import endpoints
 from webhooks.models import MAX_URL_LENGTH, Event, EventType

@@ -3,7 +3,7 @@ import logging
 from django.core.mail import send_mail
 from django.template.loader import render_to_string
 
-from merchants.people import addresses_of
+from merchants.access.people import addresses_of
 from webhooks.models import Delivery, Endpoint
 
 logger = logging.getLogger(__name__)

@@ -10,8 +10,8 @@ from django.db import transaction
 from django.utils.http import parse_http_date_safe
 from standardwebhooks import Webhook
 
-from core.db import execute, lock_name, release_connection
-from core.rows import persist
+from core.db.rows import persist
+from core.db.sql import execute, lock_name, release_connection
 from webhooks import client
 from webhooks.models import Delivery, DeliveryAttempt, Endpoint
 

@@ -11,9 +11,9 @@ from django.db.models import F, Q
 from yarl import URL
 
 from core import tenancy
-from core.db import lock_name
-from core.problems import InvalidRequest, NotFound
-from core.rows import persist
+from core.api.problems import InvalidRequest, NotFound
+from core.db.rows import persist
+from core.db.sql import lock_name
 from webhooks import addresses, client
 from webhooks.models import Delivery, Endpoint, Event, EventType
 from webhooks.outbox import News, event_row

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from core.db import execute, require_transaction
-from core.documents import timestamp
+from core.api.documents import timestamp
+from core.api.problems import to_json
+from core.db.sql import execute, require_transaction
 from core.ids import new_id
-from core.problems import to_json
 from webhooks.models import Event, EventType
 
 _LINES = "string_to_array(%s, chr(10))"

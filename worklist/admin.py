@@ -1,6 +1,6 @@
 from django.contrib import admin
 
-from core.admin import RecordAdmin, RecordInline, whether
+from core.admin.pages import RecordAdmin, RecordInline, whether
 from core.filters import words
 from worklist.models import Alert, Note
 

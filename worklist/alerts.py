@@ -7,8 +7,8 @@ from typing import NamedTuple
 from django.core.mail import send_mail
 from django.db import transaction
 
-from core.db import lock_name
-from core.jobs import Job
+from core.db.jobs import Job
+from core.db.sql import lock_name
 from merchants.models import User
 from worklist.models import Alert
 

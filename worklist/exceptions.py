@@ -4,8 +4,8 @@ from datetime import datetime
 from itertools import islice
 from typing import Any, Self
 
-from core.cards import masked
 from merchants.models import User
+from pci.card_numbers import masked
 from worklist.models import DUE_WITHIN, Note, WorkException
 
 ROWS_PER_INSERT = 1000

@@ -21,9 +21,9 @@ from cryptography.fernet import InvalidToken
 from django.db import connection, transaction
 from django.db.models import Model, QuerySet
 
-from core.cards import masked
 from merchants.business_days import business_date
 from merchants.models import Merchant
+from pci.card_numbers import masked
 from worklist.models import Alert
 
 logger = logging.getLogger(__name__)

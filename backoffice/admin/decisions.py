@@ -5,7 +5,7 @@ from typing import Any
 from django.contrib import admin
 from django.http import HttpRequest
 
-from core.admin_columns import page_of
+from core.admin.columns import page_of
 from corrections import queries
 from corrections.admin import Reversible, reverse_decision
 from corrections.models import Correction

@@ -8,17 +8,18 @@ from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.html import format_html
 
-from core.admin import whether
-from core.admin_actions import ReasonForm, asks_first, staff_user
+from core.admin.actions import ReasonForm, asks_first, staff_user
+from core.admin.pages import whether
 from core.filters import words
 from corrections.admin import Reversible, reverse_decision
 from merchants.models import User
-from settlement import bookings, resolving
+from settlement.adjustments import bookings
 from settlement.admin.files import Resolvable, decision
 from settlement.admin.results import book_row
-from settlement.interventions import STOPS
-from settlement.matching import LINE_KINDS
+from settlement.delivery.interventions import STOPS
+from settlement.exceptions import resolutions
 from settlement.models import WriteOff
+from settlement.results.matching import LINE_KINDS
 from worklist import exceptions
 from worklist.admin import NoteInline
 from worklist.kinds import ExceptionKind
@@ -62,31 +63,31 @@ def add_note(request: HttpRequest, exception: WorkException, answers: Answers) -
 @asks_first("Send the line again", permission="resolve")
 def send_again(request: HttpRequest, exception: WorkException, answers: Answers) -> None:
     """Only if the bank has not posted it, and will not. It goes out with the next file."""
-    resolving.send_again(exception, decision(request, answers))
+    resolutions.send_again(exception, decision(request, answers))
 
 
 @asks_first("Accept the bank's amount", permission="resolve")
 def accept_amount(request: HttpRequest, exception: WorkException, answers: Answers) -> None:
     """The books take the bank's amount, and the difference is the store's."""
-    resolving.accept_amount(exception, decision(request, answers))
+    resolutions.accept_amount(exception, decision(request, answers))
 
 
 @asks_first("Match by hand", permission="resolve", form=MatchForm)
 def match_by_hand(request: HttpRequest, exception: WorkException, answers: Answers) -> None:
     """The bank's unknown line is really one of ours that is missing, rejected or written off."""
-    resolving.match_by_hand(exception, answers["source_id"], decision(request, answers))
+    resolutions.match_by_hand(exception, answers["source_id"], decision(request, answers))
 
 
 @asks_first("Propose a write-off", permission="resolve", form=WriteOffForm)
 def propose_write_off(request: HttpRequest, exception: WorkException, answers: Answers) -> None:
     """Give up what the bank did not post. A second person must approve it under Write-offs."""
-    resolving.propose_write_off(exception, **answers, by=staff_user(request), now=timezone.now())
+    resolutions.propose_write_off(exception, **answers, by=staff_user(request), now=timezone.now())
 
 
 @asks_first("Close", permission="resolve")
 def close(request: HttpRequest, exception: WorkException, answers: Answers) -> None:
     """It has been looked into, and the books need no change."""
-    resolving.close(exception, decision(request, answers))
+    resolutions.close(exception, decision(request, answers))
 
 
 class Kinds(admin.SimpleListFilter):

@@ -8,18 +8,21 @@ from django.db.models import Q
 from django.http import HttpRequest
 from django.utils import timezone
 
-from acquirers.payouts import reports_payouts
+from acquirers.capabilities.payouts import reports_payouts
 from backoffice import timeline
-from core import once
-from core.admin import RecordAdmin, money
-from core.admin_actions import ReasonForm, asks_first
+from core import form_tokens
+from core.admin.actions import ReasonForm, asks_first
+from core.admin.pages import RecordAdmin, money
 from core.money import Money, typed_amount
-from core.problems import Refusal
+from core.refusals import Refusal
 from merchants.models import Merchant
-from payments import by_hand, confirmations, review, search, unknowns
+from payments import manual_requests
+from payments.lookup import search
 from payments.models import BlockedToken, Payment, PaymentState
 from payments.models.payment import UNDECIDED
+from payments.recovery import confirmations, unanswered_calls
 from payments.refunds import Author
+from payments.risk import review
 from reports import charts
 from reports.story import story_of
 
@@ -29,7 +32,7 @@ Answers = dict[str, Any]
 def _who(request: HttpRequest) -> dict[str, Any]:
     return {
         "by": request.user.get_username(),
-        "token": once.token_of(request),
+        "token": form_tokens.token_of(request),
         "now": timezone.now(),
     }
 
@@ -49,12 +52,12 @@ class RefundForm(ReasonForm):
 @asks_first("Refund", permission="act", form=RefundForm)
 def refund(request: HttpRequest, payment: Payment, answers: Answers) -> None:
     """The money goes back to the card."""
-    by_hand.refund(
+    manual_requests.refund(
         payment,
         answers["amount"],
         reason=answers["reason"],
         author=Author(name=request.user.get_username(), is_staff=True),
-        token=once.token_of(request),
+        token=form_tokens.token_of(request),
         now=timezone.now(),
     )
 
@@ -62,7 +65,7 @@ def refund(request: HttpRequest, payment: Payment, answers: Answers) -> None:
 @asks_first("Cancel the hold", permission="act")
 def cancel(request: HttpRequest, payment: Payment, answers: Answers) -> None:
     """The bank releases the money, and the register can no longer capture it."""
-    by_hand.cancel(payment, **_who(request))
+    manual_requests.cancel(payment, **_who(request))
 
 
 @asks_first("Cancel the checkout", permission="act")
@@ -70,13 +73,13 @@ def cancel_checkout(request: HttpRequest, payment: Payment, answers: Answers) ->
     """The reader stops asking for a card. If the customer has just paid, that is undone."""
     if not payment.is_checkout:
         raise Refusal("It is not a checkout.")
-    by_hand.cancel(payment, **_who(request))
+    manual_requests.cancel(payment, **_who(request))
 
 
 @asks_first("Check with the bank", permission="act")
 def check_with_bank(request: HttpRequest, payment: Payment, answers: Answers) -> None:
     """Ask now what became of its unanswered calls."""
-    unknowns.check_with_bank(payment, actor=request.user.get_username(), now=timezone.now())
+    unanswered_calls.check_with_bank(payment, actor=request.user.get_username(), now=timezone.now())
 
 
 class StuckCallForm(ReasonForm):
@@ -213,7 +216,7 @@ class PaymentAdmin(RecordAdmin):
         stopped = record.attempts.filter(processed_at=None, sends_stopped_at__isnull=False)
         can_be_denied = unanswered - {"cancel"} or stopped.exists()
         return {
-            "refund": by_hand.refundable(record),
+            "refund": manual_requests.refundable(record),
             "cancel": record.is_open and not is_on_reader,
             "cancel_checkout": is_on_reader,
             "check_with_bank": unanswered,

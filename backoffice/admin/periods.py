@@ -10,8 +10,9 @@ from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.utils import timezone
 
-from core.admin import RecordAdmin
-from core.problems import Problem, Refusal
+from core.admin.pages import RecordAdmin
+from core.api.problems import Problem
+from core.refusals import Refusal
 from ledger.models import PeriodLock
 from ledger.periods import lock_month
 from merchants.models import Merchant

@@ -13,14 +13,15 @@ from django.template.response import TemplateResponse
 from django.urls import path, reverse
 from django.utils import timezone
 
-from acquirers import pairing
+from acquirers import reader_assignments
 from acquirers.models import Acquirer, Reader
-from acquirers.pairing import ReaderStatus
-from core import once
-from core.admin import RecordAdmin
-from core.admin_actions import asks_first, form_page
-from core.admin_columns import page_of
-from core.problems import Problem, Refusal
+from acquirers.reader_assignments import ReaderStatus
+from core import form_tokens
+from core.admin.actions import asks_first, form_page
+from core.admin.columns import page_of
+from core.admin.pages import RecordAdmin
+from core.api.problems import Problem
+from core.refusals import Refusal
 from merchants.admin import TerminalAdmin, issue_key, revoke
 from merchants.models import Terminal
 
@@ -42,7 +43,7 @@ class PairingForm(forms.Form):
     def __init__(self, request: HttpRequest, acquirer: Acquirer) -> None:
         super().__init__(request.POST or None, initial={"terminal": request.GET.get("terminal")})
         field: Any = self.fields["terminal"]
-        free = pairing.free_terminals(acquirer).select_related("merchant")
+        free = reader_assignments.free_terminals(acquirer).select_related("merchant")
         field.queryset = free.order_by("merchant__name", "name")
 
 
@@ -71,7 +72,9 @@ class ReaderAdmin(RecordAdmin):
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         if not self.has_view_permission(request):
             raise PermissionDenied
-        acquirers = list(filter(pairing.drives_readers, Acquirer.objects.order_by("name")))
+        acquirers = list(
+            filter(reader_assignments.drives_readers, Acquirer.objects.order_by("name"))
+        )
         chosen = [each for each in acquirers if each.id == request.GET.get("acquirer")] or acquirers
         context = {
             **self.admin_site.each_context(request),
@@ -84,7 +87,7 @@ class ReaderAdmin(RecordAdmin):
 
     def _readers_at(self, request: HttpRequest, acquirer: Acquirer) -> dict[str, Any]:
         asks_acquirer, sought = "live" in request.GET, request.GET.get("q", "").strip()
-        inventory = pairing.account_inventory(acquirer, asks_acquirer=asks_acquirer)
+        inventory = reader_assignments.account_inventory(acquirer, asks_acquirer=asks_acquirer)
         found = [each for each in inventory.readers if _mentions(each, sought)]
         return {
             "acquirer": acquirer,
@@ -93,7 +96,7 @@ class ReaderAdmin(RecordAdmin):
             "q": sought,
             "page": Paginator(found, self.list_per_page).get_page(request.GET.get("p")),
             "terminal": request.GET.get("terminal", ""),
-            "registers_by_code": pairing.registers_by_code(acquirer),
+            "registers_by_code": reader_assignments.registers_by_code(acquirer),
             "may_pair": request.user.has_perm(MAY_PAIR),
             "may_unpair": request.user.has_perm(MAY_UNPAIR),
         }
@@ -104,7 +107,7 @@ class ReaderAdmin(RecordAdmin):
             raise Http404
 
         def pair(terminal: Terminal) -> ReaderStatus:
-            return pairing.pair(
+            return reader_assignments.pair(
                 terminal, acquirer=acquirer, reference=reference, is_staff=True, **_who(request)
             )
 
@@ -115,7 +118,9 @@ class ReaderAdmin(RecordAdmin):
         acquirer = get_object_or_404(Acquirer, pk=acquirer_id)
 
         def register(terminal: Terminal, **answers: Any) -> ReaderStatus:
-            return pairing.register(terminal, acquirer=acquirer, **answers, **_who(request))
+            return reader_assignments.register(
+                terminal, acquirer=acquirer, **answers, **_who(request)
+            )
 
         about = f"The reader joins the account at {acquirer}, and is paired with the terminal."
         return self._ask(
@@ -135,8 +140,8 @@ class ReaderAdmin(RecordAdmin):
             raise PermissionDenied
         form = kind(request, acquirer)
         back = f"{reverse('admin:acquirers_reader_changelist')}?acquirer={acquirer.id}"
-        if request.method == "POST" and not once.is_first(request):
-            messages.info(request, once.REPEATED)
+        if request.method == "POST" and not form_tokens.is_first(request):
+            messages.info(request, form_tokens.REPEATED)
             return redirect(back)
         if form.is_valid():
             terminal = form.cleaned_data["terminal"]
@@ -154,7 +159,7 @@ class ReaderAdmin(RecordAdmin):
         """What a terminal's page loads once it is shown."""
         if not request.user.has_perm("merchants.view_terminal"):
             raise PermissionDenied
-        reader = pairing.terminal_status(get_object_or_404(Terminal, pk=terminal_id))
+        reader = reader_assignments.terminal_status(get_object_or_404(Terminal, pk=terminal_id))
         if reader is None:
             raise Http404
         context = {"reader": reader, "asks_acquirer": True}
@@ -175,7 +180,7 @@ def _mentions(reader: ReaderStatus, text: str) -> bool:
 @asks_first("Unpair the reader", permission="unpair")
 def unpair(request: HttpRequest, terminal: Terminal, answers: Any) -> None:
     """The terminal can begin no more checkouts. One that is in progress carries on."""
-    if pairing.unpair(terminal, by=request.user.get_username()) is None:
+    if reader_assignments.unpair(terminal, by=request.user.get_username()) is None:
         raise Refusal("It has no reader.")
 
 
@@ -192,8 +197,8 @@ class TerminalAndReaderAdmin(TerminalAdmin):
 
     def render_change_form(self, request: HttpRequest, context: Any, *args: Any, **kw: Any) -> Any:
         if terminal := context.get("original"):
-            context["reader"] = pairing.terminal_status(terminal, asks_acquirer=False)
-            context["acquirers"] = pairing.acquirers_for(terminal.merchant)
+            context["reader"] = reader_assignments.terminal_status(terminal, asks_acquirer=False)
+            context["acquirers"] = reader_assignments.acquirers_for(terminal.merchant)
             context["may_pair"] = request.user.has_perm(MAY_PAIR)
         return super().render_change_form(request, context, *args, **kw)
 

@@ -5,21 +5,21 @@ from django.contrib import admin
 from django.http import HttpRequest
 from django.utils import timezone
 
-from acquirers import changes, pairing
+from acquirers import reader_assignments, settings_changes
 from acquirers.admin import TYPE_IT_AGAIN, AcquirerAdmin, AcquirerForm, RouteInline
 from acquirers.models import Acquirer
 from backoffice import store_list
-from core.admin import Editable
-from core.admin_actions import Uploads
-from core.db import lock_name
+from core.admin.actions import Uploads
+from core.admin.pages import Editable
+from core.db.sql import lock_name
 from funding.admin.deposits import TermsInline
-from merchants import people
+from merchants.access import people
 from merchants.admin import FeePlanInline, StoreForm, fees_in_words, invite, issue_key
 from merchants.models import DEFAULT_DOLLARS, Merchant
 from payments.models import Payment
-from settlement import shared_accounts
 from settlement.admin.files import ChannelInline, SftpForm
 from settlement.models import Channel
+from settlement.payout_reports import shared_accounts
 
 BASICS = ("id", "name", "organisation", "status", "currency", "funding", "time_zone", "cutoff")
 
@@ -107,9 +107,9 @@ class AcquirersChannelInline(ChannelInline):
     form = AcquirersSftpForm
 
 
-def _stored_settings(acquirer_id: str) -> changes.Settings:
+def _stored_settings(acquirer_id: str) -> settings_changes.Settings:
     channel = Channel.objects.filter(acquirer=acquirer_id).first() or Channel()
-    return changes.settings_of(Acquirer.objects.get(pk=acquirer_id), channel)
+    return settings_changes.settings_of(Acquirer.objects.get(pk=acquirer_id), channel)
 
 
 class AcquirerInUseForm(AcquirerForm):
@@ -129,7 +129,7 @@ class AcquirerAndChannelAdmin(AcquirerAdmin):
 
     def render_change_form(self, request: HttpRequest, context: Any, *args: Any, **kw: Any) -> Any:
         if (acquirer := context.get("original")) and request.user.has_perm("acquirers.view_reader"):
-            context["drives_readers"] = pairing.drives_readers(acquirer)
+            context["drives_readers"] = reader_assignments.drives_readers(acquirer)
         return super().render_change_form(request, context, *args, **kw)
 
     def save_model(self, request: HttpRequest, obj: Acquirer, form: Any, change: bool) -> None:
@@ -142,4 +142,4 @@ class AcquirerAndChannelAdmin(AcquirerAdmin):
         if Payment.objects.exists():  # Until then, Till is only being set up.
             acquirer_id, by = form.instance.pk, request.user.get_username()
             new = _stored_settings(acquirer_id)
-            changes.record(acquirer_id, form.old_settings, new, by=by, now=timezone.now())
+            settings_changes.record(acquirer_id, form.old_settings, new, by=by, now=timezone.now())

@@ -5,11 +5,11 @@ from django.contrib import admin
 from django.http import HttpRequest
 from django.utils import timezone
 
-from core.admin import RecordAdmin, RecordInline, Section, money, whether
-from core.admin_actions import ReasonForm, asks_first
+from core.admin.actions import ReasonForm, asks_first
+from core.admin.pages import RecordAdmin, RecordInline, Section, money, whether
 from core.money import MAX_AMOUNT, Money, typed_amount
-from core.problems import Refusal
-from funding import deposits
+from core.refusals import Refusal
+from funding.deposits import assembly
 from funding.models import Deposit, DepositItem, Reserve, Terms
 from funding.models.deposit import COMPONENTS
 from settlement.admin.files import Resolvable
@@ -35,7 +35,7 @@ def confirm_received(request: HttpRequest, deposit: Deposit, answers: dict[str, 
     amount = typed_amount(typed, deposit.currency) if typed else deposit.amount
     if amount is None or (typed and not 0 < amount <= MAX_AMOUNT):
         raise Refusal(f"Type the amount in {deposit.currency}, as the store's bank shows it.")
-    deposits.confirm_received(deposit, amount, by=request.user.get_username(), now=timezone.now())
+    assembly.confirm_received(deposit, amount, by=request.user.get_username(), now=timezone.now())
 
 
 class DepositAdmin(Resolvable):

@@ -6,10 +6,10 @@ from django.http import HttpRequest
 from django.utils import timezone
 from unfold.widgets import UnfoldAdminTextInputWidget
 
-from core.admin import Editable, RecordAdmin
-from core.admin_actions import asks_first, staff_user
-from funding import payout_banks
+from core.admin.actions import asks_first, staff_user
+from core.admin.pages import Editable, RecordAdmin
 from funding.models import PayoutBank, PayoutBankChange
+from funding.payouts import payout_banks
 
 ONE_LINE: Any = dict.fromkeys(("bank_code", "number"), UnfoldAdminTextInputWidget)
 

@@ -6,12 +6,12 @@ from django.http import HttpRequest
 from django.utils import timezone
 from unfold.widgets import UnfoldAdminSelectWidget
 
-from core.admin import Editable, RecordInline, money
-from core.admin_actions import Uploads, asks_first, staff_user
+from core.admin.actions import Uploads, asks_first, staff_user
+from core.admin.pages import Editable, RecordInline, money
 from core.money import Money
-from funding import accounts, recalls, returns
 from funding.admin.payout_banks import ONE_LINE
 from funding.models import BankAccount, Payout, PayoutFile, ReturnFile
+from funding.payouts import bank_accounts, returns, withdrawals
 from merchants.models import Merchant
 from settlement.admin.files import (
     Outgoing,
@@ -52,13 +52,13 @@ class ApprovalForm(forms.Form):
 @asks_first("Approve", permission="approve", form=ApprovalForm, logs_answers=False)
 def approve(request: HttpRequest, account: BankAccount, answers: Answers) -> None:
     """From now on, the store is paid to this account. Type its details to confirm them."""
-    accounts.approve(account, **answers, by=staff_user(request), now=timezone.now())
+    bank_accounts.approve(account, **answers, by=staff_user(request), now=timezone.now())
 
 
 @asks_first("Pause payouts", permission="approve")
 def pause(request: HttpRequest, account: BankAccount, answers: Answers) -> None:
     """Any payout that has not left is stopped, and what the store is owed is carried forward."""
-    for payout in accounts.pause(account, answers["reason"], now=timezone.now()):
+    for payout in bank_accounts.pause(account, answers["reason"], now=timezone.now()):
         amount = Money(payout.deposit.amount, payout.deposit.currency)
         messages.warning(
             request,
@@ -70,7 +70,7 @@ def pause(request: HttpRequest, account: BankAccount, answers: Answers) -> None:
 @asks_first("Resume payouts", permission="approve")
 def resume(request: HttpRequest, account: BankAccount, answers: Answers) -> None:
     """The account can take payouts again."""
-    accounts.resume(account, decision(request, answers))
+    bank_accounts.resume(account, decision(request, answers))
 
 
 @admin.register(BankAccount)
@@ -100,13 +100,13 @@ class BankAccountAdmin(Editable):
         return request.user.has_perm("funding.approve_bankaccount")
 
     def save_model(self, request: HttpRequest, obj: BankAccount, form: Any, change: bool) -> None:
-        accounts.propose(obj, by=staff_user(request), now=timezone.now())
+        bank_accounts.propose(obj, by=staff_user(request), now=timezone.now())
 
 
 @asks_first("Withdraw", permission="resolve", form=WithdrawalForm)
 def withdraw(request: HttpRequest, file: PayoutFile, answers: Answers) -> None:
     """Give up this file. Its money joins each store's next deposit."""
-    recalls.withdraw(file, decision(request, answers), bank_agrees=answers["bank_agrees"])
+    withdrawals.withdraw(file, decision(request, answers), bank_agrees=answers["bank_agrees"])
 
 
 class PayoutInline(RecordInline):

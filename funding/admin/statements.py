@@ -9,13 +9,14 @@ from django.http import HttpRequest
 from django.utils import timezone
 from unfold.widgets import UnfoldAdminTextInputWidget
 
-from core.admin import Editable, RecordAdmin, RecordInline, money, whether
-from core.admin_actions import ReasonForm, Uploads, asks_first
+from core.admin.actions import ReasonForm, Uploads, asks_first
+from core.admin.pages import Editable, RecordAdmin, RecordInline, money, whether
 from core.money import Money
-from funding import reconciling, statements
-from funding.importing import import_statement, preview
 from funding.models import BankEntry, Expectation, StatementAccount, StatementFile, StatementPage
 from funding.models.bank import account_digest
+from funding.reconciliation import matching
+from funding.statements import formats
+from funding.statements.imports import import_statement, preview
 from settlement.admin.files import Resolvable, decision, download
 from settlement.models import Batch
 
@@ -77,7 +78,7 @@ class StatementFileAdmin(Uploads, Resolvable):
     def take_upload(self, answers: dict[str, Any]) -> str:
         name, file = answers["file"].name, answers["file"].file
         if answers["dry_run"]:
-            return f"{preview(statements.read(file))} Nothing was stored."
+            return f"{preview(formats.read(file))} Nothing was stored."
         return import_statement(
             name, file, despite_faults=answers["despite_faults"], now=timezone.now()
         )
@@ -95,7 +96,7 @@ class MatchForm(ReasonForm):
 @asks_first("Match by hand", permission="resolve", form=MatchForm)
 def match_by_hand(request: HttpRequest, entry: BankEntry, answers: dict[str, Any]) -> None:
     """A small difference is taken for the acquirer's real fee."""
-    reconciling.match_by_hand(
+    matching.match_by_hand(
         entry, answers["ids"].replace(",", " ").split(), decision(request, answers)
     )
 

@@ -9,11 +9,11 @@ from django.db.models import Exists, F, OuterRef, Q
 from django_fsm import transition
 
 from core import triggers
+from core.db.jobs import Job, due_index
 from core.encryption import EncryptedField
 from core.ids import IdField
-from core.jobs import Job, due_index
-from funding import bank_details
 from funding.models.deposit import Deposit
+from funding.payouts import bank_details
 from merchants.models import Merchant, User
 from settlement.models import FileState, OutgoingFile
 from settlement.models.channel import SftpAccess

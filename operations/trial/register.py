@@ -12,17 +12,19 @@ from functools import partial
 from django.utils import timezone
 
 from acquirers.models import Reader
-from core import problems
+from core.api import problems
+from core.api.inputs import Key
 from core.encryption import digest
-from core.inputs import Key
-from core.problems import Refusal
+from core.refusals import Refusal
 from operations.trial.console import Console
-from payments import idempotency, services, unknowns
+from payments import services
 from payments.checkouts import CheckoutOrder
-from payments.idempotency import Ask
+from payments.engine import idempotency
+from payments.engine.idempotency import Ask
+from payments.engine.steps import Caller
 from payments.models import Payment
+from payments.recovery import unanswered_calls
 from payments.refunds import RefundOrder
-from payments.steps import Caller
 
 NAME = "check_acquirer"
 """The sale's reference, and who made its moves."""
@@ -62,7 +64,7 @@ class Register:
         self._call("checkout", partial(services.start_checkout, order=order), may_give_up=True)
 
     def ask_acquirer(self) -> None:
-        unknowns.check_with_bank(self.payment(), actor=NAME, now=timezone.now())
+        unanswered_calls.check_with_bank(self.payment(), actor=NAME, now=timezone.now())
 
     def capture(self, *, total: int, tip: int) -> None:
         call = partial(services.capture, payment_id=self.payment().id, amount=total, tip=tip)

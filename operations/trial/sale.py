@@ -5,11 +5,11 @@ from contextlib import suppress
 from django.conf import settings
 from django.utils import timezone
 
-from acquirers.connectors import connector_for
+from acquirers.gateway.dispatch import connector_for
 from acquirers.models import Reader
 from acquirers.protocol import CallType, TryLater
 from core.money import Money, about_dollars
-from core.problems import Refusal
+from core.refusals import Refusal
 from operations.trial.console import Console
 from operations.trial.register import CallDeclined, Register
 from operations.trial.webhooks import WebhookWatch

@@ -2,10 +2,10 @@
 
 from django.core.exceptions import ValidationError
 
-from acquirers.connectors import connector_for
+from acquirers.gateway.dispatch import connector_for
 from acquirers.models import Acquirer, Reader
-from core import restores
-from core.problems import Refusal
+from core.db import restores
+from core.refusals import Refusal
 
 
 def reader_for_trial(acquirer: Acquirer, terminal_id: str | None) -> Reader:

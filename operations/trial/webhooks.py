@@ -8,8 +8,8 @@ from datetime import datetime
 
 from django.conf import settings
 
-from acquirers.connectors import connector_for
-from acquirers.events import Expected
+from acquirers.capabilities.events import Expected
+from acquirers.gateway.dispatch import connector_for
 from acquirers.models import Acquirer
 from acquirers.protocol import CallType
 from inbox.models import InboundEvent

@@ -6,7 +6,17 @@ from django.core.validators import RegexValidator
 from rest_framework import serializers
 
 from acquirers.protocol import CHIP_DATA
-from core.inputs import MAX_KEY_LENGTH, Amount, Flag, Input, KeyedInput, Moment, Opaque, Text, Token
+from core.api.inputs import (
+    MAX_KEY_LENGTH,
+    Amount,
+    Flag,
+    Input,
+    KeyedInput,
+    Moment,
+    Opaque,
+    Text,
+    Token,
+)
 from merchants.listing import PageQuery
 from payments.models import Payment, PaymentState
 

@@ -6,14 +6,15 @@ from django.http import HttpResponse
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 
-from core import problems as p
 from core import tenancy
-from core.api import send, send_json
-from core.openapi import problems
-from merchants.authentication import StoreView
+from core.api import problems as p
+from core.api.openapi import problems
+from core.api.views import send, send_json
+from merchants.access.authentication import StoreView
 from merchants.listing import next_url
-from payments import documents, outcomes, reading
+from payments import documents
 from payments.api import bodies
+from payments.lookup import lists, outcomes
 
 
 class OnePayment(StoreView):
@@ -46,10 +47,10 @@ class Payments(StoreView):
         self.require_own_store(merchant_id)
         query = bodies.PaymentQuery.read({k: v for k, v in request.query_params.items() if v})
         with tenancy.scope(merchant_id):
-            page, after = reading.page_of_payments(merchant_id=merchant_id, **query)
+            page, after = lists.page_of_payments(merchant_id=merchant_id, **query)
             document: dict[str, Any] = {"results": list(map(documents.payment_document, page))}
             if "reference" in query:
-                document["totals"] = reading.totals_of_reference(merchant_id, query["reference"])
+                document["totals"] = lists.totals_of_reference(merchant_id, query["reference"])
         return send_json(document | {"next": next_url(request, after)})
 
 
@@ -66,5 +67,5 @@ class Requests(StoreView):
         """What became of an idempotency key. The bank is not called."""
         query, store_id = bodies.KeyQuery.read(request.query_params.dict()), self.key.merchant_id
         with tenancy.scope(store_id):
-            found = reading.what_became_of(store_id, query["idempotency_key"])
+            found = lists.what_became_of(store_id, query["idempotency_key"])
         return send_json(found)

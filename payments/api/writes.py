@@ -9,18 +9,18 @@ from drf_spectacular.utils import extend_schema, inline_serializer
 from rest_framework import serializers
 from rest_framework.request import Request
 
-from core import problems as p
 from core import tenancy
-from core.api import send
-from core.inputs import KeyedInput, read_keyed
-from core.openapi import problems
-from merchants.authentication import StoreView
+from core.api import problems as p
+from core.api.inputs import KeyedInput, read_keyed
+from core.api.openapi import problems
+from core.api.views import send
+from merchants.access.authentication import StoreView
 from payments import documents, holds, refunds, services
 from payments.api import bodies
 from payments.checkouts import CheckoutOrder
-from payments.idempotency import Ask
+from payments.engine.idempotency import Ask
+from payments.engine.steps import Caller
 from payments.models import Payment
-from payments.steps import Caller
 
 Handler = TypeVar("Handler", bound=Callable[..., HttpResponse])
 

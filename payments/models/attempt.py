@@ -9,8 +9,8 @@ from django.db.models import Q
 from acquirers.models import Acquirer
 from acquirers.protocol import CallType
 from core import clock, triggers
+from core.api.problems import Reply
 from core.ids import IdField
-from core.problems import Reply
 from core.tenancy import TenantAccess
 from merchants.models import ApiKey, Merchant
 from payments.models.payment import Payment
@@ -25,7 +25,7 @@ SUPERSEDED = "superseded"
 capture or a cancel on the acquirer's own site has overtaken."""
 CAPTURED_OUTSIDE = "captured_outside"
 """The `raw_code` of the record of a capture on the acquirer's own site, besides Till's own
-(`payments/remakes.py`)."""
+(`payments/notifications/remakes.py`)."""
 CAPTURE_REMADE = "capture_remade"
 """That of the record of a capture that the acquirer had failed, and has made after all."""
 REFUND_REMADE = "refund_remade"

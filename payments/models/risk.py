@@ -3,10 +3,10 @@ from django.db import models
 from django.db.models.functions import Now
 
 from core import triggers
-from core.cards import holds_card_number
 from core.tenancy import TenantAccess
 from merchants.models import Merchant
 from payments.models.payment import Payment
+from pci.card_numbers import holds_card_number
 
 
 class BlockedToken(models.Model):

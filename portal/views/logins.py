@@ -16,10 +16,10 @@ from django.utils.decorators import method_decorator
 from django.views import View
 from django.views.decorators.cache import never_cache
 
-from core.api import site_url
-from merchants import second_factor
+from core.api.views import site_url
+from merchants.access import second_factor
+from merchants.access.second_factor import SecondFactor
 from merchants.models import User
-from merchants.second_factor import SecondFactor
 from portal import throttling
 
 ENROLLING = "enrolling"

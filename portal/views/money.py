@@ -7,13 +7,13 @@ from django.db.models import F, Sum
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
-from core.problems import Problem
+from core.api.problems import Problem
 from corrections.queries import in_deposit
 from disputes import cases, desks
 from disputes.models import Dispute
 from funding.models import Deposit, DepositItem, Reserve
 from funding.models.deposit import COMPONENTS
-from payments.steps import Caller
+from payments.engine.steps import Caller
 from portal.forms import EvidenceForm
 from portal.views.page import Page, Role
 from reports import catalogue

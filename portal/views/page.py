@@ -14,9 +14,10 @@ from django.utils.decorators import method_decorator
 from django.views import View
 from django.views.decorators.cache import never_cache
 
-from core import once, tenancy
-from core.problems import OutcomeUnknown, Problem, Refusal
-from merchants import people
+from core import form_tokens, tenancy
+from core.api.problems import OutcomeUnknown, Problem
+from core.refusals import Refusal
+from merchants.access import people
 from merchants.models import Membership, Merchant, User
 
 Role = Membership.Role
@@ -91,8 +92,8 @@ class Page(LoginRequiredMixin, View):
     def post(self, request: HttpRequest, **path: Any) -> HttpResponse:
         if not (act := getattr(self, f"do_{request.POST.get('do', 'add')}", None)):
             raise Http404
-        if not once.is_first(request):
-            messages.info(request, once.REPEATED)
+        if not form_tokens.is_first(request):
+            messages.info(request, form_tokens.REPEATED)
             return redirect(request.path)
         try:
             outcome: HttpResponse | str = act(**path)

@@ -5,14 +5,16 @@ from django.db.models import Count, Q, Sum, prefetch_related_objects
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
-from core import once
+from core import form_tokens
 from core.money import decimals
 from disputes.models import Dispute
 from funding.models import DepositItem
-from merchants import people
+from merchants.access import people
 from merchants.business_days import DAY, business_date, closes_at
 from merchants.models import Merchant
-from payments import by_hand, offline, reading, search
+from payments import manual_requests
+from payments.lookup import lists, search
+from payments.methods import offline_sales
 from payments.models import Payment
 from payments.refunds import Author
 from portal.forms import RefundForm
@@ -40,7 +42,7 @@ class Payments(Page):
             payments = payments.filter(currency__in=currency)
         stores = Merchant.objects.filter(pk__in=[store.id for store in self.stores])
         found = search.search(payments, text, stores=stores)
-        page, older = reading.page_of_payments(
+        page, older = lists.page_of_payments(
             among=found, limit=limit, after=after if after.isidentifier() else None
         )
         prefetch_related_objects(page, "merchant")
@@ -54,7 +56,7 @@ class Payments(Page):
 
 class DeclinedOfflineSales(Payments):
     template = "declined_offline"
-    only = offline.is_lost()
+    only = offline_sales.is_lost()
 
 
 class Home(Payments):
@@ -94,7 +96,7 @@ class OnePayment(Page):
             "journal_id"
         )
         with self.scoped():
-            left = by_hand.refundable(payment) if may_refund else 0
+            left = manual_requests.refundable(payment) if may_refund else 0
             return self.show(
                 self.template,
                 payment=payment,
@@ -109,8 +111,8 @@ class OnePayment(Page):
             self.find(Payment.objects.all(), payment_id, role=Role.MANAGER),
             self.answers(RefundForm),
         )
-        token = once.token_of(self.request)
-        by_hand.refund(
+        token = form_tokens.token_of(self.request)
+        manual_requests.refund(
             payment,
             answers["amount"],
             reason=answers["reason"],

@@ -7,9 +7,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
 
-from core.api import site_url
-from core.problems import Refusal
-from merchants import people
+from core.api.views import site_url
+from core.refusals import Refusal
+from merchants.access import people
 from merchants.models import Membership
 from portal import forms
 from portal.views.page import PAGE_SIZE, OwnersPage, Role

@@ -7,10 +7,10 @@ from django.db.models import Prefetch
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
-from acquirers import pairing
+from acquirers import reader_assignments
 from acquirers.models import Acquirer
-from acquirers.pairing import Inventory, ReaderStatus
-from merchants import keys
+from acquirers.reader_assignments import Inventory, ReaderStatus
+from merchants.access import keys
 from merchants.models import ApiKey, Terminal
 from portal import forms
 from portal.views.page import OwnersPage
@@ -36,7 +36,7 @@ class Terminals(OwnersPage):
     def get(self, request: HttpRequest, secret: str = "") -> HttpResponse:
         """The page asks no acquirer. Its script fetches it again with `?live`, which does."""
         asks_acquirer = request.method == "GET" and "live" in request.GET
-        inventory = pairing.store_inventory(self.stores, asks_acquirer=asks_acquirer)
+        inventory = reader_assignments.store_inventory(self.stores, asks_acquirer=asks_acquirer)
         readers = {each.pairing.terminal_id: each for each in inventory.readers if each.pairing}
         # Keys are closed to the stores' database role, so they are filtered here.
         working = ApiKey.objects.filter(merchant__in=self.stores, revoked_at=None).select_related(
@@ -76,9 +76,9 @@ class Terminals(OwnersPage):
     def do_pair(self) -> str:
         answers = self.answers(forms.ListedReaderForm)
         terminal = self.find(Terminal.objects.all(), answers["terminal"])
-        reader = pairing.pair(
+        reader = reader_assignments.pair(
             terminal,
-            acquirer=pairing.routed_acquirer(terminal.merchant, answers["acquirer"]),
+            acquirer=reader_assignments.routed_acquirer(terminal.merchant, answers["acquirer"]),
             reference=answers["reader"],
             by=self.by,
             is_staff=False,
@@ -89,9 +89,9 @@ class Terminals(OwnersPage):
     def do_register(self) -> str:
         answers = self.answers(forms.NewReaderForm)
         terminal = self.find(Terminal.objects.all(), answers["terminal"])
-        reader = pairing.register(
+        reader = reader_assignments.register(
             terminal,
-            acquirer=pairing.routed_acquirer(terminal.merchant, answers["acquirer"]),
+            acquirer=reader_assignments.routed_acquirer(terminal.merchant, answers["acquirer"]),
             code=answers["code"],
             by=self.by,
             now=timezone.now(),
@@ -100,7 +100,7 @@ class Terminals(OwnersPage):
 
     def do_unpair(self) -> str:
         terminal = self.find(Terminal.objects.all(), self.chosen)
-        if reader := pairing.unpair(terminal, by=self.by):
+        if reader := reader_assignments.unpair(terminal, by=self.by):
             self._note(terminal, f"Unpaired from {reader.reference}, in the portal")
         return f"{terminal} has no reader now."
 
@@ -114,7 +114,7 @@ class Terminals(OwnersPage):
         LogEntry.objects.log_actions(self.request.user.pk, [terminal], CHANGE, change)
 
     def _offers(self, free: list[Terminal], inventory: Inventory) -> list[Offer]:
-        routed = pairing.acquirers_by_store(self.stores)
+        routed = reader_assignments.acquirers_by_store(self.stores)
         organisations = {
             acquirer: store.organisation_id
             for store in self.stores
@@ -126,9 +126,11 @@ class Terminals(OwnersPage):
                 acquirer=acquirer,
                 terminals=[each for each in free if acquirer in routed.get(each.merchant_id, ())],
                 readers=[each for each in unpaired if each.acquirer == acquirer],
-                is_shared=pairing.serves_others(acquirer, organisation_id=organisation_id),
+                is_shared=reader_assignments.serves_others(
+                    acquirer, organisation_id=organisation_id
+                ),
                 is_unreachable=acquirer in inventory.unreachable,
-                registers_by_code=pairing.registers_by_code(acquirer),
+                registers_by_code=reader_assignments.registers_by_code(acquirer),
             )
             for acquirer, organisation_id in organisations.items()
         ]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from core.db import execute
+from core.db.sql import execute
 
 MOST_NAMED = 5
 

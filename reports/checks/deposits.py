@@ -1,6 +1,6 @@
 """What a store is owed, from each journal to its item, its deposit and the bank's movement."""
 
-from funding import detail
+from funding.deposits import detail
 from funding.models.deposit import COMPONENTS
 from reports.checks import Check, query
 

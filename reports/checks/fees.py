@@ -4,8 +4,8 @@ from contextlib import suppress
 
 from django.core.exceptions import ValidationError
 
+from acquirers.capabilities.payouts import reports_payouts
 from acquirers.models import Acquirer
-from acquirers.payouts import reports_payouts
 from reports.checks import Check, query
 
 # A plan may be entered with a start date that has passed, and prices nothing that came before it.

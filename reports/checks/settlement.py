@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import chain
 
-from core.storage import stored_sha256
+from core.files.storage import stored_sha256
 from funding.models import PayoutFile, ReturnFile, StatementFile
 from reports.checks import Check, query
 from settlement.models import Manifest, Part, ResultFile

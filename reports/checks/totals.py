@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from datetime import date
 
-from core.db import execute
+from core.db.sql import execute
 from ledger.periods import month_end
 from ledger.totals import ROLLED_UP
 from reports.checks import Check, query

@@ -11,8 +11,8 @@ from typing import IO, Any
 
 from django.db import connection
 
-from core.db import require_transaction
-from core.documents import timestamp
+from core.api.documents import timestamp
+from core.db.sql import require_transaction
 from core.money import decimals
 
 FORMULA_STARTS = ("=", "+", "-", "@")

@@ -1,6 +1,6 @@
 """The four reports that acquirers' clerks know by their initials."""
 
-from funding import detail
+from funding.deposits import detail
 from funding.models.deposit import COMPONENTS
 from reports.tables import OF_STORE, Report
 

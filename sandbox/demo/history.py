@@ -9,27 +9,29 @@ from uuid import uuid4
 
 import urllib3
 
-from core.inputs import Key
+from core.api.inputs import Key
 from core.money import about_dollars
 from disputes import correspondence
-from funding import payouts, returns, rounds
-from funding.deposits import confirm_received
-from funding.importing import import_statement
+from funding import rounds
+from funding.deposits.assembly import confirm_received
 from funding.models import Deposit
+from funding.payouts import payout_files, returns
+from funding.statements.imports import import_statement
 from merchants.business_days import business_date, closes_at
 from merchants.models import Merchant
 from payments import holds, refunds, services
-from payments.idempotency import Ask
-from payments.steps import Caller
+from payments.engine.idempotency import Ask
+from payments.engine.steps import Caller
 from sandbox.client import wait_for
 from sandbox.demo.processors import READERS
 from sandbox.demo.seed import OPERATOR_ACCOUNTS
 from sandbox.world import World
-from settlement import night, planning
+from settlement import night
+from settlement.batches import planner
 from settlement.models import Filing, Part
 
 Step = Callable[..., bool]
-PAYOUT_STEPS = (payouts.send_next_file, returns.collect_next)
+PAYOUT_STEPS = (payout_files.send_next_file, returns.collect_next)
 DISPUTE_STEPS = (correspondence.collect_next_notices, correspondence.follow_up_next)
 MENU = {"latte": 475, "espresso": 300, "croissant": 425, "lunch": 1450, "beans": 1800}
 # Each night's clock starts this much early, so that the last one does not run into the present.
@@ -99,7 +101,7 @@ def _pass_the_night(now: datetime, steps: tuple[Step, ...]) -> None:
     def tick() -> bool:
         nonlocal now
         now += timedelta(seconds=5)
-        planning.plan(now=now)
+        planner.plan(now=now)
         while any([step(now=now) for step in steps]):  # noqa: C419 (each step has its turn)
             pass
         return not (Filing.objects.exists() or Part.objects.filter(answered_at=None).exists())

@@ -9,7 +9,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from acquirers import pairing
+from acquirers import reader_assignments
 from acquirers.models import Acquirer, Reader
 from merchants.models import Terminal
 from sandbox.client import Controls
@@ -59,8 +59,8 @@ def install_reader(world: World, terminal: Terminal, processor: str, *, referenc
         return
     # Whoever tried the pages in an earlier run may have moved it, or given the terminal another.
     for each in (terminal, *(reader.terminal for reader in same_reader)):
-        pairing.unpair(each, by="demo")
-    pairing.pair(
+        reader_assignments.unpair(each, by="demo")
+    reader_assignments.pair(
         terminal,
         acquirer=Acquirer.objects.get(pk=processor),
         reference=reference,

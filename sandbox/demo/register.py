@@ -10,8 +10,8 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_safe
 from urllib3.exceptions import HTTPError
 
-from core.api import send
-from core.problems import ServiceUnavailable
+from core.api.problems import ServiceUnavailable
+from core.api.views import send
 from sandbox.bank.cards import BEHAVIOURS
 from sandbox.client import TO_THE_SANDBOX
 from sandbox.demo.history import MENU

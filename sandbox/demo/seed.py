@@ -11,10 +11,10 @@ from django.utils import timezone
 
 from acquirers.models import Acquirer, Route
 from core.money import about_dollars
-from funding import accounts
 from funding.models import BankAccount, PayoutBank, StatementAccount, Terms
 from funding.models.bank import account_digest
-from merchants.keys import find_key, issue_key
+from funding.payouts import bank_accounts
+from merchants.access.keys import find_key, issue_key
 from merchants.models import FeePlan, Membership, Merchant, Organisation, Terminal, User
 from sandbox.bank import iso
 from sandbox.bank.acquirers import all_banks
@@ -156,8 +156,8 @@ def _seed_funding() -> None:
     for store in Merchant.objects.filter(funding=Merchant.Funding.PLATFORM):
         details = STORE_ACCOUNTS[store.currency]
         account = BankAccount(merchant=store, holder=store.name, **details)
-        accounts.propose(account, by=clerk, now=now)
-        accounts.approve(account, **details, by=approver, now=now)
+        bank_accounts.propose(account, by=clerk, now=now)
+        bank_accounts.approve(account, **details, by=approver, now=now)
 
 
 def _seed_payout_account(store: Merchant) -> None:

@@ -3,7 +3,7 @@
 from datetime import datetime
 from io import BytesIO
 
-from funding.importing import import_statement
+from funding.statements.imports import import_statement
 from merchants.models import Merchant
 from sandbox.client import Controls, wait_for
 from sandbox.demo.seed import PAYOUT_ACCOUNTS

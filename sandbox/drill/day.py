@@ -24,16 +24,20 @@ from sandbox.demo import history, statements
 from sandbox.demo.processors import READERS
 from sandbox.demo.seed import STORES
 from sandbox.demo.seed import seed as seed_stores
-from sandbox.drill import balances, hardships, lanes, nights, payouts, script
-from sandbox.drill.aftermath import Aftermath
-from sandbox.drill.havoc import LONGEST_DELAY_SECONDS, PATIENCE_SECONDS, Havoc
-from sandbox.drill.office import Office
+from sandbox.drill import nights, payouts
+from sandbox.drill.actors import lanes
+from sandbox.drill.actors.office import Office
+from sandbox.drill.actors.staff import Staff
+from sandbox.drill.actors.terminal import Terminal
+from sandbox.drill.actors.troubled_sales import Aftermath
+from sandbox.drill.faults import disruptions
+from sandbox.drill.faults.kills import LONGEST_DELAY_SECONDS, PATIENCE_SECONDS, Havoc
 from sandbox.drill.paydays import Paydays
-from sandbox.drill.staff import Staff
-from sandbox.drill.terminal import Terminal
-from sandbox.drill.told import Told
-from sandbox.drill.troubles import Trouble, TroubledSale
-from sandbox.drill.verdict import Verdict
+from sandbox.drill.script import sales
+from sandbox.drill.script.troubles import Trouble, TroubledSale
+from sandbox.drill.verdict import balances
+from sandbox.drill.verdict.comparison import Verdict
+from sandbox.drill.verdict.counter_records import Told
 from sandbox.world import World
 from stack.console import progress
 
@@ -65,7 +69,7 @@ TRACES = (
 def play(world: World, *, seed: int, taps: int) -> dict[str, Any]:
     started_at, havoc = time.monotonic(), Havoc(world, seed)
     keys = _set_up(havoc)
-    plan = script.write(seed=seed, taps=taps, stores=len(TOKEN_STORES), lanes=lanes.COUNT)
+    plan = sales.write(seed=seed, taps=taps, stores=len(TOKEN_STORES), lanes=lanes.COUNT)
     with closing(open_books(world.banks_folder)) as books, Office(Staff(havoc)) as office:
         day = Day(havoc, office, books, keys)
         world.server.start()
@@ -78,7 +82,7 @@ def play(world: World, *, seed: int, taps: int) -> dict[str, Any]:
 
         verdict = Verdict(world)
         day.judge_cards(verdict)
-        havoc.counts["future_journals"] = hardships.count_journals_from_the_future()
+        havoc.counts["future_journals"] = disruptions.count_journals_from_the_future()
         havoc.set_network(is_bad=True)
         paydays = Paydays(havoc, office.staff)
         paydays.play([] if havoc.standstills else plan.paydays)
@@ -140,12 +144,12 @@ class Day:
         self.havoc, self.office, self.books = havoc, office, books
         self.clients = [Client(havoc.server.url, keys[store.id]) for store in TOKEN_STORES]
         self.readers, store = lanes.Lanes(havoc, keys), TOKEN_STORES[0]
-        self.hardships = hardships.Hardships(havoc, office, store=store, key=keys[store.id])
+        self.hardships = disruptions.Hardships(havoc, office, store=store, key=keys[store.id])
         self.terminals, self.idle_terminals = ThreadPoolExecutor(TERMINALS), Semaphore(TERMINALS)
         self.taps: dict[str, Future[Told]] = {}
         self.aftermaths: list[Aftermath] = []
 
-    def trade(self, plan: script.Script) -> None:
+    def trade(self, plan: sales.Script) -> None:
         havoc, readers = self.havoc, self.readers
         for tap in plan.forgotten_holds:
             self._tap(tap)
@@ -165,7 +169,7 @@ class Day:
                 self._begin_trouble(sale)
             self._tap(tap)
         havoc.wait(self._are_taps_done, seconds=10 * PATIENCE_SECONDS)
-        for fault in script.NIGHT_FAULTS:
+        for fault in sales.NIGHT_FAULTS:
             nights.strike(havoc, fault)
         havoc.wait(readers.is_done, seconds=10 * PATIENCE_SECONDS)
 
@@ -179,7 +183,7 @@ class Day:
             return (
                 time.monotonic() < last_request_at,
                 recovering.count(),
-                tuple(each for each in errands if not isinstance(each[0], script.Hardship)),
+                tuple(each for each in errands if not isinstance(each[0], sales.Hardship)),
                 *payouts.unheard_of(world),
                 *nights.work_left(havoc),
                 UnfundedJournal.objects.count(),
@@ -219,7 +223,7 @@ class Day:
     def _has_room_to_queue(self) -> bool:
         return self.readers.count_waiting() < LONGEST_QUEUE
 
-    def _tap(self, tap: script.Tap) -> None:
+    def _tap(self, tap: sales.Tap) -> None:
         self.havoc.wait(lambda: self.idle_terminals.acquire(timeout=0.2), seconds=PATIENCE_SECONDS)
         store = TOKEN_STORES[tap.store]
         terminal = Terminal(

@@ -8,10 +8,10 @@ from django.utils import timezone
 from urllib3.exceptions import HTTPError
 
 from funding.models import PayoutFile
-from payments.filing import unfiled_refunds, unfiled_sales, unsettled_sales
+from payments.clearing.filing import unfiled_refunds, unfiled_sales, unsettled_sales
 from payments.models import Refund, RefundState
 from sandbox.client import Client
-from sandbox.drill.havoc import PATIENCE_SECONDS, Havoc
+from sandbox.drill.faults.kills import PATIENCE_SECONDS, Havoc
 from settlement.models import Batch, Manifest, Part, Run
 from settlement.models.outgoing import UNRECEIVED
 

@@ -8,19 +8,19 @@ from datetime import timedelta
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from funding import accounts
 from funding.calendars import funding_day
 from funding.models import Deposit, DepositItem, Payout, PayoutFile, Reserve, Terms
+from funding.payouts import bank_accounts
 from ledger.models import UnfundedJournal
 from merchants.business_days import business_date
 from merchants.models import Merchant
 from sandbox.bank.books import open_books
 from sandbox.demo.seed import STORE_ACCOUNTS
-from sandbox.drill import clocks, machine
-from sandbox.drill.hardships import LONGEST_WAIT_SECONDS, NO_ROOM
-from sandbox.drill.havoc import Havoc
-from sandbox.drill.script import Payday
-from sandbox.drill.staff import Staff
+from sandbox.drill.actors.staff import Staff
+from sandbox.drill.faults import clocks, machine
+from sandbox.drill.faults.disruptions import LONGEST_WAIT_SECONDS, NO_ROOM
+from sandbox.drill.faults.kills import Havoc
+from sandbox.drill.script.sales import Payday
 from settlement.models import FileState
 from settlement.models.outgoing import UNRECEIVED
 from stack.console import progress
@@ -85,10 +85,12 @@ class Paydays:
             self.staff.enter_bank_details(store, **details)
         self._pass_a_day()
         misdirected = Payout.objects.filter(
-            account__in=accounts.in_use(), deposit__state=Deposit.State.SENT
+            account__in=bank_accounts.in_use(), deposit__state=Deposit.State.SENT
         )
         self.havoc.wait_for_none(lambda: (misdirected.count(),))
-        returned = Payout.objects.filter(account__in=accounts.in_use(), deposit__state="returned")
+        returned = Payout.objects.filter(
+            account__in=bank_accounts.in_use(), deposit__state="returned"
+        )
         self.havoc.counts["payouts_returned"] += returned.count()
         for store in self.stores:
             self.staff.enter_bank_details(store, **STORE_ACCOUNTS[store.currency])
@@ -96,11 +98,11 @@ class Paydays:
     def _with_brakes(self) -> None:
         """As its file is made, one store's account is paused, and the other store suspended."""
         paused, suspended = self.havoc.random.sample(self.stores, 2)
-        account = accounts.in_use().get(merchant=paused)
+        account = bank_accounts.in_use().get(merchant=paused)
         theirs = Payout.objects.filter(pk__gt=Payout.objects.latest("pk").pk)
         self._begin_a_day()
         self.havoc.wait(theirs.exists, seconds=LONGEST_WAIT_SECONDS)
-        gone = accounts.pause(account, "A fraud is suspected.", now=timezone.now())
+        gone = bank_accounts.pause(account, "A fraud is suspected.", now=timezone.now())
         self._set_status(suspended, Merchant.Status.SUSPENDED)
         for payout in theirs.filter(merchant=suspended):
             with payout.file.locked():
@@ -111,7 +113,7 @@ class Paydays:
             made = set(map(tuple, books.execute("SELECT reference FROM credits")))
         self.paid_despite_a_brake += [reference for (reference,) in held & made]
         self.havoc.counts["payouts_held"] += len(held - made)
-        accounts.resume(account, self.staff.decision())
+        bank_accounts.resume(account, self.staff.decision())
         self._set_status(suspended, Merchant.Status.ACTIVE)
         self._end_the_day()
 
@@ -149,7 +151,7 @@ class Paydays:
     def _end_the_day(self) -> None:
         def work_left() -> tuple[int, ...]:
             waiting = DepositItem.objects.filter(deposit=None, brought_forward__gte=0)
-            payable = accounts.payable().values("merchant")
+            payable = bank_accounts.payable().values("merchant")
             return (
                 UnfundedJournal.objects.count(),
                 sum(_is_due(store, waiting.filter(merchant=store)) for store in stores),

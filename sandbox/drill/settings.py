@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from sandbox.drill import clocks
+from sandbox.drill.faults import clocks
 from sandbox.settings import *  # noqa: F403
 
 BANK_DEADLINE = timedelta(seconds=1)

@@ -9,11 +9,11 @@ from django.db.models import QuerySet
 from django.http import FileResponse, HttpRequest
 from django.utils import timezone
 
-from core import restores
-from core.admin import RecordAdmin, RecordInline, Section, money
-from core.admin_actions import ReasonForm, asks_first
-from core.problems import Refusal
-from settlement import departures, interventions
+from core.admin.actions import ReasonForm, asks_first
+from core.admin.pages import RecordAdmin, RecordInline, Section, money
+from core.db import restores
+from core.refusals import Refusal
+from settlement.delivery import departures, interventions
 from settlement.models import (
     Batch,
     Channel,

@@ -8,13 +8,13 @@ from django.http import HttpRequest
 from django.utils import timezone
 
 from acquirers.models import Acquirer
-from core.admin import RecordAdmin, RecordInline, money, whether
-from core.admin_actions import ReasonForm, Uploads, asks_first, staff_user
+from core.admin.actions import ReasonForm, Uploads, asks_first, staff_user
+from core.admin.pages import RecordAdmin, RecordInline, money, whether
 from core.money import Money
 from merchants.models import Merchant
-from settlement import bookings, resolving
+from settlement.adjustments import bookings
 from settlement.admin.files import Resolvable, decision, download
-from settlement.importing import import_result
+from settlement.exceptions import resolutions
 from settlement.models import (
     Adjustment,
     Inbox,
@@ -25,6 +25,7 @@ from settlement.models import (
     Waiver,
     WriteOff,
 )
+from settlement.results.imports import import_result
 from worklist.models import WorkException
 
 
@@ -122,7 +123,7 @@ class InboxAdmin(RecordAdmin):
 @asks_first("Approve", permission="approve", form=forms.Form)
 def approve(request: HttpRequest, write_off: WriteOff, answers: dict[str, Any]) -> None:
     """This posts the write-off."""
-    resolving.approve_write_off(write_off, by=staff_user(request), now=timezone.now())
+    resolutions.approve_write_off(write_off, by=staff_user(request), now=timezone.now())
 
 
 @admin.register(WriteOff)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from io import TextIOWrapper
 from typing import IO, Protocol
 
-from core.tables import UnreadableFile
+from core.files.tables import UnreadableFile
 from settlement.formats import delimited, fixed_width
 from settlement.formats.records import ResultRecord, Row, result_record
 

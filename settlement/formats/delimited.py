@@ -4,7 +4,7 @@ import csv
 from collections.abc import Iterable, Iterator
 from typing import IO
 
-from core.tables import read_table
+from core.files.tables import read_table
 from settlement.formats.records import Row
 
 NEEDED_COLUMNS = ("record", "id", "sequence", "status", "amount", "count")

@@ -5,7 +5,7 @@ from datetime import date
 from itertools import accumulate, pairwise
 from typing import IO
 
-from core.tables import Lines, UnreadableFile
+from core.files.tables import Lines, UnreadableFile
 from settlement.formats.records import Row
 
 _LINE = (32, 64, 64, 12, 12, 8)

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
-from acquirers.payouts import FAILED, Movement, Payout
+from acquirers.capabilities.payouts import FAILED, Movement, Payout
 from acquirers.protocol import WORD
-from core.cards import without_card_numbers
+from core.files.tables import UnreadableFile
 from core.money import MAX_AMOUNT
-from core.tables import UnreadableFile
+from pci.card_numbers import without_card_numbers
 from settlement.formats.delimited import NEEDED_COLUMNS
 from settlement.formats.records import (
     ResultAdjustment,

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from typing import NamedTuple
 
-from acquirers.payouts import Movement
-from core.cards import without_card_numbers
+from acquirers.capabilities.payouts import Movement
 from core.dates import YEARS
+from pci.card_numbers import without_card_numbers
 
 Row = Sequence[str | int | date]
 """A record that Till writes: its name, then its fields."""

@@ -4,8 +4,8 @@ from django.db.models import Q
 
 from acquirers.models import Acquirer
 from core import triggers
+from core.db.jobs import Job, due_index
 from core.ids import IdField
-from core.jobs import Job, due_index
 from settlement.models.outgoing import TOTALS, BatchFile, file_guards
 
 

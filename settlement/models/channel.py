@@ -5,8 +5,8 @@ from django.core.validators import MaxValueValidator, RegexValidator
 from django.db import models
 from timezone_field import TimeZoneField
 
+from acquirers.capabilities.payouts import reports_payouts
 from acquirers.models import Acquirer
-from acquirers.payouts import reports_payouts
 from core.encryption import EncryptedField
 from core.money import BASIS_POINTS
 

@@ -6,7 +6,7 @@ from django.db import models, transaction
 from django_fsm import FSMField, FSMModelMixin, transition
 
 from core import triggers
-from core.jobs import Job
+from core.db.jobs import Job
 
 
 class FileState(models.TextChoices):

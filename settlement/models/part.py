@@ -3,8 +3,8 @@ from django.db import models
 from django.db.models import Q
 
 from core import triggers
+from core.db.jobs import due_index
 from core.ids import IdField
-from core.jobs import due_index
 from core.tenancy import TenantAccess
 from ledger.models import Account
 from merchants.models import Merchant

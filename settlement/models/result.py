@@ -6,8 +6,8 @@ from django.db.models import F, Q
 
 from acquirers.models import Acquirer
 from core import triggers
+from core.db.jobs import Job, due_index
 from core.ids import IdField
-from core.jobs import Job, due_index
 from ledger.models import Account
 from merchants.models import Merchant, User
 from settlement.models.channel import Channel

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from tempfile import TemporaryFile
 from typing import IO
 
-from core.db import release_connection
+from core.db.sql import release_connection
 from settlement.models import Channel
 from settlement.transports import http, sftp
 from settlement.transports.protocol import Transport

@@ -9,7 +9,7 @@ from urllib.parse import quote
 import urllib3
 from urllib3.exceptions import HTTPError
 
-from acquirers.http import request
+from acquirers.connectors.http import request
 from acquirers.models import Acquirer
 from settlement.models import Channel
 from settlement.transports.protocol import (

@@ -5,7 +5,7 @@ from typing import IO, Any, Protocol
 
 from django.conf import settings
 
-from core.cards import masked
+from pci.card_numbers import masked
 from worklist.kinds import ExceptionKind
 
 TIMEOUT_SECONDS = 60  # Between bytes, not in all: a large file may take minutes.

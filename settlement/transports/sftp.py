@@ -19,7 +19,7 @@ from urllib.parse import urlsplit
 
 import paramiko
 
-from core.db import release_connection
+from core.db.sql import release_connection
 from settlement.models.channel import SftpAccess
 from settlement.transports.protocol import (
     OTHER_WAY,

@@ -8,7 +8,7 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from acquirers.models import Acquirer
-from core.db import execute
+from core.db.sql import execute
 from stack.ports import free_port
 from tests.support import stripe
 from tests.support.books import failed_checks

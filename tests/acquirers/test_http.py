@@ -4,7 +4,7 @@ from unittest.mock import patch
 import pytest
 from urllib3 import HTTPResponse
 
-from acquirers import http
+from acquirers.connectors import http
 from acquirers.models import Acquirer
 from payments.models import Attempt
 from stack.ports import free_port

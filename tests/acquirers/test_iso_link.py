@@ -13,8 +13,8 @@ import pytest
 import trustme
 from iso8583.specs import default as spec
 
-from acquirers.connectors import connector_for
-from acquirers.iso import link
+from acquirers.connectors.iso8583 import link
+from acquirers.gateway.dispatch import connector_for
 from acquirers.models import Acquirer
 from acquirers.protocol import NotSent, Unknown
 from tests.support.calls import call

@@ -11,8 +11,8 @@ import pytest
 from django.core.exceptions import ValidationError
 
 from acquirers import declines
-from acquirers.iso import messages
-from acquirers.iso.dialect import Dialect
+from acquirers.connectors.iso8583 import messages
+from acquirers.connectors.iso8583.dialect import Dialect
 from acquirers.protocol import Approved, CallType, Declined, NotSent, Trace, Unknown
 from tests.support.calls import AT, call
 

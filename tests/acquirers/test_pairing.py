@@ -1,12 +1,13 @@
 import pytest
 from django.utils import timezone
 
-from acquirers import pairing
+from acquirers import reader_assignments
+from acquirers.gateway.concurrency import slot
 from acquirers.models import Acquirer, Reader, Route
-from acquirers.pairing import AlreadyPaired, PairingRefused
 from acquirers.protocol import TryLater
-from acquirers.slots import slot
-from core.problems import AcquirerUnavailable, Forbidden, NotFound, Refusal
+from acquirers.reader_assignments import AlreadyPaired, PairingRefused
+from core.api.problems import AcquirerUnavailable, Forbidden, NotFound
+from core.refusals import Refusal
 from tests.support.factories import StoreFactory, TerminalFactory
 from tests.support.reader_accounts import Account
 
@@ -23,18 +24,18 @@ def account(monkeypatch):
 
 def pair(account, terminal, reference="rdr_1", *, is_staff=False):
     who = {"by": "ana", "is_staff": is_staff, "now": timezone.now()}
-    return pairing.pair(terminal, acquirer=account.acquirer, reference=reference, **who)
+    return reader_assignments.pair(terminal, acquirer=account.acquirer, reference=reference, **who)
 
 
 def register(account, terminal, code="sepia-otter"):
     who = {"by": "ana", "now": timezone.now()}
-    return pairing.register(terminal, acquirer=account.acquirer, code=code, **who)
+    return reader_assignments.register(terminal, acquirer=account.acquirer, code=code, **who)
 
 
 def seen_by(terminal):
     return [
         (each.reference, each.is_online, each.pairing and each.pairing.terminal)
-        for each in pairing.store_inventory([terminal.merchant]).readers
+        for each in reader_assignments.store_inventory([terminal.merchant]).readers
     ]
 
 
@@ -119,7 +120,7 @@ def test_in_a_shared_account_staff_pair_and_an_owner_registers_by_code(account):
 
     assert (seen_by(ours), seen_by(theirs)) == ([("rdr_3", True, ours)], [("rdr_1", True, theirs)])
     assert registered.label == ours.name
-    assert len(pairing.account_inventory(account.acquirer).readers) == 3
+    assert len(reader_assignments.account_inventory(account.acquirer).readers) == 3
 
 
 def test_a_store_does_not_see_the_reader_of_another_store_in_its_chain(account):
@@ -149,7 +150,7 @@ def test_a_paired_reader_that_the_acquirer_no_longer_lists_is_offline(account):
     account.listed.clear()
 
     assert seen_by(terminal) == [("rdr_1", False, terminal)]
-    assert pairing.terminal_status(terminal).is_online is False
+    assert reader_assignments.terminal_status(terminal).is_online is False
 
 
 @pytest.mark.parametrize("fault", [TryLater("timeout"), Refusal("bad key"), KeyError("id")])
@@ -161,15 +162,15 @@ def test_an_acquirer_that_fails_leaves_the_status_unknown_and_pairs_nothing(acco
     with pytest.raises(AcquirerUnavailable, match="Lumen did not answer"):
         pair(account, TerminalFactory(merchant=terminal.merchant), "rdr_2")
     assert seen_by(terminal) == [("rdr_1", None, terminal)]
-    assert pairing.terminal_status(terminal).is_online is None
-    assert pairing.account_inventory(account.acquirer).unreachable == [account.acquirer]
+    assert reader_assignments.terminal_status(terminal).is_online is None
+    assert reader_assignments.account_inventory(account.acquirer).unreachable == [account.acquirer]
 
 
 def test_asking_about_readers_keeps_within_the_acquirers_cap_on_calls(account):
     account.acquirer.max_calls_in_flight = 1
 
     with slot(account.acquirer, for_reader=True):
-        inventory = pairing.account_inventory(account.acquirer)
+        inventory = reader_assignments.account_inventory(account.acquirer)
 
     assert (inventory.unreachable, account.asked) == ([account.acquirer], 0)
 
@@ -180,6 +181,6 @@ def test_a_reader_is_unpaired_although_its_acquirer_is_down_and_off_the_route(ac
     Route.objects.update(primary="harbor")
     account.fault = TryLater("timeout")
 
-    assert not pairing.terminal_status(terminal).is_on_route
-    assert pairing.unpair(terminal, by="ana").reference == "rdr_1"
-    assert pairing.unpair(terminal, by="ana") is None
+    assert not reader_assignments.terminal_status(terminal).is_on_route
+    assert reader_assignments.unpair(terminal, by="ana").reference == "rdr_1"
+    assert reader_assignments.unpair(terminal, by="ana") is None

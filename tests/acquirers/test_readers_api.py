@@ -2,7 +2,7 @@ import pytest
 
 from acquirers.models import Reader
 from acquirers.protocol import TryLater
-from merchants.keys import issue_key
+from merchants.access.keys import issue_key
 from tests.support.factories import TerminalFactory
 from tests.support.reader import Caller, ok, problem
 from tests.support.reader_accounts import Account

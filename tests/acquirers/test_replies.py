@@ -5,11 +5,11 @@ from threading import Thread
 
 import pytest
 
-from acquirers import http
-from acquirers.adyen import client as adyen_client
+from acquirers.connectors import http
+from acquirers.connectors.adyen import client as adyen_client
+from acquirers.connectors.replies import MOST_BYTES, ReplyTooLarge
+from acquirers.connectors.stripe import client as stripe_client
 from acquirers.models import Acquirer
-from acquirers.replies import MOST_BYTES, ReplyTooLarge
-from acquirers.stripe import client as stripe_client
 from tests.support import adyen
 
 DEADLINE = timedelta(seconds=20)

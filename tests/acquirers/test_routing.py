@@ -1,7 +1,7 @@
 import pytest
 
-from acquirers import connectors, health
-from acquirers.http import HttpConnector
+from acquirers.connectors.http import HttpConnector
+from acquirers.gateway import dispatch, health
 from acquirers.models import Acquirer
 from tests.support.factories import StoreFactory
 from tests.support.faults import at
@@ -45,11 +45,11 @@ def test_a_skipped_acquirer_is_probed_and_taken_back_when_it_recovers(reader, ba
         reader.held()
     for _ in range(3):
         clock.advance(seconds=20)
-        connectors.probe_skipped(now=clock.now())
+        dispatch.probe_skipped(now=clock.now())
     assert calls(reader.read(reader.held())) == [("authorize", "success")]
 
     banks.set(mode="up")
-    connectors.probe_skipped(now=clock.now())
+    dispatch.probe_skipped(now=clock.now())
 
     assert reader.held()["acquirer_id"] == "harbor"
 

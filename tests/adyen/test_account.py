@@ -1,7 +1,7 @@
 import pytest
 from django.core.exceptions import ValidationError
 
-from acquirers.adyen.account import Service
+from acquirers.connectors.adyen.account import Service
 from tests.support import adyen
 
 TEST = {"merchant_account": "Shop"}

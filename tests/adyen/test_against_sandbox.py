@@ -6,10 +6,11 @@ from io import BytesIO
 
 import pytest
 
-from acquirers.adyen.client import Client
-from acquirers.cases import AnswerRefused
-from acquirers.events import CallEnded, IssuerApproved
-from acquirers.payouts import Movement
+from acquirers.capabilities.disputes import AnswerRefused
+from acquirers.capabilities.events import CallEnded, IssuerApproved
+from acquirers.capabilities.payouts import Movement
+from acquirers.capabilities.readers import Device
+from acquirers.connectors.adyen.client import Client
 from acquirers.protocol import (
     NEVER_SEEN,
     READER_OFFLINE,
@@ -18,7 +19,6 @@ from acquirers.protocol import (
     NextAction,
     Pending,
 )
-from acquirers.readers import Device
 from tests.support import adyen, adyen_schemas
 from tests.support.adyen import READER, checkout
 

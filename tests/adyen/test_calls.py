@@ -12,11 +12,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from acquirers.adyen.amounts import from_adyen, from_major, to_adyen, to_major
-from acquirers.adyen.client import parse
-from acquirers.adyen.messages import service_id_of
-from acquirers.adyen.results import PaymentResult
-from acquirers.events import ReaderChanged
+from acquirers.capabilities.events import ReaderChanged
+from acquirers.connectors.adyen.amounts import from_adyen, from_major, to_adyen, to_major
+from acquirers.connectors.adyen.client import parse
+from acquirers.connectors.adyen.messages import service_id_of
+from acquirers.connectors.adyen.results import PaymentResult
 from acquirers.protocol import (
     NEVER_SEEN,
     READER_OFFLINE,

@@ -6,15 +6,15 @@ from io import BytesIO
 import pytest
 from django.apps import apps
 
-from acquirers import pairing
-from core.db import execute
+from acquirers import reader_assignments
+from core.db.sql import execute
 from disputes import cases
 from disputes.models import Dispute
 from funding.models import StatementAccount
 from funding.models.bank import account_digest
 from inbox import handlers
-from payments import waiting
-from payments.steps import Caller
+from payments.engine.steps import Caller
+from payments.lookup import long_polls
 from sandbox.bank import cards
 from tests.support.banks import ACCOUNTS
 from tests.support.books import balances, failed_checks, open_exceptions
@@ -38,7 +38,7 @@ def store(acquirer):
 def paired(banks, acquirer, store, reader, clock):
     reference = banks.add_reader(store.id, "adyen", currency=store.currency)
     who = {"by": "staff", "is_staff": True, "now": clock.now()}
-    pairing.pair(reader.terminal, acquirer=acquirer, reference=reference, **who)
+    reader_assignments.pair(reader.terminal, acquirer=acquirer, reference=reference, **who)
     yield
     assert not failed_checks()
 
@@ -153,7 +153,7 @@ def test_a_tap_that_beats_the_cancel_is_given_back(banks, store, reader, ring_up
 
 
 def test_a_tip_on_the_receipt_waits_for_the_raised_hold(banks, reader, held, hear, monkeypatch):
-    monkeypatch.setattr(waiting.CALLS, "wait", lambda *_: False)  # No webhook comes in time.
+    monkeypatch.setattr(long_polls.CALLS, "wait", lambda *_: False)  # No webhook comes in time.
     payment = held(tip=0)
 
     assert problem(reader.capture(payment, tip=200, key="c")) == (504, "outcome_unknown")

@@ -5,8 +5,8 @@ from base64 import b64decode
 
 import pytest
 
-from acquirers.adyen.pdf import pdf_of
-from acquirers.cases import AnswerRefused
+from acquirers.capabilities.disputes import AnswerRefused
+from acquirers.connectors.adyen.pdf import pdf_of
 from acquirers.protocol import TryLater
 from tests.support.adyen import HANG_UP
 

@@ -5,9 +5,9 @@ from decimal import Decimal
 
 import pytest
 
-from acquirers.adyen.amounts import from_major
-from acquirers.adyen.notices import STAGES
-from acquirers.events import ReaderChanged, ReportReady, Unverified
+from acquirers.capabilities.events import ReaderChanged, ReportReady, Unverified
+from acquirers.connectors.adyen.amounts import from_major
+from acquirers.connectors.adyen.notices import STAGES
 from tests.support import adyen
 from tests.support.adyen import READER, events_in, webhook, with_password
 

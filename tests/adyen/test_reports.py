@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from acquirers.payouts import Movement, Payout
+from acquirers.capabilities.payouts import Movement, Payout
 from acquirers.protocol import TryLater
-from core.tables import UnreadableFile
+from core.files.tables import UnreadableFile
 from settlement.formats.movements import records
 from tests.support import adyen
 

@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 import pytest
 
 from acquirers import declines
-from acquirers.adyen import refusals
-from acquirers.cases import Notice
-from acquirers.events import CallEnded, DisputeChanged, IssuerApproved
+from acquirers.capabilities.disputes import Notice
+from acquirers.capabilities.events import CallEnded, DisputeChanged, IssuerApproved
+from acquirers.connectors.adyen import refusals
 from acquirers.protocol import READER_BUSY, READER_SILENT, Approved, Card, Declined
 from core.encryption import digest
 from tests.support import adyen, adyen_schemas

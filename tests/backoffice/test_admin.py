@@ -9,10 +9,10 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from acquirers.models import Acquirer
-from core.admin import RecordAdmin
-from core.admin_columns import page_of
+from core.admin.columns import page_of
+from core.admin.pages import RecordAdmin
 from ledger.models import TotalsMark
-from merchants.keys import issue_key
+from merchants.access.keys import issue_key
 from merchants.models import Merchant, Terminal
 from payments.models import BlockedToken
 from tests.support.factories import UserFactory

@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime
 from django.db import transaction
 from django.test import Client
 
-from core.db import execute
+from core.db.sql import execute
 from funding.models import Deposit, Expectation
 from settlement.models import Part
 from tests.backoffice.test_work import staff

@@ -6,7 +6,7 @@ import pytest
 from django.test import Client
 from django.utils.html import strip_tags
 
-from merchants.keys import issue_key
+from merchants.access.keys import issue_key
 from payments.models import BlockedToken
 from tests.backoffice.test_pages import buttons
 from tests.backoffice.test_work import act, staff

@@ -9,9 +9,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
 from acquirers.models import Acquirer
-from core import restores
-from core.admin import Editable
-from core.admin_columns import page_of
+from core.admin.columns import page_of
+from core.admin.pages import Editable
+from core.db import restores
 from disputes.models import Dispute
 from merchants.models import Organisation, Terminal, User
 from payments.models import BlockedToken

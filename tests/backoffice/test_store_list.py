@@ -3,7 +3,7 @@ from io import BytesIO
 import pytest
 
 from backoffice.store_list import MAX_STORES, NEEDED, read_rows
-from core.problems import Refusal
+from core.refusals import Refusal
 
 COLUMNS = ",".join(NEEDED)
 

@@ -1,13 +1,13 @@
 import pytest
 
-from payments import waiting
+from payments.lookup import long_polls
 from tests.support.books import failed_checks
 from tests.support.shops import Shop
 
 
 @pytest.fixture
 def no_webhook_comes_in_time(monkeypatch, database):
-    monkeypatch.setattr(waiting.CALLS, "wait", lambda *_: False)
+    monkeypatch.setattr(long_polls.CALLS, "wait", lambda *_: False)
     yield
     assert not failed_checks()
 

@@ -5,10 +5,11 @@ from threading import Timer
 
 import pytest
 
-from acquirers.events import CallEnded, IssuerApproved, ReaderChanged
+from acquirers.capabilities.events import CallEnded, IssuerApproved, ReaderChanged
 from acquirers.protocol import READER_SILENT, CallType, Declined, NotSent, Pending, Unknown
-from payments import calls, confirmations
+from payments.engine import calls
 from payments.models import Payment
+from payments.recovery import confirmations
 from tests.support.books import balances, events, failed_checks, open_exceptions
 from tests.support.faults import crashing, together
 from tests.support.reader import ok, problem

@@ -7,7 +7,7 @@ from django.db.models import Sum
 
 from funding.models import DepositItem
 from payments.models import Payment
-from settlement import bookings
+from settlement.adjustments import bookings
 from settlement.models import ResultFile
 from tests.support.books import balances, events
 from tests.support.decisions import decided, raised

@@ -6,7 +6,8 @@ import urllib3
 
 from funding.models import Deposit, Expectation
 from payments.models import Payment
-from settlement import bookings, resolving
+from settlement.adjustments import bookings
+from settlement.exceptions import resolutions
 from settlement.models import Adjustment
 from tests.support.books import balances, failed_checks
 from tests.support.decisions import decided, raised
@@ -67,7 +68,7 @@ def hear_too_late(adyen, recover):
     assert set(kinds()) - {"cancel_failed"} == {"capture_unbooked"}
     with as_role("till_staff"):
         for exception in WorkException.objects.all():
-            resolving.close(exception, decided())
+            resolutions.close(exception, decided())
 
 
 def refund_at_adyen(banks):
@@ -121,7 +122,7 @@ def test_a_capture_that_stands_reaches_the_stores_deposit(adyen, banks, recover)
     pay_out_past_adyens_time(adyen)
     assert "still charged €40.00" in raised("adjustment_missing").detail
     with as_role("till_staff"):
-        resolving.accept_amount(raised("adjustment_missing"), decided())
+        resolutions.accept_amount(raised("adjustment_missing"), decided())
 
     assert_store_is_paid(adyen, kept=CAPTURED, adyens_fees=COSTS + FEE)
 
@@ -136,7 +137,7 @@ def test_a_capture_that_staff_refund_at_adyen_leaves_only_fees(adyen, banks, rec
     pay_out_past_adyens_time(adyen)
     with as_role("till_staff"):
         bookings.book(raised("extra_theirs"), adyen.store, decided())
-        resolving.accept_amount(raised("adjustment_missing"), decided())
+        resolutions.accept_amount(raised("adjustment_missing"), decided())
 
     assert rows() == [(CAPTURED, "posted"), (-CAPTURED, "booked")]
     assert_store_is_paid(adyen, kept=0, adyens_fees=COSTS + 2 * FEE)

@@ -2,8 +2,8 @@
 
 import pytest
 
-from payments import confirmations
 from payments.models import Payment
+from payments.recovery import confirmations
 from tests.support.books import events
 from tests.support.one_sale import kinds
 from tests.support.reader import ok, problem

@@ -2,9 +2,9 @@
 
 import pytest
 
-from core.problems import Refusal
-from payments import confirmations
+from core.refusals import Refusal
 from payments.models import Payment
+from payments.recovery import confirmations
 from tests.support.books import balances, events, open_exceptions
 from tests.support.one_sale import kinds
 from tests.support.reader import problem

@@ -4,10 +4,10 @@ from contextlib import suppress
 
 import pytest
 
-from core import problems
+from core.api import problems
 from merchants.models import Merchant
-from payments import confirmations
 from payments.models import Payment
+from payments.recovery import confirmations
 from tests.support.books import failed_checks, open_exceptions
 from tests.support.factories import UserFactory
 from tests.support.reader import ok, problem

@@ -3,7 +3,7 @@
 import pytest
 from django.urls import reverse
 
-from acquirers.events import CallEnded
+from acquirers.capabilities.events import CallEnded
 from acquirers.protocol import CallType, Declined
 from payments.models import Attempt
 from tests.support.factories import member

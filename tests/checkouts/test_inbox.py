@@ -2,11 +2,11 @@
 
 import pytest
 
-from acquirers.events import ReaderChanged
+from acquirers.capabilities.events import ReaderChanged
 from acquirers.protocol import TryLater
 from inbox import handlers
 from inbox.models import InboundEvent
-from operations import pruning
+from operations import retention
 from tests.support.books import open_exceptions
 from tests.support.faults import crashing
 from tests.support.reader import problem
@@ -53,10 +53,10 @@ def test_an_event_that_keeps_failing_is_kept_and_goes_to_a_person(
         patch.setattr(script, "read", fail)
         script.tell(CHANGED)
         work_the_inbox(clock, days=40)
-        pruning.prune_inbox(now=clock.now())
+        retention.prune_inbox(now=clock.now())
     assert open_exceptions() == [("event_unhandled", InboundEvent.objects.get().id)]
 
     work_the_inbox(clock, hours=1)
-    pruning.prune_inbox(now=clock.now())
+    retention.prune_inbox(now=clock.now())
     assert not open_exceptions()
     assert not InboundEvent.objects.exists()

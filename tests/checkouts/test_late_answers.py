@@ -5,7 +5,7 @@ from threading import Timer
 
 import pytest
 
-from acquirers.events import CallEnded
+from acquirers.capabilities.events import CallEnded
 from acquirers.protocol import Approved, CallType, Declined, Pending, Unknown
 from merchants.models import Merchant
 from payments.models import Attempt

@@ -2,11 +2,11 @@
 
 import pytest
 
-from acquirers.events import CallEnded
+from acquirers.capabilities.events import CallEnded
 from acquirers.protocol import Approved, CallType, TryLater
-from payments import notifications
 from payments.models import Refund
-from settlement import bookings
+from payments.notifications import handlers
+from settlement.adjustments import bookings
 from tests.support.books import balances, events
 from tests.support.decisions import decided, raised
 from tests.support.one_sale import funded, kinds
@@ -111,7 +111,7 @@ def test_a_remake_waits_for_the_refund_that_it_remakes(adyen, clock):
     event = CallEnded(type=CallType.REFUND, answer=made, hold_ref=sale.provider_ref, is_remade=True)
 
     with pytest.raises(TryLater):
-        notifications.end_call(adyen.acquirer, event, now=clock.now())
+        handlers.end_call(adyen.acquirer, event, now=clock.now())
 
 
 def test_what_a_partial_capture_leaves_over_at_stripe_is_not_taken_for_a_refund(banks, clock):

@@ -3,10 +3,10 @@
 import pytest
 import urllib3
 
-from acquirers.events import CallEnded, IssuerApproved
+from acquirers.capabilities.events import CallEnded, IssuerApproved
 from acquirers.protocol import Approved, CallType, Declined, Pending, Unknown
-from payments import confirmations
 from payments.models import Payment
+from payments.recovery import confirmations
 from tests.support.books import balances, events
 from tests.support.decisions import raised
 from tests.support.one_sale import kinds

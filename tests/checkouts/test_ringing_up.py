@@ -5,7 +5,7 @@ from functools import partial
 
 import pytest
 
-from acquirers.events import CallEnded, ReaderChanged
+from acquirers.capabilities.events import CallEnded, ReaderChanged
 from acquirers.models import Acquirer, Route
 from acquirers.models import Reader as Pairing
 from acquirers.protocol import (
@@ -17,7 +17,7 @@ from acquirers.protocol import (
     NotSent,
     Unknown,
 )
-from merchants.keys import issue_key
+from merchants.access.keys import issue_key
 from merchants.models import Merchant
 from payments.models import BlockedToken, Payment, RiskDecision
 from tests.support.books import balances, events, failed_checks, open_exceptions

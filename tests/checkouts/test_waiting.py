@@ -8,9 +8,9 @@ from threading import Barrier, BoundedSemaphore, Event
 import pytest
 from django.db import connection
 
-from acquirers.events import ReaderChanged
+from acquirers.capabilities.events import ReaderChanged
 from acquirers.protocol import Approved
-from payments import outcomes, waiting
+from payments.lookup import long_polls, outcomes
 from tests.support.faults import at, together
 from tests.support.reader import ok, problem
 from tests.support.scripted import Register, tapped
@@ -27,7 +27,7 @@ def test_a_waiting_register_hears_of_the_outcome(register, script, capture, stat
     payment, is_waiting = register.rung_up(capture=capture), Event()
 
     def slow_capture(call):
-        time.sleep(3 * waiting.LOOK_EVERY_SECONDS)
+        time.sleep(3 * long_polls.LOOK_EVERY_SECONDS)
         return Approved(provider_ref="capture1", amount=call.amount)
 
     def tap():
@@ -35,14 +35,14 @@ def test_a_waiting_register_hears_of_the_outcome(register, script, capture, stat
         script.will(tapped(), slow_capture)
         script.tell(ReaderChanged(reader="reader1"))
 
-    with at(waiting.OUTCOMES, "wait", before=is_waiting.set):
+    with at(long_polls.OUTCOMES, "wait", before=is_waiting.set):
         heard, _ = together(lambda: wait(register, payment, 25), tap)
 
     assert ok(heard)["state"] == state
 
 
 def test_requests_that_wait_for_one_payment_all_hear_of_it(register, script, monkeypatch):
-    payment, all_waiting, really_wait = register.rung_up(), Barrier(5), waiting.OUTCOMES.wait
+    payment, all_waiting, really_wait = register.rung_up(), Barrier(5), long_polls.OUTCOMES.wait
 
     def wait_together(*arguments):
         connection.close()
@@ -53,7 +53,7 @@ def test_requests_that_wait_for_one_payment_all_hear_of_it(register, script, mon
         all_waiting.wait(10)
         return register.cancel(payment)
 
-    monkeypatch.setattr(waiting.OUTCOMES, "wait", wait_together)
+    monkeypatch.setattr(long_polls.OUTCOMES, "wait", wait_together)
     heard = together(*[lambda: wait(register, payment, 25)] * 4, cancel)
 
     assert [ok(each)["state"] for each in heard] == ["cancelled"] * 5
@@ -67,7 +67,7 @@ def test_a_waiting_request_holds_no_database_connection(register, monkeypatch):
             held.append(connection.connection)
             return super().result(timeout)
 
-    monkeypatch.setattr(waiting, "Future", Watched)
+    monkeypatch.setattr(long_polls, "Future", Watched)
 
     assert ok(wait(register, payment, 0.1))["state"] == "pending"
     assert held == [None]
@@ -76,8 +76,8 @@ def test_a_waiting_request_holds_no_database_connection(register, monkeypatch):
 def test_the_watcher_outlives_a_failure(register):
     over = ok(register.cancel(register.rung_up()))
 
-    with at(waiting, "execute", before=lambda: 1 / 0):
-        assert waiting.OUTCOMES.wait(over["payment_id"], timedelta(seconds=20))
+    with at(long_polls, "execute", before=lambda: 1 / 0):
+        assert long_polls.OUTCOMES.wait(over["payment_id"], timedelta(seconds=20))
 
 
 def test_no_wait_is_longer_than_the_limit(register, monkeypatch):

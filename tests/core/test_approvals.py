@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from acquirers.http import HttpConnector
+from acquirers.connectors.http import HttpConnector
 from tests.support.books import failed_checks
 from tests.support.reader import ok, problem
 

@@ -5,9 +5,9 @@ from django.db import DatabaseError, IntegrityError, connection, transaction
 from django.db.backends.signals import connection_created
 
 from acquirers.models import Acquirer
-from core.db import execute, queue
+from core.db.rows import Read, persist
+from core.db.sql import execute, queue
 from core.models import SentForm
-from core.rows import Read, persist
 from merchants.models import Merchant
 from tests.support.reader import ok
 

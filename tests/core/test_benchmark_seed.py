@@ -2,7 +2,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from benchmarks.seed import SALES
-from core.db import execute
+from core.db.sql import execute
 from payments.models import KeyedRequest
 from tests.support.books import failed_checks
 from tests.support.factories import StoreFactory

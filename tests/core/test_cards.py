@@ -4,7 +4,7 @@ import time
 import pytest
 from stdnum import luhn
 
-from core.cards import holds_card_number, masked
+from pci.card_numbers import holds_card_number, masked
 
 NEXT_YEAR = time.gmtime().tm_year % 100 + 1
 

@@ -2,7 +2,7 @@ import pytest
 from django.core.mail import send_mail
 from django.db import connection
 
-from core.db import execute
+from core.db.sql import execute
 from stack.ports import free_port
 
 

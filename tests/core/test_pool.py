@@ -3,7 +3,7 @@
 from django.db import connection, connections
 from django.test.client import FakePayload
 
-from merchants.keys import issue_key
+from merchants.access.keys import issue_key
 from tests.support.reader import Caller
 
 

@@ -8,7 +8,7 @@ import boto3
 import pytest
 from moto.server import ThreadedMotoServer
 
-from core.storage import DifferentFileStored, fetched, store_once, stored_sha256
+from core.files.storage import DifferentFileStored, fetched, store_once, stored_sha256
 from tests.support.books import failed_checks
 
 
@@ -31,7 +31,7 @@ def storage(request, settings, monkeypatch):
         monkeypatch.setenv(name, value)
     bucket = boto3.Session().resource("s3").create_bucket(Bucket="till")
     options = {"bucket_name": "till", "location": "night"}
-    s3 = {"BACKEND": "core.s3.CreateOnlyS3Storage", "OPTIONS": options}
+    s3 = {"BACKEND": "core.files.s3.CreateOnlyS3Storage", "OPTIONS": options}
     settings.STORAGES = {**settings.STORAGES, "default": s3}
     yield
     assert all(each.key.startswith("night/") for each in bucket.objects.all())

@@ -3,7 +3,7 @@ from django.apps import apps
 from django.db import DatabaseError
 
 from core import tenancy
-from core.db import execute
+from core.db.sql import execute
 from tests.support.factories import StoreFactory
 from tests.support.reader import Reader
 

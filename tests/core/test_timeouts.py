@@ -10,10 +10,10 @@ import pytest
 from django.db import OperationalError, connection, transaction
 from django.db.backends.postgresql.base import DatabaseWrapper
 
-from acquirers.http import HttpConnector
-from core import timeouts
-from core.db import execute
-from payments import calls
+from acquirers.connectors.http import HttpConnector
+from core.db import timeouts
+from core.db.sql import execute
+from payments.engine import calls
 from payments.models import Payment, Refund
 from tests.support.books import failed_checks
 from tests.support.factories import StoreFactory

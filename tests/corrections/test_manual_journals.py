@@ -7,17 +7,17 @@ from django.utils import timezone
 
 from acquirers.models import Acquirer
 from core.money import Money
-from core.problems import Refusal
+from core.refusals import Refusal
 from corrections import approvals
 from corrections.manual_journals import ManualJournal
 from corrections.models import Correction
-from funding import gathering
+from funding.deposits import deposit_items
 from funding.models import Deposit, DepositItem
 from ledger.models import Account
 from merchants.models import User
 from payments.models import Payment
 from reports import catalogue
-from settlement import resolving
+from settlement.exceptions import resolutions
 from tests.support.books import assert_refused, balances
 from tests.support.decisions import approve, clerk, decided, post_by_hand, raised, resolved, reverse
 from tests.support.factories import StoreFactory, UserFactory, member
@@ -64,7 +64,7 @@ def test_a_direct_stores_deposit_changes_only_if_its_acquirer_owes_more(banks, c
     store, harbor = StoreFactory(funding="direct"), Acquirer.objects.get(pk="harbor")
 
     post_by_hand(goodwill(store, debit=Account(debit), acquirer=harbor))
-    gathering.gather(now=clock.now())
+    deposit_items.gather(now=clock.now())
 
     assert [item.net for item in DepositItem.objects.all()] == items
 
@@ -165,7 +165,7 @@ def test_two_people_post_a_journal_on_a_payment_through_the_back_office(finance,
 def test_two_people_reverse_a_decision_through_the_back_office(finance, reader, clock):
     sold = reader.sold(1000)
     bring(result(file_and_send(clock).id, line(sold, 900)))
-    resolving.accept_amount(raised("amount_mismatch"), decided())
+    resolutions.accept_amount(raised("amount_mismatch"), decided())
     queue, exception = "/admin/worklist/workexception/", resolved("amount_mismatch")
     assert "reverse_decision" in finance(0).get(f"{queue}{exception.pk}/change/").text
 

@@ -10,7 +10,7 @@ from funding import rounds
 from funding.models import BankEntry
 from ledger.models import Entry
 from sandbox.demo.seed import seed_payout_banks
-from settlement import resolving
+from settlement.exceptions import resolutions
 from tests.support.decisions import decided, raised, resolved, reverse
 from tests.support.funding import on
 from tests.support.results import bring, file_and_send, line, result
@@ -30,11 +30,11 @@ def june():
 def test_a_bank_line_matched_to_another_sale_in_july_counts_once_in_june(reader, clock):
     a, b = reader.sold(1000), reader.sold(1000)
     bring(result(file_and_send(clock).id, line("garbled", 1000)))
-    resolving.match_by_hand(raised("extra_theirs"), a["payment_id"], decided())
+    resolutions.match_by_hand(raised("extra_theirs"), a["payment_id"], decided())
     before = june()
     clock.set(JULY)
     reverse(resolved("extra_theirs"))
-    resolving.match_by_hand(raised("extra_theirs"), b["payment_id"], decided())
+    resolutions.match_by_hand(raised("extra_theirs"), b["payment_id"], decided())
     assert june() == before
 
 

@@ -7,13 +7,14 @@ from django.utils import timezone
 
 from core.money import Money
 from corrections.manual_journals import ManualJournal
-from funding import reconciling, rounds
+from funding import rounds
 from funding.models import BankEntry, Expectation, StatementAccount
 from funding.models.bank import account_digest
+from funding.reconciliation import matching
 from ledger.models import Account
 from payments.models import Payment
 from sandbox.demo.seed import seed_payout_banks
-from settlement import resolving
+from settlement.exceptions import resolutions
 from settlement.models import Channel
 from tests.settlement.answers.test_copies import SentTwice
 from tests.support.books import balances
@@ -36,7 +37,7 @@ def doubled(reader, clock, banks):
     big, small = reader.sold(20000), reader.sold(1000, "tok_mastercard")
     part = file_and_send(clock)
     bring(result(part.id, line(big, 20000), line(small, 1000), line(small, 1000)))
-    resolving.close(raised("extra_theirs"), decided())
+    resolutions.close(raised("extra_theirs"), decided())
     return record(small), part.batch_id
 
 
@@ -93,13 +94,13 @@ def test_the_journal_explains_a_credit_that_came_before_it(doubled, clock):
 def test_a_surplus_that_was_taken_for_a_fee_is_missing_until_it_is_matched_anew(doubled):
     sale, batch = doubled
     take(mt940(3, (22000, batch)))
-    reconciling.match_by_hand(BankEntry.objects.get(), [], decided())
+    matching.match_by_hand(BankEntry.objects.get(), [], decided())
     pass_on(payment=sale)
     take(mt940(12, opening=22000))
     assert kinds() == ["deposit_missing"]
 
     reverse(BankEntry.objects.get())
-    reconciling.match_by_hand(BankEntry.objects.get(), [], decided())
+    matching.match_by_hand(BankEntry.objects.get(), [], decided())
 
     assert left_over() == ([], 0, 0)
 
@@ -193,7 +194,7 @@ def test_a_direct_stores_doubled_sale_is_expected_on_its_batchs_day(
     part = file_and_send(clock)
     extra = line(small if is_named else "garbled", 1000)
     bring(result(part.id, line(big, 20000), line(small, 1000), extra))
-    resolving.close(raised("extra_theirs"), decided())
+    resolutions.close(raised("extra_theirs"), decided())
     days_pass(clock, days_late)
 
     pass_on(payment=record(small))

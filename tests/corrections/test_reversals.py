@@ -6,18 +6,21 @@ import pytest
 from django.db.models import Sum
 from django.utils import timezone
 
-from core.problems import Refusal
+from core.refusals import Refusal
 from corrections import approvals
 from corrections.reversals import is_reversible
-from funding import deposits, reconciling, rounds
+from funding import rounds
+from funding.deposits import assembly
 from funding.models import BankEntry, Deposit, Expectation, StatementAccount
 from funding.models.bank import account_digest
+from funding.reconciliation import matching
 from ledger.models import Entry, Journal
 from payments.models import Payment
 from reports import catalogue
 from reports.story import story_of
 from sandbox.demo.seed import seed_payout_banks
-from settlement import adjustments, bookings, resolving
+from settlement.adjustments import bookings, payout_rows
+from settlement.exceptions import resolutions
 from tests.support.books import balances, events, failed_checks
 from tests.support.decisions import approve, clerk, decided, raised, resolved, reverse, write_off
 from tests.support.factories import StoreFactory
@@ -39,7 +42,7 @@ def sold(reader):
 
 def test_an_accepted_amount_is_reversed_and_then_written_off_instead(reader, sold, clock):
     bring(result(file_and_send(clock).id, line(sold, 900)))
-    resolving.accept_amount(raised("amount_mismatch"), decided())
+    resolutions.accept_amount(raised("amount_mismatch"), decided())
     assert funded() == 850
 
     reverse(resolved("amount_mismatch"))
@@ -81,11 +84,11 @@ def test_a_written_off_refund_is_reversed_unless_it_has_been_given_anew(reader, 
 
 def test_sending_again_is_reversed_only_until_the_line_is_filed(sold, clock):
     bring(result(file_and_send(clock).id))
-    resolving.send_again(raised("missing_theirs"), decided())
+    resolutions.send_again(raised("missing_theirs"), decided())
 
     reverse(resolved("missing_theirs"))
 
-    resolving.send_again(raised("missing_theirs"), decided())
+    resolutions.send_again(raised("missing_theirs"), decided())
     file_and_send(clock)
     with pytest.raises(Refusal, match="no longer stands"):
         reverse(resolved("missing_theirs"))
@@ -94,13 +97,13 @@ def test_sending_again_is_reversed_only_until_the_line_is_filed(sold, clock):
 @pytest.mark.parametrize("posted", [1000, 900])
 def test_a_match_by_hand_is_reversed_and_both_lines_can_be_matched_again(sold, clock, posted):
     bring(result(file_and_send(clock).id, line("garbled", posted)))
-    resolving.match_by_hand(raised("extra_theirs"), sold["payment_id"], decided())
+    resolutions.match_by_hand(raised("extra_theirs"), sold["payment_id"], decided())
     matched = (balances(), kinds())
 
     reverse(resolved("extra_theirs"))
 
     assert (balances(), kinds()) == (UNSETTLED, ["extra_theirs", "missing_theirs"])
-    resolving.match_by_hand(raised("extra_theirs"), sold["payment_id"], decided())
+    resolutions.match_by_hand(raised("extra_theirs"), sold["payment_id"], decided())
     assert (balances(), kinds()) == matched
 
 
@@ -150,7 +153,7 @@ def direct_deposit(night):
 
 
 def confirm(deposit, amount):
-    deposits.confirm_received(deposit, amount, by="clerk", now=timezone.now())
+    assembly.confirm_received(deposit, amount, by="clerk", now=timezone.now())
     return Deposit.objects.get()
 
 
@@ -179,7 +182,7 @@ def test_an_undone_confirmation_gives_way_to_the_statement_that_has_come_since(d
 
 def test_a_direct_deposit_is_owed_again_once_its_entry_is_unmatched(direct_deposit):
     take(mt940(4, 930, account="77"))
-    reconciling.match_by_hand(BankEntry.objects.get(), [Expectation.objects.get().id], decided())
+    matching.match_by_hand(BankEntry.objects.get(), [Expectation.objects.get().id], decided())
 
     reverse(BankEntry.objects.get())
 
@@ -195,13 +198,13 @@ def test_an_entry_of_the_operators_is_unmatched_and_matched_again(
     on(night, 4)
     take(mt940(25, amount))
     before, movement = balances(), [Expectation.objects.get(kind=kind).id]
-    reconciling.match_by_hand(BankEntry.objects.get(), movement, decided())
+    matching.match_by_hand(BankEntry.objects.get(), movement, decided())
     matched = balances()
 
     reverse(BankEntry.objects.get())
 
     assert (balances(), Deposit.objects.get().state) == (before, "sent")
-    reconciling.match_by_hand(BankEntry.objects.get(), movement, decided())
+    matching.match_by_hand(BankEntry.objects.get(), movement, decided())
     assert balances() == matched != before
 
 
@@ -242,7 +245,7 @@ def test_a_chargebacks_fee_is_borne_alike_whether_its_row_or_its_notice_comes_fi
     bookings.book(raised("payout_unexplained"), reader.store, decided())
 
     payer.charge_back(sold, 1000)
-    adjustments.retry_unmatched(payer.acquirer, Isolation("rows", timezone.now()))
+    payout_rows.retry_unmatched(payer.acquirer, Isolation("rows", timezone.now()))
 
     assert (balances()["merchant_payable"], balances()["acquirer_fees"]) == (50, 1500)
 
@@ -256,7 +259,7 @@ def test_stores_that_share_a_payout_share_its_difference_and_nobody_has_confirme
     on(night, 4)
     take(mt940(4, 9500, account="77"))
 
-    reconciling.match_by_hand(BankEntry.objects.get(), [Expectation.objects.get().id], decided())
+    matching.match_by_hand(BankEntry.objects.get(), [Expectation.objects.get().id], decided())
 
     paid = list(Deposit.objects.order_by("amount"))
     assert [each.amount_received for each in paid] == [950, 8550]
@@ -310,7 +313,7 @@ def test_a_direct_stores_deposits_foretell_what_the_bank_posted_while_staff_thin
     sold = reader.sold(1000)
     answer = result(file_and_send(night.clock).id, line(sold, 900))
     bring(answer.replace("closed_at", "fee_withheld").replace("ted,900,,,,", "ted,900,,,,70"))
-    resolving.accept_amount(raised("amount_mismatch"), decided())
+    resolutions.accept_amount(raised("amount_mismatch"), decided())
 
     def funds_on(day):
         night.clock.set(datetime(2026, 6, day, 20, tzinfo=UTC))
@@ -321,7 +324,7 @@ def test_a_direct_stores_deposits_foretell_what_the_bank_posted_while_staff_thin
     funds_on(5)
     assert funded() == 830
 
-    resolving.accept_amount(raised("amount_mismatch"), decided())
+    resolutions.accept_amount(raised("amount_mismatch"), decided())
     funds_on(8)
     assert list(Deposit.objects.order_by("pk").values_list("amount", flat=True)) == [830, 0]
 
@@ -330,7 +333,7 @@ def test_a_direct_store_bears_a_reopened_sale_once_the_bank_rejects_it(banks, cl
     sold = Reader(StoreFactory(funding="direct")).sold(1000)
     part = file_and_send(clock)
     bring(result(part.id, line(sold, 900)))
-    resolving.accept_amount(raised("amount_mismatch"), decided())
+    resolutions.accept_amount(raised("amount_mismatch"), decided())
     reverse(resolved("amount_mismatch"))
 
     bring(result(part.id, line(sold, 1000, "rejected"), sequence=2))
@@ -348,7 +351,7 @@ def test_a_row_whose_booking_is_reversed_can_be_matched_by_hand(
     reverse(resolved("extra_theirs"))
     assert not failed_checks()
 
-    resolving.match_by_hand(raised("extra_theirs"), sold["payment_id"], decided())
+    resolutions.match_by_hand(raised("extra_theirs"), sold["payment_id"], decided())
 
     assert (reader.read(sold)["state"], funded(), kinds()) == ("settled", 950, [])
     reverse(resolved("extra_theirs"))
@@ -371,7 +374,7 @@ def test_a_match_that_is_made_anew_in_july_leaves_june_as_it_was(sold, night, ba
     night.clock.set(JULY)
 
     reverse(BankEntry.objects.get())
-    reconciling.match_by_hand(BankEntry.objects.get(), [], decided())
+    matching.match_by_hand(BankEntry.objects.get(), [], decided())
 
     assert (at_the_end_of_june(), june["bank"]) == (june, 1000)
 
@@ -386,9 +389,9 @@ def test_a_line_that_is_decided_anew_in_july_leaves_june_as_it_was(sold, clock, 
 
     if verdict == "accepted":
         reverse(resolved(kind))
-        resolving.accept_amount(raised(kind), decided())
+        resolutions.accept_amount(raised(kind), decided())
     else:
-        resolving.match_by_hand(raised("extra_theirs"), sold["payment_id"], decided())
+        resolutions.match_by_hand(raised("extra_theirs"), sold["payment_id"], decided())
 
     assert at_the_end_of_june() == june
 
@@ -396,11 +399,11 @@ def test_a_line_that_is_decided_anew_in_july_leaves_june_as_it_was(sold, clock, 
 @pytest.mark.parametrize("funding", ["platform", "direct"])
 def test_a_real_fee_stays_once_in_june_when_its_line_is_accepted_anew(payer, clock, funding):
     payer.pay(row("sale", Reader(StoreFactory(funding=funding)).sold(1000), 900, 40))
-    resolving.accept_amount(raised("amount_mismatch"), decided())
+    resolutions.accept_amount(raised("amount_mismatch"), decided())
     june = at_the_end_of_june()
     clock.set(JULY)
 
     reverse(resolved("amount_mismatch"))
-    resolving.accept_amount(raised("amount_mismatch"), decided())
+    resolutions.accept_amount(raised("amount_mismatch"), decided())
 
     assert at_the_end_of_june() == june

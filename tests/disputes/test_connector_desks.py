@@ -3,10 +3,10 @@ from io import BytesIO
 
 import pytest
 
-from core.problems import InvalidRequest
+from core.api.problems import InvalidRequest
 from disputes import cases
 from disputes.models import Dispute
-from payments.steps import Caller
+from payments.engine.steps import Caller
 from tests.support.books import balances, open_exceptions
 from tests.support.factories import member
 

@@ -5,11 +5,12 @@ from unittest.mock import Mock, patch
 import pytest
 from django.core import mail
 
-from acquirers.cases import HttpDesk, Notice
-from core.db import execute
-from disputes import cases, correspondence, rates
+from acquirers.capabilities.disputes import HttpDesk, Notice
+from core.db.sql import execute
+from disputes import cases, correspondence
 from disputes.models import ChargebackRate, Dispute
-from merchants.keys import issue_key
+from disputes.review import rates
+from merchants.access.keys import issue_key
 from merchants.models import Merchant
 from payments.models import Payment
 from tests.support.books import assert_refused, balances, events, failed_checks, open_exceptions
@@ -234,7 +235,7 @@ def test_a_notice_that_cannot_be_stored_is_unreadable(fault):
 def test_an_answer_that_the_bank_refuses_is_not_sent_again(dispute, owner, night):
     ok(answer(owner, dispute, "evidence", text="Signed slip."))
 
-    with patch("acquirers.cases.request", return_value=Mock(status=413)) as sent:
+    with patch("acquirers.capabilities.disputes.request", return_value=Mock(status=413)) as sent:
         night.funds()
 
     assert [call.args[1] for call in sent.call_args_list].count("PUT") == 1

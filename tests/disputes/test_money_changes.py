@@ -2,7 +2,7 @@ from importlib import import_module
 
 import pytest
 
-from core.db import execute
+from core.db.sql import execute
 from disputes.models import MoneyChange
 from tests.support.books import assert_refused, failed_checks
 from tests.support.factories import StoreFactory

@@ -3,9 +3,9 @@
 import pytest
 from django.contrib.auth.models import Group
 
-from core.problems import Refusal
-from disputes import reviews
+from core.refusals import Refusal
 from disputes.models import Dispute
+from disputes.review import decisions
 from settlement.models import Adjustment
 from tests.support.books import balances, events, failed_checks
 from tests.support.factories import UserFactory, member
@@ -30,7 +30,7 @@ def decide(clock):
     @as_role("till_staff")
     def book(amount):
         decision = Decision(by="clerk", reason="Asked the bank.", now=clock.now())
-        reviews.decide(Dispute.objects.latest("pk"), amount, decision)
+        decisions.decide(Dispute.objects.latest("pk"), amount, decision)
 
     return book
 

@@ -3,8 +3,8 @@
 import pytest
 from django.db import OperationalError
 
-from core.db import execute
-from payments import calls, steps
+from core.db.sql import execute
+from payments.engine import calls, steps
 from payments.models import Payment
 from tests.support.books import failed_checks
 from tests.support.faults import at, crashing, together

@@ -5,9 +5,11 @@ from io import BytesIO
 
 import pytest
 
-from settlement import claiming, closing, matching, receiving, sending
+from settlement.batches import claims
+from settlement.delivery import transmission
+from settlement.delivery.contents import render
 from settlement.models import Manifest, Part
-from settlement.rendering import render
+from settlement.results import completion, intake, matching
 from settlement.transports.http import HttpTransport
 from settlement.transports.sftp import SftpTransport
 from tests.support.books import balances, events, failed_checks, open_exceptions
@@ -19,11 +21,11 @@ pytestmark = pytest.mark.slow
 
 TRANSPORTS = {"harbor": HttpTransport, "summit": SftpTransport}
 STEPS = [
-    ("harbor", claiming, "make_part", 1),
-    ("harbor", sending, "store_once", 1),
-    ("harbor", receiving, "store_once", 1),
+    ("harbor", claims, "make_part", 1),
+    ("harbor", transmission, "store_once", 1),
+    ("harbor", intake, "store_once", 1),
     ("harbor", matching, "post_chunk", 2),
-    ("harbor", closing, "close_part", 1),
+    ("harbor", completion, "close_part", 1),
     *(
         (acquirer, transport, name, call)
         for acquirer, transport in TRANSPORTS.items()

@@ -4,9 +4,9 @@ from itertools import combinations_with_replacement, product
 
 import pytest
 
-from acquirers.http import HttpConnector
-from payments import recovery
+from acquirers.connectors.http import HttpConnector
 from payments.models import Payment
+from payments.recovery import worker
 from tests.support.books import failed_checks
 from tests.support.faults import at, together
 
@@ -32,7 +32,7 @@ def stage(reader, wire, night, clock):
             "cancel": lambda: reader.cancel(held),
             "cancel by key": lambda: reader.cancel_by_key(token),
             "refund": lambda: reader.refund(held, 300),
-            "recovery": lambda: recovery.recover_next(now=clock.now()),
+            "recovery": lambda: worker.recover_next(now=clock.now()),
             "night": night.tick,
         }
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from acquirers.http import HttpConnector
-from core.db import execute
+from acquirers.connectors.http import HttpConnector
+from core.db.sql import execute
 from payments.models import Payment
 from tests.support.books import failed_checks, guards_off, open_exceptions
 from tests.support.factories import StoreFactory

@@ -14,7 +14,7 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from acquirers import health
+from acquirers.gateway import health
 from payments.models import Payment
 from tests.support.books import failed_checks
 from tests.support.factories import StoreFactory

@@ -3,14 +3,16 @@ from datetime import UTC, date, datetime
 import pytest
 from django.core.exceptions import ValidationError
 
-from core.db import execute
-from core.problems import Refusal
-from funding import accounts, gathering, rounds
+from core.db.sql import execute
+from core.refusals import Refusal
+from funding import rounds
 from funding.calendars import bank_day
-from funding.deposits import confirm_received, make_deposits
+from funding.deposits import deposit_items
+from funding.deposits.assembly import confirm_received, make_deposits
 from funding.models import Deposit, Reserve, Terms
-from merchants.keys import issue_key
-from settlement import resolving
+from funding.payouts import bank_accounts
+from merchants.access.keys import issue_key
+from settlement.exceptions import resolutions
 from tests.support.books import assert_refused, failed_checks
 from tests.support.decisions import decided, raised, write_off
 from tests.support.factories import OrganisationFactory, StoreFactory
@@ -141,7 +143,7 @@ def test_a_store_that_cannot_be_read_stops_only_its_own_deposit(night):
     broken.sold(1000)
     sound.sold(2000)
     night.passes()
-    gathering.gather(now=night.clock.now())
+    deposit_items.gather(now=night.clock.now())
     night.clock.advance(days=1)
     move_to = "UPDATE merchants_merchant SET time_zone = %s WHERE id = %s"
 
@@ -187,14 +189,14 @@ def test_a_reserve_is_held_only_on_sales_that_the_store_is_paid_for(
 
 def test_a_deposit_is_not_held_for_a_debt_that_the_next_deposit_covers(reader, night, banks):
     account = open_account(banks, reader.store)
-    accounts.mark_paused(account, "New details are awaited.")
+    bank_accounts.mark_paused(account, "New details are awaited.")
     sold = reader.sold(10000)
     on(night, 3)
     reader.sold(5000)
     on(night, 4)
     charge_back(sold, 100)
 
-    accounts.resume(account, decided())
+    bank_accounts.resume(account, decided())
     night.funds()
 
     assert deposits()[0][1] == "sent"
@@ -248,7 +250,7 @@ def test_a_reserve_is_held_once_on_a_sale_that_is_rejected_and_sent_again(reader
     work_out_on(clock, 4)
     bring(result(part.id, line(sold, 10_000, "rejected"), sequence=2))
     work_out_on(clock, 5)
-    resolving.send_again(raised("rejected"), decided())
+    resolutions.send_again(raised("rejected"), decided())
     settle(sold, reader.sold(5000))
     work_out_on(clock, 9)
     settle(reader.sold(2000))

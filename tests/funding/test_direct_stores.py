@@ -6,11 +6,12 @@ import pytest
 from django.db.models import Sum
 from django.utils import timezone
 
-from funding import reconciling, rounds
+from funding import rounds
 from funding.models import BankEntry, Expectation, StatementAccount
 from funding.models.bank import account_digest
+from funding.reconciliation import matching
 from ledger.models import Journal
-from settlement import resolving
+from settlement.exceptions import resolutions
 from tests.support.books import balances
 from tests.support.decisions import decided, raised, resolved, reverse
 from tests.support.factories import StoreFactory
@@ -47,7 +48,7 @@ def test_a_refund_accepted_late_keeps_its_day_through_a_negative_deposit(night, 
     bring(result(first.id, line(sold, 5000), line(refund, 950)))
     if is_late:
         funds(night, 4)
-    resolving.accept_amount(raised("amount_mismatch"), decided())
+    resolutions.accept_amount(raised("amount_mismatch"), decided())
     funds(night, 4)
     funds(night, 5)
     later = reader.sold(2000)
@@ -75,7 +76,7 @@ def test_a_sale_accepted_late_takes_its_days_carried_refund_with_it(night, is_la
     bring(result(second.id, line(later, 2000)))
     if is_late:
         funds(night, 5)
-    resolving.accept_amount(raised("amount_mismatch"), decided())
+    resolutions.accept_amount(raised("amount_mismatch"), decided())
     funds(night, 5)
     funds(night, 8)
     take(mt940(4, (950, zero.batch_id), account="777"))
@@ -105,7 +106,7 @@ def test_a_negative_day_is_carried_although_a_late_sale_joins_its_deposit(night,
     one_night(night, line(ok(reader.refund(old, refunded), 201), refunded))
     if is_late:
         funds(night, 4)
-    resolving.accept_amount(raised("amount_mismatch"), decided())
+    resolutions.accept_amount(raised("amount_mismatch"), decided())
     funds(night, 4)
     funds(night, 5)
     assert expected_by_day() == {4: 6700}
@@ -131,7 +132,7 @@ def test_a_late_sale_on_a_negative_day_is_expected_when_the_debt_was_met(night, 
     if is_late:
         funds(night, 5)
         funds(night, 8)
-    resolving.accept_amount(raised("amount_mismatch"), decided())
+    resolutions.accept_amount(raised("amount_mismatch"), decided())
     funds(night, 8)
     funds(night, 9)
 
@@ -150,7 +151,7 @@ def test_a_day_that_a_late_refund_cancels_out_is_no_longer_missing(night):
     take(mt940(9, account="777"))
     assert kinds() == ["amount_mismatch", "deposit_missing"]
 
-    resolving.accept_amount(raised("amount_mismatch"), decided())
+    resolutions.accept_amount(raised("amount_mismatch"), decided())
     later = one_night(night, line(reader.sold(2000), 2000))
     funds(night, 11)
 
@@ -164,14 +165,14 @@ def test_a_direct_stores_deposits_stay_while_a_hand_match_is_made_anew(night):
     a, b = reader.sold(1000), reader.sold(1000)
     first = file_and_send(night.clock)
     bring(result(first.id, line("garbled", 1000)))
-    resolving.match_by_hand(raised("extra_theirs"), a["payment_id"], decided())
+    resolutions.match_by_hand(raised("extra_theirs"), a["payment_id"], decided())
     later = reader.sold(2000)
     second = file_and_send(night.clock)
     bring(result(second.id, line(later, 2000)))
     funds(night, 4)
     reverse(resolved("extra_theirs"))
     funds(night, 5)
-    resolving.match_by_hand(raised("extra_theirs"), b["payment_id"], decided())
+    resolutions.match_by_hand(raised("extra_theirs"), b["payment_id"], decided())
     funds(night, 8)
     take(mt940(4, (950, first.batch_id), account="777"))
     take(mt940(5, (1930, second.batch_id), account="777", opening=950))
@@ -219,9 +220,9 @@ def test_movements_that_cancel_out_after_a_match_are_no_longer_missing(night):
     one_night(night, line(sold, 1000), line(refund, 950), line(short, 500))
     funds(night, 4)
     funds(night, 9)
-    resolving.accept_amount(raised("amount_mismatch", subject_id=short["payment_id"]), decided())
+    resolutions.accept_amount(raised("amount_mismatch", subject_id=short["payment_id"]), decided())
     funds(night, 10)
-    resolving.accept_amount(raised("amount_mismatch"), decided())
+    resolutions.accept_amount(raised("amount_mismatch"), decided())
     one_night(night, line(reader.sold(2000), 2000))
     funds(night, 12)
     take(mt940(4, account="777"))
@@ -232,6 +233,6 @@ def test_movements_that_cancel_out_after_a_match_are_no_longer_missing(night):
     assert sorted(each.amount for each in rest) == [-950, 950]
     assert all(raised("deposit_missing", subject_id=each.id) for each in rest)
 
-    reconciling.match_by_hand(BankEntry.objects.get(), [late.id], decided())
+    matching.match_by_hand(BankEntry.objects.get(), [late.id], decided())
 
     assert kinds() == []

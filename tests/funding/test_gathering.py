@@ -1,6 +1,6 @@
 """Funding finds every journal, whatever goes wrong with another store or a clock."""
 
-from core.db import execute
+from core.db.sql import execute
 from tests.support.books import balances, failed_checks, guards_off
 from tests.support.factories import StoreFactory
 from tests.support.one_sale import funded

@@ -7,7 +7,7 @@ from funding import rounds
 from funding.models import DepositItem, Expectation, StatementAccount
 from funding.models.bank import account_digest
 from sandbox.demo.seed import seed_payout_banks
-from settlement import resolving
+from settlement.exceptions import resolutions
 from settlement.models import Channel
 from tests.support.books import balances, failed_checks, guards_off, open_exceptions
 from tests.support.decisions import decided, raised
@@ -72,7 +72,7 @@ def test_the_fee_is_withheld_once_from_the_batchs_own_money(night, banks, fundin
     night.clock.advance(days=2)
     night.funds()
     if posted < 1000:
-        resolving.accept_amount(raised("amount_mismatch"), decided())
+        resolutions.accept_amount(raised("amount_mismatch"), decided())
     night.clock.advance(days=1)
     night.funds()
 

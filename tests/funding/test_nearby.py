@@ -6,9 +6,9 @@ from unittest.mock import patch
 
 import pytest
 
-from funding import pairing
 from funding.models import BankEntry, Expectation
-from funding.nearby import Nearby
+from funding.reconciliation import match_rules
+from funding.reconciliation.candidates import Nearby
 
 DAY = date(2026, 6, 4)
 
@@ -30,7 +30,7 @@ def entry(amount, text):
 
 
 @patch.object(Expectation, "is_withdrawn", False)
-@patch.object(pairing, "_may_have_left", lambda _: True)
+@patch.object(match_rules, "_may_have_left", lambda _: True)
 def test_an_entry_pairs_with_its_own_few_movements_as_it_would_with_all():
     random = Random(1)
 
@@ -50,7 +50,9 @@ def test_an_entry_pairs_with_its_own_few_movements_as_it_would_with_all():
         text = random.choice(["", "HARBOR", "CARD SALES", "x REF 1 ABC", "REF4ABC.", "POF-123456"])
         shown = entry(random.choice(amounts), text)
 
-        assert pairing.pair(shown, Nearby(movements).to(shown)) == pairing.pair(shown, movements)
+        assert match_rules.pair(shown, Nearby(movements).to(shown)) == match_rules.pair(
+            shown, movements
+        )
 
 
 def test_the_rent_is_not_compared_with_the_movements_of_other_weeks():
@@ -64,6 +66,6 @@ def test_the_rent_is_not_compared_with_the_movements_of_other_weeks():
 
 @pytest.mark.parametrize(("text", "is_matched"), [("PARKING", False), ("ING CHARGEBACK", True)])
 def test_a_debit_matches_by_amount_only_if_a_short_name_stands_alone(text, is_matched):
-    found = pairing.pair(entry(-500, text), [movement(1, 0, -500, acquirer_id="ing")])
+    found = match_rules.pair(entry(-500, text), [movement(1, 0, -500, acquirer_id="ing")])
 
-    assert (found.verdict == pairing.BY_AMOUNT) == is_matched
+    assert (found.verdict == match_rules.BY_AMOUNT) == is_matched

@@ -7,14 +7,15 @@ from django.contrib.auth.models import Permission
 from django.core.files.storage import default_storage
 from django.db import transaction
 
-from core.db import execute
-from funding import accounts, payouts, recalls, rounds
-from funding.formats import nacha
+from core.db.sql import execute
+from funding import rounds
 from funding.models import BankAccount, Deposit, Payout, PayoutBank, PayoutBankChange, PayoutFile
+from funding.payouts import bank_accounts, payout_files, withdrawals
+from funding.payouts.formats import nacha
 from merchants.models import Merchant
 from sandbox.demo.seed import OPERATOR_ACCOUNTS
 from sandbox.drill.payouts import paid_wrongly
-from settlement import departures
+from settlement.delivery import departures
 from tests.support.books import balances, failed_checks, open_exceptions
 from tests.support.factories import StoreFactory, UserFactory
 from tests.support.faults import at, crashing, together
@@ -135,7 +136,7 @@ def test_a_brake_stops_a_payout_in_a_file_that_has_not_left_and_no_other(
 
     def pull():
         if brake == "pause":
-            assert accounts.pause(account, "Fraud.", now=night.clock.now()) == []
+            assert bank_accounts.pause(account, "Fraud.", now=night.clock.now()) == []
         else:
             together(lambda: set_status(account, "suspended"))
 
@@ -158,7 +159,7 @@ def test_a_file_whose_withdrawal_was_cut_short_never_leaves(owed, night, banks):
     account = owed()
     file = made_file(night)
     set_status(account, "suspended")
-    with crashing(recalls, "store_once", "after"):
+    with crashing(withdrawals, "store_once", "after"):
         night.funds()
     set_status(account, "active")
 
@@ -259,7 +260,7 @@ def test_an_account_that_cannot_be_decrypted_stops_only_its_store(owed, night, b
 
 def test_a_store_with_an_unknown_time_zone_stops_only_its_own_payout(owed, night, banks):
     broken, _ = owed(), owed(2000)
-    with crashing(payouts, "make_files", "before"):
+    with crashing(payout_files, "make_files", "before"):
         made_file(night)
     execute(
         "UPDATE merchants_merchant SET time_zone = 'Mars/Olympus' WHERE id = %s",
@@ -287,7 +288,7 @@ def test_a_return_that_cannot_be_booked_holds_up_no_other(owed, night):
     def fail():
         raise ValueError("No such store.")
 
-    with at(recalls, "take_back", after=fail):
+    with at(withdrawals, "take_back", after=fail):
         on(night, 4)
         night.clock.advance(minutes=5)
         night.funds()
@@ -378,4 +379,4 @@ def test_new_bank_details_replace_those_entered_while_the_clock_was_fast(banks, 
 
     new = open_account(banks, store, number="55512345")
 
-    assert accounts.payable().get() == new
+    assert bank_accounts.payable().get() == new

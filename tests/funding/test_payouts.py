@@ -8,18 +8,19 @@ from django.core.exceptions import ValidationError
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
-from core.db import execute
+from core.db.sql import execute
 from core.money import Money
-from core.problems import Refusal
+from core.refusals import Refusal
 from corrections import approvals
 from corrections.manual_journals import ManualJournal
-from funding import accounts, payouts, recalls, rounds
-from funding.formats import nacha, read_news
+from funding import rounds
 from funding.models import BankAccount, Payout, PayoutBank, PayoutFile
-from funding.returns import import_returns, mark_returned
+from funding.payouts import bank_accounts, payout_files, withdrawals
+from funding.payouts.formats import nacha, read_news
+from funding.payouts.returns import import_returns, mark_returned
 from ledger.models import Account
 from sandbox.bank.treasury import REJECTION, Treasury
-from settlement import interventions, sending
+from settlement.delivery import interventions, transmission
 from settlement.transports.sftp import SftpTransport
 from tests.support.books import balances, failed_checks, open_exceptions
 from tests.support.decisions import approve, clerk, decided, post_by_hand, raised, reverse
@@ -95,9 +96,9 @@ def test_jobs_that_run_again_or_at_once_pay_nothing_more(owed, night, banks):
 @pytest.mark.parametrize(
     ("currency", "owner", "name"),
     [
-        ("USD", payouts, "_make_file"),
-        ("USD", sending, "store_once"),
-        ("EUR", sending, "store_once"),
+        ("USD", payout_files, "_make_file"),
+        ("USD", transmission, "store_once"),
+        ("EUR", transmission, "store_once"),
         ("USD", SftpTransport, "stage"),
         ("USD", SftpTransport, "deliver"),
     ],
@@ -220,7 +221,9 @@ def test_a_refused_file_is_withdrawn_and_its_money_goes_with_the_next_deposit(ow
 
     with patch.object(Treasury, "take", refuse):
         on(night, 4)
-    recalls.withdraw(PayoutFile.objects.get(), Decision(by="ops", reason="r", now=timezone.now()))
+    withdrawals.withdraw(
+        PayoutFile.objects.get(), Decision(by="ops", reason="r", now=timezone.now())
+    )
     on(night, 5)
 
     assert (banks.payouts(), open_exceptions(), failed_checks()) == ([950], [], set())
@@ -252,7 +255,7 @@ def test_bank_details_are_validated(store, currency, bank_code, number):
     account = BankAccount(merchant=StoreFactory(currency=currency), **details)
 
     with pytest.raises(ValidationError):
-        accounts.propose(account, by=UserFactory(), now=timezone.now())
+        bank_accounts.propose(account, by=UserFactory(), now=timezone.now())
 
 
 def test_new_bank_details_are_encrypted_and_count_only_once_a_second_person_approves(
@@ -280,7 +283,7 @@ def test_new_bank_details_are_encrypted_and_count_only_once_a_second_person_appr
     assert "not the details" in approve(second, number="55550002")
     approve(second)
 
-    assert accounts.in_use().get() == new
+    assert bank_accounts.in_use().get() == new
     stored = execute(
         "SELECT a::text FROM funding_bankaccount a UNION SELECT l::text FROM django_admin_log l"
     )
@@ -302,7 +305,7 @@ def test_a_person_takes_back_a_payout_that_the_bank_says_never_arrived(owed, nig
 
     mark_returned(Payout.objects.get(), Decision(by="ops", reason="r", now=timezone.now()))
 
-    assert (balances()["merchant_payable"], accounts.in_use().get().paused_for is None) == (
+    assert (balances()["merchant_payable"], bank_accounts.in_use().get().paused_for is None) == (
         -950,
         False,
     )
@@ -322,11 +325,11 @@ def take_from_store(amount):
 
 
 def resume():
-    accounts.resume(accounts.in_use().get(), decided())
+    bank_accounts.resume(bank_accounts.in_use().get(), decided())
 
 
 def paused_for():
-    return accounts.in_use().get().paused_for
+    return bank_accounts.in_use().get().paused_for
 
 
 @pytest.mark.sweep

@@ -4,9 +4,9 @@ from itertools import permutations
 
 import pytest
 
-from core.problems import Refusal
+from core.refusals import Refusal
 from funding.models import Payout
-from settlement import resolving
+from settlement.exceptions import resolutions
 from tests.support.books import failed_checks, open_exceptions
 from tests.support.decisions import decided, raised
 from tests.support.funding import on, open_account
@@ -74,7 +74,7 @@ def test_an_entry_that_was_taken_twice_is_raised_until_a_person_closes_it():
     bring(FIRST, page(2, 4, 5000, REFERENCED))
     assert "$9.50 higher" in raised("statement_mismatch").detail
 
-    resolving.close(raised("statement_mismatch"), decided())
+    resolutions.close(raised("statement_mismatch"), decided())
     bring(page(4, 5, 4050))
 
     assert told() == []
@@ -156,7 +156,7 @@ def test_a_gap_that_till_has_cleared_is_raised_whenever_it_opens_again():
 def test_a_gap_that_a_person_has_closed_stays_closed():
     bring(FIRST, page(8, 8, 4000), bai2(5, -50), bai2(5, -50, reference="OTHER"))
 
-    resolving.close(raised("statement_missing"), decided())
+    resolutions.close(raised("statement_missing"), decided())
     bring(page(9, 9, 4000))
 
     assert told() == []

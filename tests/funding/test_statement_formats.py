@@ -7,10 +7,10 @@ from itertools import groupby
 import pytest
 from django.core.management import call_command
 
-from core import xml
-from core.problems import Refusal
-from funding import statements
-from funding.statements import records
+from core.files import xml
+from core.refusals import Refusal
+from funding.statements import formats
+from funding.statements.formats import records
 from tests.support.statements import mt940
 
 CAMT = """<Document xmlns="urn:iso:std:iso:20022:tech:xsd:camt.053.001.08"><BkToCstmrStmt><Stmt>
@@ -38,7 +38,7 @@ MT940 = mt940(2, (5000, "one"), opening=1000)
 
 
 def summary(text):
-    found = statements.read(BytesIO(text.encode() if isinstance(text, str) else text)).summary()
+    found = formats.read(BytesIO(text.encode() if isinstance(text, str) else text)).summary()
     return found["format"], found["balanced"], [tuple(each.values()) for each in found["totals"]]
 
 
@@ -116,7 +116,7 @@ def test_a_file_that_is_cut_short_or_disagrees_with_itself_is_read_and_flagged(t
         (MT940.replace(":86:", ":86:a\n" * 20_000), "Statement 1: a record may have at most"),
         ("\n" * 2_000_001 + BAI2, "at most 2,000,000 lines"),
         ("\n" * 2_000_001 + MT940, "at most 2,000,000 lines"),
-        (b" " * (statements.MAX_BYTES + 1), "at most"),
+        (b" " * (formats.MAX_BYTES + 1), "at most"),
     ],
     ids=lambda value: str(value)[:20],
 )
@@ -158,7 +158,7 @@ def test_mt940_survives_a_wrapped_time_an_old_currency_and_a_careless_closing_ba
         "@@:86:AT 10@@:25:11 UHR@@:62F:C0211315,"
     )
 
-    [statement] = statements.read(BytesIO(text.encode())).statements
+    [statement] = formats.read(BytesIO(text.encode())).statements
 
     assert (statement.account, statement.faults, statement.closing) == ("77", [], 500)
 
@@ -167,6 +167,6 @@ def test_a_statement_runs_from_the_date_of_its_opening_balance():
     dated = CAMT.replace("DBIT</CdtDbtInd>", "DBIT</CdtDbtInd><Dt><Dt>2026-05-01</Dt></Dt>")
     texts = (dated, MT940.replace(":60F:C260602", ":60F:C260501"), CAMT, BAI2)
 
-    read = [statements.read(BytesIO(text.encode())).statements[0] for text in texts]
+    read = [formats.read(BytesIO(text.encode())).statements[0] for text in texts]
 
     assert [str(each.since) for each in read] == ["2026-05-01", "2026-05-01", "None", "None"]

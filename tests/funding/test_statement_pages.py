@@ -5,9 +5,9 @@ from itertools import permutations
 
 import pytest
 
-from core.db import execute
-from funding import statements
+from core.db.sql import execute
 from funding.models import BankEntry
+from funding.statements import formats
 from tests.support.books import guards_off
 from tests.support.statement_pages import DEBIT, RENT, bai2, bring, page, statement_account, told
 from tests.support.statements import take
@@ -94,7 +94,7 @@ def test_only_the_public_statements_whose_balances_do_not_run_on_are_raised(bank
         e for kind in ("bai2", "camt053", "mt940") for e in bank_files.glob(f"{kind}/*")
     ):
         content = path.read_bytes()
-        live = [each for each in statements.read(BytesIO(content)).statements if each.is_live]
+        live = [each for each in formats.read(BytesIO(content)).statements if each.is_live]
         for each in live:
             statement_account(each.account, each.currency)
         if live:

@@ -10,10 +10,10 @@ from django.utils import timezone
 from disputes import cases
 from disputes.models import Dispute
 from funding import rounds
-from funding.deposits import confirm_received
+from funding.deposits.assembly import confirm_received
 from funding.models import Deposit, Terms
-from payments.steps import Caller
-from settlement import resolving
+from payments.engine.steps import Caller
+from settlement.exceptions import resolutions
 from tests.support.books import balances, failed_checks
 from tests.support.factories import StoreFactory, UserFactory
 from tests.support.funding import deposits, on, open_account
@@ -38,14 +38,14 @@ def trade(night, banks, funding):
     on(night, 4)
 
     cases.accept(Caller(merchant=store, name="owner"), Dispute.objects.get().id, now=timezone.now())
-    proposal = resolving.propose_write_off(
+    proposal = resolutions.propose_write_off(
         WorkException.objects.get(),
         account="merchant_payable",
         reason="r",
         by=UserFactory(),
         now=timezone.now(),
     )
-    resolving.approve_write_off(proposal, by=UserFactory(is_superuser=True), now=timezone.now())
+    resolutions.approve_write_off(proposal, by=UserFactory(is_superuser=True), now=timezone.now())
     on(night, 5)
     reader.sold(20_000)  # On Friday, with a fee of 430 and tax of 43.
     for day in (6, 8, 9, 11, 16):

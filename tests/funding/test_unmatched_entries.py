@@ -5,12 +5,13 @@ from datetime import UTC, date, datetime
 import pytest
 from django.utils import timezone
 
-from acquirers.cases import Notice
+from acquirers.capabilities.disputes import Notice
 from disputes import cases
-from funding import reconciling, rounds
+from funding import rounds
 from funding.models import BankEntry, Expectation
+from funding.reconciliation import matching
 from sandbox.demo.seed import seed_payout_banks
-from settlement import resolving
+from settlement.exceptions import resolutions
 from tests.support.books import balances, failed_checks
 from tests.support.decisions import decided, raised
 from tests.support.one_sale import kinds
@@ -49,7 +50,7 @@ def tell(sold, status, sequence):
 
 
 def match_by_hand(entry):
-    reconciling.match_by_hand(entry, [Expectation.objects.get().id], decided())
+    matching.match_by_hand(entry, [Expectation.objects.get().id], decided())
 
 
 @pytest.mark.sweep
@@ -90,7 +91,7 @@ def test_a_debit_is_raised_once_the_credit_that_it_took_back_is_matched(reader, 
 
 def close_all():
     for each in WorkException.objects.filter(resolved_at=None):
-        resolving.close(each, decided())
+        resolutions.close(each, decided())
 
 
 @pytest.mark.parametrize("is_closed", [True, False])
@@ -151,7 +152,7 @@ def test_a_mismatch_speaks_only_for_the_movements_that_it_named(reader, clock, s
     at(clock, 5)
     take(mt940(5, (-6500, "HARBOR CB-778899"), opening=5000))
     if state != "open":
-        resolving.close(raised("deposit_mismatch"), decided())
+        resolutions.close(raised("deposit_mismatch"), decided())
     if state == "closed in stored format 1":
         BankEntry.objects.update(disputed=None)
     at(clock, 15)
@@ -168,7 +169,7 @@ def test_a_closed_entry_is_raised_again_for_each_new_fact_and_no_more(reader, cl
     def close(kind):
         at(clock, 30)
         assert kinds() == [kind]
-        resolving.close(raised(kind), decided())
+        resolutions.close(raised(kind), decided())
         at(clock, 30)
         assert kinds() == []
 
@@ -187,7 +188,7 @@ def test_a_closed_entry_is_raised_again_for_each_new_fact_and_no_more(reader, cl
 @pytest.mark.parametrize("amount", [-25, 25, -5000])
 def test_a_bank_charge_that_quotes_a_batch_does_not_hide_that_it_never_came(reader, clock, amount):
     take(mt940(3, (amount, f"CHARGE {settle(clock, reader.sold(5000))}")))
-    resolving.close(raised("deposit_mismatch"), decided())
+    resolutions.close(raised("deposit_mismatch"), decided())
 
     take(mt940(30, opening=amount))
 

@@ -12,14 +12,15 @@ import psutil
 from django.conf import settings
 
 from backoffice import store_list
-from core import cards, inputs
-from core.problems import Refusal
-from core.tables import UnreadableFile
-from funding import statements
-from funding.formats import read_news
-from settlement import receiving
+from core.api import inputs
+from core.files.tables import UnreadableFile
+from core.refusals import Refusal
+from funding.payouts.formats import read_news
+from funding.statements import formats
+from pci import card_numbers
 from settlement.formats import movements
 from settlement.models import ResultFile
+from settlement.results import intake
 from tests.adyen.test_reports import HEADER, row
 from tests.fuzz import files, messages
 from tests.support.results import COLUMNS
@@ -34,7 +35,7 @@ class Limits(NamedTuple):
 
 
 STREAMED = Limits(settings.MAX_FILE_BYTES, 20 * 60, 50)
-STATEMENT = Limits(statements.MAX_BYTES, 60, 1000)
+STATEMENT = Limits(formats.MAX_BYTES, 60, 1000)
 RETURNS = Limits(settings.MAX_FILE_BYTES, 60, 1000)
 STORE_LIST = Limits(store_list.MAX_BYTES, 5, 200)
 FORM = Limits(settings.DATA_UPLOAD_MAX_MEMORY_SIZE, 15, 200)
@@ -42,7 +43,7 @@ BODY = Limits(inputs.MAX_BODY_BYTES, 1, 50)
 
 
 def _result(layout, data):
-    receiving.check_whole(ResultFile(acquirer=files.PAYS_OUT, format=layout), BytesIO(data))
+    intake.check_whole(ResultFile(acquirer=files.PAYS_OUT, format=layout), BytesIO(data))
 
 
 def _adyen_report(data):
@@ -55,11 +56,11 @@ def _webhook(data):
 
 
 def _statement(data):
-    statements.read(BytesIO(data)).summary()
+    formats.read(BytesIO(data)).summary()
 
 
 def _text(data):
-    cards.holds_card_number(data.decode())
+    card_numbers.holds_card_number(data.decode())
 
 
 def _stores(data):

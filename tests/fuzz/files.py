@@ -8,16 +8,16 @@ from stdnum import luhn
 
 from acquirers.models import Acquirer
 from backoffice import store_list
-from core import cards
+from core.files.tables import UnreadableFile
 from core.money import BASIS_POINTS, MAX_AMOUNT, decimals, typed_amount
-from core.problems import Refusal
-from core.tables import UnreadableFile
-from funding import statements
-from funding.formats import read_news
-from settlement import receiving
+from core.refusals import Refusal
+from funding.payouts.formats import read_news
+from funding.statements import formats
+from pci import card_numbers
 from settlement.formats import FORMATS, movements, read_result
 from settlement.formats.records import ResultHeader, ResultRow, ResultTrailer
 from settlement.models import ResultFile
+from settlement.results import intake
 from tests.fuzz.rules import check_amount, refusing, storable
 from tests.support import adyen
 
@@ -30,7 +30,7 @@ def result_file(data):
     for layout in FORMATS:
         with refusing(UnreadableFile):
             records = [storable(each) for _, each in read_result(BytesIO(data), layout)]
-            receiving.check_whole(ResultFile(acquirer=PAYS_OUT, format=layout), BytesIO(data))
+            intake.check_whole(ResultFile(acquirer=PAYS_OUT, format=layout), BytesIO(data))
             accepted += _adding_up(records)
     return accepted
 
@@ -66,12 +66,12 @@ def _adding_up(records):
 
 def statement(data):
     with refusing(Refusal):
-        reading = statements.read(BytesIO(data))
+        reading = formats.read(BytesIO(data))
         storable(reading.faults)
         for each in reading.statements:
             storable([each.currency, each.through, *(each.balances or ())])
             for entry in each.entries:
-                texts = map(cards.without_card_numbers, (entry.text, entry.bank_reference))
+                texts = map(card_numbers.without_card_numbers, (entry.text, entry.bank_reference))
                 storable([entry.booked_on, entry.currency, entry.amount, *texts])
         net = sum(entry.amount for each in reading.statements for entry in each.entries)
         assert net == sum(each["credit"] - each["debit"] for each in reading.summary()["totals"])
@@ -115,6 +115,6 @@ def typed_text(data):
     body = f"4{int.from_bytes(data[:8]) % 10**14:014}"
     number = body + luhn.calc_check_digit(body)
     sentence = f"{text} with {number} was {text}"
-    assert cards.holds_card_number(sentence)
-    assert f" with {number} was " not in cards.masked(sentence)
-    return storable(cards.without_card_numbers(text))
+    assert card_numbers.holds_card_number(sentence)
+    assert f" with {number} was " not in card_numbers.masked(sentence)
+    return storable(card_numbers.without_card_numbers(text))

@@ -14,20 +14,22 @@ from django.conf import settings
 from django.core.handlers.wsgi import WSGIRequest
 from urllib3 import HTTPResponse
 
-from acquirers import cases, connectors, http
-from acquirers.adyen.client import Client
-from acquirers.adyen.modifications import modify
-from acquirers.adyen.terminal import Conversation
-from acquirers.events import CallEnded, DisputeChanged, IssuerApproved, Unverified
-from acquirers.iso import messages as iso_messages
-from acquirers.iso.dialect import WIDTHS, Dialect
-from acquirers.iso.link import Connection
+from acquirers.capabilities import disputes
+from acquirers.capabilities.events import CallEnded, DisputeChanged, IssuerApproved, Unverified
+from acquirers.connectors import http
+from acquirers.connectors.adyen.client import Client
+from acquirers.connectors.adyen.modifications import modify
+from acquirers.connectors.adyen.terminal import Conversation
+from acquirers.connectors.iso8583 import messages as iso_messages
+from acquirers.connectors.iso8583.dialect import WIDTHS, Dialect
+from acquirers.connectors.iso8583.link import Connection
+from acquirers.connectors.stripe import answers as stripe_answers
+from acquirers.connectors.stripe.webhooks import StripeEvents
+from acquirers.gateway import dispatch
 from acquirers.models import Acquirer
 from acquirers.protocol import Approved, CallType
-from acquirers.stripe import answers as stripe_answers
-from acquirers.stripe.webhooks import StripeEvents
-from core import inputs
-from core.problems import Problem
+from core.api import inputs
+from core.api.problems import Problem
 from settlement.transports.protocol import Stop, TransportError, read_receipt
 from tests.fuzz.rules import check_amount, check_answer, check_cause, refusing, storable
 from tests.fuzz.seeds import KEY
@@ -119,8 +121,8 @@ def stripe_message(data):
 
 def _answers_of(connector):
     """To each kind of call, as the payments app gets them."""
-    with patch.object(connectors, "connector_for", lambda acquirer: connector):
-        return [connectors._send(BANK, each) for each in CALLS]
+    with patch.object(dispatch, "connector_for", lambda acquirer: connector):
+        return [dispatch._send(BANK, each) for each in CALLS]
 
 
 def bank_answer(data):
@@ -138,7 +140,7 @@ def bank_answer(data):
         except Stop as stop:
             check_cause(stop.detail)
     if isinstance(notices := isinstance(document, dict) and document.get("notices"), dict):
-        for notice in filter(None, map(cases._read, notices.values())):
+        for notice in filter(None, map(disputes._read, notices.values())):
             _check_notice(notice)
             accepted.append(notice)
     return accepted

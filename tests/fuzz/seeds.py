@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime
 from io import StringIO
 from pathlib import Path
 
-from acquirers.payouts import Movement, Payout
+from acquirers.capabilities.payouts import Movement, Payout
 from sandbox.bank import layouts, treasury
 from settlement.formats import movements
 from tests.adyen.test_events import SHUTDOWN, item

@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from core.problems import Refusal
+from core.refusals import Refusal
 from tests.fuzz import extremes
 from tests.fuzz.mutations import with_awkward_value
 from tests.fuzz.rules import refusing, storable

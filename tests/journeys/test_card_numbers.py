@@ -17,7 +17,7 @@ from django.db import connection
 from django.test import Client
 from stdnum import luhn
 
-from acquirers import http
+from acquirers.connectors import http
 from acquirers.models import Acquirer
 from funding.models import BankAccount, StatementAccount
 from funding.models.bank import account_digest

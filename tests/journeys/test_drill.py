@@ -8,10 +8,10 @@ from collections import Counter
 import pytest
 from django.conf import settings
 
-from sandbox.drill import script
-from sandbox.drill.checkouts import DECK
 from sandbox.drill.day import TRACES
-from sandbox.drill.troubles import Trouble
+from sandbox.drill.script import sales
+from sandbox.drill.script.checkouts import DECK
+from sandbox.drill.script.troubles import Trouble
 from tests.support.processes import Till
 from tests.support.sabotages import DRILLS, plant
 
@@ -19,7 +19,7 @@ pytestmark = pytest.mark.xdist_group("whole stack")  # One at a time.
 
 
 def write(*, seed, taps):
-    return script.write(seed=seed, taps=taps, stores=5, lanes=4)
+    return sales.write(seed=seed, taps=taps, stores=5, lanes=4)
 
 
 def test_a_short_drill_deals_every_kind_of_checkout_to_both_acquirers():
@@ -38,9 +38,9 @@ def test_a_short_drill_deals_every_kind_of_checkout_to_both_acquirers():
 def test_a_short_drill_has_every_hardship_trouble_and_payday():
     short = write(seed=7, taps=150)
 
-    assert {kind for _, kind in short.hardships} == set(script.Hardship)
+    assert {kind for _, kind in short.hardships} == set(sales.Hardship)
     assert {sale.trouble for _, sale in short.troubled_sales} == set(Trouble)
-    assert set(short.paydays) == set(script.Payday)
+    assert set(short.paydays) == set(sales.Payday)
 
 
 def test_each_guard_that_a_sabotage_removes_is_in_the_source_once():
@@ -58,7 +58,7 @@ def test_the_seed_fixes_the_script():
     first, again, other = (write(seed=seed, taps=2000) for seed in (1, 1, 2))
 
     assert first == again != other
-    assert sum(kind in script.KILLS for _, kind in first.faults) >= 20
+    assert sum(kind in sales.KILLS for _, kind in first.faults) >= 20
 
 
 @pytest.mark.slow

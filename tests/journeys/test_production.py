@@ -34,7 +34,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("whole stack")]
 
 SET_UP = """
 from acquirers.models import Acquirer
-from merchants.keys import issue_key
+from merchants.access.keys import issue_key
 from sandbox.demo.seed import STORES, seed_store
 Acquirer.objects.create(id="harbor", url="{url}/harbor", secret="{secret}")
 stores = [each for each in STORES if each.id in ("store_berlin_5", "rival_reno_1")]

@@ -12,7 +12,7 @@ from django.test import Client
 from django.urls import Resolver404, resolve
 
 from acquirers import registry
-from core.api import no_such_path
+from core.api.views import no_such_path
 from stack.cli import USAGE
 from tests.support.books import failed_checks
 from tests.support.reader import Reader, ok

@@ -32,7 +32,7 @@ for model in (Part, PayoutFile):
 WITHDRAW = """
 file = PayoutFile.objects.get(pk="{}")
 try:
-    recalls.withdraw(file, decided())
+    withdrawals.withdraw(file, decided())
 except Refusal as refusal:
     print(json.dumps(str(refusal)))
 """

@@ -10,8 +10,8 @@ from django.core import mail
 from django.test import Client
 from django.utils import timezone
 
-from core.db import execute
-from merchants import notices
+from core.db.sql import execute
+from merchants.access import emails
 from merchants.business_days import business_date
 from merchants.models import Membership, Merchant, User
 from tests.support.factories import PASSWORD, OrganisationFactory, UserFactory, member
@@ -49,9 +49,9 @@ def owner(store):
 def told(clock):
     def what(address="olive@shop.example"):
         with as_role("till_staff"):
-            while notices.send_next(now=clock.now()):
+            while emails.send_next(now=clock.now()):
                 pass
-        ours = (each for each in mail.outbox if each.subject == notices.SUBJECT)
+        ours = (each for each in mail.outbox if each.subject == emails.SUBJECT)
         return [each.body.splitlines()[0] for each in ours if each.to == [address]]
 
     return what
@@ -143,7 +143,7 @@ def test_a_notice_outlasts_a_mail_server_that_is_down(
 ):
     act(administrator, store, "issue_key")
     with monkeypatch.context() as down:
-        down.setattr(notices, "send_mail", Mock(side_effect=OSError))
+        down.setattr(emails, "send_mail", Mock(side_effect=OSError))
         assert told() == []
 
     clock.advance(minutes=11)

@@ -1,7 +1,7 @@
 from django.conf import settings
 
-from core.db import execute
-from merchants.keys import issue_key, revoke_key
+from core.db.sql import execute
+from merchants.access.keys import issue_key, revoke_key
 from tests.support.reader import Caller, Reader, problem
 
 

@@ -1,7 +1,7 @@
 from django.core import mail
 
-from core.db import execute
-from operations import auditing
+from core.db.sql import execute
+from operations import daily_audit
 from operations.models import AuditRun
 from tests.support.books import guards_off
 from tests.support.factories import UserFactory
@@ -13,9 +13,9 @@ def tick(clock, **duration):
     """Says whether the audit ran."""
     clock.advance(**duration)
     with as_role("till_night"):
-        has_run = auditing.run_if_due(now=clock.now())
+        has_run = daily_audit.run_if_due(now=clock.now())
     with as_role("till_staff"):
-        auditing.watch(now=clock.now())
+        daily_audit.watch(now=clock.now())
     return has_run
 
 
@@ -49,7 +49,7 @@ def test_a_failed_audit_is_mailed_with_the_record_and_clears_once_the_books_are_
 
 
 def test_an_audit_that_cannot_run_raises_an_alert(clock, monkeypatch):
-    monkeypatch.setattr(auditing, "audit", lambda: 1 / 0)
+    monkeypatch.setattr(daily_audit, "audit", lambda: 1 / 0)
 
     tick(clock, hours=0)
     tick(clock, hours=3)

@@ -8,13 +8,15 @@ from django.core.management import CommandError, call_command
 from django.db import connection
 from psycopg.conninfo import make_conninfo
 
-from core import restores
-from core.db import execute
-from core.problems import Refusal
-from funding import accounts, recalls, rounds
+from core.db import restores
+from core.db.sql import execute
+from core.refusals import Refusal
+from funding import rounds
 from funding.models import PayoutFile
+from funding.payouts import bank_accounts, withdrawals
 from payments.models import Payment, Refund
-from settlement import claiming, planning, resolving
+from settlement.batches import claims, planner
+from settlement.exceptions import resolutions
 from settlement.models import Part
 from stack import backups
 from stack.home import Home
@@ -127,15 +129,17 @@ def test_files_that_were_about_to_be_sent_wait_for_their_receipts(banks, night, 
     on(night, 3)
     reader.sold(500)
     clock.advance(days=1)
-    planning.plan(now=clock.now())
-    claiming.claim_next_part(now=clock.now())
+    planner.plan(now=clock.now())
+    claims.claim_next_part(now=clock.now())
     rounds.work_out(now=clock.now())
     assert PayoutFile.objects.get().state == Part.objects.latest("pk").state == "writing"
     with forgetting():
         night.work(), night.funds()
 
     with pytest.raises(Refusal, match="may have gone out"):
-        recalls.withdraw(PayoutFile.objects.get(), Decision(by="ops", reason="r", now=clock.now()))
+        withdrawals.withdraw(
+            PayoutFile.objects.get(), Decision(by="ops", reason="r", now=clock.now())
+        )
     resume()
     night.work(), night.funds()
 
@@ -217,7 +221,7 @@ def test_a_line_that_was_sent_again_in_the_gap_cannot_be_sent_a_third_time(
     bring(result(file_and_send(clock).id, line(sold, 500, "rejected")))
     with forgetting():
         decision = Decision(by="ops", reason="Try again.", now=clock.now())
-        resolving.send_again(WorkException.objects.get(), decision)
+        resolutions.send_again(WorkException.objects.get(), decision)
         file_and_send(clock)
 
     with as_role("till_staff"):
@@ -331,7 +335,7 @@ def test_a_payout_file_that_was_recalled_in_the_gap_stays_withdrawn(
         rounds.work_out(now=clock.now())
     with forgetting():
         rounds.work_out(now=clock.now())
-        accounts.pause(account, "Fraud.", now=clock.now())
+        bank_accounts.pause(account, "Fraud.", now=clock.now())
         night.funds()
 
     resume()

@@ -1,7 +1,7 @@
 import pytest
 from django.apps import apps
 
-from core.db import execute
+from core.db.sql import execute
 from ledger import totals
 from ledger.models import DayTotal
 from tests.support.books import assert_refused

@@ -7,15 +7,15 @@ import pytest
 from django.core.management import CommandError, call_command
 from urllib3 import HTTPConnectionPool
 
-from acquirers import pairing
+from acquirers import reader_assignments
+from acquirers.connectors.stripe.readers import StripeReaders
 from acquirers.models import Acquirer
 from acquirers.protocol import TryLater
-from acquirers.stripe.readers import StripeReaders
-from core import restores
+from core.db import restores
 from inbox import handlers
 from operations.trial import console
 from operations.trial.register import Register
-from payments import waiting
+from payments.lookup import long_polls
 from payments.models import Payment
 from tests.support.banks import ACCOUNTS
 from tests.support.books import failed_checks, open_exceptions
@@ -43,7 +43,7 @@ class Counter:
         terminal = TerminalFactory(merchant=store)
         reference = self.banks.add_reader(store.id, self.protocol, **reader)
         who = {"by": "staff", "is_staff": True, "now": self.clock.now()}
-        pairing.pair(terminal, acquirer=self.acquirer, reference=reference, **who)
+        reader_assignments.pair(terminal, acquirer=self.acquirer, reference=reference, **who)
         return terminal
 
     def monotonic(self):
@@ -75,7 +75,7 @@ class Counter:
 def counter(banks, clock, protocol, monkeypatch):
     counter = Counter(banks, clock, protocol)
     monkeypatch.setattr(console, "time", counter)
-    monkeypatch.setattr(waiting.CALLS, "wait", lambda *_: False)  # No webhook comes meanwhile.
+    monkeypatch.setattr(long_polls.CALLS, "wait", lambda *_: False)  # No webhook comes meanwhile.
     yield counter
     assert not failed_checks()
 
@@ -285,7 +285,7 @@ def test_the_person_is_told_how_to_choose_or_pair_a_reader(counter):
     counter.trade(options=["--terminal", second.id])
     assert Payment.objects.get().terminal == second
 
-    pairing.unpair(first, by="staff"), pairing.unpair(second, by="staff")
+    reader_assignments.unpair(first, by="staff"), reader_assignments.unpair(second, by="staff")
     assert "pair it under Readers" in counter.fails()
 
 

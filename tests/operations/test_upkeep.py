@@ -12,9 +12,9 @@ from django.test import Client
 from core import logs
 from funding.models import BankAccount
 from ledger.models import Entry
-from merchants import pace
-from merchants.keys import issue_key
-from operations import pruning, tasks
+from merchants.access import rate_limits
+from merchants.access.keys import issue_key
+from operations import retention, tasks
 from payments.models import KeyedRequest
 from tests.support.books import assert_refused, failed_checks
 from tests.support.funding import open_account
@@ -44,7 +44,7 @@ def test_a_scoped_token_works_only_in_its_own_part_of_internal(reader):
 
 def test_a_key_past_its_rate_is_refused_at_once_and_no_other_is(reader, settings, monkeypatch):
     settings.KEY_RATE, other = 2, Reader(reader.store)
-    monkeypatch.setattr(pace, "time", type("Stopped", (), {"monotonic": lambda: 1}))
+    monkeypatch.setattr(rate_limits, "time", type("Stopped", (), {"monotonic": lambda: 1}))
     reader.held(), reader.held()
 
     refused = reader.hold()
@@ -106,7 +106,7 @@ def test_old_keys_and_delivery_logs_are_pruned_and_nothing_that_is_still_needed(
 ):
     def prune():
         with as_role("till_staff"):
-            for step in pruning.STEPS:
+            for step in retention.STEPS:
                 step(now=clock.now())
         return [each.objects.count() for each in (KeyedRequest, Delivery, DeliveryAttempt, Entry)]
 

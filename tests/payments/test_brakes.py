@@ -8,10 +8,10 @@ from django.utils import timezone
 from acquirers import registry
 from acquirers.models import Route
 from acquirers.protocol import READER_OFFLINE, Declined, Unknown
-from merchants import keys
+from merchants.access import keys
 from merchants.models import ApiKey, Merchant
-from payments import review
 from payments.models import BlockedToken, Payment, Refund
+from payments.risk import review
 from tests.support.books import events, failed_checks, open_exceptions
 from tests.support.factories import UserFactory, member
 from tests.support.faults import at, together

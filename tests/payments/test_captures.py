@@ -1,7 +1,7 @@
 import pytest
 from django.db import connection
 
-from acquirers.http import HttpConnector
+from acquirers.connectors.http import HttpConnector
 from tests.support.books import balances, events, failed_checks
 from tests.support.factories import StoreFactory
 from tests.support.faults import at

@@ -5,12 +5,12 @@ from datetime import timedelta
 
 import pytest
 
-from acquirers.events import ReaderChanged
-from acquirers.http import HttpConnector
+from acquirers.capabilities.events import ReaderChanged
+from acquirers.connectors.http import HttpConnector
 from acquirers.protocol import Unknown
 from inbox.models import InboundEvent
-from payments import clock_jumps
 from payments.models import Attempt, Payment
+from payments.recovery import clock_jumps
 from settlement.models import Inbox
 from tests.support.books import failed_checks
 from tests.support.factories import StoreFactory

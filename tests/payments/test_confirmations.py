@@ -2,7 +2,7 @@
 
 import pytest
 
-from acquirers import pairing
+from acquirers import reader_assignments
 from acquirers.models import Route
 from payments.models import Attempt, BankReference, Payment
 from tests.support.books import events, failed_checks, open_exceptions
@@ -167,7 +167,7 @@ def test_a_denied_checkout_holds_nothing_of_whoever_taps_its_prompt(
     acquirer = banks.add_acquirer(name)
     store = StoreFactory(with_route__primary_id=name, currency="USD" if name == "stripe" else "EUR")
     register, device = Reader(store), banks.add_reader(store.id, name)
-    pairing.pair(
+    reader_assignments.pair(
         register.terminal,
         acquirer=acquirer,
         reference=device,

@@ -6,8 +6,8 @@ from urllib.parse import quote
 import pytest
 from django.apps import apps
 
-from core.db import execute
-from merchants.keys import issue_key
+from core.db.sql import execute
+from merchants.access.keys import issue_key
 from merchants.models import Merchant
 from payments.models import Payment
 from tests.support.books import failed_checks

@@ -6,7 +6,7 @@ import pytest
 from django.db import IntegrityError, transaction
 from django_fsm import TransitionNotAllowed
 
-from core.db import execute
+from core.db.sql import execute
 from payments.models import Payment, PaymentState
 from tests.support.books import assert_refused
 from tests.support.faults import together

@@ -1,10 +1,10 @@
 import pytest
 from django.db.models import Prefetch
 
-from core.problems import to_json
+from core.api.problems import to_json
 from payments.documents import PaymentInFullSerializer
+from payments.lookup.lists import payment_in_full
 from payments.models import Attempt, Payment
-from payments.reading import payment_in_full
 from tests.support.reader import ok, problem
 
 

@@ -3,12 +3,13 @@ from itertools import pairwise
 
 import pytest
 
-from acquirers.http import HttpConnector
+from acquirers.connectors.http import HttpConnector
 from acquirers.models import Acquirer
 from ledger.models import Journal
 from merchants.models import Merchant
-from payments import recovery, releases, unknowns
+from payments import releases
 from payments.models import Payment
+from payments.recovery import unanswered_calls, worker
 from tests.support.books import balances, events, failed_checks, open_exceptions
 from tests.support.factories import UserFactory
 from tests.support.faults import at, together
@@ -122,7 +123,7 @@ def test_holds_that_always_fail_to_release_block_no_other(
         )
     clock.advance(hours=9)
 
-    rounds = [recovery.recover_next(now=clock.now()) for _ in range(4)]
+    rounds = [worker.recover_next(now=clock.now()) for _ in range(4)]
 
     assert rounds == [True, True, True, False]
     assert reader.read(third)["state"] == "expired"
@@ -134,8 +135,10 @@ def test_an_operators_check_and_recovery_at_once_post_one_journal_and_one_event(
     clock.advance(seconds=10)
 
     together(
-        lambda: unknowns.check_with_bank(Payment.objects.get(), actor="ops", now=clock.now()),
-        lambda: recovery.recover_next(now=clock.now()),
+        lambda: unanswered_calls.check_with_bank(
+            Payment.objects.get(), actor="ops", now=clock.now()
+        ),
+        lambda: worker.recover_next(now=clock.now()),
     )
 
     assert Journal.objects.filter(kind="capture").count() == events().count("payment.captured") == 1

@@ -7,9 +7,9 @@ import pytest
 from acquirers import registry
 from acquirers.models import Route
 from acquirers.protocol import Approved
-from core.db import execute
+from core.db.sql import execute
 from merchants.models import Merchant
-from operations import pruning
+from operations import retention
 from payments.models import BankReference, KeyedRequest, Payment, Refund
 from tests.support.books import assert_refused, failed_checks, guards_off, open_exceptions
 from tests.support.factories import StoreFactory
@@ -22,7 +22,7 @@ from tests.support.scripted import Register, tapped
 def prune(clock):
     def after_five_weeks():
         clock.advance(days=36)
-        pruning.prune_keys(now=clock.now())
+        retention.prune_keys(now=clock.now())
         assert not KeyedRequest.objects.exists()
 
     return after_five_weeks

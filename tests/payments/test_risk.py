@@ -1,8 +1,8 @@
 import pytest
 
 from merchants.models import Merchant
-from payments import review
 from payments.models import BlockedToken, Payment, RiskDecision
+from payments.risk import review
 from tests.support.books import failed_checks, open_exceptions
 from tests.support.factories import StoreFactory, UserFactory
 from tests.support.faults import together

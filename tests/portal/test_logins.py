@@ -14,8 +14,8 @@ from django.core.management import CommandError, call_command
 from django.test import Client
 from django_otp.oath import totp
 
-from core.db import execute
-from merchants.second_factor import SecondFactor
+from core.db.sql import execute
+from merchants.access.second_factor import SecondFactor
 from tests.backoffice.test_work import staff
 from tests.support.factories import PASSWORD, UserFactory
 

@@ -7,10 +7,10 @@ from django.test import Client
 
 from disputes.models import Dispute
 from funding.models import Deposit
-from merchants.keys import issue_key
+from merchants.access.keys import issue_key
 from merchants.models import ApiKey, Membership
 from portal.views import payments
-from settlement.resolving import accept_amount
+from settlement.exceptions.resolutions import accept_amount
 from tests.support.decisions import decided, raised
 from tests.support.factories import PASSWORD, StoreFactory, UserFactory, member
 from tests.support.funding import on

@@ -7,7 +7,7 @@ from django.db import connection
 from django.test import Client
 
 from core.tenancy import TenantAccess
-from merchants.keys import issue_key
+from merchants.access.keys import issue_key
 from portal.urls import urlpatterns
 from tests.support.factories import member
 from tests.support.reader import Caller, ok

@@ -6,12 +6,12 @@ from django.core.files.storage import default_storage
 from django.core.management import call_command
 from django.db import connection, transaction
 
-from core.db import execute
+from core.db.sql import execute
 from funding.models import Terms
 from ledger import totals
 from reports.audit import CHECKS
 from sandbox.demo.history import fetch_statement
-from settlement import bookings
+from settlement.adjustments import bookings
 from settlement.models import Line, Part
 from tests.support.books import failed_checks, guards_off
 from tests.support.factories import StoreFactory

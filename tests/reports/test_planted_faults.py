@@ -10,7 +10,7 @@ import pytest
 from django.apps import apps
 from django.db import IntegrityError, models, transaction
 
-from core.db import execute
+from core.db.sql import execute
 from ledger.kinds import JournalKind
 from ledger.models import Entry, Journal
 from reports.audit import CHECKS

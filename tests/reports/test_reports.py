@@ -9,19 +9,19 @@ from django.core.management import call_command
 from django.db import transaction
 from django.db.models import F
 
-from core.db import execute
-from core.problems import Refusal
-from disputes import reviews
+from core.db.sql import execute
+from core.refusals import Refusal
 from disputes.models import Dispute
+from disputes.review import decisions
 from funding.models import Deposit, Terms
 from ledger import totals
 from ledger.models import Journal
 from ledger.periods import lock_month
-from merchants.keys import issue_key
+from merchants.access.keys import issue_key
 from payments.models import Payment, Refund
 from reports import charts
 from reports.tables.trade import is_late
-from settlement import resolving
+from settlement.exceptions import resolutions
 from tests.support.books import failed_checks, guards_off, open_exceptions
 from tests.support.decisions import decided, raised, write_off
 from tests.support.factories import StoreFactory
@@ -250,10 +250,10 @@ def test_funding_detail_names_what_an_acquirer_withheld_from_a_direct_store(paye
 def test_an_exception_is_reported_with_what_the_bank_had_posted_when_it_was_raised(reader, clock):
     sold = reader.sold(1000)
     bring(result(file_and_send(clock).id, line(sold, 1000, "rejected")))
-    resolving.send_again(raised("rejected"), decided())
+    resolutions.send_again(raised("rejected"), decided())
     part = file_and_send(clock)
     bring(result(part.id, line(sold, 900)))
-    resolving.accept_amount(raised("amount_mismatch"), decided())
+    resolutions.accept_amount(raised("amount_mismatch"), decided())
     bring(result(part.id, line(sold, 950), sequence=2))
 
     assert columns(own(reader.store, "tedr"), "kind", "amount", "amount_posted") == [
@@ -284,7 +284,7 @@ def test_crdr_has_the_banks_own_figure_for_a_foreign_chargeback(payer, reader, c
     payer.charge_back(reader.sold(10_000), 2000, currency=currency)
     assert columns(own(reader.store, "crdr"), *shown) == [("", "0.00", currency, stated)]
 
-    reviews.decide(Dispute.objects.get(), 2200, decided())
+    decisions.decide(Dispute.objects.get(), 2200, decided())
 
     assert columns(own(reader.store, "crdr"), *shown) == [("22.00", "22.00", currency, stated)]
 

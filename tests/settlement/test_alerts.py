@@ -2,8 +2,8 @@ import pytest
 from django.core import mail
 from django.core.management import CommandError, call_command
 
-from core.db import execute
-from settlement.watching import watch
+from core.db.sql import execute
+from settlement.alerts import watch
 from tests.support.factories import StoreFactory, UserFactory
 from tests.support.reader import Reader
 from tests.support.results import file_and_send

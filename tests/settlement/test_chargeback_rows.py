@@ -2,8 +2,8 @@
 
 import pytest
 
-from core.problems import Refusal
-from settlement import bookings
+from core.refusals import Refusal
+from settlement.adjustments import bookings
 from settlement.models import Adjustment
 from tests.support.books import balances, failed_checks
 from tests.support.factories import StoreFactory

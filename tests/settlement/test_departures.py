@@ -6,8 +6,9 @@ import pytest
 from django.core.files.storage import default_storage
 from django.db import transaction
 
-from core.db import execute
-from settlement import claiming, departures, planning, sending
+from core.db.sql import execute
+from settlement.batches import claims, planner
+from settlement.delivery import departures, transmission
 from settlement.models import Manifest, Part
 from settlement.transports.sftp import SftpTransport
 from tests.support.books import failed_checks, open_exceptions
@@ -157,8 +158,8 @@ def test_a_part_that_disagrees_with_its_lines_is_neither_stored_nor_sent(
     sold, night, banks, client, fault
 ):
     night.clock.advance(days=1)
-    planning.plan(now=night.clock.now())
-    claiming.claim_next_part(now=night.clock.now())
+    planner.plan(now=night.clock.now())
+    claims.claim_next_part(now=night.clock.now())
     tamper(fault)
 
     night.work()
@@ -175,7 +176,7 @@ def test_a_manifest_that_disagrees_with_its_parts_is_neither_stored_nor_sent(sol
     def inflate():
         together(lambda: tamper("UPDATE settlement_part SET sales_total = 101"))
 
-    with at(sending, "render", before=inflate, call=2):
+    with at(transmission, "render", before=inflate, call=2):
         night.passes()
 
     manifest = Manifest.objects.get()

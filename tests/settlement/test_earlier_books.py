@@ -7,10 +7,11 @@ import pytest
 from django.db import connection, transaction
 from django.db.migrations.loader import MigrationLoader
 
-from core.db import execute
+from core.db.sql import execute
 from funding.models import DepositItem, Expectation
-from settlement import header_fees, postings
+from settlement import journals
 from settlement.models import Channel
+from settlement.payout_reports import header_fees
 from tests.support.books import balances, failed_checks, guards_off
 from tests.support.decisions import write_off
 from tests.support.factories import StoreFactory
@@ -45,7 +46,7 @@ def test_a_refund_that_was_taken_back_as_sent_is_put_right_and_carried_once(
     bring(result(file_and_send(night.clock).id, line(sold, 1000), line(refund, posted)))
     write_off("amount_mismatch", bearer)
     as_sent = [("acquirer_receivable", 300), ("acquirer_clearing", -300)]
-    with patch.object(postings, "_share_taken_back", return_value=as_sent):
+    with patch.object(journals, "_share_taken_back", return_value=as_sent):
         fail(refund)
     night.funds()
     assert failed_checks() == {"payments_match_entries"}

@@ -6,9 +6,9 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
 
-from core import tables
-from core.problems import Refusal
-from core.tables import UnreadableFile
+from core.files import tables
+from core.files.tables import UnreadableFile
+from core.refusals import Refusal
 from settlement.formats import read_result
 from settlement.formats.records import ResultLine
 from settlement.models import ResultFile

@@ -8,15 +8,17 @@ from django.core.files.storage import default_storage
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from acquirers.events import ReportReady
-from acquirers.http import HttpConnector
+from acquirers.capabilities.events import ReportReady
+from acquirers.connectors.http import HttpConnector
 from acquirers.models import Route
-from core.problems import Refusal
+from core.refusals import Refusal
 from funding.models import Deposit, Expectation, StatementAccount, Terms
 from funding.models.bank import account_digest
-from settlement import bookings, chargebacks, payout_reports, resolving, shared_accounts
+from settlement.adjustments import bookings, chargebacks
+from settlement.exceptions import resolutions
 from settlement.formats import movements
 from settlement.models import Adjustment, Line, ResultFile
+from settlement.payout_reports import downloads, shared_accounts
 from tests.support.books import balances, failed_checks, open_exceptions
 from tests.support.decisions import decided, raised, resolved, reverse
 from tests.support.factories import StoreFactory
@@ -171,9 +173,7 @@ def test_a_payout_counts_once_whether_it_is_fetched_or_uploaded_in_any_order_of_
     payer.published["here"] = report
 
     for _ in range(2):
-        payout_reports.fetch(
-            payer.acquirer, ReportReady(name="1", location="here"), now=clock.now()
-        )
+        downloads.fetch(payer.acquirer, ReportReady(name="1", location="here"), now=clock.now())
     night.tick()
 
     assert "imported before" in payer.upload(
@@ -232,7 +232,7 @@ def test_a_person_books_each_unexplained_row_to_a_store_or_to_none(payer, night,
     night.funds()
     take(mt940(2, (1240, "batch-0001")))
     with pytest.raises(Refusal, match="must be booked"):
-        resolving.close(waiting("extra_theirs"), decision)
+        resolutions.close(waiting("extra_theirs"), decision)
     with pytest.raises(Refusal, match="is not paid from"):
         bookings.book(waiting("extra_theirs"), StoreFactory(currency="GBP"), decision)
 
@@ -284,7 +284,7 @@ def test_what_payouts_never_carry_goes_to_a_person_who_may_take_their_word(
     payer.pay(row("capture_failure", failed, -1000))
     before = balances()["merchant_payable"]
 
-    resolving.accept_amount(waiting("adjustment_missing"), decision)
+    resolutions.accept_amount(waiting("adjustment_missing"), decision)
     clock.advance(days=6)
     payer.pay()
 
@@ -428,7 +428,7 @@ def test_what_payouts_leave_charged_back_cannot_be_refunded_once_staff_accept_it
     clock.advance(days=8)
     payer.pay(row("sale", reader.sold(500), 500))
 
-    resolving.accept_amount(raised("adjustment_missing"), decided())
+    resolutions.accept_amount(raised("adjustment_missing"), decided())
 
     assert (reader.refund(sold, 601).status_code, failed_checks()) == (422, set())
     reverse(resolved("adjustment_missing"))

@@ -10,8 +10,8 @@ from django.db import connection, connections
 from django.test.utils import CaptureQueriesContext
 
 from sandbox.client import wait_for
+from settlement.alerts import watch
 from settlement.models import Part
-from settlement.watching import watch
 from stack.home import Home
 from stack.postgres import Postgres
 from stack.programs import program

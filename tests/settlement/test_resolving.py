@@ -2,8 +2,8 @@
 
 import pytest
 
-from core.problems import Refusal
-from settlement import resolving
+from core.refusals import Refusal
+from settlement.exceptions import resolutions
 from settlement.models import Line, WriteOff
 from tests.support.books import assert_refused, balances, events, failed_checks, open_exceptions
 from tests.support.decisions import clerk, decided, raised, write_off
@@ -28,10 +28,10 @@ def test_a_line_that_is_sent_again_settles_from_a_new_part_with_its_refund(reade
     bring(result(file_and_send(clock).id, line(sold, 1000, "rejected")))
     refund, exception = reader.refund(sold, 300).json(), raised("rejected")
 
-    resolving.send_again(exception, decided())
+    resolutions.send_again(exception, decided())
     assert reader.read(sold)["state"] == "captured"
     with pytest.raises(Refusal, match="resolved already"):
-        resolving.send_again(exception, decided())
+        resolutions.send_again(exception, decided())
     bring(result(file_and_send(clock).id, line(sold, 1000), line(refund, 300)))
 
     assert sorted(Line.objects.values_list("status", flat=True)) == [
@@ -49,7 +49,7 @@ def test_a_late_posting_stops_a_line_going_again_or_else_is_put_before_a_person(
 ):
     part = file_and_send(clock)
     bring(result(part.id))
-    resolving.send_again(raised("missing_theirs"), decided())
+    resolutions.send_again(raised("missing_theirs"), decided())
     if has_gone:
         file_and_send(clock)
 
@@ -78,7 +78,7 @@ def test_a_rejected_refund_can_be_sent_again(reader, sold, clock):
     refund = reader.refund(sold, 300).json()
     bring(result(file_and_send(clock).id, line(sold, 1000), line(refund, 300, "rejected")))
 
-    resolving.send_again(raised("rejected"), decided())
+    resolutions.send_again(raised("rejected"), decided())
     bring(result(file_and_send(clock).id, line(refund, 300)))
 
     assert balances() == {"acquirer_receivable": 700, "merchant_payable": -650, **FEE}
@@ -90,9 +90,9 @@ def test_accepting_the_banks_amount_gives_the_store_the_difference(
 ):
     bring(result(file_and_send(clock).id, line(sold, posted)))
     with pytest.raises(Refusal, match="paid twice"):
-        resolving.send_again(raised("amount_mismatch"), decided())
+        resolutions.send_again(raised("amount_mismatch"), decided())
 
-    resolving.accept_amount(raised("amount_mismatch"), decided())
+    resolutions.accept_amount(raised("amount_mismatch"), decided())
 
     assert (reader.read(sold)["state"], events()[-1]) == ("settled", "payment.settled")
     assert balances() == {"acquirer_receivable": posted, "merchant_payable": owed, **FEE}
@@ -102,9 +102,9 @@ def test_accepting_the_banks_amount_gives_the_store_the_difference(
 def test_an_unknown_line_is_matched_by_hand_to_a_missing_one(sold, clock, posted, left):
     bring(result(file_and_send(clock).id, line("garbled", posted)))
     with pytest.raises(Refusal, match="No payment or refund"):
-        resolving.match_by_hand(raised("extra_theirs"), "pay_other", decided())
+        resolutions.match_by_hand(raised("extra_theirs"), "pay_other", decided())
 
-    resolving.match_by_hand(raised("extra_theirs"), sold["payment_id"], decided())
+    resolutions.match_by_hand(raised("extra_theirs"), sold["payment_id"], decided())
 
     assert [kind for kind, _ in open_exceptions()] == left
     assert balances().get("acquirer_receivable") == (None if left else 1000)
@@ -164,7 +164,7 @@ def test_a_written_off_refund_has_failed_and_the_store_has_the_money_back(reader
 def test_a_write_off_needs_a_second_person_with_the_right_and_current_facts(sold, clock):
     part, proposer = file_and_send(clock), clerk("approve_writeoff")
     bring(result(part.id))
-    proposal = resolving.propose_write_off(
+    proposal = resolutions.propose_write_off(
         raised("missing_theirs"),
         account="settlement_loss",
         reason="r",
@@ -174,19 +174,19 @@ def test_a_write_off_needs_a_second_person_with_the_right_and_current_facts(sold
 
     for approver in (proposer, clerk()):
         with pytest.raises(Refusal, match="second person"):
-            resolving.approve_write_off(proposal, by=approver, now=clock.now())
+            resolutions.approve_write_off(proposal, by=approver, now=clock.now())
     assert_refused("UPDATE settlement_writeoff SET approved_by_id = proposed_by_id", "takes_two")
     bring(result(part.id, line(sold, 1000), sequence=2))
     with pytest.raises(Refusal, match="resolved already"):
-        resolving.approve_write_off(proposal, by=clerk("approve_writeoff"), now=clock.now())
+        resolutions.approve_write_off(proposal, by=clerk("approve_writeoff"), now=clock.now())
 
 
 def test_only_an_exception_that_needs_no_posting_can_simply_be_closed(sold, clock):
     bring(result(file_and_send(clock).id, line("stranger", 5)))
 
     with pytest.raises(Refusal, match="Its line must be"):
-        resolving.close(raised("missing_theirs"), decided())
-    resolving.close(raised("extra_theirs"), decided())
+        resolutions.close(raised("missing_theirs"), decided())
+    resolutions.close(raised("extra_theirs"), decided())
 
     assert [kind for kind, _ in open_exceptions()] == ["missing_theirs"]
 
@@ -225,7 +225,7 @@ def test_a_refund_of_a_written_off_sale_is_written_off_and_not_sent_again(reader
     bring(result(part.id, line(refund, 300, "rejected"), sequence=2))
 
     with pytest.raises(Refusal, match="Write the refund off"):
-        resolving.send_again(raised("rejected"), decided())
+        resolutions.send_again(raised("rejected"), decided())
     write_off("rejected")
 
     assert "acquirer_clearing" not in balances()

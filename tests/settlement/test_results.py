@@ -3,9 +3,10 @@ from datetime import timedelta
 import pytest
 from django.core.files.storage import default_storage
 
-from core.problems import Refusal
-from settlement import receiving, resolving
+from core.refusals import Refusal
+from settlement.exceptions import resolutions
 from settlement.models import Channel, Inbox, Part, ResultFile
+from settlement.results import intake
 from tests.support.books import balances, events, failed_checks, open_exceptions
 from tests.support.factories import StoreFactory
 from tests.support.reader import Reader
@@ -61,7 +62,7 @@ def test_a_refund_that_posts_while_its_sale_waits_to_be_filed_again_raises_nothi
     refunds = file_and_send(clock)
     bring(result(sales.id, line(sold, 475, "rejected")))
     decision = Decision(by="clerk", reason="The bank asks for it again.", now=clock.now())
-    resolving.send_again(WorkException.objects.get(), decision)
+    resolutions.send_again(WorkException.objects.get(), decision)
 
     bring(result(refunds.id, line(refund, 100)))
 
@@ -162,13 +163,13 @@ def test_one_minor_unit_off_settles_only_where_the_acquirer_allows(reader, clock
 
 def test_one_result_that_cannot_be_stored_holds_up_no_other(store, night, monkeypatch):
     sales = [Reader(StoreFactory(shard=shard)).sold() for shard in range(2)]
-    receive = receiving.receive_result
+    receive = intake.receive_result
 
     def fussy(acquirer, name, file, *, now):
         assert not name.startswith(Part.objects.earliest("pk").id)
         return receive(acquirer, name, file, now=now)
 
-    monkeypatch.setattr(receiving, "receive_result", fussy)
+    monkeypatch.setattr(intake, "receive_result", fussy)
     night.passes()
 
     assert events().count("payment.settled") == len(sales) - 1

@@ -3,15 +3,17 @@
 import pytest
 from django.db import transaction
 
-from acquirers.events import CallEnded
+from acquirers.capabilities.events import CallEnded
 from acquirers.models import Acquirer
 from acquirers.protocol import Approved, CallType
-from core.db import execute
-from core.problems import Refusal
+from core.db.sql import execute
+from core.refusals import Refusal
 from funding.models import DepositItem
 from payments.models import Attempt
 from reports.audit import CHECKS
-from settlement import bookings, resolving, strays
+from settlement.adjustments import bookings
+from settlement.exceptions import resolutions
+from settlement.results import stray_retries
 from tests.support.books import balances, failed_checks, guards_off, open_exceptions
 from tests.support.decisions import decided, raised
 from tests.support.factories import StoreFactory
@@ -76,7 +78,7 @@ def test_a_customer_who_is_still_charged_goes_to_a_person(payer, script, clock, 
     exception = WorkException.objects.get()
     assert (exception.merchant, exception.subject_id) == (store, payment_id)
     assert (exception.severity, "still charged $4.75" in exception.detail) == ("high", True)
-    resolving.accept_amount(exception, Decision(by="clerk", reason="Paid.", now=clock.now()))
+    resolutions.accept_amount(exception, Decision(by="clerk", reason="Paid.", now=clock.now()))
     owed = 475 - 9 * (funding == "direct")
     assert (balances()["merchant_payable"], sum(deposited(clock))) == (-owed, owed)
 
@@ -88,7 +90,7 @@ def test_the_store_bears_a_chargeback_of_a_capture_that_it_has_kept(payer, scrip
     clock.advance(days=6)
     payer.pay(row("chargeback", "hold1", -475))
 
-    resolving.accept_amount(raised("adjustment_missing"), decided())
+    resolutions.accept_amount(raised("adjustment_missing"), decided())
     bookings.book(raised("payout_unexplained"), store, decided())
 
     assert (balances(), open_exceptions(), sum(deposited(clock))) == ({}, [], 0)
@@ -107,7 +109,7 @@ def test_an_approval_that_came_after_its_checkout_ended_is_tied_by_its_cancel(pa
     with pytest.raises(Refusal, match="Till has reversed"):
         bookings.book(WorkException.objects.get(subject_id="hold1"), register.store, decision)
 
-    strays.retry(payer.acquirer, now=clock.now())
+    stray_retries.retry(payer.acquirer, now=clock.now())
 
     assert balances() == {"acquirer_fees": 11, "acquirer_receivable": -11}
     assert "extra_theirs" not in dict(open_exceptions())

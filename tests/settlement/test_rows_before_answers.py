@@ -4,11 +4,12 @@ from dataclasses import replace
 
 import pytest
 
-from acquirers.http import HttpConnector
+from acquirers.connectors.http import HttpConnector
 from acquirers.protocol import Unknown
-from core.problems import Refusal
-from settlement import bookings, strays
+from core.refusals import Refusal
+from settlement.adjustments import bookings
 from settlement.models import Part
+from settlement.results import stray_retries
 from tests.support.books import balances, open_exceptions
 from tests.support.payouts import fail, record, row
 from tests.support.reader import ok
@@ -50,7 +51,7 @@ def test_a_sale_that_is_paid_out_before_its_answer_settles_once_that_comes(
     lost.add("capture")
     assert reader.capture(held, key="k").status_code == 504
     payer.pay(row("sale", held, 1000, 20))
-    strays.retry(payer.acquirer, now=clock.now())
+    stray_retries.retry(payer.acquirer, now=clock.now())
     assert_cannot_be_booked(clock, reader.store, None, why="has no answer yet")
     lost.clear()
     clock.advance(minutes=1)
@@ -64,7 +65,7 @@ def test_a_sale_that_is_paid_out_before_its_answer_settles_once_that_comes(
         payer.pay(row("capture_failure", held, -1000))
 
     night.work(2)
-    strays.retry(payer.acquirer, now=clock.now())
+    stray_retries.retry(payer.acquirer, now=clock.now())
 
     if then == "fails":
         assert balances() == {"acquirer_fees": 20, "acquirer_receivable": -20}

@@ -1,6 +1,6 @@
 import pytest
 
-from core.problems import Refusal
+from core.refusals import Refusal
 from payments.models import Payment, Refund
 from settlement.models import Channel, Manifest, Part
 from tests.support.books import balances, failed_checks, open_exceptions

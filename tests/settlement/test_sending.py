@@ -8,11 +8,11 @@ import asyncssh
 import pytest
 from django.core.files.storage import default_storage
 
-from core.problems import Refusal
+from core.refusals import Refusal
 from payments.models import Payment
 from sandbox.bank import clearing
 from sandbox.bank.sftp import Door
-from settlement import interventions, sending
+from settlement.delivery import interventions, transmission
 from settlement.models import Channel, Manifest, Part
 from settlement.transports.http import HttpTransport
 from settlement.transports.protocol import Receipt, TransportError, parse_receipt
@@ -234,7 +234,7 @@ def test_a_stored_file_that_has_been_changed_is_never_sent(reader, night, banks)
     def tamper():
         Path(default_storage.path(Part.objects.get().path)).write_text("other")
 
-    with at(sending, "store_once", after=tamper):
+    with at(transmission, "store_once", after=tamper):
         night.passes()
 
     assert (Part.objects.get().stopped_by, banks.books()) == ("file_changed", {"captured": 100})

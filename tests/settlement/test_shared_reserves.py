@@ -2,7 +2,7 @@
 
 import pytest
 
-from settlement import reserves
+from settlement.adjustments import reserves
 from tests.support.books import balances, open_exceptions
 from tests.support.factories import StoreFactory
 from tests.support.payouts import row

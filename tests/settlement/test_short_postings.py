@@ -6,14 +6,14 @@ from importlib import import_module
 import pytest
 from django.db import transaction
 
-from core.db import execute
-from core.problems import Refusal
+from core.db.sql import execute
+from core.refusals import Refusal
 from funding.models import DepositItem
 from reports import tables
 from reports.checks import journals
 from reports.tables import funding as funding_tables
 from reports.tables import trade
-from settlement import resolving
+from settlement.exceptions import resolutions
 from tests.support.books import balances, failed_checks, guards_off
 from tests.support.decisions import decided, raised, resolved, reverse, write_off
 from tests.support.factories import StoreFactory
@@ -72,7 +72,7 @@ def test_a_partial_short_refund_is_not_sent_again_on_top_of_its_rest(reader, clo
     ok(reader.refund(sold, 400), 201)
     bring(result(part.id, line(refund, 1000, "rejected"), sequence=2))
     with pytest.raises(Refusal, match="newer refund"):
-        resolving.send_again(raised("rejected"), decided())
+        resolutions.send_again(raised("rejected"), decided())
     write_off("rejected")
     assert reader.read(sold)["amount_refunded"] == 400
 
@@ -91,7 +91,7 @@ def test_a_mismatch_keeps_the_banks_amount_when_it_is_raised_anew_or_upgraded(re
     with guards_off():
         execute("UPDATE worklist_workexception SET amount_posted = NULL")
         execute(import_module("worklist.migrations.0003_amount_posted").AMOUNTS)
-    resolving.accept_amount(raised("amount_mismatch"), decided())
+    resolutions.accept_amount(raised("amount_mismatch"), decided())
 
     reverse(resolved("amount_mismatch"))
 
@@ -178,12 +178,12 @@ def test_a_short_refund_that_comes_back_whole_goes_to_a_person(payer, reader, ni
     sold = reader.sold(1000)
     refund = ok(reader.refund(sold, 1000), 201)
     payer.pay(row("sale", sold, 1000), row("refund", refund, -950))
-    resolving.accept_amount(raised("amount_mismatch"), decided())
+    resolutions.accept_amount(raised("amount_mismatch"), decided())
     payer.pay(row("refund_failure", refund, 1000))
     night.clock.advance(days=6)
     payer.pay()
 
-    resolving.accept_amount(raised("adjustment_missing"), decided())
+    resolutions.accept_amount(raised("adjustment_missing"), decided())
 
     assert ("acquirer_clearing" in balances(), owed(night)) == (False, (1000, 1000))
 
@@ -194,7 +194,7 @@ def posted_over(payer, reader):
     refund = ok(reader.refund(sold, 500), 201)
     payer.pay(row("sale", sold, 950), row("refund", refund, -550))
     for each in (sold["payment_id"], refund["refund_id"]):
-        resolving.accept_amount(raised("amount_mismatch", subject_id=each), decided())
+        resolutions.accept_amount(raised("amount_mismatch", subject_id=each), decided())
     return sold, refund
 
 

@@ -3,8 +3,10 @@
 import pytest
 
 from acquirers.protocol import TryLater
-from core.problems import Refusal
-from settlement import bookings, remakes, resolving
+from core.refusals import Refusal
+from settlement.adjustments import bookings
+from settlement.exceptions import resolutions
+from settlement.late_failures import remade_calls
 from tests.support.books import balances, events
 from tests.support.decisions import decided, raised, resolved, reverse
 from tests.support.one_sale import funded, kinds
@@ -22,7 +24,7 @@ def accept_later(payer, reader, clock):
         payer.pay(row("sale", reader.sold(2000), 2000))
         exception, decision = raised("adjustment_missing"), decided()
         with as_role("till_staff"):
-            resolving.accept_amount(exception, decision)
+            resolutions.accept_amount(exception, decision)
         assert "acquirer_clearing" not in balances()
 
     return accept
@@ -75,7 +77,7 @@ def test_it_fails_again_if_a_payout_carries_its_failure_after_all(
     accept_later()
 
     payer.pay(row("refund_failure", refund, 400))
-    resolving.accept_amount(raised("adjustment_missing"), decided())
+    resolutions.accept_amount(raised("adjustment_missing"), decided())
 
     assert reader.read(sold)["amount_refunded"] == 0
 
@@ -111,9 +113,9 @@ def test_a_newer_failure_is_not_undone_while_a_payout_may_yet_carry_it(payer, re
     fail(second)
 
     with pytest.raises(Refusal, match="may yet carry"):
-        resolving.accept_amount(raised("adjustment_missing"), decided())
+        resolutions.accept_amount(raised("adjustment_missing"), decided())
     payer.pay(row("refund_failure", second, 300))
-    resolving.accept_amount(raised("adjustment_missing"), decided())
+    resolutions.accept_amount(raised("adjustment_missing"), decided())
 
     assert reader.read(sold)["amount_refunded"] == 400
 
@@ -131,7 +133,7 @@ def test_a_newer_failure_is_waited_out_although_the_exception_was_raised_after_i
     payer.pay(row("refund_failure", first, 400))
 
     with pytest.raises(Refusal, match="may yet carry"):
-        resolving.accept_amount(raised("adjustment_missing"), decided())
+        resolutions.accept_amount(raised("adjustment_missing"), decided())
 
 
 def test_what_an_acceptance_failed_stands_again_if_staff_reverse_it(
@@ -146,7 +148,7 @@ def test_what_an_acceptance_failed_stands_again_if_staff_reverse_it(
     reverse(resolved("adjustment_missing"))
     assert reader.read(sold)["amount_refunded"] == 400
 
-    resolving.accept_amount(raised("adjustment_missing"), decided())
+    resolutions.accept_amount(raised("adjustment_missing"), decided())
     assert reader.read(sold)["amount_refunded"] == 0
 
 
@@ -169,7 +171,7 @@ def test_a_reversal_that_must_wait_is_refused_with_the_cause(
         raise TryLater("A refund has no answer yet.")
 
     accept_later()
-    monkeypatch.setattr("settlement.late_failures.fail_refund", wait)
+    monkeypatch.setattr("settlement.late_failures.failed_calls.fail_refund", wait)
 
     with pytest.raises(Refusal, match="no answer yet"):
         reverse(resolved("adjustment_missing"))
@@ -249,7 +251,7 @@ def test_a_failure_row_waits_for_the_exception_of_its_sale(payer, reader, night)
 
     with pytest.raises(Refusal, match="must be resolved first"):
         bookings.book(raised("payout_unexplained"), reader.store, decided())
-    resolving.accept_amount(raised("amount_mismatch"), decided())
+    resolutions.accept_amount(raised("amount_mismatch"), decided())
     night.work(ticks=2)
 
     assert record(sold).state == "written_off"
@@ -335,7 +337,7 @@ def test_accepting_a_sale_that_payouts_carried_twice_warns_of_a_double_charge(
     payer.pay(row("sale", sold, 1000))
     fail(sold)
     remake(sold)
-    resolving.close(raised("remade"), decided())
+    resolutions.close(raised("remade"), decided())
     payer.pay(row("sale", sold, 1000), row("sale", reader.sold(500), 500))
 
     accept_later()
@@ -399,6 +401,6 @@ def test_a_late_webhook_of_tills_own_refund_leaves_its_booked_row_alone(payer, r
     bookings.book(raised("payout_unexplained"), reader.store, decided())
     before = balances()
 
-    remakes.take_over_booked_rows(payer.acquirer, record(refund).provider_ref, now=clock.now())
+    remade_calls.take_over_booked_rows(payer.acquirer, record(refund).provider_ref, now=clock.now())
 
     assert balances() == before

@@ -1,6 +1,6 @@
 import pytest
 
-from acquirers.connectors import connector_for
+from acquirers.gateway.dispatch import connector_for
 from funding.models import StatementAccount
 from funding.models.bank import account_digest
 from tests.support import stripe

@@ -5,9 +5,9 @@ import pytest
 from django.core.exceptions import ValidationError
 
 from acquirers import declines
-from acquirers.connectors import connector_for, find_fault
+from acquirers.connectors.stripe.answers import CODES
+from acquirers.gateway.dispatch import connector_for, find_fault
 from acquirers.models import Acquirer
-from acquirers.stripe.answers import CODES
 from payments.models import Attempt
 from stack.ports import free_port
 from tests.support.books import failed_checks

@@ -3,9 +3,9 @@ from typing import get_args
 import pytest
 from stripe import Dispute
 
-from acquirers.cases import AnswerRefused
+from acquirers.capabilities.disputes import AnswerRefused
+from acquirers.connectors.stripe.disputes import STANDING
 from acquirers.protocol import TryLater
-from acquirers.stripe.disputes import STANDING
 from tests.support.stripe import SECRET
 
 

@@ -4,15 +4,15 @@ from io import BytesIO
 
 import pytest
 
-from acquirers import pairing
-from acquirers.connectors import connector_for
+from acquirers import reader_assignments
+from acquirers.gateway.dispatch import connector_for
 from disputes import cases
 from disputes.models import Dispute
 from funding.models import StatementAccount
 from funding.models.bank import account_digest
 from inbox.models import InboundEvent
+from payments.engine.steps import Caller
 from payments.models import Attempt
-from payments.steps import Caller
 from tests.support.banks import ACCOUNTS
 from tests.support.books import balances, failed_checks, open_exceptions
 from tests.support.factories import StoreFactory
@@ -35,7 +35,7 @@ def store(acquirer):
 def paired(banks, acquirer, store, reader, clock):
     reference = banks.add_reader(store.id, "stripe")
     who = {"by": "staff", "is_staff": True, "now": clock.now()}
-    pairing.pair(reader.terminal, acquirer=acquirer, reference=reference, **who)
+    reader_assignments.pair(reader.terminal, acquirer=acquirer, reference=reference, **who)
     yield
     assert not failed_checks()
 

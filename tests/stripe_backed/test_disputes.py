@@ -6,17 +6,17 @@ from unittest.mock import patch
 import pytest
 from django.utils import timezone
 
-from acquirers.events import DisputeChanged
+from acquirers.capabilities.events import DisputeChanged
+from acquirers.connectors.stripe.disputes import StripeDisputes
 from acquirers.models import Acquirer
 from acquirers.protocol import TryLater
-from acquirers.stripe.disputes import StripeDisputes
-from core.problems import InvalidRequest
+from core.api.problems import InvalidRequest
 from disputes import cases, correspondence
 from disputes.models import Dispute, NoticeBoard
 from funding.models import DepositItem
-from merchants.keys import issue_key
+from merchants.access.keys import issue_key
+from payments.engine.steps import Caller
 from payments.models import Payment
-from payments.steps import Caller
 from settlement.models import Inbox
 from tests.support import reader as readers
 from tests.support.books import balances, events, failed_checks, open_exceptions

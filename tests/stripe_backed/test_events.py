@@ -4,7 +4,13 @@ import time
 import pytest
 from stripe import WebhookSignature
 
-from acquirers.events import CallEnded, DisputeChanged, ReaderChanged, ReportReady, Unverified
+from acquirers.capabilities.events import (
+    CallEnded,
+    DisputeChanged,
+    ReaderChanged,
+    ReportReady,
+    Unverified,
+)
 from acquirers.protocol import CallType, Declined, TryLater
 from payments.models import Attempt
 from tests.support.reader import ok

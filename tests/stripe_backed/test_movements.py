@@ -2,8 +2,8 @@ from typing import get_args
 
 from stripe import BalanceTransaction
 
-from acquirers.payouts import Movement
-from acquirers.stripe.payouts import FEE_TYPES, RESERVE_TYPES
+from acquirers.capabilities.payouts import Movement
+from acquirers.connectors.stripe.payouts import FEE_TYPES, RESERVE_TYPES
 
 Kind = Movement.Kind
 CHARGE = {"object": "charge", "id": "ch_1", "payment_intent": "pi_1"}

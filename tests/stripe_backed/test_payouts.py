@@ -1,11 +1,12 @@
 import pytest
 from django.conf import settings
 
-from core.inputs import Key
+from core.api.inputs import Key
 from funding.models import Deposit, Expectation
 from payments.models import Payment, Refund
-from settlement import inboxes, planning, runs
+from settlement.batches import planner, runs
 from settlement.models import Adjustment, Inbox, Part, ResultFile
+from settlement.results import polls
 from tests.support.books import balances, events, failed_checks, open_exceptions
 from tests.support.factories import StoreFactory
 from tests.support.one_sale import kinds
@@ -155,8 +156,8 @@ def test_a_refund_may_fail_while_the_payout_that_holds_it_waits_to_be_posted(
     _, refund_id = refund_of(reader, fake)
     clock.advance(hours=1)
     fake.pay_out()
-    planning.plan(now=clock.now())
-    inboxes.collect_next_inbox(now=clock.now())
+    planner.plan(now=clock.now())
+    polls.collect_next_inbox(now=clock.now())
 
     assert fake.tell(fake.fail_refund(refund_id)) == 204
     pay_out()

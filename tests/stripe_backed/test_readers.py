@@ -3,10 +3,10 @@ from typing import get_args
 import pytest
 from stripe.terminal import Reader
 
+from acquirers.capabilities.readers import Device
+from acquirers.connectors.stripe.readers import NEEDS_AN_APP
 from acquirers.protocol import TryLater
-from acquirers.readers import Device
-from acquirers.stripe.readers import NEEDS_AN_APP
-from core.problems import Refusal
+from core.refusals import Refusal
 
 
 def test_only_the_readers_that_a_server_can_drive_are_listed(fake, connector):

@@ -6,6 +6,7 @@ from datetime import timedelta
 
 import pytest
 
+from acquirers.connectors.stripe import answers
 from acquirers.protocol import (
     NEVER_SEEN,
     READER_BUSY,
@@ -21,7 +22,6 @@ from acquirers.protocol import (
     Pending,
     Unknown,
 )
-from acquirers.stripe import answers
 from tests.support.stripe_terminal import CARD
 
 VISA = Card(brand="visa", last4="4242")

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 from Adyen.util import generate_notification_sig
 
-from acquirers.connectors import connector_for
+from acquirers.gateway.dispatch import connector_for
 from acquirers.models import Acquirer
 from tests.support import adyen_schemas
 from tests.support.banks import ACCOUNTS

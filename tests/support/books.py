@@ -4,7 +4,7 @@ import pytest
 from django.db import DatabaseError, transaction
 from django.db.models import Sum
 
-from core.db import execute
+from core.db.sql import execute
 from ledger.models import Entry
 from reports.audit import audit
 from webhooks.models import Event

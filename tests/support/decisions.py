@@ -4,7 +4,7 @@ from django.contrib.auth.models import Permission
 from django.utils import timezone
 
 from corrections import approvals
-from settlement import resolving
+from settlement.exceptions import resolutions
 from tests.support.factories import UserFactory
 from tests.support.roles import as_role
 from worklist.exceptions import Decision
@@ -31,10 +31,10 @@ def resolved(kind, **where):
 
 @as_role("till_staff")
 def write_off(kind, account="settlement_loss", **where):
-    proposal = resolving.propose_write_off(
+    proposal = resolutions.propose_write_off(
         raised(kind, **where), account=account, reason="Lost.", by=clerk(), now=timezone.now()
     )
-    resolving.approve_write_off(proposal, by=clerk("approve_writeoff"), now=timezone.now())
+    resolutions.approve_write_off(proposal, by=clerk("approve_writeoff"), now=timezone.now())
 
 
 @as_role("till_staff")

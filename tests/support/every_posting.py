@@ -3,13 +3,15 @@
 from core.money import Money
 from corrections.manual_journals import ManualJournal
 from disputes.models import Dispute
-from funding import deposits, reconciling
+from funding.deposits import assembly
 from funding.models import BankEntry, Deposit, Expectation, Payout, Terms
-from funding.returns import mark_returned
+from funding.payouts.returns import mark_returned
+from funding.reconciliation import matching
 from ledger import totals
 from ledger.models import Account
-from merchants.keys import issue_key
-from settlement import bookings, resolving
+from merchants.access.keys import issue_key
+from settlement.adjustments import bookings
+from settlement.exceptions import resolutions
 from tests.support.decisions import decided, post_by_hand, raised, resolved, reverse, write_off
 from tests.support.factories import StoreFactory
 from tests.support.funding import on, open_account
@@ -51,7 +53,7 @@ def _with_a_sandbox_night(platform, direct, night):
     dispute = Dispute.objects.get()
     ok(Caller(issue_key(platform.store)).post(f"/v1/disputes/{dispute.pk}/accept"))
     deposit = Deposit.objects.get(merchant=direct.store)
-    deposits.confirm_received(deposit, deposit.amount - 5, by="clerk", now=night.clock.now())
+    assembly.confirm_received(deposit, deposit.amount - 5, by="clerk", now=night.clock.now())
 
 
 def _with_results_that_go_wrong(platform, direct, clock):
@@ -63,9 +65,9 @@ def _with_results_that_go_wrong(platform, direct, clock):
     for amount in (800, 700, 60):
         text = text.replace(f"accepted,{amount},,,,", f"accepted,{amount},,,,9")
     bring(text.replace("closed_at", "fee_withheld").replace("final,,,,,", "final,,,,,3"))
-    resolving.accept_amount(raised("amount_mismatch"), decided())
+    resolutions.accept_amount(raised("amount_mismatch"), decided())
     stray = WorkException.objects.get(subject_id="garbled")
-    resolving.match_by_hand(stray, garbled["payment_id"], decided())
+    resolutions.match_by_hand(stray, garbled["payment_id"], decided())
     for sale in (lost, undone):
         write_off("missing_theirs", subject_id=sale["payment_id"])
     reverse(resolved("missing_theirs", subject_id=undone["payment_id"]))
@@ -79,7 +81,7 @@ def _at_the_operators_bank(platform, night):
     post_by_hand(ManualJournal(amount=Money(250, "USD"), store=platform.store, **goodwill))
     remittance = Expectation.objects.filter(kind="remittance").earliest("pk")
     take(mt940(4, remittance.amount - 20))
-    reconciling.match_by_hand(BankEntry.objects.get(), [remittance.id], decided())
+    matching.match_by_hand(BankEntry.objects.get(), [remittance.id], decided())
     mark_returned(Payout.objects.get(), decided())
     on(night, 10)
 

@@ -3,9 +3,9 @@ from zoneinfo import ZoneInfo
 
 from django.utils import timezone
 
-from funding import accounts
 from funding.models import BankAccount, Deposit
 from funding.models.deposit import COMPONENTS
+from funding.payouts import bank_accounts
 from sandbox.demo.seed import STORE_ACCOUNTS, seed_payout_banks
 from tests.support.factories import UserFactory
 
@@ -14,8 +14,8 @@ def open_account(banks, store, holder="Latte Lane", **changes):
     seed_payout_banks(banks)
     details = STORE_ACCOUNTS[store.currency] | changes
     account = BankAccount(merchant=store, holder=holder, **details)
-    accounts.propose(account, by=UserFactory(), now=timezone.now())
-    accounts.approve(account, **details, by=UserFactory(is_superuser=True), now=timezone.now())
+    bank_accounts.propose(account, by=UserFactory(), now=timezone.now())
+    bank_accounts.approve(account, **details, by=UserFactory(is_superuser=True), now=timezone.now())
     return account
 
 

@@ -1,6 +1,7 @@
 from funding import rounds
 from sandbox.demo import history
-from settlement import night, planning
+from settlement import night
+from settlement.batches import planner
 from tests.support.roles import as_role
 
 
@@ -10,7 +11,7 @@ class Night:
 
     @as_role("till_night")
     def tick(self):
-        planning.plan(now=self.clock.now())
+        planner.plan(now=self.clock.now())
         self._until_idle(*night.STEPS)
 
     def _until_idle(self, *steps):

@@ -2,7 +2,7 @@
 
 from django.utils import timezone
 
-from funding import gathering
+from funding.deposits import deposit_items
 from funding.models import DepositItem
 from tests.support.books import open_exceptions
 
@@ -16,5 +16,5 @@ def kinds():
 
 
 def funded():
-    gathering.gather(now=timezone.now())
+    deposit_items.gather(now=timezone.now())
     return sum(item.net for item in DepositItem.objects.exclude(journal=None))

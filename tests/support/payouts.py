@@ -7,16 +7,16 @@ from itertools import count
 from django.utils import timezone
 
 from acquirers import registry
-from acquirers.cases import AnswerRefused, EvidenceLimits, Notice
-from acquirers.events import DisputeChanged
+from acquirers.capabilities.disputes import AnswerRefused, EvidenceLimits, Notice
+from acquirers.capabilities.events import DisputeChanged
+from acquirers.capabilities.payouts import Movement, Payout
 from acquirers.models import Acquirer
-from acquirers.payouts import Movement, Payout
 from acquirers.protocol import Approved
-from core.tables import UnreadableFile
+from core.files.tables import UnreadableFile
 from disputes import cases, correspondence
 from payments.models import Attempt, Payment, Refund
-from settlement import late_failures, remakes
-from settlement.importing import import_result
+from settlement.late_failures import failed_calls, remade_calls
+from settlement.results.imports import import_result
 from tests.support.roles import as_role
 
 SETTLES_WITHIN = timedelta(days=5)
@@ -37,7 +37,7 @@ def row(kind, about, amount, fee=0):
 @as_role("till_staff")
 def fail(shown):
     """As when the acquirer's webhook says so."""
-    act = late_failures.fail_refund if "refund_id" in shown else late_failures.fail_capture
+    act = failed_calls.fail_refund if "refund_id" in shown else failed_calls.fail_capture
     act(record(shown), reason="expired", now=timezone.now())
 
 
@@ -46,7 +46,9 @@ def remake(shown):
     """As when the acquirer's webhook says that it has made the failed call after all."""
     made = Attempt.objects.filter(payment=shown["payment_id"], refund=shown.get("refund_id"))
     call = made.get(type__in=["capture", "refund"], status="success")
-    remakes.book(call, Approved(provider_ref="remade1", amount=call.amount), now=timezone.now())
+    remade_calls.book(
+        call, Approved(provider_ref="remade1", amount=call.amount), now=timezone.now()
+    )
 
 
 class PayingAcquirer:

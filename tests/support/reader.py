@@ -2,7 +2,7 @@ import uuid
 
 from django.test import Client
 
-from merchants.keys import issue_key
+from merchants.access.keys import issue_key
 from tests.support.factories import TerminalFactory
 
 

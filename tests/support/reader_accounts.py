@@ -3,10 +3,10 @@
 from django.db import connection
 
 from acquirers import registry
+from acquirers.capabilities.readers import Device, Readers
 from acquirers.models import Acquirer
 from acquirers.protocol import Connector, NotSent
-from acquirers.readers import Device, Readers
-from core.problems import Refusal
+from core.refusals import Refusal
 from tests.support.factories import StoreFactory, TerminalFactory
 
 

@@ -5,9 +5,10 @@ from io import BytesIO
 from django.utils import timezone
 
 from acquirers.models import Acquirer
-from settlement import claiming, planning, sending
-from settlement.importing import import_result
+from settlement.batches import claims, planner
+from settlement.delivery import transmission
 from settlement.models import Part
+from settlement.results.imports import import_result
 
 COLUMNS = "record,id,sequence,status,amount,count,reason,currency,closed_at"
 
@@ -15,8 +16,8 @@ COLUMNS = "record,id,sequence,status,amount,count,reason,currency,closed_at"
 def file_and_send(clock):
     """The night up to the receipt. The sandbox's own result is never fetched."""
     clock.advance(days=1)
-    planning.plan(now=clock.now())
-    while claiming.claim_next_part(now=clock.now()) or sending.send_next_part(now=clock.now()):
+    planner.plan(now=clock.now())
+    while claims.claim_next_part(now=clock.now()) or transmission.send_next_part(now=clock.now()):
         pass
     return Part.objects.latest("pk")
 
@@ -24,8 +25,8 @@ def file_and_send(clock):
 def file_only(clock):
     """The night up to the claim. The part has not been written."""
     clock.advance(days=1)
-    planning.plan(now=clock.now())
-    while claiming.claim_next_part(now=clock.now()):
+    planner.plan(now=clock.now())
+    while claims.claim_next_part(now=clock.now()):
         pass
     return Part.objects.latest("pk")
 

@@ -13,7 +13,7 @@ class Sabotage(NamedTuple):
 
 AT_THE_COUNTER = {
     "a timeout is taken for proof that nothing was sent": Sabotage(
-        "acquirers/http.py",
+        "acquirers/connectors/http.py",
         'return Unknown("no_answer")',
         'return NotSent("no_answer")',
         r"orphan_holds: \w+__\d+ ",
@@ -25,13 +25,13 @@ AT_THE_COUNTER = {
         r"other_faults: \w+__checkout_\d+ .* 'tip': 0",
     ),
     "a body that was cut off is acted on": Sabotage(
-        "core/bodies.py",
+        "core/api/bodies.py",
         "if _copy(stream, body, length) < length:",
         "if _copy(stream, body, length) < 0:",
         r"double_charges: \w+__\d+ .*idempotency_key_reused",
     ),
     "a request outwaits a stalled database": Sabotage(
-        "core/timeouts.py",
+        "core/db/timeouts.py",
         "return _for_request(settings.CALL_DEADLINE, allows_long_statements=False)",
         "return Timeouts(silence=timedelta(hours=1), allows_long_statements=False)",
         r"double_charges: tok_visa__stall_\d+ ",
@@ -40,7 +40,7 @@ AT_THE_COUNTER = {
 # Parts keep the guards that they share with payout files, as a stuck night would have no paydays.
 ON_PAYDAYS = {
     "a file has its name before it is whole": Sabotage(
-        "core/storage.py",
+        "core/files/storage.py",
         'NamedTemporaryFile(dir=path.parent, prefix=".") as scratch:\n',
         'NamedTemporaryFile(dir=path.parent, prefix=".") as scratch:\n'
         '            if name.startswith("payouts"):\n'
@@ -49,15 +49,15 @@ ON_PAYDAYS = {
         r"other_faults: unknown_file: payouts",
     ),
     "an upload that has vanished is made again": Sabotage(
-        "settlement/sending.py",
+        "settlement/delivery/transmission.py",
         'departures.await_receipt(file, "Its upload is gone',
         'departures.take_as_unsent(file) if file.pk.startswith("pof") else '
         'departures.await_receipt(file, "Its upload is gone',
         r"wrong_payouts: \S+ was paid \d+ times",
     ),
     "a payout's return is ignored": Sabotage(
-        "funding/returns.py",
-        "if not recalls.take_back(payout, code, now=now):",
+        "funding/payouts/returns.py",
+        "if not withdrawals.take_back(payout, code, now=now):",
         "if payout:",
         r"wrong_payouts: \S+ came back",
     ),
@@ -68,7 +68,7 @@ ON_PAYDAYS = {
         r"wrong_payouts: \S+ was paid although a brake held it",
     ),
     "a file that may have left can be withdrawn": Sabotage(
-        "settlement/interventions.py",
+        "settlement/delivery/interventions.py",
         "if file.may_have_left and not (is_refused or bank_agrees):",
         'if file.may_have_left and not (is_refused or bank_agrees or file.pk.startswith("pof")):',
         r"wrong_payouts: \S+ was paid, but Till has taken it back",
@@ -76,7 +76,7 @@ ON_PAYDAYS = {
 }
 IN_THE_NIGHT = {
     "a resend has a new bank key": Sabotage(
-        "payments/attempts.py",
+        "payments/engine/attempts.py",
         "key=attempt.bank_key,",
         'key=attempt.bank_key + (str(attempt.sends) if attempt.type == "refund" else ""),',
         r"double_charges: tok_troubled__refunded_then_disputed_\d+ ",
@@ -88,37 +88,37 @@ IN_THE_NIGHT = {
         r"orphan_holds: \w+__checkout_\d+ ",
     ),
     "a capture is not filed if it has a refund": Sabotage(
-        "payments/filing.py",
+        "payments/clearing/filing.py",
         "business_date__isnull=False, batch_part_id=None",
         "business_date__isnull=False, batch_part_id=None, amount_refunded=0",
         r"lost_sales: \w+__\d+ ",
     ),
     "a rejection of a settled sale is ignored": Sabotage(
-        "settlement/later_answers.py",
+        "settlement/revisions/later_answers.py",
         "if _is_a_second_posting(answer, line, result):",
         "if line.amount_posted:",
         r"double_charges: tok_troubled__rejected_for_good_\d+ ",
     ),
     "a write-off outlasts a late posting": Sabotage(
-        "settlement/later_answers.py",
+        "settlement/revisions/later_answers.py",
         "if line.status == Line.Status.WRITTEN_OFF:",
         "if False:",
         r"lost_sales: tok_settle_missing__posted_late_\d+ ",
     ),
     "a refund may exceed what the bank posted": Sabotage(
-        "payments/filing.py",
+        "payments/clearing/filing.py",
         ".update(amount_unposted=amount)",
         ".update(amount_unposted=0)",
         r"double_charges: tok_settle_short__short_and_misjudged_\d+ ",
     ),
     "a refund and a chargeback of the same money pass unnoticed": Sabotage(
-        "disputes/double_credits.py",
+        "disputes/review/double_credits.py",
         "if not (is_excessive and sale.amount_refunded):",
         "if True:",
         r"other_faults: tok_troubled__\w+ waited in vain for an exception for the double credit",
     ),
     "funding finds its journals by a window of time": Sabotage(
-        "funding/gathering.py",
+        "funding/deposits/deposit_items.py",
         "        queued = list(waiting.",
         "        newest = Journal.objects.exclude(deposit_item=None).order_by('posted_at').last()\n"
         "        if newest:\n"

@@ -6,12 +6,12 @@ from collections import deque
 from django.test import Client
 from django.utils import timezone
 
-from acquirers.events import Message, Unverified
+from acquirers.capabilities.events import Message, Unverified
 from acquirers.models import Acquirer
 from acquirers.models import Reader as Pairing
 from acquirers.protocol import Approved, Card, Connector, Declined, NextAction, Pending
 from inbox import backlog, handlers
-from settlement import remakes
+from settlement.late_failures import remade_calls
 from tests.support.factories import StoreFactory
 from tests.support.reader import Reader, ok
 
@@ -111,5 +111,5 @@ def work_the_inbox(clock, **duration):
     clock.advance(**duration)
     while handlers.handle_next(now=clock.now()):
         pass
-    remakes.book_from_rows(now=clock.now())
+    remade_calls.book_from_rows(now=clock.now())
     backlog.tell_people(now=clock.now())

@@ -1,6 +1,6 @@
 """A line that is in two files."""
 
-from settlement import resolving
+from settlement.exceptions import resolutions
 from tests.support.books import balances
 from tests.support.decisions import decided, raised
 from tests.support.results import bring, file_and_send, line, result
@@ -19,7 +19,7 @@ class SentTwice:
         self.first = file_and_send(clock)
         bring(result(self.first.id, *answers))
         self.before = balances().get("acquirer_receivable", 0)
-        resolving.send_again(raised("missing_theirs"), decided())
+        resolutions.send_again(raised("missing_theirs"), decided())
         self.second = then(clock)
 
     def say(self, part, sequence, status="accepted", amount=1000, under=None):
@@ -31,7 +31,7 @@ class SentTwice:
         return bring(result(part.id, answer, sequence=sequence, report=closed))
 
     def match(self):
-        resolving.match_by_hand(raised("extra_theirs"), self.id, decided())
+        resolutions.match_by_hand(raised("extra_theirs"), self.id, decided())
 
     def match_the_first_copy(self, **posting):
         self.say(self.first, 2, **posting)
@@ -43,4 +43,4 @@ class SentTwice:
 
 
 def close():
-    resolving.close(raised("extra_theirs"), decided())
+    resolutions.close(raised("extra_theirs"), decided())

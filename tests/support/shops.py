@@ -4,7 +4,7 @@ import json
 
 import urllib3
 
-from acquirers import pairing
+from acquirers import reader_assignments
 from payments.models import Payment
 from tests.support.factories import StoreFactory
 from tests.support.night import Night
@@ -19,7 +19,7 @@ class Shop(Reader):
         self.banks, self.clock, self.acquirer = banks, clock, banks.add_acquirer(name)
         currency = "USD" if name == "stripe" else "EUR"
         super().__init__(StoreFactory(with_route__primary_id=name, currency=currency, **store))
-        pairing.pair(
+        reader_assignments.pair(
             self.terminal,
             acquirer=self.acquirer,
             reference=banks.add_reader(self.store.id, name),

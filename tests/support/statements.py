@@ -3,8 +3,8 @@ from io import BytesIO
 
 from django.utils import timezone
 
-from funding.importing import import_statement
 from funding.models import BankEntry
+from funding.statements.imports import import_statement
 from sandbox.demo.seed import OPERATOR_ACCOUNTS
 
 OPERATOR = OPERATOR_ACCOUNTS["USD"]["number"]

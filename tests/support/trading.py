@@ -4,7 +4,7 @@ from django.conf import settings
 
 from disputes.models import Dispute
 from funding.models import Deposit
-from merchants.keys import issue_key
+from merchants.access.keys import issue_key
 from tests.support.funding import open_account
 from tests.support.reader import Caller, ok
 

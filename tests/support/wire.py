@@ -1,11 +1,11 @@
 from dataclasses import replace
 from datetime import timedelta
 
-from acquirers.adyen.connector import AdyenConnector
-from acquirers.http import HttpConnector
-from acquirers.iso.connector import IsoConnector
+from acquirers.connectors.adyen.connector import AdyenConnector
+from acquirers.connectors.http import HttpConnector
+from acquirers.connectors.iso8583.connector import IsoConnector
+from acquirers.connectors.stripe.connector import StripeConnector
 from acquirers.protocol import Approved, NotSent, Unknown
-from acquirers.stripe.connector import StripeConnector
 
 REAL_SEND = {
     each: each.send for each in (AdyenConnector, HttpConnector, IsoConnector, StripeConnector)

@@ -7,8 +7,8 @@ import pytest
 from django.core import mail
 from standardwebhooks import Webhook
 
-from core.db import execute
-from merchants.keys import issue_key
+from core.db.sql import execute
+from merchants.access.keys import issue_key
 from tests.support.factories import StoreFactory, member
 from tests.support.reader import Caller, Reader, ok, problem
 from webhooks import dead_letters, dispatch, endpoints

@@ -3,7 +3,7 @@ from typing import IO, Any
 from django.utils import timezone
 
 from core.commands import ImportCommand
-from funding.returns import import_returns
+from funding.payouts.returns import import_returns
 
 
 class Command(ImportCommand):

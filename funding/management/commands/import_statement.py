@@ -5,8 +5,8 @@ from django.core.management.base import CommandParser
 from django.utils import timezone
 
 from core.commands import ImportCommand
-from funding import statements
-from funding.importing import import_statement, preview
+from funding.statements import formats
+from funding.statements.imports import import_statement, preview
 
 
 class Command(ImportCommand):
@@ -24,7 +24,7 @@ class Command(ImportCommand):
         )
 
     def take(self, name: str, file: IO[bytes], options: dict[str, Any]) -> str:
-        reading = statements.read(file)
+        reading = formats.read(file)
         outcome = "Nothing was stored."
         if not options["dry_run"]:
             outcome = import_statement(

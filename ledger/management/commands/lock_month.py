@@ -5,7 +5,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.utils import timezone
 
-from core.problems import Refusal
+from core.refusals import Refusal
 from ledger.periods import lock_month
 
 

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from merchants import second_factor
+from merchants.access import second_factor
 from merchants.models import User
 
 

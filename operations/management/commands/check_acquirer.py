@@ -3,10 +3,10 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import CommandError, CommandParser
 
-from acquirers.connectors import find_fault
+from acquirers.gateway.dispatch import find_fault
 from acquirers.models import Acquirer
 from core import commands
-from core.problems import Refusal
+from core.refusals import Refusal
 from operations.trial.console import Console, Interrupted
 from operations.trial.sale import TrialSale
 from operations.trial.setup import reader_for_trial

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
 
-from merchants.authentication import INTERNAL_SCOPES, scoped_token
+from merchants.access.authentication import INTERNAL_SCOPES, scoped_token
 
 
 class Command(BaseCommand):

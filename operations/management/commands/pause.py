@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
 
-from core import restores
+from core.db import restores
 
 
 class Command(BaseCommand):

@@ -3,7 +3,7 @@ from typing import Any
 from django.utils import timezone
 
 from core import commands
-from operations import restoring
+from operations import restores
 from payments.models import Payment
 
 
@@ -11,7 +11,7 @@ class Command(commands.Command):
     help = "After a restore, adopt the stored files that the database has forgotten."
 
     def handle(self, *args: Any, **options: Any) -> str:
-        adopted = restoring.reconcile(now=timezone.now())
+        adopted = restores.reconcile(now=timezone.now())
         waiting = Payment.objects.filter(recover_at__isnull=False).count()
         return "\n".join(
             [

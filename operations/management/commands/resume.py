@@ -5,7 +5,7 @@ from django.core.management.base import CommandParser
 from django.utils import timezone
 
 from core import commands
-from operations import restoring
+from operations import restores
 
 
 class Command(commands.Command):
@@ -15,5 +15,5 @@ class Command(commands.Command):
         parser.add_argument("reason", help="what the banks have confirmed")
 
     def handle(self, *args: Any, reason: str, **options: Any) -> str:
-        restoring.resume(by=getuser(), reason=reason, now=timezone.now())
+        restores.resume(by=getuser(), reason=reason, now=timezone.now())
         return "Recovery, refunds, the night and payouts are running again."

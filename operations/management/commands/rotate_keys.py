@@ -4,7 +4,7 @@ from django.apps import apps
 from django.core.management.base import BaseCommand
 from django.db import transaction
 
-from core.db import execute
+from core.db.sql import execute
 from core.encryption import EncryptedField
 
 

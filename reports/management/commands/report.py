@@ -6,7 +6,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.utils import timezone
 
-from core.problems import Problem
+from core.api.problems import Problem
 from reports import catalogue
 
 

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from acquirers.models import Acquirer
 from core.commands import ImportCommand
-from settlement.importing import import_result
+from settlement.results.imports import import_result
 
 
 class Command(ImportCommand):

@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError
 from django.utils import timezone
 
-from settlement.watching import watch
+from settlement.alerts import watch
 
 
 class Command(BaseCommand):

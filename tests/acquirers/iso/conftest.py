@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pytest
 
-from acquirers.iso.dialect import Dialect
+from acquirers.connectors.iso8583.dialect import Dialect
 from tests.support.books import failed_checks
 from tests.support.factories import StoreFactory
 

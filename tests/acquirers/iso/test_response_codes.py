@@ -2,7 +2,7 @@
 
 import pytest
 
-from acquirers.iso import messages
+from acquirers.connectors.iso8583 import messages
 from acquirers.models import Acquirer
 from payments.models import Attempt
 from sandbox.bank.iso import IsoSide

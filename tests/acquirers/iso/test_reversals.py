@@ -2,7 +2,7 @@
 
 import pytest
 
-from acquirers.iso import messages
+from acquirers.connectors.iso8583 import messages
 from payments.models import Payment
 from sandbox.bank.iso import IsoSide
 from tests.support.iso import UNKNOWN

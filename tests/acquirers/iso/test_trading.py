@@ -5,10 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 from django.db import connection
 from django.utils import timezone
 
-from acquirers import traces
-from acquirers.iso.connector import IsoConnector
+from acquirers.connectors.iso8583.connector import IsoConnector
+from acquirers.gateway import traces
 from acquirers.models import Acquirer
-from core.db import execute
+from core.db.sql import execute
 from payments.models import Attempt
 from tests.support.faults import at
 from tests.support.iso import names

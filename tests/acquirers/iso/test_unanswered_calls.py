@@ -6,9 +6,9 @@ import time
 import pytest
 from django.utils import timezone
 
-from core.problems import OutcomeUnknown
-from payments import confirmations
+from core.api.problems import OutcomeUnknown
 from payments.models import Attempt, Payment
+from payments.recovery import confirmations
 from tests.support.iso import UNKNOWN, names, types
 from tests.support.reader import ok, problem
 

@@ -3,9 +3,11 @@
 import pytest
 from django.utils import timezone
 
-from funding import deposits, reconciling, rounds
+from funding import rounds
+from funding.deposits import assembly
 from funding.models import BankEntry, Deposit, Expectation, StatementAccount
 from funding.models.bank import account_digest
+from funding.reconciliation import matching
 from tests.support.books import balances
 from tests.support.decisions import decided, reverse
 from tests.support.factories import StoreFactory
@@ -30,7 +32,7 @@ def deposit(request, night):
 
 
 def confirm(deposit):
-    deposits.confirm_received(deposit, deposit.amount, by="clerk", now=timezone.now())
+    assembly.confirm_received(deposit, deposit.amount, by="clerk", now=timezone.now())
 
 
 def show_nothing():
@@ -63,7 +65,7 @@ def test_the_statements_amount_replaces_the_confirmed_one(deposit):
     confirm(deposit)
     take(mt940(4, deposit.amount - 50, account="77"))
 
-    reconciling.match_by_hand(BankEntry.objects.get(), [Expectation.objects.get().id], decided())
+    matching.match_by_hand(BankEntry.objects.get(), [Expectation.objects.get().id], decided())
 
     paid = Deposit.objects.values_list("state", "amount_received", "confirmed_by")
     assert (paid.get(), kinds(), balances()) == (("paid", deposit.amount - 50, None), [], {})

@@ -5,7 +5,7 @@ import pytest
 from funding import rounds
 from funding.models import Deposit, StatementAccount
 from funding.models.bank import account_digest
-from settlement import resolving
+from settlement.exceptions import resolutions
 from tests.support.books import balances
 from tests.support.decisions import decided, raised
 from tests.support.factories import StoreFactory
@@ -49,7 +49,7 @@ def test_a_line_accepted_late_is_expected_on_the_day_that_its_acquirer_paid_it(
     second = file_and_send(night.clock)
     bring(result(second.id, line(next_days, 2000)))
     rounds.work_out(now=night.clock.now())
-    resolving.accept_amount(raised("amount_mismatch"), decided())
+    resolutions.accept_amount(raised("amount_mismatch"), decided())
     night.clock.advance(days=1)
     rounds.work_out(now=night.clock.now())
 

@@ -5,10 +5,10 @@ from io import BytesIO
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from core.problems import Refusal
-from funding import statements
-from funding.importing import preview
+from core.refusals import Refusal
 from funding.models import BankEntry
+from funding.statements import formats
+from funding.statements.imports import preview
 from tests.support.books import balances
 from tests.support.factories import UserFactory
 from tests.support.statement_pages import bai2
@@ -74,7 +74,7 @@ def test_entries_are_the_same_in_any_order_but_a_twin_on_the_days_next_page_is_n
 def test_a_preview_says_whether_a_bai2_day_meets_its_balances(closing, verdict):
     file = BytesIO(bai2(3, 300, opening=5000, closing=closing).encode())
 
-    assert preview(statements.read(file)).endswith(verdict)
+    assert preview(formats.read(file)).endswith(verdict)
 
 
 def test_a_deletion_is_reported_as_one_and_a_test_as_left_out():

@@ -6,11 +6,11 @@ from unittest.mock import patch
 import pytest
 from django.utils import timezone
 
-from funding import recalls, returns
 from funding.models import Expectation, Payout, PayoutBank, PayoutFile, StatementAccount
 from funding.models.bank import account_digest
+from funding.payouts import returns, withdrawals
 from sandbox.demo.seed import OPERATOR_ACCOUNTS, seed_payout_banks
-from settlement import resolving
+from settlement.exceptions import resolutions
 from settlement.models import Batch
 from tests.support.books import open_exceptions
 from tests.support.decisions import decided, raised, resolved, reverse
@@ -42,7 +42,7 @@ def test_a_movement_is_missing_only_while_it_has_an_amount(reader, night, banks)
         return kinds().count("deposit_missing")
 
     def accept():
-        resolving.accept_amount(raised("amount_mismatch"), decided())
+        resolutions.accept_amount(raised("amount_mismatch"), decided())
 
     seed_payout_banks(banks)
     sold = reader.sold(1000)
@@ -60,7 +60,7 @@ def test_a_movement_is_missing_only_while_it_has_an_amount(reader, night, banks)
     Expectation.objects.filter(kind="remittance", amount=0).update(amount=-900)
     assert missing_after(lambda: None) == 1
     Expectation.objects.filter(amount=-900).update(amount=0)
-    resolving.close(raised("deposit_missing"), decided())
+    resolutions.close(raised("deposit_missing"), decided())
 
 
 def missing_after_a_gap(*first_day, opening=0, **account):
@@ -143,6 +143,6 @@ def test_a_withdrawn_payout_need_not_show(reader, batches, night, banks):
     PayoutBank.objects.update(sftp_url="")
     [batch] = batches(1000)
     on(night, 4)
-    recalls.withdraw(PayoutFile.objects.get(), decided())
+    withdrawals.withdraw(PayoutFile.objects.get(), decided())
 
     assert missing_after_a_gap((1000, batch), opening=1000) == []

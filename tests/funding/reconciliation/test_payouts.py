@@ -6,17 +6,19 @@ from importlib import import_module
 import pytest
 from django.utils import timezone
 
-from core.db import execute
+from core.db.sql import execute
 from core.money import Money
-from core.problems import Refusal
+from core.refusals import Refusal
 from corrections.manual_journals import ManualJournal
-from funding import accounts, recalls, reconciling, returns, rounds
+from funding import rounds
 from funding.models import BankEntry, Deposit, Expectation, Payout, PayoutBank, PayoutFile
+from funding.payouts import bank_accounts, returns, withdrawals
+from funding.reconciliation import matching
 from ledger.models import Account, Journal
 from payments.models import Payment
 from reports.story import story_of
 from sandbox.demo.history import fetch_statement
-from settlement import interventions
+from settlement.delivery import interventions
 from settlement.models import Batch
 from tests.support.books import balances
 from tests.support.decisions import decided, post_by_hand, reverse
@@ -79,7 +81,7 @@ def unsent(reader, night, banks):
 
 
 def test_an_unrelated_credit_is_not_taken_for_the_return_of_a_withdrawn_file(unsent):
-    recalls.withdraw(unsent, decided())
+    withdrawals.withdraw(unsent, decided())
 
     take(mt940(4, (950, "Refund from the landlord")))
 
@@ -90,11 +92,11 @@ def test_a_file_whose_debit_is_on_the_statement_cannot_be_withdrawn(unsent):
     take(mt940(4, (-950, unsent.id)))
 
     with pytest.raises(Refusal, match="already"):
-        recalls.withdraw(PayoutFile.objects.get(), decided(), bank_agrees=True)
+        withdrawals.withdraw(PayoutFile.objects.get(), decided(), bank_agrees=True)
 
 
 def test_a_withdrawn_file_that_the_bank_pays_anyway_is_not_paid_again(unsent, night):
-    recalls.withdraw(unsent, decided())
+    withdrawals.withdraw(unsent, decided())
 
     take(mt940(4, (-950, unsent.id)))
     on(night, 5)
@@ -148,7 +150,7 @@ def test_a_withdrawn_file_that_the_bank_pays_without_naming_it_is_noticed(
 def test_a_payout_that_a_journal_took_back_is_not_paid_again_on_resuming(unsent, night, cause, day):
     payout = Payout.objects.get()
     if cause == "withdrawn":
-        recalls.withdraw(unsent, decided())
+        withdrawals.withdraw(unsent, decided())
     else:
         interventions.mark_delivered(unsent, decided())
         returns.mark_returned(Payout.objects.get(), decided())
@@ -164,7 +166,7 @@ def test_a_payout_that_a_journal_took_back_is_not_paid_again_on_resuming(unsent,
             store=payout.merchant,
         )
     )
-    accounts.resume(payout.account, decided())
+    bank_accounts.resume(payout.account, decided())
     night.funds()
     on(night, 8)
 
@@ -181,7 +183,7 @@ def test_a_file_is_not_received_once_the_only_match_that_said_so_is_reversed(uns
 
     reverse(BankEntry.objects.get())
     assert (PayoutFile.objects.get().state, "file_unconfirmed" in kinds()) == ("submitted", True)
-    reconciling.match_by_hand(BankEntry.objects.get(), [], decided())
+    matching.match_by_hand(BankEntry.objects.get(), [], decided())
 
     assert (PayoutFile.objects.get().state, kinds()) == ("ack_receipt", [])
 
@@ -203,7 +205,7 @@ def test_a_payout_that_is_matched_anew_is_booked_on_the_day_of_the_reversal(read
     on(night, 4)
     take(mt940(4, (-950, "Window cleaner")))
     wrong = BankEntry.objects.get()
-    reconciling.match_by_hand(wrong, [Expectation.objects.get(kind="payout").id], decided())
+    matching.match_by_hand(wrong, [Expectation.objects.get(kind="payout").id], decided())
     take(mt940(5, (-950, "ACH CARD SALES"), opening=-950))
     on(night, 10)
 

@@ -2,10 +2,11 @@
 
 import pytest
 
-from core.problems import Refusal
-from funding import reconciling, rounds
+from core.refusals import Refusal
+from funding import rounds
 from funding.models import BankEntry, Expectation
-from settlement import resolving
+from funding.reconciliation import matching
+from settlement.exceptions import resolutions
 from settlement.models import Batch, Channel
 from tests.support.books import balances
 from tests.support.decisions import decided, raised, resolved, reverse
@@ -39,7 +40,7 @@ def test_an_ambiguous_amount_is_left_for_a_person(batches):
     assert (matches(), kinds()) == ([None], ["deposit_unexpected"])
 
     decision = decided()
-    reconciling.match_by_hand(
+    matching.match_by_hand(
         BankEntry.objects.get(), [Expectation.objects.earliest("pk").id], decision
     )
 
@@ -60,7 +61,7 @@ def test_a_short_deposit_is_raised_and_a_person_may_accept_the_difference_as_a_f
     take(mt940(10, opening=990))
     assert (kinds(), "bank" in balances()) == (["deposit_mismatch"], False)
 
-    reconciling.match_by_hand(BankEntry.objects.get(), [], decided())
+    matching.match_by_hand(BankEntry.objects.get(), [], decided())
 
     assert kinds() == []
     assert balances() == {
@@ -112,7 +113,7 @@ def test_half_a_payment_cannot_pass_as_a_fee(batches):
     take(mt940(3, (600, batches(1000)[0])))
 
     with pytest.raises(Refusal, match="up to a tenth"):
-        reconciling.match_by_hand(BankEntry.objects.get(), [], decided())
+        matching.match_by_hand(BankEntry.objects.get(), [], decided())
 
 
 @pytest.mark.parametrize("entries", [(1000, 2000), (3000,)])
@@ -145,11 +146,11 @@ def test_an_acquirers_fee_is_expected_once_on_a_line_that_is_accepted_anew(reade
     Channel.objects.create(acquirer_id="harbor", fee_basis_points=100)
     sold = reader.sold(1000)
     bring(result(file_and_send(night.clock).id, line(sold, 900)))
-    resolving.accept_amount(raised("amount_mismatch"), decided())
+    resolutions.accept_amount(raised("amount_mismatch"), decided())
     night.clock.advance(days=5)
 
     reverse(resolved("amount_mismatch"))
-    resolving.accept_amount(raised("amount_mismatch"), decided())
+    resolutions.accept_amount(raised("amount_mismatch"), decided())
     rounds.work_out(now=night.clock.now())
 
     expected = Expectation.objects.filter(kind="remittance").exclude(amount=0)

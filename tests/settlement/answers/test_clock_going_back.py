@@ -7,11 +7,13 @@ import pytest
 import ulid
 from django.core.files.storage import default_storage
 
-from core.db import execute
-from core.problems import Refusal
-from core.storage import fetched, store_once
+from core.db.sql import execute
+from core.files.storage import fetched, store_once
+from core.refusals import Refusal
 from payments.models import Payment
-from settlement import adopting, claiming, planning, resolving
+from settlement.batches import claims, planner
+from settlement.delivery import restores
+from settlement.exceptions import resolutions
 from settlement.models import Part
 from tests.support.books import guards_off
 from tests.support.decisions import decided, raised, resolved, reverse, write_off
@@ -49,7 +51,7 @@ def test_only_a_refund_that_was_given_after_a_loss_is_taken_for_its_replacement(
 
 def test_only_the_last_decision_on_a_line_can_be_reversed(reader, sold, clock):
     bring(result(file_and_send(clock).id))
-    resolving.send_again(first := raised("missing_theirs"), decided())
+    resolutions.send_again(first := raised("missing_theirs"), decided())
     part = file_and_send(clock)
     clock.advance(days=-2)
     bring(result(part.id, line(sold, 1000, "rejected")))
@@ -67,11 +69,11 @@ def test_only_the_last_decision_on_a_line_can_be_reversed(reader, sold, clock):
 
 def test_a_reversal_puts_back_the_copy_that_was_last_to_retire(sold, clock):
     bring(result(file_and_send(clock).id))
-    resolving.send_again(raised("missing_theirs"), decided())
+    resolutions.send_again(raised("missing_theirs"), decided())
     part = file_and_send(clock)
     bring(result(part.id, line(sold, 1000, "rejected")))
     clock.advance(days=-2)
-    resolving.send_again(raised("rejected"), decided())
+    resolutions.send_again(raised("rejected"), decided())
 
     reverse(resolved("rejected"))
 
@@ -103,7 +105,7 @@ def test_a_sale_in_two_forgotten_files_belongs_to_the_one_that_was_made_last(
     last = Part.objects.exclude(pk=first.pk).get()
     forget_the_night()
 
-    adopting.adopt(acquirer, now=clock.now())
+    restores.adopt(acquirer, now=clock.now())
 
     assert Payment.objects.get().batch_part_id == last.id
 
@@ -120,11 +122,11 @@ def test_a_part_that_repeats_a_forgotten_file_is_withdrawn_even_if_its_id_is_old
             text = file.read().decode().replace(sold["payment_id"], f"pay_{0:026}")
         default_storage.delete(forgotten.path)
         store_once(forgotten.path, BytesIO(text.encode()))
-    monkeypatch.setattr(claiming, "new_id_after", lambda prefix, last: f"{prefix}_{0:026}")
-    planning.plan(now=clock.now())
-    claiming.claim_next_part(now=clock.now())
+    monkeypatch.setattr(claims, "new_id_after", lambda prefix, last: f"{prefix}_{0:026}")
+    planner.plan(now=clock.now())
+    claims.claim_next_part(now=clock.now())
 
-    adopting.adopt(acquirer, now=clock.now())
+    restores.adopt(acquirer, now=clock.now())
 
     assert list(Part.objects.order_by("pk").values_list("state", flat=True)) == [
         "withdrawn",

@@ -2,9 +2,9 @@
 
 import pytest
 
-from core.problems import Refusal
+from core.refusals import Refusal
 from funding.models import DepositItem, Expectation
-from settlement import resolving
+from settlement.exceptions import resolutions
 from tests.support.decisions import decided, raised, resolved, reverse
 from tests.support.factories import StoreFactory
 from tests.support.one_sale import funded, kinds
@@ -43,7 +43,7 @@ def test_a_rejection_of_the_second_copy_leaves_a_short_posting_of_the_first(sale
 
     sale.say(sale.second, 2, "rejected")
 
-    resolving.accept_amount(raised("amount_mismatch"), decided())
+    resolutions.accept_amount(raised("amount_mismatch"), decided())
     assert sale.posted() == 900
 
 
@@ -55,7 +55,7 @@ def test_the_file_that_posted_a_line_can_reject_it(it, under):
     said = it.say(it.first, 3, "rejected", under=under)
 
     assert (it.posted(), kinds(), said.endswith(": 1 rejected.")) == (0, ["rejected"], True)
-    resolving.send_again(raised("rejected"), decided())
+    resolutions.send_again(raised("rejected"), decided())
     it.say(file_and_send(it.clock), 1)
     assert (it.posted(), kinds()) == (1000, [])
 
@@ -95,11 +95,11 @@ def test_a_rejection_of_the_second_copy_does_not_bar_the_match_of_the_first(sale
     sale.say(sale.first, 2)
     posting = raised("extra_theirs")
     sale.say(sale.second, 1, "rejected")
-    resolving.match_by_hand(posting, sale.id, decided())
+    resolutions.match_by_hand(posting, sale.id, decided())
     sale.say(sale.second, 2, "rejected")
     reverse(posting := resolved("extra_theirs", occasion=posting.occasion))
 
-    resolving.match_by_hand(raised("extra_theirs", occasion=posting.occasion), sale.id, decided())
+    resolutions.match_by_hand(raised("extra_theirs", occasion=posting.occasion), sale.id, decided())
 
     assert sale.posted() == 1000
 
@@ -115,7 +115,7 @@ def test_if_both_copies_are_posted_and_one_is_rejected_the_other_is_matched(it, 
     it.say(it.first, 3, "rejected")
 
     with pytest.raises(Refusal, match="line of its own"):
-        resolving.send_again(raised("rejected"), decided())
+        resolutions.send_again(raised("rejected"), decided())
     it.match()
     assert (it.posted(), kinds()) == (1000, [])
 
@@ -130,7 +130,7 @@ def test_a_posting_that_was_closed_is_raised_again_when_the_second_copy_is_missi
     with pytest.raises(Refusal, match="no longer stands"):
         reverse(resolved("extra_theirs"))
     close()
-    resolving.send_again(raised("missing_theirs"), decided())
+    resolutions.send_again(raised("missing_theirs"), decided())
 
 
 def test_a_copy_that_its_own_file_has_rejected_cannot_be_matched(sale):
@@ -142,7 +142,7 @@ def test_a_copy_that_its_own_file_has_rejected_cannot_be_matched(sale):
     sale.say(sale.second, 3, "rejected")
 
     with pytest.raises(Refusal, match="rejected that line"):
-        resolving.match_by_hand(posting, sale.id, decided())
+        resolutions.match_by_hand(posting, sale.id, decided())
 
 
 def test_a_files_older_posting_stays_old_news_after_the_other_file_has_answered(sale):

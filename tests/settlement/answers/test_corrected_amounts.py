@@ -2,8 +2,8 @@
 
 import pytest
 
-from core.problems import Refusal
-from settlement import resolving
+from core.refusals import Refusal
+from settlement.exceptions import resolutions
 from settlement.models import Channel, Line
 from tests.support.books import balances
 from tests.support.decisions import decided, raised, write_off
@@ -26,7 +26,7 @@ def test_it_takes_two_to_give_a_store_far_more_than_its_sale(sold, clock):
     bring(result(file_and_send(clock).id, line(sold, 100_000)))
 
     with pytest.raises(Refusal, match="two people"):
-        resolving.accept_amount(raised("amount_mismatch"), decided())
+        resolutions.accept_amount(raised("amount_mismatch"), decided())
     write_off("amount_mismatch", "merchant_payable")
 
     assert funded() == 99_950
@@ -37,7 +37,7 @@ def test_the_books_follow_a_bank_that_corrects_its_amount(reader, sold, clock, i
     part = file_and_send(clock)
     bring(result(part.id, line(sold, 100)))
     if is_accepted_first:
-        resolving.accept_amount(raised("amount_mismatch"), decided())
+        resolutions.accept_amount(raised("amount_mismatch"), decided())
 
     bring(result(part.id, line(sold, 1000), sequence=2))
 
@@ -82,7 +82,7 @@ def test_a_bank_that_settles_by_itself_corrects_an_amount_only_in_the_same_batch
     reference = reader.read(sold)["attempts"][0]["provider_ref"]
     closed = f"USD,{clock.now().isoformat()}"
     bring(result("first", line(reference, 100), report=closed))
-    resolving.accept_amount(raised("amount_mismatch"), decided())
+    resolutions.accept_amount(raised("amount_mismatch"), decided())
 
     bring(result(batch, line(reference, 1000), sequence=2, report=closed))
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from core.problems import Refusal
-from settlement import resolving
+from core.refusals import Refusal
+from settlement.exceptions import resolutions
 from tests.support.books import balances
 from tests.support.decisions import decided, raised, write_off
 from tests.support.one_sale import SETTLED, funded, kinds
@@ -67,7 +67,7 @@ def test_a_late_posting_under_another_id_is_matched_to_its_written_off_sale(read
     write_off("missing_theirs")
     bring(result(part.id, line("garbled", 1000), sequence=2))
 
-    resolving.match_by_hand(raised("extra_theirs"), sold["payment_id"], decided())
+    resolutions.match_by_hand(raised("extra_theirs"), sold["payment_id"], decided())
 
     assert (reader.read(sold)["state"], balances(), kinds()) == ("settled", SETTLED, [])
 
@@ -84,8 +84,8 @@ def test_a_refund_that_was_posted_before_its_written_off_sale_is_not_filed_again
 
     assert file_and_send(clock) == part
     with pytest.raises(Refusal, match="line of its own"):
-        resolving.send_again(raised("missing_theirs"), decided())
-    resolving.match_by_hand(raised("extra_theirs"), refund["refund_id"], decided())
+        resolutions.send_again(raised("missing_theirs"), decided())
+    resolutions.match_by_hand(raised("extra_theirs"), refund["refund_id"], decided())
     assert (funded(), kinds()) == (550, [])
 
 
@@ -95,7 +95,7 @@ def test_a_late_posting_under_another_id_is_matched_to_its_written_off_refund(re
     write_off("missing_theirs")
     bring(result(part.id, ("refund", "garbled", "accepted", 400), sequence=2))
 
-    resolving.match_by_hand(raised("extra_theirs"), refund["refund_id"], decided())
+    resolutions.match_by_hand(raised("extra_theirs"), refund["refund_id"], decided())
 
     assert (reader.read(sold)["amount_refunded"], funded(), kinds()) == (400, 550, [])
 
@@ -103,12 +103,12 @@ def test_a_late_posting_under_another_id_is_matched_to_its_written_off_refund(re
 def test_staff_decide_on_the_live_line_even_if_it_is_the_older_of_two(sold, clock):
     first = file_and_send(clock)
     bring(result(first.id))
-    resolving.send_again(raised("missing_theirs"), decided())
+    resolutions.send_again(raised("missing_theirs"), decided())
     bring(result(file_and_send(clock).id, line(sold, 1000, "rejected")))
-    resolving.send_again(raised("rejected"), decided())
+    resolutions.send_again(raised("rejected"), decided())
     bring(result(first.id, line(sold, 900), sequence=2))
 
-    resolving.accept_amount(raised("amount_mismatch"), decided())
+    resolutions.accept_amount(raised("amount_mismatch"), decided())
 
     assert (funded(), kinds()) == (850, [])
 
@@ -116,16 +116,16 @@ def test_staff_decide_on_the_live_line_even_if_it_is_the_older_of_two(sold, cloc
 def test_a_sale_that_the_bank_has_posted_from_an_earlier_file_is_not_sent_or_given_up(sold, clock):
     first = file_and_send(clock)
     bring(result(first.id))
-    resolving.send_again(raised("missing_theirs"), decided())
+    resolutions.send_again(raised("missing_theirs"), decided())
     second = file_and_send(clock)
     bring(result(first.id, line(sold, 1000), sequence=2))
     bring(result(second.id, line(sold, 1000, "rejected")))
 
     with pytest.raises(Refusal, match="line of its own"):
-        resolving.send_again(raised("rejected"), decided())
+        resolutions.send_again(raised("rejected"), decided())
     with pytest.raises(Refusal, match="line of its own"):
         write_off("rejected")
-    resolving.match_by_hand(raised("extra_theirs"), sold["payment_id"], decided())
+    resolutions.match_by_hand(raised("extra_theirs"), sold["payment_id"], decided())
     assert (balances(), kinds()) == (SETTLED, [])
 
 

@@ -4,8 +4,8 @@ from itertools import permutations
 
 import pytest
 
-from core.problems import Refusal
-from settlement import resolving
+from core.refusals import Refusal
+from settlement.exceptions import resolutions
 from settlement.models import Channel, Line
 from tests.support.books import balances, events
 from tests.support.decisions import decided, raised, write_off
@@ -26,7 +26,7 @@ def test_a_sale_that_is_rejected_after_it_settled_reopens_and_can_be_sent_again(
 
     assert (reader.read(sold)["state"], events()[-1]) == ("settling", "payment.reopened")
     assert (balances(), funded(), kinds()) == (UNSETTLED, 0, ["rejected"])
-    resolving.send_again(raised("rejected"), decided())
+    resolutions.send_again(raised("rejected"), decided())
     bring(result(file_and_send(clock).id, line(sold, 1000)))
     assert (balances(), funded(), kinds()) == (SETTLED, 950, [])
 
@@ -154,10 +154,10 @@ def test_a_line_that_is_rejected_under_the_banks_own_id_does_not_stay_settled(
     bring(result(part.id, line("garbled", 1000)))
     stray = raised("extra_theirs")
     if is_matched_first:
-        resolving.match_by_hand(stray, sold["payment_id"], decided())
+        resolutions.match_by_hand(stray, sold["payment_id"], decided())
 
     bring(result(part.id, line("garbled", 1000, "rejected"), sequence=2))
 
     with pytest.raises(Refusal, match=r"resolved already|rejected that line"):
-        resolving.match_by_hand(stray, sold["payment_id"], decided())
+        resolutions.match_by_hand(stray, sold["payment_id"], decided())
     assert balances() == UNSETTLED

@@ -5,7 +5,7 @@ import pytest
 from core.money import Money
 from corrections.manual_journals import ManualJournal
 from ledger.models import Account
-from settlement import resolving
+from settlement.exceptions import resolutions
 from tests.support.books import events
 from tests.support.decisions import decided, post_by_hand, raised, reverse, write_off
 from tests.support.one_sale import kinds
@@ -26,7 +26,7 @@ def journal(sold, amount, accounts):
 
 def pass_on(sold, amount, accounts):
     correction = journal(sold, amount, accounts)
-    resolving.close(raised("extra_theirs"), decided())
+    resolutions.close(raised("extra_theirs"), decided())
     return correction
 
 
@@ -90,7 +90,7 @@ def test_a_refund_of_the_rest_fails_once_the_banks_own_is_passed_on(reader, cloc
 def test_a_sale_that_the_bank_posted_in_two_pieces_can_be_refunded_in_full(reader, sold, clock):
     part = file_and_send(clock)
     bring(result(part.id, line(sold, 600)))
-    resolving.accept_amount(raised("amount_mismatch"), decided())
+    resolutions.accept_amount(raised("amount_mismatch"), decided())
     bring(result(part.id, line(sold, 400), sequence=2))
 
     pass_on(sold, 400, SALE)

@@ -2,8 +2,9 @@
 
 import pytest
 
-from core.problems import Refusal
-from settlement import departures, interventions, resolving, sending
+from core.refusals import Refusal
+from settlement.delivery import departures, interventions, transmission
+from settlement.exceptions import resolutions
 from settlement.models import Channel
 from tests.support.decisions import decided, raised, resolved, reverse, write_off
 from tests.support.one_sale import kinds
@@ -31,11 +32,11 @@ class WrittenOff:
         bring(result(self.part.id, posting, sequence=2))
 
     def match(self):
-        resolving.match_by_hand(raised("extra_theirs"), self.refund["refund_id"], decided())
+        resolutions.match_by_hand(raised("extra_theirs"), self.refund["refund_id"], decided())
 
 
 def is_stopped(part, clock):
-    sending.send_next_part(now=clock.now())
+    transmission.send_next_part(now=clock.now())
     part.refresh_from_db()
     return (part.may_have_left, part.stopped_by) == (False, "posted_already")
 

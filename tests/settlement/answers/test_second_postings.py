@@ -7,11 +7,12 @@ from random import Random
 import pytest
 
 from core.money import Money
-from core.problems import Refusal
+from core.refusals import Refusal
 from corrections.manual_journals import ManualJournal
 from ledger.models import Account
-from settlement import resolving, standing
+from settlement.exceptions import resolutions
 from settlement.models import Channel, Line
+from settlement.revisions import standing_postings
 from tests.support.decisions import decided, post_by_hand, raised, reverse, write_off
 from tests.support.one_sale import funded, kinds
 from tests.support.payouts import record
@@ -59,7 +60,7 @@ def bank(request, night):
 
 def close_all():
     for each in WorkException.objects.filter(resolved_at=None, kind="extra_theirs"):
-        resolving.close(each, decided())
+        resolutions.close(each, decided())
 
 
 def pass_on(sold, amount):
@@ -103,7 +104,7 @@ def test_the_rest_of_a_short_refund_counts_once_it_is_passed_on(reader, sold, ba
 
 def test_a_sale_in_two_pieces_can_be_refunded_in_full(reader, sold, bank):
     bank.says((sold, 600))
-    resolving.accept_amount(raised("amount_mismatch"), decided())
+    resolutions.accept_amount(raised("amount_mismatch"), decided())
     bank.says((sold, 400))
 
     pass_on(sold, 400)
@@ -117,7 +118,7 @@ def test_a_sale_that_is_posted_twice_and_rejected_once_still_settles(sold, bank)
 
     bank.says((sold, 1000, "rejected"))
     if isinstance(bank, BankWithFiles):
-        resolving.match_by_hand(raised("extra_theirs"), sold["payment_id"], decided())
+        resolutions.match_by_hand(raised("extra_theirs"), sold["payment_id"], decided())
 
     assert (funded(), kinds()) == (950, [])
 
@@ -131,10 +132,10 @@ def test_each_rejection_in_a_result_takes_back_one_posting(sold, night, postings
     bank.says(*[(sold, 1000, "rejected")] * 2)
 
     if may_match:
-        resolving.match_by_hand(last, sold["payment_id"], decided())
+        resolutions.match_by_hand(last, sold["payment_id"], decided())
     else:
         with pytest.raises(Refusal, match="has rejected that line"):
-            resolving.match_by_hand(last, sold["payment_id"], decided())
+            resolutions.match_by_hand(last, sold["payment_id"], decided())
     assert funded() == (950 if may_match else 0)
 
 
@@ -194,11 +195,11 @@ def test_a_larger_excess_of_refunds_is_raised_again(reader, sold, clock):
     refund = ok(reader.refund(sold, 1000), 201)
     bring(result(file_and_send(clock).id, line(refund, 1000)))
     bring(result(first.id, line(sold, 990)))
-    resolving.accept_amount(raised("amount_mismatch"), decided())
-    resolving.close(raised("refund_excessive"), decided())
+    resolutions.accept_amount(raised("amount_mismatch"), decided())
+    resolutions.close(raised("refund_excessive"), decided())
 
     bring(result(first.id, line(sold, 100), sequence=2))
-    resolving.accept_amount(raised("amount_mismatch"), decided())
+    resolutions.accept_amount(raised("amount_mismatch"), decided())
 
     assert "refund_excessive" in kinds()
 
@@ -207,11 +208,11 @@ def test_a_larger_excess_of_refunds_is_raised_again(reader, sold, clock):
 def test_a_rejection_takes_back_an_earlier_posting_wherever_it_is_in_its_result(sold, night, step):
     bank = BankWithFiles(night)
     bank.says((sold, 600))
-    resolving.accept_amount(raised("amount_mismatch"), decided())
+    resolutions.accept_amount(raised("amount_mismatch"), decided())
 
     bank.says(*[(sold, 600, "rejected"), (sold, 400)][::step])
 
-    assert standing.posted_in_all(Line.objects.get()) == 400
+    assert standing_postings.posted_in_all(Line.objects.get()) == 400
 
 
 @pytest.mark.parametrize("step", [1, -1], ids=["rejection first", "posting first"])
@@ -221,7 +222,7 @@ def test_a_rejection_beside_a_posting_is_kept_for_the_result_that_comes_late(sol
 
     bank.says((sold, 1000), number=1)
 
-    assert standing.posted_in_all(Line.objects.get()) == 1000
+    assert standing_postings.posted_in_all(Line.objects.get()) == 1000
 
 
 def shuffled_story(seed):
@@ -259,10 +260,10 @@ def test_as_many_postings_stand_as_the_bank_has_left_in_whatever_order_its_resul
         bank.says(*((sold, 1000, each) for each in verdicts), number=number)
 
     ours = Line.objects.get()
-    assert standing.posted_in_all(ours) == 1000 * left
+    assert standing_postings.posted_in_all(ours) == 1000 * left
     if left and not ours.amount_posted:
         with pytest.raises(Refusal, match="line of its own"):
-            resolving.send_again(raised("rejected"), decided())
+            resolutions.send_again(raised("rejected"), decided())
 
 
 @pytest.mark.sweep
@@ -279,18 +280,21 @@ def test_a_rejection_takes_back_the_posting_whose_amount_it_names(
         bank.says(said[number], number=int(number))
 
     ours = Line.objects.get()
-    assert standing.posted_in_all(ours) == first + second - rejected
-    assert ours.amount_posted or standing.any_undecided(standing.unmatched(ours))
+    assert standing_postings.posted_in_all(ours) == first + second - rejected
+    assert ours.amount_posted or standing_postings.any_undecided(standing_postings.unmatched(ours))
 
 
 def test_a_rejection_of_the_rest_leaves_the_first_piece_settled(sold, bank):
     bank.says((sold, 900))
-    resolving.accept_amount(raised("amount_mismatch"), decided())
+    resolutions.accept_amount(raised("amount_mismatch"), decided())
     bank.says((sold, 100))
 
     bank.says((sold, 100, "rejected"))
 
-    assert (record(sold).state, standing.posted_in_all(Line.objects.get())) == ("settled", 900)
+    assert (record(sold).state, standing_postings.posted_in_all(Line.objects.get())) == (
+        "settled",
+        900,
+    )
 
 
 @pytest.mark.sweep
@@ -304,40 +308,44 @@ def test_a_correction_that_is_itself_overtaken_settles_nothing(sold, night, orde
         bank.says((sold, *said[number]), number=int(number))
         for posting in WorkException.objects.filter(kind="extra_theirs", resolved_at=None):
             with suppress(Refusal):
-                resolving.match_by_hand(posting, sold["payment_id"], decided())
+                resolutions.match_by_hand(posting, sold["payment_id"], decided())
 
-    assert (standing.posted_in_all(Line.objects.get()), funded()) == (left, 0)
+    assert (standing_postings.posted_in_all(Line.objects.get()), funded()) == (left, 0)
 
 
 @pytest.mark.parametrize("is_accepted", [True, False])
 def test_a_posting_that_was_given_up_for_anothers_rejection_stands_again(sold, bank, is_accepted):
     bank.says((sold, 600), number=1)
     if is_accepted:
-        resolving.accept_amount(raised("amount_mismatch"), decided())
+        resolutions.accept_amount(raised("amount_mismatch"), decided())
     bank.says((sold, 400, "rejected"), number=3)
     bank.says((sold, 400), number=2)
 
-    assert standing.posted_in_all(Line.objects.get()) == 600
+    assert standing_postings.posted_in_all(Line.objects.get()) == 600
     if isinstance(bank, BankWithFiles):
         with pytest.raises(Refusal, match="Match or close that first"):
-            resolving.send_again(raised("rejected"), decided())
-        resolving.match_by_hand(raised("extra_theirs"), sold["payment_id"], decided())
-    resolving.accept_amount(raised("amount_mismatch"), decided())
-    assert (standing.posted_in_all(Line.objects.get()), funded(), kinds()) == (600, 550, [])
+            resolutions.send_again(raised("rejected"), decided())
+        resolutions.match_by_hand(raised("extra_theirs"), sold["payment_id"], decided())
+    resolutions.accept_amount(raised("amount_mismatch"), decided())
+    assert (standing_postings.posted_in_all(Line.objects.get()), funded(), kinds()) == (
+        600,
+        550,
+        [],
+    )
 
 
 def test_a_matched_posting_that_was_given_up_stands_again(sold, night):
     bank = BankWithFiles(night)
     bank.says((sold, 1000), (sold, 600), number=1)
     bank.says((sold, 1000, "rejected"), number=2)
-    resolving.match_by_hand(raised("extra_theirs"), sold["payment_id"], decided())
-    resolving.accept_amount(raised("amount_mismatch"), decided())
+    resolutions.match_by_hand(raised("extra_theirs"), sold["payment_id"], decided())
+    resolutions.accept_amount(raised("amount_mismatch"), decided())
     bank.says((sold, 400, "rejected"), number=4)
     bank.says((sold, 400), number=3)
 
     assert "$6.00" in raised("extra_theirs").detail
-    resolving.match_by_hand(raised("extra_theirs"), sold["payment_id"], decided())
-    assert standing.posted_in_all(Line.objects.get()) == 600
+    resolutions.match_by_hand(raised("extra_theirs"), sold["payment_id"], decided())
+    assert standing_postings.posted_in_all(Line.objects.get()) == 600
 
 
 def test_an_import_counts_a_rejection_of_another_amount_as_its_dry_run_does(sold, night):

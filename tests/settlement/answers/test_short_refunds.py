@@ -6,9 +6,9 @@ from itertools import count
 import pytest
 from django.utils import timezone
 
-from core.db import execute
-from core.problems import Refusal
-from settlement import resolving
+from core.db.sql import execute
+from core.refusals import Refusal
+from settlement.exceptions import resolutions
 from tests.support.books import events, failed_checks, guards_off
 from tests.support.decisions import clerk, decided, raised, resolved, reverse, write_off
 from tests.support.factories import UserFactory
@@ -67,7 +67,7 @@ def test_a_short_refund_is_reopened_by_staff_only_until_its_rest_is_given(
 @pytest.mark.sweep
 @pytest.mark.parametrize("name", ["night", "restore", "harbor"])
 def test_a_persons_decision_counts_as_one_whatever_their_name(reader, sold, short_refund, name):
-    proposal = resolving.propose_write_off(
+    proposal = resolutions.propose_write_off(
         raised("amount_mismatch"),
         account="merchant_payable",
         reason="r",
@@ -75,7 +75,7 @@ def test_a_persons_decision_counts_as_one_whatever_their_name(reader, sold, shor
         now=timezone.now(),
     )
     namesake = UserFactory(username=name, is_superuser=True)
-    resolving.approve_write_off(proposal, by=namesake, now=timezone.now())
+    resolutions.approve_write_off(proposal, by=namesake, now=timezone.now())
     ok(reader.refund(sold, 400), 201)
 
     with pytest.raises(Refusal, match="newer refund"):
@@ -106,7 +106,7 @@ def test_a_short_refund_that_is_rejected_is_not_sent_again_on_top_of_its_rest(
     short_refund("rejected")
 
     with pytest.raises(Refusal, match="more than they paid"):
-        resolving.send_again(raised("rejected"), decided())
+        resolutions.send_again(raised("rejected"), decided())
     write_off("rejected")
     assert reader.read(sold)["amount_refunded"] == 400
 

@@ -4,12 +4,13 @@ from io import BytesIO
 
 import pytest
 
+from core.files.storage import fetched, store_once
 from core.money import Money
-from core.problems import Refusal
-from core.storage import fetched, store_once
+from core.refusals import Refusal
 from corrections.manual_journals import ManualJournal
 from ledger.models import Account
-from settlement import adopting, departures, interventions, resolving, sending
+from settlement.delivery import departures, interventions, restores, transmission
+from settlement.exceptions import resolutions
 from settlement.models import Line
 from tests.support.decisions import decided, post_by_hand, raised, resolved, reverse, write_off
 from tests.support.one_sale import funded, kinds
@@ -54,7 +55,7 @@ def test_a_part_does_not_leave_once_the_bank_has_posted_one_of_its_lines(reader,
     it = SentTwice(reader, clock, kind, then=file_only)
     it.say(it.first, 2)
 
-    sending.send_next_part(now=clock.now())
+    transmission.send_next_part(now=clock.now())
 
     it.second.refresh_from_db()
     assert (it.second.sending_at, kinds()) == (None, ["extra_theirs", "posted_already"])
@@ -70,7 +71,7 @@ def test_a_line_goes_out_again_once_staff_have_closed_its_posting(reader, clock)
     it.say(it.first, 2)
     close()
 
-    sending.send_next_part(now=clock.now())
+    transmission.send_next_part(now=clock.now())
 
     it.second.refresh_from_db()
     assert it.second.received_at
@@ -95,7 +96,7 @@ def test_a_part_that_a_restore_withdraws_does_not_refile_what_the_bank_has_poste
         forgotten = forgotten.replace(ours, ours[:-4] + "zzzz")
     store_once(it.first.path.replace("part_1", "part_2"), BytesIO(forgotten.encode()))
 
-    adopting.adopt(it.first.batch.acquirer, now=clock.now())
+    restores.adopt(it.first.batch.acquirer, now=clock.now())
 
     assert not is_filed_again(it.id, clock)
     it.match()
@@ -105,7 +106,7 @@ def test_a_part_that_a_restore_withdraws_does_not_refile_what_the_bank_has_poste
 def test_a_part_with_a_posted_line_is_withdrawn_and_not_sent_again(reader, clock):
     it = SentTwice(reader, clock, then=file_only)
     store_once(it.second.path, BytesIO(b"Its upload has vanished."))
-    adopting.take_as_sent(it.second, now=clock.now())
+    restores.take_as_sent(it.second, now=clock.now())
     it.say(it.first, 2)
 
     with pytest.raises(Refusal, match="Withdraw it"):
@@ -123,12 +124,12 @@ def test_a_posting_that_was_corrected_and_then_rejected_is_not_raised_again(it):
     it.say(it.first, 3, amount=900)
     bring(result(it.second.id))
     it.match()
-    resolving.accept_amount(raised("amount_mismatch"), decided())
+    resolutions.accept_amount(raised("amount_mismatch"), decided())
 
     it.say(it.first, 4, "rejected", amount=900)
 
     assert (it.posted(), kinds()) == (0, ["rejected"])
-    resolving.send_again(raised("rejected"), decided())
+    resolutions.send_again(raised("rejected"), decided())
 
 
 def test_the_highest_numbered_rejection_ends_a_posting_that_only_seemed_a_second(sold, clock):
@@ -138,8 +139,8 @@ def test_the_highest_numbered_rejection_ends_a_posting_that_only_seemed_a_second
         bring(result(part.id, line(sold, 1000, said), sequence=number))
 
     with pytest.raises(Refusal, match="rejected that line"):
-        resolving.match_by_hand(raised("extra_theirs"), sold["payment_id"], decided())
-    resolving.send_again(raised("rejected"), decided())
+        resolutions.match_by_hand(raised("extra_theirs"), sold["payment_id"], decided())
+    resolutions.send_again(raised("rejected"), decided())
 
 
 @pytest.mark.sweep
@@ -151,9 +152,9 @@ def test_a_corrected_posting_is_matched_only_at_its_new_amount(it, under):
     bring(result(it.second.id))
 
     with pytest.raises(Refusal, match="corrected its amount"):
-        resolving.match_by_hand(old, it.id, decided())
+        resolutions.match_by_hand(old, it.id, decided())
 
-    resolving.close(old, decided())
+    resolutions.close(old, decided())
     it.match()
     write_off("amount_mismatch", "merchant_payable")
     assert (it.posted(), kinds()) == (600, [])
@@ -165,11 +166,11 @@ def test_what_one_result_posts_twice_takes_two_rejections(sold, clock, amount):
     bring(result(part.id, line(sold, amount), line(sold, amount)))
     bring(result(part.id, line(sold, amount, "rejected"), sequence=2))
     with pytest.raises(Refusal, match="line of its own"):
-        resolving.send_again(raised("rejected"), decided())
+        resolutions.send_again(raised("rejected"), decided())
 
     bring(result(part.id, line(sold, amount, "rejected"), sequence=3))
 
-    resolving.send_again(raised("rejected"), decided())
+    resolutions.send_again(raised("rejected"), decided())
 
 
 @pytest.mark.sweep
@@ -192,7 +193,7 @@ def test_a_posting_that_a_journal_passed_on_is_matched_only_once_that_is_reverse
     once = funded()
     journal = pass_on(it.sale, it.sign)
     if it.sign < 0:  # The customer has had a full refund twice.
-        resolving.close(raised("refund_excessive"), decided())
+        resolutions.close(raised("refund_excessive"), decided())
 
     it.say(it.second, 2, "rejected")
 
@@ -226,7 +227,7 @@ def test_a_journal_is_named_once_the_bank_rejects_the_copy_that_it_passed_on(it,
 
     assert f"Reverse {journal.id}" in raised("posting_taken_back").detail
     reverse(journal)
-    resolving.close(raised("posting_taken_back"), decided())
+    resolutions.close(raised("posting_taken_back"), decided())
     assert it.posted() == 0
 
 
@@ -270,19 +271,19 @@ def test_a_replacement_does_not_go_out_again_once_the_bank_has_posted_the_first(
     has_no_room = sale == 1000
     if has_no_room:
         close()
-    resolving.close(raised("refund_excessive"), decided())
+    resolutions.close(raised("refund_excessive"), decided())
 
     if fate == "rejected":
         bring(result(second.id, line(two, 1000, "rejected")))
         with pytest.raises(Refusal, match="may have replaced"):
-            resolving.send_again(raised("rejected"), decided())
+            resolutions.send_again(raised("rejected"), decided())
         write_off("rejected", "merchant_payable")
     else:
         withdraw(second)
 
     assert not is_filed_again(two["refund_id"], clock)
     if has_no_room:
-        resolving.match_by_hand(raised("extra_theirs"), one["refund_id"], decided())
+        resolutions.match_by_hand(raised("extra_theirs"), one["refund_id"], decided())
     assert (record(one).state, record(two).state) == ("settled", "failed")
 
 
@@ -308,7 +309,7 @@ def test_a_refund_does_not_settle_short_while_another_posting_of_it_is_undecided
     it.say(it.second, 1, amount=900)
 
     with pytest.raises(Refusal, match="line of its own"):
-        resolving.accept_amount(raised("amount_mismatch"), decided())
+        resolutions.accept_amount(raised("amount_mismatch"), decided())
     close()
-    resolving.accept_amount(raised("amount_mismatch"), decided())
+    resolutions.accept_amount(raised("amount_mismatch"), decided())
     assert it.posted() == 900

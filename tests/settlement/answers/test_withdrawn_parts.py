@@ -4,7 +4,8 @@ from unittest.mock import patch
 
 import pytest
 
-from settlement import departures, interventions, resolving, sending
+from settlement.delivery import departures, interventions, transmission
+from settlement.exceptions import resolutions
 from settlement.models import Line, Part
 from tests.support.books import balances
 from tests.support.decisions import decided, raised
@@ -19,7 +20,7 @@ def withdrawn(sold, clock):
     """Staff have downloaded the sale's part, and withdrawn it on the bank's word."""
     part = file_only(clock)
     with patch.object(departures, "begin_upload", side_effect=departures.Overtaken):
-        sending.send_next_part(now=clock.now())
+        transmission.send_next_part(now=clock.now())
     departures.download(Part.objects.get(), by="clerk", now=clock.now()).close()
     interventions.withdraw(Part.objects.get(), decided(), bank_agrees=True)
     return part
@@ -63,7 +64,7 @@ def test_a_freed_refund_fails_if_its_customer_has_not_paid_that_much(reader, sol
     second = file_only(clock)
     if sale == "short":
         bring(result(first.id, line(sold, 600)))
-        resolving.accept_amount(raised("amount_mismatch"), decided())
+        resolutions.accept_amount(raised("amount_mismatch"), decided())
     else:
         bring(result(first.id, line(sold, 1000)))
         fail(sold)

@@ -20,11 +20,11 @@ with console.command(), world.prepared(Server(Home(Home.chosen()))) as today:
 """
 AS_FINANCE = """
 import json
-from core.problems import Refusal
-from funding import recalls
+from core.refusals import Refusal
+from funding.payouts import withdrawals
 from funding.models import BankEntry, Deposit, PayoutFile
 from merchants.models import User
-from settlement import interventions
+from settlement.delivery import interventions
 from settlement.models import Part
 from tests.support.decisions import decided, resolved, reverse
 from tests.support.factories import UserFactory

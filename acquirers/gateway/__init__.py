@@ -1,0 +1,1 @@
+"""What stands between a payment and a connector: caps, health and trace numbers."""

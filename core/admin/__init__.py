@@ -1,0 +1,1 @@
+"""What every app's pages in the back office share."""

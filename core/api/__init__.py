@@ -1,0 +1,1 @@
+"""What every API view shares: strict input, exact output, and problems."""

@@ -1,0 +1,1 @@
+"""PostgreSQL: statements, locks, timeouts, rows that queue work, and the backend."""

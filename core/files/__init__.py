@@ -1,0 +1,1 @@
+"""Stored files, and bounded readers for the tables and XML that come from outside."""

@@ -1,0 +1,1 @@
+"""What needs a second look: implausible chargebacks, double credits and high rates."""

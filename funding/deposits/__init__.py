@@ -1,0 +1,1 @@
+"""Works out what each store is owed on each funding day."""

@@ -1,0 +1,1 @@
+"""The operator pays the stores: bank accounts, payout files, withdrawals and returns."""

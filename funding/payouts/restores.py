@@ -1,0 +1,133 @@
+"""After a restore: takes the stored payout files that the database has forgotten as paid."""
+
+import json
+from datetime import date, datetime
+from typing import Any
+
+from django.db import transaction
+
+from core.db.sql import execute
+from core.files.storage import all_under, fetched
+from core.refusals import Refusal
+from funding.deposits import assembly
+from funding.journals import lock_funding, owe
+from funding.models import (
+    BankAccount,
+    Deposit,
+    DepositItem,
+    Payout,
+    PayoutBank,
+    PayoutFile,
+    ReturnFile,
+)
+from funding.models.payout import WITHDRAWN
+from funding.payouts import bank_accounts, memos, payout_files, returns, withdrawals
+from merchants.models import Merchant
+from settlement.delivery.restores import LOST, take_as_sent
+from settlement.models import FileState
+from settlement.models.outgoing import UNRECEIVED
+from worklist.exceptions import Decision, Finding, raise_exceptions
+from worklist.models import WorkException
+
+
+def adopt(*, now: datetime) -> list[str]:
+    """Opens transactions. Gives the paths of the files that it took on."""
+    known = set(PayoutFile.objects.values_list("path", flat=True))
+    stored = {path for bank in PayoutBank.objects.all() for path in all_under(f"payouts.{bank.pk}")}
+    named = {path.removesuffix(memos.SUFFIX) for path in stored if not path.endswith(WITHDRAWN)}
+    forgotten = sorted(named - known, key=lambda path: (len(path), path))
+    for path in forgotten:
+        if path + memos.SUFFIX not in stored:
+            raise Refusal(f"{path} has no memo beside it, so Till cannot tell whom it paid.")
+        with fetched(path + memos.SUFFIX) as content, transaction.atomic(durable=True):
+            lock_funding()
+            _adopt_file(path, json.load(content), now)
+    for file in PayoutFile.objects.filter(submitted_at=None).exclude(state=FileState.WITHDRAWN):
+        if f"{file.path}{memos.SUFFIX}" in stored:
+            _compare_with_memo(file, now)
+        take_as_sent(file, now=now)
+    for file in PayoutFile.objects.filter(state__in=UNRECEIVED):
+        if file.withdrawal_path in stored:
+            decision = Decision.automatic(
+                by="restore", reason="It was withdrawn since the backup.", now=now
+            )
+            withdrawals.repeat_withdrawal(file, decision)
+    kept = set(ReturnFile.objects.values_list("path", flat=True))
+    news = sorted(set(all_under("payouts.returns")) - kept)
+    for path in news:
+        with fetched(path) as content:
+            returns.receive(path, content, now=now)
+    return [*forgotten, *news]
+
+
+def _adopt_file(path: str, memo: dict[str, Any], now: datetime) -> None:
+    entries = [entry for entry in memo.pop("payouts") if _find_account(entry, memo["id"], now)]
+    memo |= {"count": len(entries), "total": sum(entry["amount"] for entry in entries)}
+    file = PayoutFile.objects.create(**memo, path=path, due_at=now)
+    file = PayoutFile.objects.get(pk=file.pk)
+    for entry in entries:
+        deposit = Deposit.objects.filter(pk=entry["deposit_id"]).first() or _advance(entry, now)
+        own = {name: entry[name] for name in ("id", "merchant_id", "account_id", "reference")}
+        payout_files.record(Payout(**own, deposit=deposit, file=file), now=now)
+        # A trace number must not come round again.
+        next_serial = "SELECT nextval(pg_get_serial_sequence('funding_payout', 'id'))"
+        while execute(next_serial)[0][0] < entry["id"]:
+            pass
+
+
+def _find_account(entry: dict[str, Any], file_id: str, now: datetime) -> bool:
+    """If the account was lost too, the store's present one stands in. If the store was, none."""
+    if BankAccount.objects.filter(pk=entry["account_id"]).exclude(approved_at=None).exists():
+        return True
+    store = Merchant.objects.filter(pk=entry["merchant_id"]).first()
+    if store:
+        if not (account := bank_accounts.in_use().filter(merchant=store).first()):
+            raise Refusal(f"{store} was paid in the gap. Enter and approve its account again.")
+        entry["account_id"] = account.pk
+    lost = "an account" if store else "a store"
+    detail = f"{file_id} paid {entry['amount']} for {entry['merchant_id']} to {lost} that is lost."
+    _tell_a_person(entry["merchant_id"], file_id, detail, now)
+    return store is not None
+
+
+def _compare_with_memo(file: PayoutFile, now: datetime) -> None:
+    """A file made before the restore was noticed has the name of one that went out instead."""
+    with fetched(f"{file.path}{memos.SUFFIX}") as content:
+        memo = json.load(content)
+    if memo["id"] != file.id:
+        detail = (
+            f"{file.path} paid {memo['total']} as {memo['id']}, and the books have {file.total} as "
+            f"{file.id}. Compare its memo with each store's deposit, then mark the file delivered."
+        )
+        _tell_a_person(memo["id"], file.id, detail, now)
+
+
+def _tell_a_person(subject_id: str, occasion: str, detail: str, now: datetime) -> None:
+    high = WorkException.Severity.HIGH
+    finding = Finding(
+        kind=LOST, severity=high, subject_id=subject_id, occasion=occasion, detail=detail
+    )
+    raise_exceptions([finding], now=now)
+
+
+def _advance(entry: dict[str, Any], now: datetime) -> Deposit:
+    """The store has this money, but the books have yet to work out again that it was owed. So it
+    is a deposit of its own, which the next one is less by."""
+    account, amount = BankAccount.objects.get(pk=entry["account_id"]), entry["amount"]
+    store, day = account.merchant, date.fromisoformat(entry["funding_date"])
+    for unpaid in Deposit.objects.filter(merchant=store, acquirer=None, state=Deposit.State.DUE):
+        assembly.carry_forward(unpaid, now)
+    same = {"merchant": store, "currency": store.currency, "adjustments": amount}
+    deposit = Deposit.objects.create(
+        id=entry["deposit_id"],
+        **same,
+        amount=amount,
+        funding_date=day,
+        number=assembly.next_number(store.id, day),
+        created_at=now,
+    )
+    DepositItem.objects.create(
+        **same, source_id=f"paid_{entry['id']}", due_date=day, deposit=deposit
+    )
+    owe(deposit, f"advance_{entry['id']}", brought_forward=-amount)
+    return deposit

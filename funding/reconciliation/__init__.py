@@ -1,0 +1,1 @@
+"""Matches the entries on bank statements with the movements that the books expect."""

@@ -1,0 +1,1 @@
+"""What settlement and disputes may do to a payment after its capture."""

@@ -1,0 +1,1 @@
+"""The steps that every call to an acquirer takes: begin, send and finish."""

@@ -1,0 +1,1 @@
+"""Finding and reading payments. Nothing here changes one."""

@@ -1,0 +1,82 @@
+"""A refund or a cancel that a person asks for on a page. It takes a reader's own steps.
+
+Refusal means that nothing happened. OutcomeUnknown means that it has begun, and recovery ends it.
+"""
+
+import json
+from datetime import datetime
+
+from core.api.inputs import Key
+from core.api.problems import (
+    AcquirerUnavailable,
+    AmountTooLarge,
+    OutcomeUnknown,
+    Reply,
+    ServiceUnavailable,
+)
+from core.encryption import digest
+from core.money import Money, typed_amount
+from core.refusals import Refusal
+from payments import services
+from payments.engine.idempotency import Ask
+from payments.engine.steps import Caller
+from payments.models import Payment
+from payments.refunds import Author, RefundOrder
+
+UNANSWERED = "The bank has not answered yet. Till will finish this by itself; do not repeat it."
+NOT_REFUNDED = "Nothing was refunded."
+
+
+def refundable(payment: Payment) -> int:
+    left = payment.amount_paid - payment.amount_refunded - payment.amount_disputed
+    return 0 if payment.written_off_at else max(0, left)
+
+
+def refund(
+    payment: Payment, typed: str, *, reason: str, author: Author, token: str, now: datetime
+) -> None:
+    """Opens transactions. With no amount typed, it is all that is left."""
+    amount = typed_amount(typed, payment.currency) if typed else refundable(payment)
+    if not amount:
+        raise Refusal(
+            f"Type an amount such as {Money(500, payment.currency)}."
+            if typed
+            else "Nothing is left to refund."
+        )
+    order = RefundOrder(amount=amount, reason=reason[:255], employee=author.name, author=author)
+    ask = _ask(payment, author.name, token, now)
+    try:
+        reply = services.refund(ask, payment_id=payment.id, order=order)
+    except OutcomeUnknown:
+        raise OutcomeUnknown(UNANSWERED) from None
+    except ServiceUnavailable as pause:
+        raise Refusal(f"{NOT_REFUNDED} {pause}") from None
+    except AmountTooLarge:
+        most = Money(refundable(payment), payment.currency)
+        raise Refusal(
+            f"At most {most} can be refunded, less any refund that is under way."
+        ) from None
+    if reply.status == AcquirerUnavailable.status:
+        raise Refusal(f"{NOT_REFUNDED} The bank is down or busy. Try again later.")
+    _require_success(reply)
+
+
+def cancel(payment: Payment, *, by: str, token: str, now: datetime) -> None:
+    """Opens transactions. A release that has begun goes on, even if the bank is down."""
+    try:
+        reply = services.cancel(_ask(payment, by, token, now), payment_id=payment.id)
+    except OutcomeUnknown:
+        raise OutcomeUnknown(UNANSWERED) from None
+    _require_success(reply)
+
+
+def _ask(payment: Payment, by: str, token: str, now: datetime) -> Ask:
+    key = Key(digest(f"{token} {payment.id}"), "by hand")
+    return Ask(caller=Caller(merchant=payment.merchant, name=by), key=key, now=now)
+
+
+def _require_success(reply: Reply) -> None:
+    if reply.is_worth_repeating:
+        raise OutcomeUnknown(UNANSWERED)
+    if reply.status >= 400:
+        raise Refusal(json.loads(reply.body)["detail"])

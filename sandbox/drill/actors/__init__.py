@@ -1,0 +1,1 @@
+"""The registers, customers and staff who play the script."""

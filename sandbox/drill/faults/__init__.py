@@ -1,0 +1,1 @@
+"""What the drill does to Till's processes, disks and clock."""

@@ -1,0 +1,1 @@
+"""All that the drill's seed decides."""

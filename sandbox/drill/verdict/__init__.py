@@ -1,0 +1,1 @@
+"""Whether every card and every store has ended with the right money."""

@@ -1,0 +1,1 @@
+"""Which sales and refunds are due to be filed, and their batches, parts and lines."""

@@ -1,0 +1,247 @@
+"""After a restore: takes the stored files that the database has forgotten as sent.
+
+Each then waits for its receipt, as any sent file does, and only a person can send it again.
+"""
+
+import re
+from collections.abc import Iterator
+from datetime import date, datetime
+from io import TextIOWrapper
+from itertools import groupby
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from django.db import transaction
+from django.db.models import Max, Q, QuerySet
+
+from acquirers.capabilities.payouts import reports_payouts
+from acquirers.gateway.dispatch import connector_for
+from acquirers.models import Acquirer
+from core.db.sql import execute, lock_name
+from core.files.storage import all_under, fetched, store_once, stored_sha256
+from payments.clearing import amendments
+from payments.clearing import filing as payments
+from payments.engine.steps import Caller, Step
+from payments.models import Payment, PaymentState, Refund, RefundState
+from payments.recovery import restores
+from settlement.batches import claims, lifecycle
+from settlement.delivery import interventions
+from settlement.formats import FORMATS
+from settlement.models import (
+    Batch,
+    FileState,
+    Filing,
+    Line,
+    Manifest,
+    OutgoingFile,
+    Part,
+    ResultFile,
+)
+from settlement.models.outgoing import TOTALS
+from settlement.results import intake
+from settlement.results.matching import AWAITED, LINE_KINDS
+from settlement.revisions import copies
+from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
+from worklist.kinds import ExceptionKind
+from worklist.models import WorkException
+
+LOST = ExceptionKind.LOST_IN_RESTORE
+
+
+class Forgotten(NamedTuple):
+    """These sort in the order in which they were made, since a part's id is made to sort after
+    those of all the parts that the database then had."""
+
+    batch_id: str
+    id: str
+    path: str
+    first_row: list[str]
+
+
+def adopt(acquirer: Acquirer, *, now: datetime) -> list[str]:
+    """Opens transactions. Gives the paths of the files that it took on."""
+    stored = set(all_under(acquirer.id))
+    unwritten = Part.objects.filter(batch__acquirer=acquirer, state=FileState.WRITING)
+    displaced = [part for part in unwritten if part.path in stored and _is_displaced(part)]
+    stored |= set(map(_copy_aside, displaced))
+    for model in (Part, Manifest):
+        for file in model.objects.filter(batch__acquirer=acquirer):
+            stored.discard(str(file.path))
+            if file not in displaced:
+                take_as_sent(file, now=now)
+    ours = [path for path in stored if re.search(r"/(part|manifest)_\w+\.(csv|txt)$", path)]
+    forgotten = sorted(map(_forgotten, ours))
+    if part_ids := [each.id for each in forgotten if each.first_row[0] == "header"]:
+        # A younger part was made before the restore was noticed, and has not left.
+        decision = Decision.automatic(by="restore", reason="Forgotten files come first.", now=now)
+        # Its id may sort before the forgotten ones, so a part that repeats their lines counts too.
+        repeating = {each for file_ in forgotten for each in _parts_repeating(file_, unwritten)}
+        for part in unwritten.filter(Q(pk__gt=min(part_ids)) | Q(pk__in=repeating)):
+            interventions.send_again(part, decision)  # It ends the stop, which bars a withdrawal.
+            interventions.withdraw(part, decision)
+    with transaction.atomic(durable=True):
+        lock_name("plan the night")
+        # A line that was refused and went out again belongs to the later of its two parts.
+        for file_ in sorted(forgotten, key=lambda each: each.id, reverse=True):
+            if file_.first_row[0] == "header":
+                _claim_lines(file_, now)
+        made = [
+            row
+            for _, files in groupby(forgotten, lambda each: each.batch_id)
+            for row in _adopt_batch(acquirer, list(files), now)
+        ]
+    for row in made:
+        take_as_sent(row, now=now)
+    answers = ResultFile.objects.filter(acquirer=acquirer)
+    stored -= set(answers.exclude(file_id__in=part_ids).values_list("path", flat=True))
+    # A bank has let go of the results that Till fetched. One that lists its payouts is asked
+    # for them again instead, which takes them in their order.
+    is_listed = reports_payouts(acquirer) and connector_for(acquirer).payout_listing
+    folder = f"{acquirer.id}/results/"
+    results = [] if is_listed else sorted(p for p in stored if p.startswith(folder))
+    for path in results:
+        with fetched(path) as content:
+            intake.receive_result(acquirer, PurePosixPath(path).name, content, now=now)
+    return [*sorted(ours), *results]
+
+
+def take_as_sent(file: OutgoingFile, *, now: datetime) -> None:
+    """Opens a transaction. Whatever was stored may have gone out in the time that is lost."""
+    is_unsent = file.state in (FileState.WRITING, FileState.UPLOADED)
+    if is_unsent and file.path and (digest := stored_sha256(file.path)):
+        with file.locked():
+            file.sha256, file.sending_at = file.sha256 or digest, file.sending_at or now
+            if file.state == FileState.WRITING:
+                file.store()
+                file.save()
+            file.submitted_at = file.due_at = now
+            file.submit()
+
+
+def _rows(path: str) -> Iterator[list[str]]:
+    with fetched(path) as content:
+        yield from FORMATS[path[-3:]].read_back(TextIOWrapper(content, "ascii", newline=""))
+
+
+def _forgotten(path: str) -> Forgotten:
+    row = next(_rows(path))
+    return Forgotten(row[2], row[1], path, row)
+
+
+def _is_displaced(part: Part) -> bool:
+    return _forgotten(str(part.path)).id != part.id
+
+
+def _parts_repeating(file: Forgotten, parts: QuerySet[Part]) -> set[str]:
+    lines = _lines_in(file)
+    sales, ours = _sales_among(lines), Line.objects.filter(part__in=parts)
+    rows = ours.values_list("part", "source_id", "merchant_id", "provider_ref", "amount")
+    return {
+        part_id
+        for part_id, source_id, store, reference, amount in rows.iterator()
+        if source_id in lines or (store, reference, str(amount)) in sales
+    }
+
+
+def _lines_in(file: Forgotten) -> dict[str, list[str]]:
+    return {row[1]: row for row in _rows(file.path) if row[0] in Line.Kind.values}
+
+
+def _sales_among(lines: dict[str, list[str]]) -> dict[tuple[str, str, str], str]:
+    """Their ids by store, bank reference and amount, since a reader that repeated its key has made
+    a lost sale again under a new id."""
+    return {
+        (row[2], row[3], str(int(row[4]))): row[1] for row in lines.values() if row[0] == "sale"
+    }
+
+
+def _copy_aside(part: Part) -> str:
+    """A path belongs to one row for good, so the forgotten file that has it needs another."""
+    path = PurePosixPath(str(part.path))
+    aside = str(path.with_stem(f"{path.stem}_adopted"))
+    with fetched(str(path)) as content:
+        store_once(aside, content)
+    return aside
+
+
+def _retire_earlier_lines(file: Forgotten, ids: list[str], now: datetime) -> None:
+    """In the time that is lost, a person sent these again. Nobody may do so once more."""
+    decision = Decision.automatic(
+        by="restore", reason=f"It went out again in {file.path}.", now=now
+    )
+    unposted = Line.objects.filter(status__in=AWAITED, amount_posted=None, part_id__lt=file.id)
+    for line in unposted.filter(source_id__any=ids).select_for_update(no_key=True):
+        copies.mark_retired(line, now)
+        line.save()
+        resolve_exceptions(decision, subject_id=line.source_id, kind__in=LINE_KINDS)
+        refund = Refund.objects.filter(pk=line.source_id).first()
+        with Step.within(Caller(merchant=line.merchant, name=decision.by), now) as step:
+            step.lock(refund.payment_id if refund else line.source_id)
+            if refund:
+                amendments.send_refund_again(step, refund)
+            else:
+                amendments.send_sale_again(step)
+
+
+def _claim_lines(file: Forgotten, now: datetime) -> None:
+    lines = _lines_in(file)
+    sales = _sales_among(lines)
+    again = payments.unfiled_sales().filter(merchant_id__in={store for store, _, _ in sales})
+    rows = again.values_list("pk", "merchant_id", "provider_ref", "amount_captured")
+    for new_id, store, reference, amount in rows.iterator():
+        old_id = sales.pop((store, str(reference), str(amount)), new_id)
+        if old_id != new_id and not Payment.objects.filter(pk=old_id).exists():
+            lines[new_id] = lines.pop(old_id)
+    ids = list(lines)
+    for payment in Payment.objects.filter(pk__any=ids, state=PaymentState.AUTHORIZED):
+        total, tip = map(int, lines[payment.id][4:6])
+        restores.record_capture(payment, total=total, tip=tip, now=now)
+    for refund in Refund.objects.filter(pk__any=ids, state=RefundState.PENDING):
+        restores.record_refund(refund, provider_ref=lines[refund.id][3], now=now)
+    _retire_earlier_lines(file, ids, now)
+    payments.claim_sales(ids, part_id=file.id, waits=True)
+    payments.claim_refunds(ids, part_id=file.id, waits=True)
+    for model in (Payment, Refund):
+        for claimed in model.objects.filter(batch_part_id=file.id).values_list("pk", flat=True):
+            del lines[claimed]
+    if lines:
+        finding = Finding(
+            kind=LOST,
+            severity=WorkException.Severity.HIGH,
+            subject_id=file.batch_id,  # The part's own exceptions end with its result.
+            occasion=file.id,
+            detail=(
+                f"{file.path} has {len(lines)} lines that the restored books lack, or have in "
+                f"another part: {', '.join(list(lines)[:20])}."
+            ),
+        )
+        raise_exceptions([finding], now=now)
+
+
+def _adopt_batch(acquirer: Acquirer, files: list[Forgotten], now: datetime) -> list[OutgoingFile]:
+    _, _, batch_id, day, currency, *_ = files[0].first_row
+    key = {"acquirer": acquirer, "currency": currency, "business_date": date.fromisoformat(day)}
+    same_day = Batch.objects.filter(**key)
+    Filing.objects.filter(batch__in=same_day).delete()
+    for earlier in same_day.filter(closed_at=None).exclude(pk=batch_id):
+        lifecycle.close(earlier, now=now)
+    number = same_day.aggregate(last=Max("number", default=0))["last"] + 1
+    new = {**key, "number": number, "opened_at": now}
+    batch, _ = Batch.objects.get_or_create(id=batch_id, defaults=new)
+    made: list[OutgoingFile] = []
+    parts = [file for file in files if file.first_row[0] == "header"]
+    # A part may turn up after the rest of its batch, which never reopens.
+    home = Batch.objects.create(**new, needs_manifest=False) if parts and batch.closed_at else batch
+    for file in [*parts, *(each for each in files if each not in parts)]:
+        common = {"id": file.id, "path": file.path, "created_at": now}
+        if file in parts:
+            [totals] = execute(claims.FREEZE_LINES, {"part": file.id})
+            numbers = [*map(int, file.first_row[5:]), *totals]
+            fields = dict(zip(("shard", "number", *TOTALS), numbers, strict=True))
+            made.append(Part.objects.create(**common, **fields, batch=home))
+        else:  # Like a part, it counts only the lines that the books have.
+            made.append(Manifest.objects.create(**common, **lifecycle.sums_of(batch), batch=batch))
+            Batch.objects.filter(pk=batch.pk).update(needs_manifest=False)
+    if not home.closed_at:
+        lifecycle.close(home, now=now)
+    return made
