@@ -8,7 +8,7 @@ from rest_framework import serializers as s
 from rest_framework.request import Request
 
 from acquirers import reader_assignments
-from acquirers.reader_assignments import AlreadyPaired, PairingRefused
+from acquirers.problems import AcquirerUnavailable, AlreadyPaired, PairingRefused
 from core import tenancy
 from core.api import problems as p
 from core.api.inputs import Input, Opaque, Text, read_body
@@ -19,7 +19,7 @@ from merchants.models import Terminal
 
 PAIRING_PROBLEMS = problems(
     *(p.InvalidRequest, p.CardDataRefused, p.NotFound, p.TooLarge),
-    *(AlreadyPaired, PairingRefused, p.AcquirerUnavailable),
+    *(AlreadyPaired, PairingRefused, AcquirerUnavailable),
 )
 
 

@@ -22,26 +22,15 @@ from acquirers.capabilities.readers import Device, Readers
 from acquirers.gateway.concurrency import slot
 from acquirers.gateway.dispatch import connector_for
 from acquirers.models import Acquirer, Reader, Route
+from acquirers.problems import AcquirerUnavailable, AlreadyPaired, PairingRefused
 from acquirers.protocol import TryLater
 from core import tenancy
-from core.api.problems import AcquirerUnavailable, Forbidden, NotFound, Problem
+from core.api.problems import Forbidden, NotFound, Problem
 from core.db.sql import release_connection
 from core.refusals import Refusal
 from merchants.models import Merchant, Terminal
 
 logger = logging.getLogger(__name__)
-
-
-class AlreadyPaired(Problem):
-    """The terminal has another reader, or the reader has another terminal."""
-
-    status, code = 409, "already_paired"
-
-
-class PairingRefused(Problem):
-    """The store's route has no such acquirer with readers, or the acquirer refused the code."""
-
-    status, code = 422, "pairing_refused"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -319,7 +308,7 @@ def _asking(acquirer: Acquirer) -> Iterator[Readers]:
     """
     unavailable = AcquirerUnavailable(f"{acquirer} did not answer. Try again in a moment.")
     release_connection()
-    with slot(acquirer, for_reader=True) as has_room:
+    with slot(acquirer, for_register=True) as has_room:
         if not has_room or (readers := _readers_of(acquirer)) is None:
             raise unavailable
         try:

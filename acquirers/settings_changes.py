@@ -9,9 +9,9 @@ from typing import NamedTuple
 from django.db.models import Model, Q
 
 from core.encryption import EncryptedField
-from worklist.alerts import Worry, set_alerts
+from worklist.alerts import AlertCause, set_alerts
 from worklist.exceptions import Finding, raise_exceptions
-from worklist.kinds import ExceptionKind
+from worklist.kinds import AlertKind, ExceptionKind, Watcher
 from worklist.models import Alert, WorkException
 
 KIND = ExceptionKind.ACQUIRER_CHANGED
@@ -46,7 +46,7 @@ def _as_text(value: object) -> str:
     return "" if value is None else " ".join(str(value).strip().splitlines())
 
 
-def record(
+def record_settings_change(
     acquirer_id: str, old: Settings | None, new: Settings, *, by: str, now: datetime
 ) -> None:
     """Requires the transaction that saves the change. A new acquirer has no old settings."""
@@ -73,14 +73,18 @@ def _change(name: str, old: Setting, new: Setting) -> str:
     return f"{name} was {old}, and is now {new}"
 
 
-def tell_people(*, now: datetime) -> None:
+def alert_staff(*, now: datetime) -> None:
     """Opens a transaction. A change is emailed even if its exception has been closed already."""
     emailed = (
-        Alert.objects.filter(kind=KIND).exclude(emailed_at=None).values_list("subject", flat=True)
+        Alert.objects.filter(kind=AlertKind.ACQUIRER_CHANGED)
+        .exclude(emailed_at=None)
+        .values_list("subject", flat=True)
     )
     changes = WorkException.objects.filter(
         Q(resolved_at=None) | ~Q(pk__in=list(emailed)), kind=KIND, merchant=None
     )
     set_alerts(
-        [Worry(KIND, each.pk, each.detail) for each in changes], watcher="acquirers", now=now
+        [AlertCause(AlertKind.ACQUIRER_CHANGED, each.pk, each.detail) for each in changes],
+        watcher=Watcher.ACQUIRERS,
+        now=now,
     )

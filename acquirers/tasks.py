@@ -12,4 +12,4 @@ def probe() -> None:
 
 @shared_task
 def report_changes() -> None:
-    settings_changes.tell_people(now=timezone.now())
+    settings_changes.alert_staff(now=timezone.now())

@@ -18,13 +18,14 @@ from funding.models import Expectation
 from merchants.models import Merchant
 from payments.models import Attempt
 from reports import charts
-from settlement.batches import planner
-from settlement.models import Batch, Filing, Part
-from settlement.models.outgoing import FileState
+from settlement.models import Batch, FileState, Filing, Part
+from settlement.queries import last_closed_days, unfiled_at
 from webhooks.models import Delivery
 from worklist.isolation import Isolation
+from worklist.kinds import Work
 from worklist.models import Alert, WorkException
 
+RECEIVED = [FileState.ACK_RECEIPT, FileState.RESULT_APPLIED]
 NIGHTS = 4
 NOT_WITHDRAWN = [each for each in FileState.values if each != FileState.WITHDRAWN]
 
@@ -85,20 +86,20 @@ def _waiting(now: datetime) -> list[Figure]:
         exceptions("older", raised_at__lt=days),
         figure("Corrections to approve", Correction, state__exact="proposed"),
         _unanswered(),
-        figure("Open disputes", Dispute, state__exact="open"),
+        figure("Open disputes", Dispute, state__exact=Dispute.State.OPEN),
         figure("Dead webhooks", Delivery, state__exact="dead"),
     ]
 
 
 def _unwritten(now: datetime) -> Counter[tuple[date, str]]:
     """Files that are due and do not exist, by date and acquirer. It needs no worker to be alive."""
-    isolation = Isolation("filing", now)
-    days = planner.last_closed_days(isolation.stores(Merchant.objects.all()), now)
+    isolation = Isolation(Work.FILING, now)
+    days = last_closed_days(isolation.stores(Merchant.objects.all()), now)
     planned = ("batch__business_date", "batch__acquirer", "batch__currency", "shard")
     files = {*Filing.objects.values_list(*planned)} | {
         (days[store], acquirer.id, store.currency, store.shard)
         for acquirer in isolation.readable(Acquirer.objects.all())
-        for store in planner.unfiled_at(acquirer, days)
+        for store in unfiled_at(acquirer, days)
     }
     return Counter((day, acquirer) for day, acquirer, *_ in files)
 
@@ -115,9 +116,9 @@ def _nights(now: datetime) -> list[tuple[str, date, list[Figure]]]:
         due, missing = figure("Due", Part, **own, state__in=NOT_WITHDRAWN), unwritten[day, acquirer]
         figures = [
             due._replace(number=due.number + missing, unwritten=missing),
-            figure("Sent", Part, **own, state__in=["submitted", "ack_receipt", "result_applied"]),
-            figure("Received", Part, **own, state__in=["ack_receipt", "result_applied"]),
-            figure("Answered", Part, **own, state__exact="result_applied"),
+            figure("Sent", Part, **own, state__in=[FileState.SUBMITTED, *RECEIVED]),
+            figure("Received", Part, **own, state__in=RECEIVED),
+            figure("Answered", Part, **own, state__exact=FileState.RESULT_APPLIED),
             Figure(
                 "Deposited",
                 Expectation.objects.filter(deposited(acquirer, day)).count(),

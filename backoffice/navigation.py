@@ -1,3 +1,5 @@
+"""The back office's menu."""
+
 from typing import Any
 
 from django.apps import apps

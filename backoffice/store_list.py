@@ -13,13 +13,13 @@ from django import forms
 from django.db import transaction
 
 from acquirers.models import Acquirer, Route
-from core.db.sql import lock_name
+from core.db.locks import Lock
 from core.files.tables import UnreadableFile, read_table
 from core.money import BASIS_POINTS, Money, currency_choices, typed_amount
 from core.refusals import Refusal
 from merchants.models import FeePlan, Merchant, Organisation
 from pci.card_numbers import holds_card_number, without_card_numbers
-from settlement.payout_reports import shared_accounts
+from settlement.queries import check_route
 
 NEEDED = (
     "id",
@@ -73,7 +73,7 @@ def import_stores(file: IO[bytes], *, dry_run: bool) -> str:
     """Opens a transaction. Says what it did, or raises Refusal with a line for each error."""
     rows = read_rows(file)
     with transaction.atomic(durable=True):
-        lock_name("import stores")
+        Lock.STORE_IMPORT.take()
         made, errors = [], []
         for number, row in rows:
             try:
@@ -145,7 +145,7 @@ def _make(cells: dict[str, str]) -> str:
         basis_points=values["fee_percent"],
         fixed=values["fee_fixed"],
     )
-    shared_accounts.check_route(store, primary=route.primary, backup=route.backup)
+    check_route(store, primary=route.primary, backup=route.backup)
     for record in (store, route, plan):
         record.full_clean()
         record.save(force_insert=True)

@@ -21,7 +21,7 @@ from sandbox.world import World
 from stack.ports import LOOPBACK, free_port
 from webhooks import endpoints
 from webhooks.models import Event, EventType
-from webhooks.outbox import News, publish_in_bulk
+from webhooks.outbox import EventDraft, publish_in_bulk
 
 BUSY_READERS, WAITING_READERS = 16, 200
 DELIVERIES = 5000
@@ -86,7 +86,7 @@ def deliveries_per_second() -> float:
     def publish() -> None:
         with transaction.atomic():
             publish_in_bulk(
-                (News(**same, sequence=n, data=data) for n in range(DELIVERIES)), now=now
+                (EventDraft(**same, sequence=n, data=data) for n in range(DELIVERIES)), now=now
             )
 
     async def listen() -> None:

@@ -1,3 +1,5 @@
+"""Celery's scheduler, as Till runs it."""
+
 import time
 from typing import Any
 

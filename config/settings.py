@@ -1,4 +1,7 @@
-"""Settings. Those that an operator may change come from the environment: see docs/operations.md."""
+"""Settings. Those that an operator may change come from the environment.
+
+See docs/reference/settings.md.
+"""
 
 from datetime import timedelta
 from ipaddress import ip_network
@@ -37,7 +40,7 @@ SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
 if PUBLIC_URL.startswith("https:"):
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
     SECURE_SSL_HOST = urlsplit(PUBLIC_URL).netloc
-    # Only pages are redirected. Readers, probes and internal callers would not follow.
+    # Only pages are redirected. Registers, probes and internal callers would not follow.
     SECURE_REDIRECT_EXEMPT = [r"^(?!(admin|portal|docs)(/|$)|$)"]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     SECURE_HSTS_INCLUDE_SUBDOMAINS = True
@@ -52,7 +55,7 @@ CONTENT_SECURITY_POLICY = {
     }
 }
 
-# A customer is standing at the counter; readers commonly give up after 30 s.
+# A customer is standing at the counter; registers commonly give up after 30 s.
 BANK_DEADLINE = timedelta(seconds=float(environ.get("TILL_BANK_DEADLINE", 10)))
 # No call to a bank begins later than this in a request. It leaves time for a sale's two calls.
 CALL_DEADLINE = BANK_DEADLINE + timedelta(seconds=10)
@@ -60,17 +63,17 @@ CALL_DEADLINE = BANK_DEADLINE + timedelta(seconds=10)
 PAGE_DEADLINE = timedelta(seconds=60)
 # For a request's body, or each 64 KiB of a large one.
 BODY_TIMEOUT = timedelta(seconds=10)
-# A request that waits for a lock keeps one of very few connections from everyone else.
-LOCK_TIMEOUT = timedelta(milliseconds=250)
-STAFF_LOCK_TIMEOUT = timedelta(seconds=3)
+# How long a request waits for a lock, and how long at a time. See core/db/locks.py.
+LOCK_TIMEOUT = timedelta(seconds=3)
+LOCK_TURN = timedelta(milliseconds=250)
 # After this long without a word, PostgreSQL may have stalled. See core/db/timeouts.py.
 DATABASE_SILENCE = timedelta(seconds=5)
 BACKGROUND_DATABASE_SILENCE = timedelta(seconds=30)
-# A reader that has not come back for its unanswered hold by now has lost its customer.
+# A register that has not come back for its unanswered hold by now has lost its customer.
 ABANDON_AFTER = timedelta(minutes=2)
 # How long a reader waits for a customer's card before Till stops the checkout.
 CHECKOUT_LIFE = timedelta(minutes=3)
-# Recovery's first wait, which leaves the reader time to repeat its own request.
+# Recovery's first wait, which leaves the register time to repeat its own request.
 RECOVERY_DELAY = timedelta(seconds=5)
 # How soon a part that waits for its receipt is looked at again, and the base of its back-off.
 NIGHT_POLL = timedelta(seconds=30)
@@ -127,8 +130,8 @@ MIDDLEWARE = [
     "portal.security.ContentPolicy",
     "config.middleware.apply_timeouts",
     "config.middleware.require_whole_body",
-    "config.middleware.refuse_hopeless_requests",
-    "core.api.views.skip_the_pages_middleware",
+    "config.screening.refuse_hopeless_requests",
+    "config.middleware.skip_the_pages_middleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",

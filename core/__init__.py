@@ -1,1 +1,1 @@
-"""Money, ids, encrypted fields, tenancy and problem responses. No business rules."""
+"""Money, ids, and what apps share of the database, the API, pages and files. No business rules."""

@@ -1,3 +1,5 @@
+"""Sends email without holding a database connection."""
+
 from django.core.mail.backends import smtp
 from django.db import connection
 

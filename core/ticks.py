@@ -1,3 +1,5 @@
+"""A tick is beat's signal to look for work. This is how a task spends one."""
+
 from collections.abc import Callable
 from datetime import timedelta
 

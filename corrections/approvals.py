@@ -8,7 +8,8 @@ from datetime import datetime
 from django.db import transaction
 
 from core.db import restores
-from core.db.sql import lock_name, send_batch
+from core.db.locks import Lock
+from core.db.sql import send_batch
 from core.refusals import Refusal
 from corrections import manual_journals, reversals
 from corrections.manual_journals import ManualJournal
@@ -59,7 +60,7 @@ def _propose(correction: Correction, reason: str, by: User, now: datetime) -> Co
     correction.reason, correction.proposed_by, correction.proposed_at = reason, by, now
     same = ("kind", "summary", "merchant", "payment", *SUBJECTS)
     with transaction.atomic(durable=True):
-        lock_name("corrections")
+        Lock.CORRECTIONS.take()
         waiting = Correction.objects.filter(state=Correction.State.PROPOSED)
         if twin := waiting.filter(**{name: getattr(correction, name) for name in same}).first():
             raise Refusal(f"{twin.proposed_by} has proposed the same, and it awaits approval.")
@@ -77,7 +78,7 @@ def _rehearse(correction: Correction, by: User, now: datetime) -> None:
 
 
 def _undecided(correction: Correction, by: User, now: datetime) -> Correction:
-    lock_name("corrections")
+    Lock.CORRECTIONS.take()
     correction = Correction.objects.get(pk=correction.pk)
     if correction.state != Correction.State.PROPOSED:
         raise Refusal(f"{correction.decided_by} has {correction.state} it already.")

@@ -8,7 +8,7 @@ from core.db.rows import persist
 from core.money import MAX_AMOUNT, Money
 from core.refusals import Refusal
 from corrections.models import Correction
-from funding.payouts import clawbacks
+from funding.services import raise_contradicted
 from ledger import manual_keys
 from ledger.journals import journal_rows, transfer
 from ledger.kinds import JournalKind
@@ -16,7 +16,7 @@ from ledger.models import Account
 from ledger.reversals import reverse, standing
 from merchants.models import Merchant
 from payments.models import Payment
-from settlement.revisions import pass_throughs
+from settlement.services import recount_pass_throughs
 from worklist.exceptions import Decision
 
 # The others only mirror open holds and the stores' reserves.
@@ -97,7 +97,7 @@ def post(correction: Correction, decision: Decision) -> None:
     )
     persist(rows)
     if correction.merchant_id and credit == Account.PAYOUT_IN_TRANSIT:
-        clawbacks.raise_contradicted(correction.merchant_id, now=decision.now)
+        raise_contradicted(correction.merchant_id, now=decision.now)
     _recount_payment(correction, decision)
 
 
@@ -110,7 +110,7 @@ def take_back(correction: Correction, decision: Decision, *, cause_id: str) -> N
 
 def _recount_payment(correction: Correction, decision: Decision) -> None:
     if correction.payment_id and {correction.debit, correction.credit} == PASSED_ON:
-        pass_throughs.recount(correction.payment_id, decision)
+        recount_pass_throughs(correction.payment_id, decision)
 
 
 def _counts_in_deposit(correction: Correction) -> bool:

@@ -5,16 +5,14 @@ from core.refusals import Refusal
 from corrections import manual_journals
 from corrections.models import Correction
 from funding.models import BankEntry, Deposit
-from funding.reconciliation.reversed_decisions import (
-    is_confirmed_by_hand,
-    undo_confirmation,
-    undo_match,
-)
+from funding.queries import is_confirmed_by_hand
+from funding.services import undo_confirmation, undo_match
 from ledger.kinds import JournalKind
 from ledger.reversals import standing
 from payments.models import Payment, Refund
-from settlement.exceptions.reversed_decisions import is_a_persons_decision, undo_resolution
 from settlement.models import Adjustment, StrayLine
+from settlement.queries import is_a_persons_decision
+from settlement.services import undo_resolution
 from worklist.exceptions import Decision
 from worklist.kinds import ExceptionKind
 from worklist.models import WorkException

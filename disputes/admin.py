@@ -12,7 +12,6 @@ from django.utils.html import format_html
 
 from core.admin.actions import ReasonForm, asks_first
 from core.admin.pages import RecordAdmin, RecordInline, money
-from core.filters import dispute_reason
 from core.money import typed_amount
 from core.refusals import Refusal
 from disputes.models import Attachment, ChargebackRate, Dispute, MoneyChange, NoticeBoard
@@ -102,7 +101,7 @@ class DisputeAdmin(RecordAdmin):
         return ["reason" if name == "reason_code" else name for name in names]
 
     def reason(self, dispute: Dispute) -> str:
-        return dispute_reason(dispute.reason_code)
+        return dispute.reason_in_words
 
 
 @admin.register(ChargebackRate)

@@ -14,8 +14,8 @@ from disputes import cases
 from disputes.documents import DisputeSerializer, dispute_document
 from disputes.models import Dispute
 from merchants.access.authentication import StoreKey, StoreView
-from merchants.listing import detail_view, list_view
-from payments.engine.steps import Caller
+from merchants.list_views import detail_view, list_view
+from payments.services import Caller
 
 RESPONSES: dict[Any, Any] = {
     200: DisputeSerializer,
@@ -47,7 +47,7 @@ class Accept(AnswerView):
         """Give the case up."""
         AcceptRequest.read(read_body(request))
         return send_json(
-            dispute_document(cases.accept(self.caller, dispute_id, now=timezone.now()))
+            dispute_document(cases.accept_dispute(self.caller, dispute_id, now=timezone.now()))
         )
 
 
@@ -56,7 +56,7 @@ class Evidence(AnswerView):
     def post(self, request: Request, dispute_id: str) -> HttpResponse:
         """Contest the case, or give the information that it asks for."""
         text = EvidenceRequest.read(read_body(request))["text"]
-        dispute = cases.contest(self.caller, dispute_id, text, {}, now=timezone.now())
+        dispute = cases.contest_dispute(self.caller, dispute_id, text, {}, now=timezone.now())
         return send_json(dispute_document(dispute))
 
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from datetime import datetime, timedelta
 from typing import IO, TypeAlias
 
-from acquirers.capabilities.disputes import Appeal, Notice
+from acquirers.capabilities.disputes import Appeal, Notice, NoticeStatus
 from core.api import problems
 from core.files.storage import sha256, store_once
 from core.money import Money
@@ -18,10 +18,10 @@ from disputes.documents import dispute_document
 from disputes.models import Attachment, Dispute
 from disputes.review import double_credits
 from merchants.business_days import business_date
-from payments.engine.steps import Caller, Step
 from payments.models import Payment
+from payments.services import Caller, LockedPayment, payment_locked, store_transaction
 from webhooks.models import EventType
-from webhooks.outbox import News, event_row
+from webhooks.outbox import EventDraft, event_row
 
 State: TypeAlias = Dispute.State
 Answer: TypeAlias = Dispute.Answer
@@ -37,8 +37,8 @@ ASSUMED_TIME_TO_RESPOND = timedelta(days=7)
 
 def take_notice(notice: Notice, payment: Payment, *, now: datetime) -> bool:
     """One that comes twice, or after a later one, changes nothing. Says whether it was taken."""
-    with Step.opened(Caller(merchant=payment.merchant, name=payment.acquirer_id), now) as step:
-        step.lock(payment.id)
+    caller = Caller(merchant=payment.merchant, name=payment.acquirer_id)
+    with store_transaction(payment.merchant_id), payment_locked(payment.id, caller, now) as locked:
         dispute = payment.disputes.filter(case=notice.case).first() or Dispute(
             merchant=payment.merchant,
             payment=payment,
@@ -50,7 +50,7 @@ def take_notice(notice: Notice, payment: Payment, *, now: datetime) -> bool:
         )
         if notice.sequence <= dispute.notice_sequence:
             return False
-        before = _news_in(dispute)
+        before = _what_the_store_sees(dispute)
         respond_by = notice.respond_by or _deadline_without_notice(dispute, notice, now)
         is_new_appeal = isinstance(notice, Appeal) and respond_by != dispute.respond_by
         may_answer_anew = dispute.answer == Answer.MISSED or is_new_appeal
@@ -61,27 +61,29 @@ def take_notice(notice: Notice, payment: Payment, *, now: datetime) -> bool:
         ) or has_more_time
         dispute.bank_status = notice.status
         dispute.notice_sequence, dispute.kind = notice.sequence, notice.kind
-        _take_amount(dispute, notice, step.payment)
+        _take_amount(dispute, notice, locked.payment)
         if notice.respond_by or respond_by != dispute.respond_by:
             dispute.deadline_is_assumed = not notice.respond_by
         dispute.respond_by, dispute.reason_code = respond_by, notice.reason_code
-        if notice.status == State.UNDER_REVIEW:  # The store may have answered at the acquirer.
+        if (
+            notice.status == NoticeStatus.UNDER_REVIEW
+        ):  # The store may have answered at the acquirer.
             if dispute.answer == Answer.MISSED:
                 dispute.answer = None
             if dispute.answer != Answer.ACCEPTED:
                 dispute.state = State.UNDER_REVIEW
-        elif notice.status != State.OPEN:
+        elif notice.status != NoticeStatus.OPEN:
             dispute.state = _ending(dispute, State(notice.status))
         elif is_new_round:
             dispute.state, dispute.answer, dispute.answer_sent_at = State.OPEN, None, None
             dispute.answer_refusal = ""
-        step.write(dispute)
-        if before != _news_in(dispute):
-            record(step, dispute)
+        locked.write(dispute)
+        if before != _what_the_store_sees(dispute):
+            record(locked, dispute)
         return True
 
 
-def _news_in(dispute: Dispute) -> tuple[object, ...]:
+def _what_the_store_sees(dispute: Dispute) -> tuple[object, ...]:
     deadline = (dispute.respond_by, dispute.deadline_is_assumed)
     return dispute.kind, dispute.state, dispute.as_stated, deadline
 
@@ -99,20 +101,20 @@ def _take_amount(dispute: Dispute, notice: Notice, sale: Payment) -> None:
 
 def _deadline_without_notice(dispute: Dispute, notice: Notice, now: datetime) -> datetime:
     """An acquirer does not always give a deadline, and the store needs a date to aim for."""
-    begins_a_round = notice.status == State.OPEN and notice.kind != dispute.kind
+    begins_a_round = notice.status == NoticeStatus.OPEN and notice.kind != dispute.kind
     if dispute.respond_by is None or begins_a_round:
         return now + ASSUMED_TIME_TO_RESPOND
     return dispute.respond_by
 
 
-def accept(caller: Caller, dispute_id: str, *, now: datetime) -> Dispute:
-    with locked(caller, dispute_id, now) as (step, dispute):
+def accept_dispute(caller: Caller, dispute_id: str, *, now: datetime) -> Dispute:
+    with dispute_locked(caller, dispute_id, now) as (locked, dispute):
         if dispute.answer != Answer.ACCEPTED:
-            _answer(step, dispute, Answer.ACCEPTED, _ending(dispute, State.LOST))
+            _answer(locked, dispute, Answer.ACCEPTED, _ending(dispute, State.LOST))
         return dispute
 
 
-def contest(
+def contest_dispute(
     caller: Caller, dispute_id: str, text: str, files: Mapping[str, IO[bytes]], *, now: datetime
 ) -> Dispute:
     """The same evidence sent twice counts once."""
@@ -121,58 +123,66 @@ def contest(
     paths = {name: f"evidence/{caller.merchant.id}/{sha256(file)}" for name, file in files.items()}
     for name, file in files.items():
         store_once(paths[name], file)
-    with locked(caller, dispute_id, now) as (step, dispute):
+    with dispute_locked(caller, dispute_id, now) as (locked, dispute):
         if (dispute.answer, dispute.evidence) != (Answer.CONTESTED, text):
             dispute.evidence, dispute.answer_number = text, dispute.answer_number + 1
-            _answer(step, dispute, Answer.CONTESTED, State.UNDER_REVIEW)
+            _answer(locked, dispute, Answer.CONTESTED, State.UNDER_REVIEW)
             owner = {
                 "merchant": caller.merchant,
                 "dispute": dispute,
                 "answer_number": dispute.answer_number,
             }
-            step.write(*(Attachment(**owner, name=name, path=path) for name, path in paths.items()))
+            locked.write(
+                *(Attachment(**owner, name=name, path=path) for name, path in paths.items())
+            )
         return dispute
 
 
 def reopen(seen: Dispute, refusal: str, *, now: datetime) -> None:
     """The acquirer would not take the store's answer, so the store must give another."""
     caller = Caller(merchant=seen.merchant, name=seen.acquirer_id)
-    with locked(caller, seen.id, now) as (step, dispute):
+    with dispute_locked(caller, seen.id, now) as (locked, dispute):
         if dispute.last_sequence != seen.last_sequence:
             return
         if dispute.bank_status == State.OPEN:
             dispute.state, dispute.answer, dispute.answer_refusal = State.OPEN, None, refusal
-            record(step, dispute)
+            record(locked, dispute)
         else:  # It has moved on without this answer, which must not be sent again.
             dispute.answer_sent_at, dispute.answer_refusal = now, refusal
-            step.write(dispute)
+            locked.write(dispute)
 
 
 def close_if_overdue(seen: Dispute, *, now: datetime) -> Dispute:
-    with locked(Caller(merchant=seen.merchant, name="deadline"), seen.id, now) as (step, dispute):
+    with dispute_locked(Caller(merchant=seen.merchant, name="deadline"), seen.id, now) as (
+        locked,
+        dispute,
+    ):
         if dispute.state == State.OPEN and dispute.is_overdue(now):
             dispute.answer, dispute.state = Answer.MISSED, _ending(dispute, State.LOST)
-            record(step, dispute)
+            record(locked, dispute)
         return dispute
 
 
 @contextmanager
-def locked(caller: Caller, dispute_id: str, now: datetime) -> Iterator[tuple[Step, Dispute]]:
-    """Opens the step."""
-    with Step.opened(caller, now) as step:
+def dispute_locked(
+    caller: Caller, dispute_id: str, now: datetime
+) -> Iterator[tuple[LockedPayment, Dispute]]:
+    """Opens a transaction. A dispute changes only under its payment's lock."""
+    with store_transaction(caller.merchant.id):
         disputes = Dispute.objects.filter(pk=dispute_id)
         if not (payment_id := disputes.values_list("payment_id", flat=True).first()):
             raise problems.NotFound("There is no such dispute.")
-        step.lock(payment_id)
-        yield step, disputes.get()
+        with payment_locked(payment_id, caller, now) as locked:
+            yield locked, disputes.get()
 
 
-def _answer(step: Step, dispute: Dispute, answer: Answer, state: State) -> None:
-    if dispute.state != State.OPEN or dispute.is_overdue(step.now):
-        raise step.problem(problems.InvalidState, "This dispute no longer takes an answer.")
-    dispute.answer, dispute.answered_by, dispute.state = answer, step.caller.name, state
+def _answer(locked: LockedPayment, dispute: Dispute, answer: Answer, state: State) -> None:
+    if dispute.state != State.OPEN or dispute.is_overdue(locked.now):
+        detail = "This dispute no longer takes an answer."
+        raise problems.InvalidState(detail, payment_id=dispute.payment_id)
+    dispute.answer, dispute.answered_by, dispute.state = answer, locked.actor, state
     dispute.answer_refusal = ""
-    record(step, dispute)
+    record(locked, dispute)
 
 
 def _ending(dispute: Dispute, outcome: State) -> State:
@@ -180,20 +190,20 @@ def _ending(dispute: Dispute, outcome: State) -> State:
     return outcome if dispute.kind == Dispute.Kind.CHARGEBACK else State.CLOSED
 
 
-def record(step: Step, dispute: Dispute) -> None:
-    """Part of the step that has locked its payment. Posts what has changed, and tells the store."""
+def record(locked: LockedPayment, dispute: Dispute) -> None:
+    """Posts what has changed, and tells the store."""
     dispute.last_sequence += 1
-    dispute.due_at = step.now
-    step.write(dispute)
+    dispute.due_at = locked.now
+    locked.write(dispute)
     if dispute.kind == Dispute.Kind.CHARGEBACK and not dispute.charged_back_on:
-        dispute.charged_back_on = business_date(step.merchant, step.now)
-    journals.post_changes(step, dispute)
-    double_credits.flag(step, dispute)
-    news = News(
+        dispute.charged_back_on = business_date(locked.merchant, locked.now)
+    journals.post_changes(locked, dispute)
+    double_credits.flag(locked, dispute)
+    draft = EventDraft(
         type=EVENTS[State(dispute.state)],
         merchant_id=dispute.merchant_id,
         subject_id=dispute.id,
         sequence=dispute.last_sequence,
         data=dispute_document(dispute),
     )
-    step.write(event_row(news, now=step.now))
+    locked.write(event_row(draft, now=locked.now))

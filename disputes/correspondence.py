@@ -7,22 +7,23 @@ from django.core.mail import send_mail
 from django.db.models import Exists, Min, OuterRef
 from django.template.loader import render_to_string
 
-from acquirers.capabilities.disputes import AnswerRefused, Disputes, HttpDesk, Notice
+from acquirers.capabilities.disputes import AnswerRefused, Disputes, Notice
 from acquirers.capabilities.events import DisputeChanged
 from acquirers.models import Acquirer
 from acquirers.protocol import CallType, TryLater
+from acquirers.services import HttpDesk
 from core.encryption import digest
 from core.files.storage import fetched
 from disputes import cases, desks
 from disputes.models import Dispute, NoticeBoard
 from disputes.review import decisions
 from merchants.access.people import addresses_of
-from payments.lookup import references
 from payments.models import Payment
+from payments.queries import payments_by_reference
 from pci.card_numbers import masked
 from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
 from worklist.isolation import Isolation, isolating
-from worklist.kinds import ExceptionKind
+from worklist.kinds import ExceptionKind, Work
 from worklist.models import WorkException
 
 # Notices are less urgent than the night's files.
@@ -42,7 +43,7 @@ def collect_next_notices(*, now: datetime) -> bool:
     return NoticeBoard.work_on_next(_collect, now)
 
 
-def hear(acquirer: Acquirer, event: DisputeChanged, *, now: datetime) -> None:
+def hear_of_dispute(acquirer: Acquirer, event: DisputeChanged, *, now: datetime) -> None:
     """Opens transactions, and may raise TryLater. Events may repeat, and come in any order."""
     if event.notice:
         if sale := _sale_of(event.notice, acquirer, now):
@@ -58,7 +59,7 @@ def follow_up_next(*, now: datetime) -> bool:
 def _collect(board: NoticeBoard, now: datetime) -> None:
     """A case that fails stops only itself, and is found again at the next visit."""
     acquirer = board.acquirer
-    with isolating(f"{acquirer.id}_disputes", now=now) as isolation:
+    with isolating(Work.DISPUTES, acquirer_id=acquirer.id, now=now) as isolation:
         decisions.catch_up(acquirer, isolation)
         if desk := desks.own_desk(acquirer):
             _ask_for_cases(board, desk, isolation)
@@ -123,7 +124,7 @@ def _ask(acquirer: Acquirer, desk: Disputes, case: str, now: datetime) -> None:
 
 def _sale_of(notice: Notice, acquirer: Acquirer, now: datetime) -> Payment | None:
     """For a connector's notice. While it is about no sale of ours, it has an exception."""
-    payments = references.payments_of(acquirer, notice.payment_id)
+    payments = payments_by_reference(acquirer, notice.payment_id)
     if sale := payments.filter(captured_at__isnull=False).first():
         _resolve_unknown(acquirer, notice.case, sale.id, now)
         return sale

@@ -10,8 +10,8 @@ from django.template.defaultfilters import pluralize
 
 from acquirers.capabilities.disputes import Disputes, EvidenceLimits
 from acquirers.capabilities.payouts import reports_payouts
-from acquirers.gateway.dispatch import connector_for
 from acquirers.models import Acquirer
+from acquirers.services import connector_for
 from core.api import problems
 
 # Till's own, which an acquirer's can only narrow.
@@ -42,7 +42,7 @@ def evidence_limits(acquirer: Acquirer) -> EvidenceLimits:
     return LIMITS
 
 
-def in_words(limits: EvidenceLimits) -> str:
+def limits_in_words(limits: EvidenceLimits) -> str:
     files = f"{limits.most_files} file{pluralize(limits.most_files)}"
     megabytes = f"{limits.total_bytes // 500_000 / 2:g}"  # Rounded down to a half.
     kinds = ", ".join(each.upper() for each in limits.extensions)
@@ -55,4 +55,4 @@ def check_evidence(acquirer: Acquirer, files: Mapping[str, IO[bytes]]) -> None:
     size = sum(file.seek(0, os.SEEK_END) for file in files.values())
     kinds = {name.rpartition(".")[2].lower() for name in files}
     if len(files) > limits.most_files or size > limits.total_bytes or kinds - {*limits.extensions}:
-        raise problems.InvalidRequest({"": in_words(limits)})
+        raise problems.InvalidRequest({"": limits_in_words(limits)})

@@ -1,3 +1,5 @@
+"""A dispute as the API and the webhooks show it."""
+
 from typing import Any
 
 from rest_framework import serializers as s

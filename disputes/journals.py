@@ -10,37 +10,36 @@ from ledger.kinds import JournalKind
 from ledger.models import Account
 from merchants.fees import Fee, chargeback_fee
 from merchants.models import Merchant
-from payments.clearing import amendments
-from payments.engine.steps import Step
+from payments.services import LockedPayment
 from worklist.exceptions import raise_exceptions
 
 
-def post_changes(step: Step, dispute: Dispute) -> None:
-    """Part of the step that has locked its payment, and has given it a new `last_sequence`."""
+def post_changes(locked: LockedPayment, dispute: Dispute) -> None:
+    """The caller has given the dispute a new `last_sequence`."""
     has_waited = dispute.awaits_review
-    dispute.awaits_review = plausibility.needs_review(dispute, step.payment)
+    dispute.awaits_review = plausibility.needs_review(dispute, locked.payment)
     if dispute.awaits_review and not has_waited:
-        raise_exceptions([plausibility.finding(dispute, step.payment)], now=step.now)
-    _post(step, dispute)
-    _bar_refunds(step, dispute)
+        raise_exceptions([plausibility.finding(dispute, locked.payment)], now=locked.now)
+    _post(locked, dispute)
+    _bar_refunds(locked, dispute)
 
 
-def _post(step: Step, dispute: Dispute) -> None:
+def _post(locked: LockedPayment, dispute: Dispute) -> None:
     debit = _debit_due(dispute)
-    fee = _fee_due(dispute, step.merchant) if debit else Fee(0, 0)
+    fee = _fee_due(dispute, locked.merchant) if debit else Fee(0, 0)
     change = MoneyChange(
-        merchant=step.merchant,
+        merchant=locked.merchant,
         dispute=dispute,
         sequence=dispute.last_sequence,
         debit=debit - dispute.amount_debited,
         fee=fee.amount - dispute.fee,
         fee_tax=fee.tax - dispute.fee_tax,
         awaits_report=reports_payouts(dispute.acquirer),
-        changed_at=step.now,
+        changed_at=locked.now,
     )
     if change.debit or change.fee or change.fee_tax:
         dispute.amount_debited, dispute.fee, dispute.fee_tax = debit, fee.amount, fee.tax
-        step.write(change, *_journals(change))
+        locked.write(change, *_journals(change))
 
 
 def _debit_due(dispute: Dispute) -> int:
@@ -63,13 +62,13 @@ def _fee_due(dispute: Dispute, store: Merchant) -> Fee:
     return Fee(0, 0)
 
 
-def _bar_refunds(step: Step, dispute: Dispute) -> None:
+def _bar_refunds(locked: LockedPayment, dispute: Dispute) -> None:
     """The payment may count a new debit already, since a payout report showed it first."""
-    stored = {each.id: each.amount_barred for each in step.payment.disputes.all()}
-    explained = sum(stored.values()) + step.payment.amount_disputed_extra
-    reported = step.payment.amount_disputed - explained
+    stored = {each.id: each.amount_barred for each in locked.payment.disputes.all()}
+    explained = sum(stored.values()) + locked.payment.amount_disputed_extra
+    reported = locked.payment.amount_disputed - explained
     if change := dispute.amount_barred - stored.get(dispute.id, 0):
-        amendments.add_to_disputed(step, change - max(0, min(change, reported)))
+        locked.add_to_disputed(change - max(0, min(change, reported)))
 
 
 def _journals(change: MoneyChange) -> list[Model]:

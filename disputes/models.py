@@ -8,6 +8,7 @@ from core.db.jobs import Job, due_index
 from core.ids import IdField
 from core.money import Money
 from core.tenancy import TenantAccess
+from disputes.reasons import dispute_reason
 from merchants.models import Merchant
 from payments.models import Payment
 
@@ -116,6 +117,10 @@ class Dispute(Job):
         if not self.awaits_review:
             return self.amount_debited
         return max(self.amount_debited, min(self.amount, self.payment.amount_captured))
+
+    @property
+    def reason_in_words(self) -> str:
+        return dispute_reason(self.reason_code)
 
     def is_overdue(self, now: datetime) -> bool:
         return now >= self.respond_by and not self.deadline_is_assumed

@@ -2,7 +2,7 @@ from django.urls import path
 
 from funding.documents import DepositSerializer
 from funding.models import Deposit
-from merchants.listing import detail_view, list_view
+from merchants.list_views import detail_view, list_view
 
 urlpatterns = [
     path("merchants/<slug:merchant_id>/deposits", list_view(Deposit, DepositSerializer)),

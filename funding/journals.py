@@ -3,7 +3,6 @@
 from datetime import UTC, date, datetime, time
 
 from core.db.rows import persist
-from core.db.sql import lock_name
 from funding.documents import deposit_document
 from funding.models import Deposit, DepositItem
 from ledger.journals import journal_rows, transfer
@@ -11,12 +10,7 @@ from ledger.kinds import JournalKind
 from ledger.models import Account
 from ledger.reversals import last_reversed_on, next_key
 from webhooks.models import EventType
-from webhooks.outbox import News, event_row
-
-
-def lock_funding() -> None:
-    """One lock for all of funding. Its transactions are short, and a few for each store a day."""
-    lock_name("funding")
+from webhooks.outbox import EventDraft, event_row
 
 
 def post(
@@ -52,14 +46,14 @@ def noon_of(banks_day: date) -> datetime:
 
 def save_and_announce(deposit: Deposit, event_type: EventType, *, now: datetime) -> None:
     deposit.last_sequence += 1
-    news = News(
+    draft = EventDraft(
         type=event_type,
         merchant_id=deposit.merchant_id,
         subject_id=deposit.id,
         sequence=deposit.last_sequence,
         data=deposit_document(deposit),
     )
-    persist([deposit, event_row(news, now=now)])
+    persist([deposit, event_row(draft, now=now)])
 
 
 def owe(deposit: Deposit, source_id: str, **components: int) -> None:

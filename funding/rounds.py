@@ -12,10 +12,11 @@ from funding.models import Deposit, DepositItem, PayoutBank, PayoutFile, Stateme
 from funding.models.payout import brakes
 from funding.payouts import bank_accounts, payout_banks, payout_files
 from funding.reconciliation import matching
-from settlement.alerts import unreceived
 from settlement.models.outgoing import UNRECEIVED
-from worklist.alerts import Worry, failing, set_alerts
+from settlement.queries import delays_of_file
+from worklist.alerts import AlertCause, failing, set_alerts
 from worklist.isolation import isolating
+from worklist.kinds import AlertKind, Watcher, Work
 
 RECEIPT_WITHIN = timedelta(hours=4)
 DEBT_WITHIN = timedelta(days=14)
@@ -34,26 +35,31 @@ def work_out(*, now: datetime) -> None:
 
 def reconcile(*, now: datetime) -> None:
     """An entry may have come before the result or the return that explains it."""
-    with isolating("reconciliation", now=now) as isolation:
+    with isolating(Work.RECONCILIATION, now=now) as isolation:
         for account in isolation.readable(StatementAccount.objects.all()):
             with isolation.of(str(account.pk)):
                 matching.reconcile(account, now=now)
 
 
 def watch(*, now: datetime) -> None:
-    worries = [*_late(now), *_unpaid(now), *payout_banks.worries(now), *failing(PayoutBank)]
-    set_alerts(worries, watcher="funding", now=now)
+    alert_causes = [
+        *_late(now),
+        *_unpaid(now),
+        *payout_banks.alert_causes(now),
+        *failing(PayoutBank),
+    ]
+    set_alerts(alert_causes, watcher=Watcher.FUNDING, now=now)
 
 
-def _late(now: datetime) -> Iterator[Worry]:
+def _late(now: datetime) -> Iterator[AlertCause]:
     for file in PayoutFile.objects.filter(state__in=UNRECEIVED):
-        yield from unreceived(file, RECEIPT_WITHIN, None, now=now)
+        yield from delays_of_file(file, RECEIPT_WITHIN, None, now=now)
     debts = DepositItem.objects.filter(deposit=None, brought_forward__lt=0)
     for debt in debts.annotate(store=F("merchant__name")):
         if _is_in_debt_since(debt, now.date() - DEBT_WITHIN):
             owed = Money(-debt.net, debt.currency)
             detail = f"{debt.store} owes {owed}, a debt over {DEBT_WITHIN.days} days old."
-            yield Worry("store_in_debt", debt.merchant_id, detail)
+            yield AlertCause(AlertKind.STORE_IN_DEBT, debt.merchant_id, detail)
 
 
 def _is_in_debt_since(debt: DepositItem, day: date) -> bool:
@@ -66,7 +72,7 @@ def _is_in_debt_since(debt: DepositItem, day: date) -> bool:
     return True
 
 
-def _unpaid(now: datetime) -> Iterator[Worry]:
+def _unpaid(now: datetime) -> Iterator[AlertCause]:
     due = Deposit.objects.filter(state=Deposit.State.DUE, acquirer=None)
     late = due.filter(Q(brought_forward__gt=0, number=0) | Q(created_at__lt=now - PAID_OUT_WITHIN))
     for merchant_id, store, currency in late.values_list("merchant", "merchant__name", "currency"):
@@ -74,4 +80,4 @@ def _unpaid(now: datetime) -> Iterator[Worry]:
         held = (f"It {reason}." for reason, applies in brakes().items() if account.filter(applies))
         cause = next(held, f"Check its bank account, and the payout bank for {currency}.")
         detail = f"{store} is owed a payout that cannot be made. {cause}"
-        yield Worry("payout_blocked", merchant_id, detail)
+        yield AlertCause(AlertKind.PAYOUT_BLOCKED, merchant_id, detail)

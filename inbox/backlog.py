@@ -10,7 +10,7 @@ from worklist.models import WorkException
 STUCK_AFTER = timedelta(hours=1)
 
 
-def tell_people(*, now: datetime) -> None:
+def report_unhandled(*, now: datetime) -> None:
     """Raise an exception for each event that is stuck, and resolve those that no longer are."""
     stuck = list(
         InboundEvent.objects.filter(due_at__isnull=False, created_at__lt=now - STUCK_AFTER)

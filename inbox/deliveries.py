@@ -6,8 +6,8 @@ from datetime import datetime
 
 from django.conf import settings
 
-from acquirers.gateway.dispatch import connector_for
 from acquirers.models import Acquirer
+from acquirers.services import connector_for
 from core.api import problems
 from inbox import handlers
 from inbox.models import InboundEvent

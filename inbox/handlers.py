@@ -12,15 +12,14 @@ from acquirers.capabilities.events import (
     ReaderChanged,
     ReportReady,
 )
-from acquirers.gateway.dispatch import connector_for
 from acquirers.models import Acquirer
 from acquirers.protocol import Approved, CallType, Declined, TryLater
-from disputes import correspondence
+from acquirers.services import connector_for
+from disputes.services import hear_of_dispute
 from inbox.models import InboundEvent
-from payments.notifications import handlers
+from payments.services import ask_reader, end_call, hear_issuer
 from pci.card_numbers import masked
-from settlement.late_failures import failed_calls, remade_calls
-from settlement.payout_reports import downloads
+from settlement.services import book_remake, fail_call, fetch_payout_report, take_over_booked_rows
 
 LONGEST_WAIT = timedelta(minutes=30)
 
@@ -52,23 +51,23 @@ def handle(stored: InboundEvent, now: datetime, *, is_in_request: bool = False) 
 def _dispatch(acquirer: Acquirer, event: Event, now: datetime) -> None:
     match event:
         case ReaderChanged():
-            handlers.ask_reader(acquirer, event.reader, now=now)
+            ask_reader(acquirer, event.reader, now=now)
         case IssuerApproved():
-            handlers.hear_issuer(acquirer, event, now=now)
+            hear_issuer(acquirer, event, now=now)
         case CallEnded():
             _end_call(acquirer, event, now)
         case DisputeChanged():
-            correspondence.hear(acquirer, event, now=now)
+            hear_of_dispute(acquirer, event, now=now)
         case ReportReady():
-            downloads.fetch(acquirer, event, now=now)
+            fetch_payout_report(acquirer, event, now=now)
 
 
 def _end_call(acquirer: Acquirer, event: CallEnded, now: datetime) -> None:
-    if not (call := handlers.end_call(acquirer, event, now=now)):
+    if not (call := end_call(acquirer, event, now=now)):
         if event.type == CallType.REFUND and isinstance(event.answer, Approved):
-            remade_calls.take_over_booked_rows(acquirer, event.answer.provider_ref, now=now)
+            take_over_booked_rows(acquirer, event.answer.provider_ref, now=now)
         return
     if isinstance(event.answer, Declined):
-        failed_calls.fail_call(call, event.provider_ref, reason=event.answer.raw_code, now=now)
+        fail_call(call, event.provider_ref, reason=event.answer.raw_code, now=now)
     else:
-        remade_calls.book(call, event.answer, is_outside=not event.is_remade, now=now)
+        book_remake(call, event.answer, is_outside=not event.is_remade, now=now)

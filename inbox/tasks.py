@@ -3,7 +3,7 @@ from django.utils import timezone
 
 from core.ticks import work_until_idle
 from inbox import backlog, handlers
-from settlement.late_failures import remade_calls
+from settlement.services import book_remake_from_rows
 
 
 @shared_task
@@ -13,9 +13,9 @@ def work() -> None:
 
 @shared_task
 def tell_people() -> None:
-    backlog.tell_people(now=timezone.now())
+    backlog.report_unhandled(now=timezone.now())
 
 
 @shared_task
 def book_remakes() -> None:
-    remade_calls.book_from_rows(now=timezone.now())
+    book_remake_from_rows(now=timezone.now())

@@ -1,5 +1,6 @@
 """Closing the books. Whatever would be dated in a locked month goes to the first open day."""
 
+from calendar import monthrange
 from datetime import date, datetime, timedelta
 
 from django.db import OperationalError, transaction
@@ -10,7 +11,7 @@ from ledger.models import PeriodLock
 
 
 def month_end(month: date) -> date:
-    return (month.replace(day=28) + timedelta(days=4)).replace(day=1) - timedelta(days=1)
+    return month.replace(day=monthrange(month.year, month.month)[1])
 
 
 def lock_month(month: date, *, by: str, now: datetime) -> PeriodLock:

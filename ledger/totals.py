@@ -2,7 +2,8 @@
 
 from django.db import OperationalError, transaction
 
-from core.db.sql import execute, lock_name
+from core.db.locks import Lock
+from core.db.sql import execute
 from ledger.models import DayTotal, TotalsMark
 
 ENTRIES_PER_ROUND = 200_000
@@ -37,7 +38,7 @@ def roll_up() -> None:
 
 def rebuild() -> None:
     with transaction.atomic(durable=True):
-        lock_name("day totals")
+        Lock.DAY_TOTALS.take()
         DayTotal.objects.all().delete()
         TotalsMark.objects.all().delete()
     roll_up()
@@ -45,7 +46,7 @@ def rebuild() -> None:
 
 def _roll_some(newest: int) -> bool:
     with transaction.atomic(durable=True):
-        lock_name("day totals")
+        Lock.DAY_TOTALS.take()
         mark = TotalsMark.objects.first() or TotalsMark()
         after, mark.last_entry_id = (
             mark.last_entry_id,

@@ -7,7 +7,8 @@ from django.db import transaction
 
 from operations.models import AuditRun
 from reports.audit import audit
-from worklist.alerts import Worry, set_alerts
+from worklist.alerts import AlertCause, set_alerts
+from worklist.kinds import AlertKind, Watcher
 
 EVERY = timedelta(days=1)
 # So that the alert clears soon after the books have been put right.
@@ -36,13 +37,15 @@ def _run(run: AuditRun, now: datetime) -> None:
 
 
 def watch(*, now: datetime) -> None:
-    set_alerts(_worries(now), watcher="audit", now=now)
+    set_alerts(_alert_causes(now), watcher=Watcher.AUDIT, now=now)
 
 
-def _worries(now: datetime) -> Iterator[Worry]:
+def _alert_causes(now: datetime) -> Iterator[AlertCause]:
     last = AuditRun.objects.exclude(began_at=None).order_by("pk").last()
     if last and last.faults:
-        yield Worry("audit_failed", "books", f"The books fail their audit.\n{last.faults}")
+        yield AlertCause(
+            AlertKind.AUDIT_FAILED, "books", f"The books fail their audit.\n{last.faults}"
+        )
     for run in AuditRun.objects.filter(began_at=None, planned_for__lt=now - OVERDUE_AFTER):
         cause = run.last_error or "Check the night's worker."
-        yield Worry("audit_overdue", "books", f"The daily audit has not run. {cause}")
+        yield AlertCause(AlertKind.AUDIT_OVERDUE, "books", f"The daily audit has not run. {cause}")

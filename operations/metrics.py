@@ -13,8 +13,8 @@ from prometheus_client.registry import Collector
 from acquirers.models import Acquirer
 from core.db import restores
 from operations.models import Heartbeat
-from payments.clearing import filing
 from payments.models import Attempt
+from payments.queries import unsettled_sales
 from settlement.models import Part
 from webhooks.models import Delivery, Event
 from worklist.models import Alert, WorkException
@@ -46,7 +46,7 @@ class Books(Collector):
             return (now - min(filter(None, (now, *moments)))).total_seconds()
 
         unknown = Attempt.objects.filter(processed_at=None, status=Attempt.Status.RETRYING)
-        sale = filing.unsettled_sales().aggregate(at=Min("captured_at"))["at"]
+        sale = unsettled_sales().aggregate(at=Min("captured_at"))["at"]
         due = Delivery.objects.filter(state=Delivery.State.PENDING, tries=0, due_at__lte=now)
         waiting = due.count() + Event.objects.filter(position=None).count()
         for name, text, value in (

@@ -1,7 +1,6 @@
 import logging
 import re
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from uuid import uuid4
 
@@ -10,9 +9,9 @@ from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 from structlog.contextvars import bind_contextvars
 
-from core.api.views import handle_exception
+from core.api.views import Handler, handle_exception
 from operations.metrics import REQUESTS
-from pci import card_numbers
+from pci.card_numbers import holds_card_number
 
 logger = logging.getLogger("till.requests")
 
@@ -23,14 +22,12 @@ PAGE_PATHS = ("/admin/", "/portal/")
 class Observe:
     """Gives each request an id, a line in the log and a place in the metrics."""
 
-    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+    def __init__(self, get_response: Handler) -> None:
         self.get_response = get_response
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
         started, given = time.perf_counter(), request.META.get("HTTP_X_REQUEST_ID", "")
-        is_plain = re.fullmatch(
-            r"[\w-]{1,64}", given, re.ASCII
-        ) and not card_numbers.holds_card_number(given)
+        is_plain = re.fullmatch(r"[\w-]{1,64}", given, re.ASCII) and not holds_card_number(given)
         bind_contextvars(request_id=(request_id := given if is_plain else uuid4().hex))
         response = self.get_response(request)
         response[HEADER] = request_id

@@ -8,7 +8,7 @@ from django.db.models import Max
 from acquirers.models import Acquirer
 from core.db.sql import execute
 from core.models import SentForm
-from payments.engine.replays import KEYS_KEPT_FOR
+from payments.queries import KEYS_KEPT_FOR
 
 KEPT_FOR = timedelta(days=35)
 ROWS_PER_ROUND = 5000

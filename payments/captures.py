@@ -11,6 +11,7 @@ from payments.engine import attempts, failures
 from payments.engine.attempts import Outcome, Purpose, Verdict
 from payments.engine.steps import Step
 from payments.models import Attempt, Payment, PaymentState
+from payments.problems import AmountTooLarge
 from payments.risk import brakes
 from webhooks.models import EventType
 
@@ -66,7 +67,7 @@ def begin_raise(step: Step, payment_id: str, total: int) -> Outcome:
         fault = {"/amount": f"The new total must exceed the {payment.amount_authorized} on hold."}
         raise problems.InvalidRequest(fault, payment_id=payment.id)
     if payment.amount_base < payment.amount:
-        raise step.problem(problems.AmountTooLarge, "A partial approval cannot be raised.")
+        raise step.problem(AmountTooLarge, "A partial approval cannot be raised.")
     return attempts.send(step, attempts.new(step, Purpose.RAISE, amount=total))
 
 
@@ -187,4 +188,4 @@ def _check_amounts(step: Step, total: int, tip: int) -> None:
         detail = f"The tip may be at most {limit}."
     else:
         return
-    raise step.problem(problems.AmountTooLarge, detail)
+    raise step.problem(AmountTooLarge, detail)

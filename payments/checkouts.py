@@ -10,6 +10,7 @@ from django.conf import settings
 from django.db import IntegrityError
 
 from acquirers.models import Reader
+from acquirers.problems import AcquirerUnavailable
 from acquirers.protocol import (
     READER_BUSY,
     READER_OFFLINE,
@@ -30,7 +31,9 @@ from payments.engine.attempts import Outcome, Purpose, Verdict
 from payments.engine.steps import NOTHING_SENT, Step
 from payments.models import Attempt, KeyedRequest, Payment, PaymentState, RiskDecision
 from payments.models.attempt import ONE_CHECKOUT_PER_READER
+from payments.problems import ReaderBusy, ReaderNotPaired, ReaderOffline
 from payments.risk import brakes, limits
+from payments.risk.rules import RiskRule
 from webhooks.models import EventType
 
 TERMINAL = Read(Terminal, "id = %s")
@@ -96,15 +99,15 @@ def _paired_reader(step: Step, terminal_id: str | None) -> Reader:
         raise problems.InvalidRequest({"/terminal_id": "This store has no such terminal."})
     reader = next(iter(readers()), None)
     if not reader or not route or not route.includes(reader.acquirer_id):
-        raise problems.ReaderNotPaired(NOT_PAIRED)
+        raise ReaderNotPaired(NOT_PAIRED)
     if reader.acquirer not in route.available(step.now):
-        raise problems.AcquirerUnavailable(NOTHING_SENT)
+        raise AcquirerUnavailable(NOTHING_SENT)
     return reader
 
 
 def _start(step: Step, reader: Reader) -> Outcome:
     if other := UNDER_WAY.first(reader.acquirer_id, reader.reference):
-        raise problems.ReaderBusy(BUSY, busy_with=other.payment_id)
+        raise ReaderBusy(BUSY, busy_with=other.payment_id)
     payment = step.payment
     payment.acquirer, payment.expires_at = reader.acquirer, step.now + settings.CHECKOUT_LIFE
     step.write(payment)
@@ -121,7 +124,7 @@ def _start(step: Step, reader: Reader) -> Outcome:
     except IntegrityError as error:  # Another checkout began at the same moment.
         if ONE_CHECKOUT_PER_READER not in str(error):
             raise
-        raise problems.ReaderBusy(BUSY) from None
+        raise ReaderBusy(BUSY) from None
     return outcome
 
 
@@ -179,9 +182,9 @@ def _pass_through_pending(step: Step) -> None:
 def _turn_away(step: Step, verdict: NotSent) -> Reply:
     """Nothing is saved, so the same key may try again."""
     if verdict == READER_BUSY:
-        return step.problem(problems.ReaderBusy, BUSY).reply()
+        return step.problem(ReaderBusy, BUSY).reply()
     if verdict == READER_OFFLINE:
-        return step.problem(problems.ReaderOffline, OFFLINE).reply()
+        return step.problem(ReaderOffline, OFFLINE).reply()
     return step.unavailable()
 
 
@@ -200,8 +203,8 @@ def _accept(step: Step, approved: Approved) -> Outcome:
     tip = max(0, min(approved.tip, approved.amount - payment.amount))
     if difference := _difference_from_order(payment, approved, tip):
         return _give_back(step, approved, NOT_AS_ORDERED, difference)
-    if block := brakes.check_approval(step, total=approved.amount, tip=tip):
-        return _give_back(step, approved, Payment.ReleaseReason.RISK, block)
+    if breach := brakes.check_approval(step, total=approved.amount, tip=tip):
+        return _give_back(step, approved, Payment.ReleaseReason.RISK, breach)
     payment.tip_on_reader = tip
     holds.approve(step, approved, tip)
     if payment.kind == Payment.Kind.HOLD:
@@ -209,24 +212,26 @@ def _accept(step: Step, approved: Approved) -> Outcome:
     return captures.take(step, total=approved.amount, tip=tip)
 
 
-def _difference_from_order(payment: Payment, approved: Approved, tip: int) -> limits.Block | None:
+def _difference_from_order(payment: Payment, approved: Approved, tip: int) -> limits.Breach | None:
     """A reader can be set to add a surcharge, to convert the currency, or to take a method that
     cannot be held. Till has no books for any of these."""
     if approved.is_captured:
-        return limits.Block(NOT_AS_ORDERED, f"A payment by {approved.card.brand} cannot be held.")
+        return limits.Breach(
+            RiskRule.NOT_AS_ORDERED, f"A payment by {approved.card.brand} cannot be held."
+        )
     base, currency = approved.amount - tip, approved.currency or payment.currency
     is_covered = base == payment.amount or (payment.allow_partial and base < payment.amount)
     if is_covered and currency == payment.currency:
         return None
     asked = Money(payment.amount, payment.currency)
     detail = f"Till asked for {asked}, and the reader took {base} minor units of {currency}."
-    return limits.Block(NOT_AS_ORDERED, detail)
+    return limits.Breach(RiskRule.NOT_AS_ORDERED, detail)
 
 
 def _give_back(
-    step: Step, approved: Approved, reason: Payment.ReleaseReason, block: limits.Block
+    step: Step, approved: Approved, reason: Payment.ReleaseReason, breach: limits.Breach
 ) -> Outcome:
     """The register is never told of this approval. The payment is pending until it is undone."""
-    limits.record(step, block.rule, RiskDecision.Action.RELEASED, block.detail)
+    limits.record(step, breach.rule, RiskDecision.Action.RELEASED, breach.detail)
     releases.commit(step, reason)
     return releases.finish_authorization(step, step.hold, approved)

@@ -4,12 +4,12 @@ from typing import Any
 
 from payments.documents import payment_document
 from webhooks.models import EventType
-from webhooks.outbox import News
+from webhooks.outbox import EventDraft
 
 
-def news(event_type: EventType, payment: Any, **extra: Any) -> News:
+def draft(event_type: EventType, payment: Any, **extra: Any) -> EventDraft:
     """The payment at this moment. The caller has already raised its `last_sequence`."""
-    return News(
+    return EventDraft(
         type=event_type,
         merchant_id=payment.merchant_id,
         subject_id=payment.id,

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from acquirers.models import Acquirer, Route
+from acquirers.problems import AcquirerUnavailable
 from acquirers.protocol import Approved, Card, Declined, NotSent
 from core.api import problems
 from core.api.problems import Reply
@@ -13,10 +14,11 @@ from core.encryption import digest
 from merchants.models import Merchant
 from payments import captures, journals
 from payments.engine import attempts, failures, replays, reversals
-from payments.engine.attempts import Interim, Outcome, Purpose, Verdict
+from payments.engine.attempts import InterimReply, Outcome, Purpose, Verdict
 from payments.engine.steps import NOTHING_SENT, Step
 from payments.methods import adopted_holds, offline_sales
 from payments.models import Attempt, Payment
+from payments.problems import AmountTooLarge
 from payments.risk import brakes, limits
 from webhooks.models import EventType
 
@@ -29,7 +31,7 @@ GIVEN_UP = (
 
 
 @dataclass(frozen=True, kw_only=True)
-class Order:
+class HoldOrder:
     kind: Payment.Kind = Payment.Kind.HOLD
     amount: int
     currency: str
@@ -42,7 +44,7 @@ class Order:
     taken_at: datetime | None = None
 
 
-def begin(step: Step, order: Order, tip: int) -> Outcome:
+def begin(step: Step, order: HoldOrder, tip: int) -> Outcome:
     assert step.request
     if step.request.payment_id:
         is_own = step.attempts[0].request_id == step.request.pk
@@ -71,7 +73,7 @@ def begin(step: Step, order: Order, tip: int) -> Outcome:
         return _authorize(step, acquirers, tip)
     if order.taken_at:
         return _keep_for_later(step, route.primary, tip)
-    raise problems.AcquirerUnavailable(NOTHING_SENT)
+    raise AcquirerUnavailable(NOTHING_SENT)
 
 
 def _stand_for(step: Step, first: Payment) -> Reply:
@@ -82,7 +84,7 @@ def _stand_for(step: Step, first: Payment) -> Reply:
     step.request.payment = first
     step.write(step.request)
     detail = "This sale came under another key, and has no outcome yet."
-    return Interim.of(problems.RequestInProgress(detail, payment_id=first.id))
+    return InterimReply.of(problems.RequestInProgress(detail, payment_id=first.id))
 
 
 def _keep_for_later(step: Step, acquirer: Acquirer, tip: int) -> Reply:
@@ -95,7 +97,7 @@ def _keep_for_later(step: Step, acquirer: Acquirer, tip: int) -> Reply:
     return step.unavailable()
 
 
-def _forwarded_before(step: Step, order: Order) -> Payment | None:
+def _forwarded_before(step: Step, order: HoldOrder) -> Payment | None:
     """The same offline sale under another key, unless it is sure that it will never be charged."""
     limits.lock_offline_sales(step)
     copies = offline_sales.copies(
@@ -136,7 +138,8 @@ def authorize_anew(step: Step, *, after: Acquirer | None = None) -> Outcome:
     route = ROUTE.first(step.merchant.id)
     acquirers = route.available(step.now) if route else []
     if route and after:
-        acquirers = [each for each in acquirers if after == route.primary != each]
+        backups = [each for each in acquirers if each != route.primary]
+        acquirers = backups if after == route.primary else []
     return _authorize(step, acquirers, step.hold.tip)
 
 
@@ -201,7 +204,7 @@ def require_currency(merchant: Merchant, currency: str) -> None:
         raise problems.InvalidRequest({"/currency": f"This store takes {merchant.currency}."})
 
 
-def _check_order(merchant: Merchant, order: Order, tip: int) -> None:
+def _check_order(merchant: Merchant, order: HoldOrder, tip: int) -> None:
     require_currency(merchant, order.currency)
     if tip >= order.amount:
         raise problems.InvalidRequest(
@@ -211,4 +214,4 @@ def _check_order(merchant: Merchant, order: Order, tip: int) -> None:
         return  # Its customer has left. Whatever refuses it must leave a record for the owner.
     brakes.require_active(merchant)
     if tip > (limit := captures.tip_limit(merchant, order.amount - tip)):
-        raise problems.AmountTooLarge(f"The tip may be at most {limit}.")
+        raise AmountTooLarge(f"The tip may be at most {limit}.")

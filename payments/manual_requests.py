@@ -1,4 +1,4 @@
-"""A refund or a cancel that a person asks for on a page. It takes a reader's own steps.
+"""A refund or a cancel that a person asks for on a page. It takes a register's own steps.
 
 Refusal means that nothing happened. OutcomeUnknown means that it has begun, and recovery ends it.
 """
@@ -6,21 +6,17 @@ Refusal means that nothing happened. OutcomeUnknown means that it has begun, and
 import json
 from datetime import datetime
 
+from acquirers.problems import AcquirerUnavailable
 from core.api.inputs import Key
-from core.api.problems import (
-    AcquirerUnavailable,
-    AmountTooLarge,
-    OutcomeUnknown,
-    Reply,
-    ServiceUnavailable,
-)
+from core.api.problems import OutcomeUnknown, Reply, ServiceUnavailable
 from core.encryption import digest
 from core.money import Money, typed_amount
 from core.refusals import Refusal
-from payments import services
-from payments.engine.idempotency import Ask
+from payments import money_calls
+from payments.engine.idempotency import IdempotentRequest
 from payments.engine.steps import Caller
 from payments.models import Payment
+from payments.problems import AmountTooLarge
 from payments.refunds import Author, RefundOrder
 
 UNANSWERED = "The bank has not answered yet. Till will finish this by itself; do not repeat it."
@@ -32,7 +28,7 @@ def refundable(payment: Payment) -> int:
     return 0 if payment.written_off_at else max(0, left)
 
 
-def refund(
+def refund_by_hand(
     payment: Payment, typed: str, *, reason: str, author: Author, token: str, now: datetime
 ) -> None:
     """Opens transactions. With no amount typed, it is all that is left."""
@@ -44,9 +40,9 @@ def refund(
             else "Nothing is left to refund."
         )
     order = RefundOrder(amount=amount, reason=reason[:255], employee=author.name, author=author)
-    ask = _ask(payment, author.name, token, now)
+    keyed = _keyed_request(payment, author.name, token, now)
     try:
-        reply = services.refund(ask, payment_id=payment.id, order=order)
+        reply = money_calls.refund(keyed, payment_id=payment.id, order=order)
     except OutcomeUnknown:
         raise OutcomeUnknown(UNANSWERED) from None
     except ServiceUnavailable as pause:
@@ -61,18 +57,18 @@ def refund(
     _require_success(reply)
 
 
-def cancel(payment: Payment, *, by: str, token: str, now: datetime) -> None:
+def cancel_by_hand(payment: Payment, *, by: str, token: str, now: datetime) -> None:
     """Opens transactions. A release that has begun goes on, even if the bank is down."""
     try:
-        reply = services.cancel(_ask(payment, by, token, now), payment_id=payment.id)
+        reply = money_calls.cancel(_keyed_request(payment, by, token, now), payment_id=payment.id)
     except OutcomeUnknown:
         raise OutcomeUnknown(UNANSWERED) from None
     _require_success(reply)
 
 
-def _ask(payment: Payment, by: str, token: str, now: datetime) -> Ask:
+def _keyed_request(payment: Payment, by: str, token: str, now: datetime) -> IdempotentRequest:
     key = Key(digest(f"{token} {payment.id}"), "by hand")
-    return Ask(caller=Caller(merchant=payment.merchant, name=by), key=key, now=now)
+    return IdempotentRequest(caller=Caller(merchant=payment.merchant, name=by), key=key, now=now)
 
 
 def _require_success(reply: Reply) -> None:

@@ -18,6 +18,7 @@ from payments.engine.attempts import Outcome, Purpose, Verdict
 from payments.engine.steps import Caller, Step
 from payments.models import Attempt, Payment, PaymentState, Refund, RefundState
 from payments.models.refund import AMOUNT_POSTED
+from payments.problems import AmountTooLarge
 from webhooks.models import EventType
 from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
@@ -58,7 +59,7 @@ def begin(step: Step, payment_id: str, order: RefundOrder) -> Outcome:
         return refused_refunds.refuse(step, _not_refundable(step))
     try:
         tip = tip_share(step, order)
-    except problems.AmountTooLarge as refusal:
+    except AmountTooLarge as refusal:
         return refused_refunds.refuse(step, refusal)
     refused_refunds.require_not_refused(step)
     return attempts.send(step, new_attempt(step, order, tip=tip))
@@ -123,7 +124,7 @@ def _report_if_given_twice(step: Step, made: Attempt) -> None:
                 f"{Money(sites.amount, step.payment.currency)} was refunded outside Till, besides "
                 f"{ours.refund_id}. Ask the store whether the customer was to have both."
             )
-            step.tell_people(ExceptionKind.REFUND_EXCESSIVE, f"{sites.id} {ours.id}", detail)
+            step.raise_exception(ExceptionKind.REFUND_EXCESSIVE, f"{sites.id} {ours.id}", detail)
 
 
 def _author_of(caller: Caller) -> Author:
@@ -164,7 +165,7 @@ def tip_share(step: Step, order: RefundOrder) -> int:
         detail = f"{left - tip_left} of the sale and {tip_left} of the tip may still be refunded."
     else:
         return int(tip)
-    raise step.problem(problems.AmountTooLarge, detail)
+    raise step.problem(AmountTooLarge, detail)
 
 
 def undecided_postings(payment: Payment) -> int:

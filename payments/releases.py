@@ -134,7 +134,7 @@ def close(step: Step) -> Reply:
 
 
 def _answer(step: Step) -> Reply:
-    """To a reader that cancels, a hold that has expired meanwhile is as good as cancelled."""
+    """To a register that cancels, a hold that has expired meanwhile is as good as cancelled."""
     document = payment_document(step.payment)
     if step.payment.state == PaymentState.EXPIRED:
         document["state"] = PaymentState.CANCELLED

@@ -1,64 +1,80 @@
-"""What a register can ask for. Each function opens transactions, and may call the bank."""
+"""What other apps may do to payments."""
 
-from dataclasses import replace
-
-from core import tenancy
-from core.api import problems
-from core.api.problems import Reply, to_json
-from core.encryption import digest
-from payments import captures, checkouts, holds, refunds, releases
 from payments.checkouts import CheckoutOrder
-from payments.engine import calls
-from payments.engine.idempotency import Ask, find_request
-from payments.holds import Order
-from payments.refunds import RefundOrder
+from payments.clearing.amendments import LockedPayment, payment_locked
+from payments.clearing.filing import (
+    claim_refunds,
+    claim_sales,
+    note_shortfalls,
+    settle_refunds,
+    settle_sales,
+    unfile_part,
+)
+from payments.engine.idempotency import IdempotentRequest
+from payments.engine.steps import Caller, store_transaction
+from payments.holds import HoldOrder
+from payments.manual_requests import cancel_by_hand, refund_by_hand
+from payments.money_calls import (
+    cancel,
+    cancel_by_key,
+    capture,
+    place_hold,
+    raise_hold,
+    refund,
+    start_checkout,
+)
+from payments.notifications.handlers import ask_reader, end_call, hear_issuer
+from payments.recovery.confirmations import (
+    confirm_capture,
+    confirm_nothing_happened,
+    confirm_refund,
+    confirm_release,
+)
+from payments.recovery.restores import rebuild_capture, rebuild_refund
+from payments.recovery.unanswered_calls import check_with_bank
+from payments.refunds import Author, RefundOrder
+from payments.risk.review import block_token
 
-
-def place_hold(ask: Ask, order: Order, *, tip: int = 0) -> Reply:
-    """`tip` is a sale's: the tip's share of the amount."""
-    return calls.run(ask, lambda step: holds.begin(step, order, tip))
-
-
-def start_checkout(ask: Ask, order: CheckoutOrder) -> Reply:
-    """A checkout is known by its order, terminal included, since no token tells two apart. The
-    store's API key may repeat a terminal's request, whether or not it names that terminal."""
-    order = replace(order, terminal_id=order.terminal_id or _terminal_of_first_try(ask))
-    key = replace(ask.key, fingerprint=digest(to_json(["checkout", vars(order)])))
-    return calls.run(replace(ask, key=key), lambda step: checkouts.begin(step, order))
-
-
-def _terminal_of_first_try(ask: Ask) -> str | None:
-    with tenancy.scope(ask.caller.merchant.id):
-        request = find_request(ask.caller.merchant.id, ask.key.digest)
-        return request.payment.terminal_id if request and request.payment else None
-
-
-def raise_hold(ask: Ask, *, payment_id: str, amount: int) -> Reply:
-    """The tab has grown to this amount, which becomes the base that tips count from."""
-    return calls.run(ask, lambda step: captures.begin_raise(step, payment_id, amount))
-
-
-def capture(
-    ask: Ask, *, payment_id: str, amount: int | None = None, tip: int | None = None
-) -> Reply:
-    return calls.run(
-        ask, lambda step: captures.begin(step, payment_id, amount, tip), payment_id=payment_id
-    )
-
-
-def cancel(ask: Ask, *, payment_id: str) -> Reply:
-    return calls.run(ask, lambda step: releases.begin(step, payment_id))
-
-
-def cancel_by_key(ask: Ask, *, hold_key: str) -> Reply:
-    """For a reader that got no answer: make sure that this key holds nothing, now or later."""
-    key_digest = digest(hold_key)
-    if key_digest == ask.key.digest:
-        raise problems.InvalidRequest({"/hold_key": "A cancel needs a key of its own."})
-    return calls.run(
-        ask, lambda step: releases.begin_by_key(step, key_digest), other_key=key_digest
-    )
-
-
-def refund(ask: Ask, *, payment_id: str, order: RefundOrder) -> Reply:
-    return calls.run(ask, lambda step: refunds.begin(step, payment_id, order))
+__all__ = [
+    # A register's requests.
+    "place_hold",
+    "start_checkout",
+    "raise_hold",
+    "capture",
+    "cancel",
+    "cancel_by_key",
+    "refund",
+    "IdempotentRequest",
+    "Caller",
+    "HoldOrder",
+    "CheckoutOrder",
+    "RefundOrder",
+    "Author",
+    # What staff and owners do on a page.
+    "cancel_by_hand",
+    "refund_by_hand",
+    "confirm_capture",
+    "confirm_refund",
+    "confirm_release",
+    "confirm_nothing_happened",
+    "check_with_bank",
+    "block_token",
+    # An acquirer's webhooks.
+    "ask_reader",
+    "end_call",
+    "hear_issuer",
+    # The night, for many payments at once.
+    "claim_sales",
+    "claim_refunds",
+    "settle_sales",
+    "settle_refunds",
+    "note_shortfalls",
+    "unfile_part",
+    # Settlement and disputes, for one payment.
+    "payment_locked",
+    "LockedPayment",
+    "store_transaction",
+    # After a restore.
+    "rebuild_capture",
+    "rebuild_refund",
+]

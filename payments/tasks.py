@@ -18,7 +18,7 @@ def review() -> None:
 
 @shared_task
 def tell_people() -> None:
-    unanswered_calls.tell_people(now=timezone.now())
+    unanswered_calls.report_stuck(now=timezone.now())
 
 
 @shared_task

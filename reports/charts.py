@@ -14,7 +14,7 @@ from ledger.models import Journal
 from ledger.totals import TOTALS
 from merchants.business_days import DAY, business_date, closes_at
 from merchants.models import Merchant
-from payments.lookup.search import by_closing_time
+from payments.queries import by_closing_time
 from reports.tables.trade import CAPTURE_FAILED
 
 DAYS = 14

@@ -7,7 +7,7 @@ posted it, and the journal that took that back posts it with the opposite `direc
 _LINE = "line.id, line.kind, line.source_id, line.amount, line.business_date, line.part_id"
 
 
-def in_journal(journal_id: str) -> str:
+def lines_in_journal(journal_id: str) -> str:
     """A subquery, for this SQL expression."""
     return f"""(
         SELECT {_LINE}, 1 AS direction, fee_posted, result_id

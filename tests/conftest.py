@@ -19,7 +19,7 @@ from acquirers.gateway import health
 from funding.deposits import deposit_items
 from payments.recovery import unanswered_calls, worker
 from stack.postgres import Postgres
-from tests.support import roles
+from tests.support import lock_order, roles
 from tests.support.banks import Sandbox
 from tests.support.books import failed_checks
 from tests.support.clock import Clock
@@ -88,6 +88,13 @@ def database(django_db_setup, settings, tmp_path, monkeypatch):
         cursor.execute(";".join(f"DELETE FROM {table}" for table in tables))
 
 
+@pytest.fixture(autouse=True)
+def lock_order_faults(monkeypatch):
+    faults = lock_order.watch(monkeypatch)
+    yield faults
+    assert not faults
+
+
 @pytest.fixture
 def banks(tmp_path):
     with Sandbox.running(tmp_path / "banks") as sandbox:
@@ -148,7 +155,7 @@ def recover(clock, caplog):
         clock.advance(**duration)
         while worker.recover_next(now=clock.now()):
             pass
-        unanswered_calls.tell_people(now=clock.now())
+        unanswered_calls.report_stuck(now=clock.now())
         assert "The recovery of" not in caplog.text
 
     return after

@@ -14,7 +14,7 @@ from core.api.inputs import Input, Opaque, Text, read_body
 from core.api.openapi import problems
 from core.api.views import send_json
 from merchants.access.authentication import StoreKey, StoreView
-from merchants.listing import PageQuery, next_url
+from merchants.list_views import PageQuery, next_url
 from webhooks import endpoints
 from webhooks.models import MAX_URL_LENGTH, Event, EventType
 

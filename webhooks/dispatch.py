@@ -10,8 +10,9 @@ from django.db import transaction
 from django.utils.http import parse_http_date_safe
 from standardwebhooks import Webhook
 
+from core.db.locks import Lock
 from core.db.rows import persist
-from core.db.sql import execute, lock_name, release_connection
+from core.db.sql import execute, release_connection
 from webhooks import client
 from webhooks.models import Delivery, DeliveryAttempt, Endpoint
 
@@ -81,7 +82,7 @@ def _fan_out(now: datetime) -> int:
     One round does this at a time, so that a store which reads the stream in order misses nothing.
     """
     with transaction.atomic(durable=True):
-        lock_name("fan out")
+        Lock.WEBHOOK_FAN_OUT.take()
         [(count,)] = execute(FAN_OUT, {"now": now, "limit": EVENTS_PER_ROUND})
     return int(count)
 

@@ -12,11 +12,11 @@ from yarl import URL
 
 from core import tenancy
 from core.api.problems import InvalidRequest, NotFound
+from core.db.locks import Lock
 from core.db.rows import persist
-from core.db.sql import lock_name
 from webhooks import addresses, client
 from webhooks.models import Delivery, Endpoint, Event, EventType
-from webhooks.outbox import News, event_row
+from webhooks.outbox import EventDraft, event_row
 
 MAX_ENDPOINTS_PER_STORE = 16
 SECRET_OVERLAP = timedelta(hours=24)
@@ -27,7 +27,7 @@ def add_endpoint(
 ) -> Endpoint:
     _check_url(url)
     with tenancy.scope(merchant_id):
-        lock_name(f"endpoints of {merchant_id}")
+        Lock.WEBHOOK_ENDPOINTS.take(merchant_id)
         if Endpoint.objects.filter(removed_at=None).count() >= MAX_ENDPOINTS_PER_STORE:
             fault = f"A store may have {MAX_ENDPOINTS_PER_STORE} endpoints; remove one first."
             raise InvalidRequest({"/url": fault})
@@ -65,14 +65,14 @@ def send_test(endpoint: Endpoint, *, now: datetime) -> None:
     with tenancy.scope(endpoint.merchant_id):
         _enable(endpoint)
         earlier = Event.objects.filter(merchant=endpoint.merchant_id, subject_id=endpoint.id)
-        news = News(
+        draft = EventDraft(
             type=EventType.TEST,
             merchant_id=endpoint.merchant_id,
             subject_id=endpoint.id,
             sequence=earlier.count() + 1,
             data={"endpoint_id": endpoint.id},
         )
-        persist([event_row(news, now=now)])
+        persist([event_row(draft, now=now)])
 
 
 def replay(endpoint: Endpoint, *, delivery_id: int | None = None, now: datetime) -> int:

@@ -21,7 +21,7 @@ INSERT_IN_BULK = f"""
 
 
 @dataclass(frozen=True, kw_only=True)
-class News:
+class EventDraft:
     type: EventType
     merchant_id: str
     subject_id: str
@@ -29,22 +29,22 @@ class News:
     data: dict[str, Any]
 
 
-def event_row(news: News, *, now: datetime) -> Event:
+def event_row(draft: EventDraft, *, now: datetime) -> Event:
     """A live event, for the caller to persist in the commit that caused it."""
-    return Event(**_columns(news, timestamp(now)), created_at=now, is_bulk=False)
+    return Event(**_columns(draft, timestamp(now)), created_at=now, is_bulk=False)
 
 
-def publish_in_bulk(items: Iterable[News], *, now: datetime) -> None:
+def publish_in_bulk(items: Iterable[EventDraft], *, now: datetime) -> None:
     """Write many events that give way to live ones. Requires a transaction."""
     require_transaction()
     at = timestamp(now)
-    columns = zip(*(_columns(news, at).values() for news in items), strict=True)
+    columns = zip(*(_columns(draft, at).values() for draft in items), strict=True)
     # No id holds a line end, and JSON escapes it. This is much cheaper than JSON within JSON.
     if texts := ["\n".join(map(str, column)) for column in columns]:
         execute(INSERT_IN_BULK, [now, *texts])
 
 
-def _columns(news: News, at: str) -> dict[str, Any]:
-    head = {"id": new_id("evt"), "type": news.type, "sequence": news.sequence}
-    body = to_json({**head, "timestamp": at, "data": news.data})
-    return {**head, "merchant_id": news.merchant_id, "subject_id": news.subject_id, "body": body}
+def _columns(draft: EventDraft, at: str) -> dict[str, Any]:
+    head = {"id": new_id("evt"), "type": draft.type, "sequence": draft.sequence}
+    body = to_json({**head, "timestamp": at, "data": draft.data})
+    return {**head, "merchant_id": draft.merchant_id, "subject_id": draft.subject_id, "body": body}

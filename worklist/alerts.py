@@ -8,32 +8,37 @@ from django.core.mail import send_mail
 from django.db import transaction
 
 from core.db.jobs import Job
-from core.db.sql import lock_name
+from core.db.locks import Lock
 from merchants.models import User
+from worklist.kinds import AlertKind, Watcher
 from worklist.models import Alert
 
 # With the default poll, this many failures in a row take about a quarter of an hour.
 MOST_FAILURES = 5
 
 
-class Worry(NamedTuple):
-    kind: str
+class AlertCause(NamedTuple):
+    """Something that is wrong at this moment. Its alert is open for as long as it is reported."""
+
+    kind: AlertKind
     subject: str
     detail: str
 
 
-def failing(*models: type[Job]) -> Iterator[Worry]:
+def failing(*models: type[Job]) -> Iterator[AlertCause]:
     for model in models:
         for job in model._default_manager.filter(due_at__isnull=False, failures__gte=MOST_FAILURES):
             detail = f"Work on the {model._meta.verbose_name} {job} keeps failing: {job.last_error}"
-            yield Worry("work_failing", f"{model._meta.label} {job.pk}", detail)
+            yield AlertCause(AlertKind.WORK_FAILING, f"{model._meta.label} {job.pk}", detail)
 
 
-def set_alerts(worries: Iterable[Worry], *, watcher: str, now: datetime) -> None:
+def set_alerts(alert_causes: Iterable[AlertCause], *, watcher: Watcher, now: datetime) -> None:
     """Opens a transaction. These are now all of this watcher's open alerts."""
-    current = {(worry.kind, worry.subject): worry for worry in worries}
+    current: dict[tuple[str, str], AlertCause] = {
+        (cause.kind, cause.subject): cause for cause in alert_causes
+    }
     with transaction.atomic(durable=True):
-        lock_name("alerts")
+        Lock.ALERTS.take()
         for alert in Alert.objects.filter(watcher=watcher, cleared_at=None):
             if current.pop((alert.kind, alert.subject), None) is None:
                 alert.cleared_at = now
@@ -44,7 +49,7 @@ def set_alerts(worries: Iterable[Worry], *, watcher: str, now: datetime) -> None
     email_new_alerts(watcher, now)
 
 
-def email_new_alerts(watcher: str, now: datetime) -> None:
+def email_new_alerts(watcher: Watcher, now: datetime) -> None:
     """One message to the staff for all that are new. If it fails, the next call tries again."""
     staff = User.objects.filter(is_staff=True, is_active=True).exclude(email="")
     recipients = list(staff.values_list("email", flat=True))

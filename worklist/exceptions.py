@@ -1,3 +1,5 @@
+"""Raises and resolves exceptions. Each waits in the back office until someone has decided it."""
+
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime
@@ -6,6 +8,7 @@ from typing import Any, Self
 
 from merchants.models import User
 from pci.card_numbers import masked
+from worklist.kinds import ExceptionKind
 from worklist.models import DUE_WITHIN, Note, WorkException
 
 ROWS_PER_INSERT = 1000
@@ -13,7 +16,7 @@ ROWS_PER_INSERT = 1000
 
 @dataclass(frozen=True, kw_only=True)
 class Finding:
-    kind: str
+    kind: ExceptionKind
     subject_id: str
     detail: str
     merchant_id: str | None = None

@@ -1,7 +1,7 @@
 """One failure stops only itself: work that loops over stores, accounts or banks goes on with the
 rest, and an alert names what stopped and why.
 
-    with isolating("deposits", now=now) as isolation:
+    with isolating(Work.DEPOSITS, now=now) as isolation:
         for merchant_id in owed:
             with isolation.of(merchant_id):
                 ...
@@ -24,24 +24,30 @@ from django.db.models import Model, QuerySet
 from merchants.business_days import business_date
 from merchants.models import Merchant
 from pci.card_numbers import masked
+from worklist.kinds import Watcher, Work
 from worklist.models import Alert
 
 logger = logging.getLogger(__name__)
 
-WATCHER = "isolation"
 Row = TypeVar("Row", bound=Model)
 
 
 @dataclass
 class Isolation:
-    work: str
+    work: Work
     now: datetime
+    acquirer_id: str | None = None
+    """For work that makes a pass of its own for each acquirer."""
     stopped: set[str] = field(default_factory=set)
     """The ids of whatever has failed in this pass."""
 
     @property
+    def name(self) -> str:
+        return f"{self.acquirer_id}_{self.work}" if self.acquirer_id else self.work
+
+    @property
     def alert_kind(self) -> str:
-        return f"{self.work}_stopped"
+        return f"{self.name}_stopped"
 
     @contextmanager
     def of(self, subject_id: str) -> Iterator[None]:
@@ -79,7 +85,7 @@ class Isolation:
         return found
 
     def _stop(self, subject_id: str, error: Exception) -> None:
-        logger.error("The %s of %s failed.", self.work, subject_id, exc_info=error)
+        logger.error("The %s of %s failed.", self.name, subject_id, exc_info=error)
         # If it is the database that has failed, so does this, and that ends the pass.
         self._alert(subject_id, error)
         self.stopped.add(subject_id)
@@ -88,10 +94,10 @@ class Isolation:
         name = Merchant.objects.filter(pk=subject_id).values_list("name", flat=True).first()
         subject = f"{name} ({subject_id})" if name else subject_id
         alert = Alert(
-            watcher=WATCHER,
+            watcher=Watcher.ISOLATION,
             kind=self.alert_kind,
             subject=subject_id,
-            detail=f"The {self.work} of {subject} cannot go on. {cause_of(error)}",
+            detail=f"The {self.name} of {subject} cannot go on. {cause_of(error)}",
             raised_at=self.now,
         )
         Alert.objects.bulk_create([alert], ignore_conflicts=True)
@@ -104,9 +110,9 @@ def cause_of(error: Exception) -> str:
 
 
 @contextmanager
-def isolating(work: str, *, now: datetime) -> Iterator[Isolation]:
-    """One whole pass over some work, whose name is a noun that no other work has."""
-    isolation = Isolation(work, now)
+def isolating(work: Work, *, acquirer_id: str | None = None, now: datetime) -> Iterator[Isolation]:
+    """One whole pass over some work."""
+    isolation = Isolation(work, now, acquirer_id)
     yield isolation
     open_alerts = Alert.objects.filter(kind=isolation.alert_kind, cleared_at=None)
     open_alerts.exclude(subject__in=isolation.stopped).update(cleared_at=now)

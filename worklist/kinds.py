@@ -1,4 +1,58 @@
+"""Every kind of alert and exception."""
+
 from enum import StrEnum, auto
+
+
+class AlertKind(StrEnum):
+    """What is late or stuck. Work that `isolation` stops has a kind that is named after it."""
+
+    WORK_FAILING = auto()
+    PAUSED = auto()
+    AUDIT_FAILED = auto()
+    AUDIT_OVERDUE = auto()
+    ACQUIRER_CHANGED = auto()
+    CHARGEBACK_RATE = auto()
+
+    # The night.
+    NIGHT_MISSED = auto()
+    REPLICA_LAGGING = auto()
+    FILE_UNSENT = auto()
+    RECEIPT_LATE = auto()
+    RESULT_LATE = auto()
+    SALES_UNSETTLED = auto()
+
+    # Funding.
+    STORE_IN_DEBT = auto()
+    PAYOUT_BLOCKED = auto()
+    PAYOUT_BANK_PROPOSED = auto()
+    PAYOUT_BANK_CHANGED = auto()
+
+
+class Watcher(StrEnum):
+    """What raises an alert, and later clears it."""
+
+    ACQUIRERS = auto()
+    AUDIT = auto()
+    DISPUTES = auto()
+    FUNDING = auto()
+    ISOLATION = auto()
+    NIGHT = auto()
+    RESTORES = auto()
+
+
+class Work(StrEnum):
+    """A pass over many stores, accounts or records, in which one failure stops only itself."""
+
+    FILING = auto()
+    WATCHING = auto()
+    REMAKES = auto()
+    ROWS = auto()
+    DISPUTES = auto()
+    GATHERING = auto()
+    RESERVES = auto()
+    DEPOSITS = auto()
+    PAYOUTS = auto()
+    RECONCILIATION = auto()
 
 
 class ExceptionKind(StrEnum):
@@ -88,3 +142,18 @@ class ExceptionKind(StrEnum):
     PAYOUT_NOTICE = auto()
     PAYOUT_RETURNED = auto()
     RETURNS_REFUSED = auto()
+
+
+# The kinds whose names do not explain themselves.
+EXCEPTION_TITLES: dict[str, str] = {
+    ExceptionKind.REJECTED: "Rejected by the bank",
+    ExceptionKind.MISSING_THEIRS: "Left out by the bank",
+    ExceptionKind.EXTRA_THEIRS: "Unknown line from the bank",
+    ExceptionKind.PAYOUT_UNEXPLAINED: "Unexplained row in a payout",
+    ExceptionKind.ADJUSTMENT_MISSING: "Left out of the payouts",
+    ExceptionKind.UNKNOWN_OUTCOME: "No answer from the bank",
+}
+
+
+def exception_title(kind: str) -> str:
+    return EXCEPTION_TITLES.get(kind) or kind.replace("_", " ").capitalize()

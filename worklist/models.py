@@ -7,6 +7,7 @@ from core import triggers
 from core.ids import IdField
 from core.tenancy import TenantAccess
 from merchants.models import Merchant, User
+from worklist.kinds import exception_title
 
 DUE_WITHIN = timedelta(hours=24)
 
@@ -78,6 +79,9 @@ class WorkException(models.Model):
 
     def __str__(self) -> str:
         return f"{self.kind}: {self.subject_id}"
+
+    def get_kind_display(self) -> str:
+        return exception_title(self.kind)
 
 
 class Note(models.Model):

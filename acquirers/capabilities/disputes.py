@@ -4,29 +4,25 @@ A desk is where Till asks for an acquirer's disputes and sends the stores' answe
 bring its own, which is a `Disputes`. Every other acquirer is reached through `HttpDesk`.
 """
 
-import re
-from base64 import b64encode
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Protocol
-from urllib.parse import quote
+from enum import StrEnum, auto
+from typing import Protocol
 
-from acquirers.connectors.http import request
-from acquirers.models import Acquirer
-from acquirers.protocol import WORD
-from core.dates import YEARS
-from core.db.sql import release_connection
-from core.money import MAX_AMOUNT, currency_choices
-from pci.card_numbers import holds_card_number
 
-TIMEOUT_SECONDS = 60
-# By HTTP status. The same answer would get the same status again.
-REFUSALS = {
-    **dict.fromkeys((400, 422), "The bank does not say what is wrong with it."),
-    413: "It is too large.",
-    415: "The bank does not take that type of file.",
-}
+class NoticeKind(StrEnum):
+    CHARGEBACK = auto()
+    RETRIEVAL = auto()
+    """A request for information, which moves no money."""
+
+
+class NoticeStatus(StrEnum):
+    OPEN = auto()
+    UNDER_REVIEW = auto()
+    """The acquirer has the store's answer. Only a connector can say so."""
+    WON = auto()
+    LOST = auto()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,9 +33,8 @@ class Notice:
     sequence: int
     payment_id: str
     """From `HttpDesk`, Till's id of the payment. From a connector, its `provider_ref` instead."""
-    kind: str
-    status: str
-    """open, won or lost; from a connector also under_review, once the acquirer has an answer."""
+    kind: NoticeKind
+    status: NoticeStatus
     amount: int
     currency: str
     reason_code: str
@@ -76,54 +71,3 @@ class Disputes(Protocol):
 
     def answer(self, case: str, *, accepts: bool, text: str, files: dict[str, bytes]) -> None:
         """It is safe to repeat. It may raise AnswerRefused."""
-
-
-class HttpDesk:
-    """Forbids a transaction. Any error it raises, but AnswerRefused, is worth another try."""
-
-    def __init__(self, acquirer: Acquirer) -> None:
-        self.acquirer = acquirer
-
-    def waiting_notices(self) -> dict[str, Notice | None]:
-        """By the name under which to forget each. One that cannot be read is None."""
-        return {name: _read(each) for name, each in self._ask("GET", "notices")["notices"].items()}
-
-    def forget_notice(self, name: str) -> None:
-        self._ask("DELETE", f"notices/{quote(name, safe='')}")
-
-    def answer(self, case: str, *, accepts: bool, text: str, files: dict[str, bytes]) -> None:
-        """It is safe to repeat."""
-        encoded = {name: b64encode(content).decode() for name, content in files.items()}
-        self._ask("PUT", f"cases/{case}", json={"accepts": accepts, "text": text, "files": encoded})
-
-    def _ask(self, method: str, path: str, **options: Any) -> Any:
-        release_connection()
-        response = request(self.acquirer, method, path, timeout=TIMEOUT_SECONDS, **options)
-        if method == "PUT" and response.status in REFUSALS:
-            raise AnswerRefused(REFUSALS[response.status])
-        if response.status != 200:
-            raise OSError(f"The bank answered {method} with HTTP {response.status}.")
-        return response.json()
-
-
-def _read(document: Any) -> Notice | None:
-    try:
-        fields = {name: document[name] for name in Notice.__dataclass_fields__}
-        notice = Notice(**fields | {"respond_by": datetime.fromisoformat(fields["respond_by"])})
-        words = (notice.case, notice.payment_id, notice.reason_code)
-        is_sound = (
-            all(re.fullmatch(WORD, word) for word in words)
-            and notice.currency in dict(currency_choices())
-            and not holds_card_number(notice.reason_code)
-            and (type(notice.amount), type(notice.sequence)) == (int, int)
-            and 0 < notice.amount <= MAX_AMOUNT
-            and 0 < notice.sequence < 2**31
-            and notice.kind in ("chargeback", "retrieval")
-            and notice.status in ("open", "won", "lost")
-            and notice.respond_by
-            and notice.respond_by.tzinfo
-            and notice.respond_by.year in YEARS
-        )
-    except (KeyError, TypeError, ValueError):
-        return None
-    return notice if is_sound else None

@@ -1,4 +1,4 @@
-"""The HTTP connector. docs/acquirers.md describes its wire format."""
+"""The HTTP connector. docs/reference/http-acquirer.md describes its wire format."""
 
 import ssl
 from datetime import timedelta
@@ -11,6 +11,7 @@ from urllib3.exceptions import ConnectTimeoutError, HTTPError
 
 from acquirers import declines
 from acquirers.connectors.replies import read_whole
+from acquirers.connectors.tls import pool_for
 from acquirers.models import Acquirer
 from acquirers.protocol import (
     CHIP_DATA,
@@ -37,11 +38,11 @@ FIELDS = (
 @lru_cache(maxsize=64)
 def _pool(url: str, context: ssl.SSLContext) -> tuple[urllib3.HTTPConnectionPool, str]:
     """The connections to that host, and the URL's path."""
-    pools = urllib3.PoolManager(maxsize=256, retries=False, ssl_context=context)
-    return pools.connection_from_url(url), (urllib3.util.parse_url(url).path or "").rstrip("/")
+    prefix = (urllib3.util.parse_url(url).path or "").rstrip("/")
+    return pool_for(context).connection_from_url(url), prefix
 
 
-def request(
+def http_request(
     acquirer: Acquirer,
     method: str,
     path: str,
@@ -65,7 +66,7 @@ class HttpConnector(Connector):
 
     def send(self, call: Call, *, deadline: timedelta) -> Answer:
         try:
-            response = request(
+            response = http_request(
                 self.acquirer,
                 "POST",
                 CallType.INQUIRE if call.is_inquiry else call.type,
@@ -83,7 +84,7 @@ class HttpConnector(Connector):
     def find_fault(self, *, deadline: timedelta) -> str | None:
         timeout = urllib3.Timeout(total=deadline.total_seconds())
         try:
-            status = request(self.acquirer, "GET", "echo", timeout=timeout).status
+            status = http_request(self.acquirer, "GET", "echo", timeout=timeout).status
         except HTTPError as error:
             return f"It cannot be reached: {error}"
         return None if status == 200 else f"It answered the echo with HTTP {status}."

@@ -4,6 +4,8 @@ import ssl
 from functools import lru_cache
 from tempfile import NamedTemporaryFile
 
+import urllib3
+
 
 @lru_cache(maxsize=64)
 def client_context(trusted: str, identity: str) -> ssl.SSLContext:
@@ -15,3 +17,9 @@ def client_context(trusted: str, identity: str) -> ssl.SSLContext:
             file.flush()
             context.load_cert_chain(file.name, password="")
     return context
+
+
+@lru_cache(maxsize=64)
+def pool_for(context: ssl.SSLContext) -> urllib3.PoolManager:
+    """It never repeats a request: only the engine knows when that is safe."""
+    return urllib3.PoolManager(maxsize=256, retries=False, ssl_context=context)

@@ -22,9 +22,9 @@ _turns = count(step=97)
 
 
 @contextmanager
-def slot(acquirer: Acquirer, *, for_reader: bool) -> Iterator[bool]:
+def slot(acquirer: Acquirer, *, for_register: bool) -> Iterator[bool]:
     """Says whether one was free. It never waits."""
-    numbers = range(acquirer.max_calls_in_flight) if for_reader else BACKGROUND_SLOTS
+    numbers = range(acquirer.max_calls_in_flight) if for_register else BACKGROUND_SLOTS
     prefix, start = f"{_folder(settings.TILL_HOME)}/{acquirer.id}", next(_turns) % len(numbers)
     for number in chain(numbers[start:], numbers[:start]):
         file = os.open(f"{prefix}.{number}", os.O_CREAT | os.O_WRONLY, 0o600)

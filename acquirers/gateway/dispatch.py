@@ -41,12 +41,12 @@ def connector_for(acquirer: Acquirer) -> Connector:
     return connector
 
 
-def call_bank(acquirer: Acquirer, call: Call, *, for_reader: bool, now: datetime) -> Answer:
+def call_bank(acquirer: Acquirer, call: Call, *, for_register: bool, now: datetime) -> Answer:
     """Forbids a transaction, and holds no database connection while it waits."""
     release_connection()
     if timeouts.is_past_deadline():
         return NotSent("past_deadline")
-    with slot(acquirer, for_reader=for_reader) as has_room:
+    with slot(acquirer, for_register=for_register) as has_room:
         if not has_room:
             return NotSent("busy")
         answer = _send(acquirer, call)

@@ -10,23 +10,20 @@ from django.utils.html import format_html
 
 from core.admin.actions import ReasonForm, asks_first, staff_user
 from core.admin.pages import whether
-from core.filters import words
 from corrections.admin import Reversible, reverse_decision
 from merchants.models import User
-from settlement.adjustments import bookings
+from settlement import services
 from settlement.admin.files import Resolvable, decision
 from settlement.admin.results import book_row
-from settlement.delivery.interventions import STOPS
-from settlement.exceptions import resolutions
 from settlement.models import WriteOff
-from settlement.results.matching import LINE_KINDS
+from settlement.queries import LINE_KINDS, STOPPED_FILE_KINDS, unexplained_row
 from worklist import exceptions
 from worklist.admin import NoteInline
-from worklist.kinds import ExceptionKind
+from worklist.kinds import ExceptionKind, exception_title
 from worklist.models import WorkException
 
 Answers = dict[str, Any]
-NEVER_JUST_CLOSED = (*LINE_KINDS, *STOPS, ExceptionKind.CHARGEBACK_IMPLAUSIBLE)
+NEVER_JUST_CLOSED = (*LINE_KINDS, *STOPPED_FILE_KINDS, ExceptionKind.CHARGEBACK_IMPLAUSIBLE)
 
 
 class OwnerForm(forms.Form):
@@ -63,31 +60,31 @@ def add_note(request: HttpRequest, exception: WorkException, answers: Answers) -
 @asks_first("Send the line again", permission="resolve")
 def send_again(request: HttpRequest, exception: WorkException, answers: Answers) -> None:
     """Only if the bank has not posted it, and will not. It goes out with the next file."""
-    resolutions.send_again(exception, decision(request, answers))
+    services.send_line_again(exception, decision(request, answers))
 
 
 @asks_first("Accept the bank's amount", permission="resolve")
 def accept_amount(request: HttpRequest, exception: WorkException, answers: Answers) -> None:
     """The books take the bank's amount, and the difference is the store's."""
-    resolutions.accept_amount(exception, decision(request, answers))
+    services.accept_amount(exception, decision(request, answers))
 
 
 @asks_first("Match by hand", permission="resolve", form=MatchForm)
 def match_by_hand(request: HttpRequest, exception: WorkException, answers: Answers) -> None:
     """The bank's unknown line is really one of ours that is missing, rejected or written off."""
-    resolutions.match_by_hand(exception, answers["source_id"], decision(request, answers))
+    services.match_by_hand(exception, answers["source_id"], decision(request, answers))
 
 
 @asks_first("Propose a write-off", permission="resolve", form=WriteOffForm)
 def propose_write_off(request: HttpRequest, exception: WorkException, answers: Answers) -> None:
     """Give up what the bank did not post. A second person must approve it under Write-offs."""
-    resolutions.propose_write_off(exception, **answers, by=staff_user(request), now=timezone.now())
+    services.propose_write_off(exception, **answers, by=staff_user(request), now=timezone.now())
 
 
 @asks_first("Close", permission="resolve")
 def close(request: HttpRequest, exception: WorkException, answers: Answers) -> None:
     """It has been looked into, and the books need no change."""
-    resolutions.close(exception, decision(request, answers))
+    services.close_exception(exception, decision(request, answers))
 
 
 class Kinds(admin.SimpleListFilter):
@@ -95,7 +92,7 @@ class Kinds(admin.SimpleListFilter):
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
         kinds = WorkException.objects.values_list("kind", flat=True).distinct().order_by("kind")
-        return [(kind, words(kind)) for kind in kinds]
+        return [(kind, exception_title(kind)) for kind in kinds]
 
     def queryset(self, request: HttpRequest, queryset: Any) -> Any:
         return queryset.filter(kind=self.value()) if self.value() else queryset
@@ -138,20 +135,24 @@ class WorkExceptionAdmin(Reversible, Resolvable):
         elif exception.due_at < timezone.now():
             look, text = "failed", "Overdue"
         else:
-            look, text = ("failed", "Urgent") if exception.severity == "high" else ("open", "Open")
+            look, text = (
+                ("failed", "Urgent")
+                if exception.severity == WorkException.Severity.HIGH
+                else ("open", "Open")
+            )
         return format_html('<span class="state {}">{}</span>', look, text)
 
     def headline(self, record: WorkException) -> str:
         return (
-            f"{record.merchant}: {words(record.kind).lower()}"
+            f"{record.merchant}: {record.get_kind_display().lower()}"
             if record.merchant
-            else words(record.kind)
+            else record.get_kind_display()
         )
 
     def applies(self, record: WorkException) -> dict[str, Any]:
         kind, is_open = record.kind, not record.resolved_at
         is_row, is_uncleared = (
-            bookings.unexplained_row(record),
+            unexplained_row(record),
             kind == ExceptionKind.ADJUSTMENT_MISSING,
         )
         return {

@@ -9,6 +9,7 @@ from django.http import HttpRequest
 from django.utils import timezone
 
 from acquirers.capabilities.payouts import reports_payouts
+from acquirers.protocol import CallType
 from backoffice import timeline
 from core import form_tokens
 from core.admin.actions import ReasonForm, asks_first
@@ -16,13 +17,10 @@ from core.admin.pages import RecordAdmin, money
 from core.money import Money, typed_amount
 from core.refusals import Refusal
 from merchants.models import Merchant
-from payments import manual_requests
-from payments.lookup import search
+from payments import services
 from payments.models import BlockedToken, Payment, PaymentState
 from payments.models.payment import UNDECIDED
-from payments.recovery import confirmations, unanswered_calls
-from payments.refunds import Author
-from payments.risk import review
+from payments.queries import SEARCH_HINT, refundable, search_payments
 from reports import charts
 from reports.story import story_of
 
@@ -52,11 +50,11 @@ class RefundForm(ReasonForm):
 @asks_first("Refund", permission="act", form=RefundForm)
 def refund(request: HttpRequest, payment: Payment, answers: Answers) -> None:
     """The money goes back to the card."""
-    manual_requests.refund(
+    services.refund_by_hand(
         payment,
         answers["amount"],
         reason=answers["reason"],
-        author=Author(name=request.user.get_username(), is_staff=True),
+        author=services.Author(name=request.user.get_username(), is_staff=True),
         token=form_tokens.token_of(request),
         now=timezone.now(),
     )
@@ -65,7 +63,7 @@ def refund(request: HttpRequest, payment: Payment, answers: Answers) -> None:
 @asks_first("Cancel the hold", permission="act")
 def cancel(request: HttpRequest, payment: Payment, answers: Answers) -> None:
     """The bank releases the money, and the register can no longer capture it."""
-    manual_requests.cancel(payment, **_who(request))
+    services.cancel_by_hand(payment, **_who(request))
 
 
 @asks_first("Cancel the checkout", permission="act")
@@ -73,13 +71,13 @@ def cancel_checkout(request: HttpRequest, payment: Payment, answers: Answers) ->
     """The reader stops asking for a card. If the customer has just paid, that is undone."""
     if not payment.is_checkout:
         raise Refusal("It is not a checkout.")
-    manual_requests.cancel(payment, **_who(request))
+    services.cancel_by_hand(payment, **_who(request))
 
 
 @asks_first("Check with the bank", permission="act")
 def check_with_bank(request: HttpRequest, payment: Payment, answers: Answers) -> None:
     """Ask now what became of its unanswered calls."""
-    unanswered_calls.check_with_bank(payment, actor=request.user.get_username(), now=timezone.now())
+    services.check_with_bank(payment, actor=request.user.get_username(), now=timezone.now())
 
 
 class StuckCallForm(ReasonForm):
@@ -96,7 +94,7 @@ class StuckCallForm(ReasonForm):
 def confirm_nothing_happened(request: HttpRequest, payment: Payment, answers: Answers) -> None:
     """Only if the bank has told you that it never acted on this payment's unanswered call. Till
     stops sending the call, and asks the bank once more before it ends it."""
-    confirmations.confirm_nothing_happened(
+    services.confirm_nothing_happened(
         payment, key=answers["key"], actor=request.user.get_username(), now=timezone.now()
     )
 
@@ -105,7 +103,7 @@ def confirm_nothing_happened(request: HttpRequest, payment: Payment, answers: An
 def confirm_release(request: HttpRequest, payment: Payment, answers: Answers) -> None:
     """Only if the bank has told you that it neither holds nor has taken the money that Till is
     trying to release. Till stops sending the cancel."""
-    confirmations.confirm_release(
+    services.confirm_release(
         payment, key=answers["key"], actor=request.user.get_username(), now=timezone.now()
     )
 
@@ -125,7 +123,7 @@ def confirm_capture(request: HttpRequest, payment: Payment, answers: Answers) ->
     amount = typed_amount(answers["amount"], payment.currency) if answers["amount"] else None
     if answers["amount"] and not amount:
         raise Refusal("Type the amount that the bank captured, such as 4.75.")
-    confirmations.confirm_capture(
+    services.confirm_capture(
         payment, amount=amount, actor=request.user.get_username(), now=timezone.now()
     )
 
@@ -143,7 +141,7 @@ def confirm_refund(request: HttpRequest, payment: Payment, answers: Answers) -> 
         raise Refusal(
             f"Type an amount in {payment.currency}, such as {Money(475, payment.currency)}."
         )
-    confirmations.confirm_refund(
+    services.confirm_refund(
         payment,
         amount=amount,
         reference=answers["reference"],
@@ -159,7 +157,7 @@ def block_card(request: HttpRequest, payment: Payment, answers: Answers) -> None
     if not _has_known_card(payment):
         raise Refusal("The reader has not said which card it was.")
     token, reason = payment.card_token or payment.token, answers["reason"][:255]
-    review.block_token(BlockedToken(merchant=payment.merchant, token=token, reason=reason))
+    services.block_token(BlockedToken(merchant=payment.merchant, token=token, reason=reason))
 
 
 @admin.register(Payment)
@@ -178,7 +176,7 @@ class PaymentAdmin(RecordAdmin):
     record_template = "admin/story.html"
     when_empty = "Each tap shows here at once."
     search_fields = ("id",)
-    search_help_text = search.HINT
+    search_help_text = SEARCH_HINT
     actions = (
         refund,
         cancel,
@@ -195,7 +193,7 @@ class PaymentAdmin(RecordAdmin):
         return f"{payment.card_brand or ''} {payment.card_last4 or ''}".strip().capitalize()
 
     def get_search_results(self, request: HttpRequest, queryset: Any, search_term: str) -> Any:
-        return search.search(queryset, search_term, stores=Merchant.objects.all()), False
+        return search_payments(queryset, search_term, stores=Merchant.objects.all()), False
 
     def get_queryset(self, request: HttpRequest) -> Any:
         day = charts.day_of(request.GET.get("business_date"))
@@ -207,7 +205,7 @@ class PaymentAdmin(RecordAdmin):
 
     def applies(self, record: Payment) -> dict[str, Any]:
         unanswered = set(record.attempts.filter(processed_at=None).values_list("type", flat=True))
-        sent_captures = record.attempts.filter(type="capture", sends_in_doubt__gt=0)
+        sent_captures = record.attempts.filter(type=CallType.CAPTURE, sends_in_doubt__gt=0)
         may_be_captured = sent_captures.exists() or (
             (record.amount_authorized or record.is_checkout) and reports_payouts(record.acquirer)
         )
@@ -216,7 +214,7 @@ class PaymentAdmin(RecordAdmin):
         stopped = record.attempts.filter(processed_at=None, sends_stopped_at__isnull=False)
         can_be_denied = unanswered - {"cancel"} or stopped.exists()
         return {
-            "refund": manual_requests.refundable(record),
+            "refund": refundable(record),
             "cancel": record.is_open and not is_on_reader,
             "cancel_checkout": is_on_reader,
             "check_with_bank": unanswered,
@@ -225,7 +223,7 @@ class PaymentAdmin(RecordAdmin):
             "confirm_capture": (
                 unanswered and record.is_open and may_be_captured and not is_customers_turn
             ),
-            "confirm_refund": "refund" in unanswered,
+            "confirm_refund": CallType.REFUND in unanswered,
             "block_card": _has_known_card(record),
         }
 

@@ -5,13 +5,14 @@ from django.contrib import admin
 from django.http import HttpRequest
 from django.utils import timezone
 
-from acquirers import reader_assignments, settings_changes
+from acquirers import reader_assignments
 from acquirers.admin import TYPE_IT_AGAIN, AcquirerAdmin, AcquirerForm, RouteInline
 from acquirers.models import Acquirer
+from acquirers.services import Settings, record_settings_change, settings_of
 from backoffice import store_list
 from core.admin.actions import Uploads
 from core.admin.pages import Editable
-from core.db.sql import lock_name
+from core.db.locks import Lock
 from funding.admin.deposits import TermsInline
 from merchants.access import people
 from merchants.admin import FeePlanInline, StoreForm, fees_in_words, invite, issue_key
@@ -19,7 +20,7 @@ from merchants.models import DEFAULT_DOLLARS, Merchant
 from payments.models import Payment
 from settlement.admin.files import ChannelInline, SftpForm
 from settlement.models import Channel
-from settlement.payout_reports import shared_accounts
+from settlement.queries import check_new_connector, check_route
 
 BASICS = ("id", "name", "organisation", "status", "currency", "funding", "time_zone", "cutoff")
 
@@ -41,7 +42,7 @@ class RouteFormSet(forms.BaseInlineFormSet[Any, Any, Any]):
         for form in self.forms:
             acquirers = {name: form.cleaned_data.get(name) for name in ("primary", "backup")}
             try:
-                shared_accounts.check_route(self.instance, **acquirers)
+                check_route(self.instance, **acquirers)
             except forms.ValidationError as error:
                 form.add_error(None, error)
 
@@ -107,16 +108,16 @@ class AcquirersChannelInline(ChannelInline):
     form = AcquirersSftpForm
 
 
-def _stored_settings(acquirer_id: str) -> settings_changes.Settings:
+def _stored_settings(acquirer_id: str) -> Settings:
     channel = Channel.objects.filter(acquirer=acquirer_id).first() or Channel()
-    return settings_changes.settings_of(Acquirer.objects.get(pk=acquirer_id), channel)
+    return settings_of(Acquirer.objects.get(pk=acquirer_id), channel)
 
 
 class AcquirerInUseForm(AcquirerForm):
     def clean(self) -> dict[str, Any]:
         self.cleaned_data = super().clean()
         if self.instance.pk and (connector := self.cleaned_data.get("connector")):
-            shared_accounts.check_new_connector(self.instance, connector)
+            check_new_connector(self.instance, connector)
         return self.cleaned_data
 
 
@@ -133,7 +134,7 @@ class AcquirerAndChannelAdmin(AcquirerAdmin):
         return super().render_change_form(request, context, *args, **kw)
 
     def save_model(self, request: HttpRequest, obj: Acquirer, form: Any, change: bool) -> None:
-        lock_name(f"acquirer {obj.pk}")
+        Lock.ACQUIRER_SETTINGS.take(obj.pk)
         form.old_settings = _stored_settings(obj.pk) if change else None
         super().save_model(request, obj, form, change)
 
@@ -142,4 +143,4 @@ class AcquirerAndChannelAdmin(AcquirerAdmin):
         if Payment.objects.exists():  # Until then, Till is only being set up.
             acquirer_id, by = form.instance.pk, request.user.get_username()
             new = _stored_settings(acquirer_id)
-            settings_changes.record(acquirer_id, form.old_settings, new, by=by, now=timezone.now())
+            record_settings_change(acquirer_id, form.old_settings, new, by=by, now=timezone.now())

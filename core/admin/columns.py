@@ -111,8 +111,9 @@ def _in_words(record: Any, field: "Field[Any, Any]", value: Any) -> Any:
     # An event's type is known by its dotted name.
     if not isinstance(value, str) or (field.name == "type" and "." in value):
         return value
-    is_code = field.name in (*CODES, *STATES)
-    text = dict(field.flatchoices).get(value) or (words(value) if is_code else value)
+    text = getattr(record, f"get_{field.name}_display", lambda: value)()
+    if text == value and field.name in (*CODES, *STATES):
+        text = words(value)
     if field.name in STATES:
         return format_html('<span class="state {}">{}</span>', value, text)
     return text

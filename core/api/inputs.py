@@ -40,7 +40,7 @@ class Opaque(Text):
 
 
 class Token(Text):
-    """It may look like a card number only if its reader knows it for an acquirer's token."""
+    """It may look like a card number only if the view knows it for an acquirer's token."""
 
 
 class Amount(serializers.IntegerField):

@@ -1,3 +1,5 @@
+"""The API answers in JSON, whatever a request says that it accepts."""
+
 from typing import Any
 
 from rest_framework.negotiation import DefaultContentNegotiation

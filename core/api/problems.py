@@ -69,14 +69,6 @@ class Unauthenticated(Problem):
     status, code = 401, "unauthenticated"
 
 
-class CardDeclined(Problem):
-    status, code = 402, "card_declined"
-
-
-class RiskBlocked(Problem):
-    status, code = 402, "risk_blocked"
-
-
 class Forbidden(Problem):
     status, code = 403, "forbidden"
 
@@ -103,14 +95,6 @@ class InvalidState(Problem):
     status, code = 409, "invalid_state"
 
 
-class ReaderBusy(Problem):
-    status, code = 409, "reader_busy"
-
-
-class ReaderNotPaired(Problem):
-    status, code = 409, "reader_not_paired"
-
-
 class LengthRequired(Problem):
     status, code = 411, "length_required"
 
@@ -123,22 +107,9 @@ class IdempotencyKeyReused(Problem):
     status, code = 422, "idempotency_key_reused"
 
 
-class AmountTooLarge(Problem):
-    status, code = 422, "amount_too_large"
-
-
 class RateLimited(Problem):
     status, code = 429, "rate_limited"
     is_worth_repeating = True
-
-
-class AcquirerUnavailable(Problem):
-    status, code = 503, "acquirer_unavailable"
-    is_worth_repeating = True
-
-
-class ReaderOffline(Problem):
-    status, code = 503, "reader_offline"
 
 
 class ServiceUnavailable(Problem):

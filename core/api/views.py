@@ -7,8 +7,6 @@ from typing import Any
 from django.conf import settings
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
-from django.template.response import SimpleTemplateResponse
-from django.urls import resolve
 from django.views.decorators.csrf import csrf_exempt
 from rest_framework import exceptions
 from rest_framework.renderers import JSONRenderer
@@ -24,7 +22,7 @@ from core.api.problems import (
     ServiceUnavailable,
     to_json,
 )
-from core.db.sql import is_lock_timeout
+from core.db.locks import is_lock_timeout
 
 logger = logging.getLogger(__name__)
 
@@ -75,25 +73,6 @@ class View(APIView):
 def site_url(request: HttpRequest) -> str:
     """With no slash at its end."""
     return settings.PUBLIC_URL or request.build_absolute_uri("/").rstrip("/")
-
-
-def skip_the_pages_middleware(
-    get_response: Callable[[HttpRequest], HttpResponse],
-) -> Callable[[HttpRequest], HttpResponse]:
-    """The API has no use for sessions, cookies or static files, and a tap has no time for them."""
-
-    def middleware(request: HttpRequest) -> HttpResponse:
-        if not request.path_info.startswith(("/v1/", "/internal/")):
-            return get_response(request)
-        match = request.resolver_match = resolve(request.path_info)
-        response: HttpResponse = match.func(request, *match.args, **match.kwargs)
-        if isinstance(response, SimpleTemplateResponse):
-            response.render()
-        if not response.streaming:
-            response["Content-Length"] = len(response.content)
-        return response
-
-    return middleware
 
 
 Handler = Callable[[HttpRequest], HttpResponse]

@@ -1,7 +1,6 @@
 """A restored database has forgotten what it told the banks since. It notices that by itself."""
 
 from core.db.sql import execute
-from core.refusals import Refusal
 
 # A dump gives its tables new ids, and a recovery or a promotion starts a new timeline.
 _THIS_COPY = """concat_ws(' ', (pg_control_system()).system_identifier,
@@ -14,11 +13,6 @@ _ADD = "INSERT INTO core_lineage (copy, vouched_for_by, reason) SELECT {}, %s, %
 
 def is_paused() -> bool:
     return bool(execute(f"SELECT {IS_PAUSED}")[0][0])
-
-
-def refuse_withdrawal_while_paused() -> None:
-    if is_paused():
-        raise Refusal("It may have gone out since the backup. Reconcile the restore first.")
 
 
 def begin_lineage() -> None:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from django.db import connections
-from psycopg.errors import LockNotAvailable
 
 from core.db.postgresql.batch import Queued
 
@@ -49,17 +48,6 @@ def queue(sql: str, *parameters: Any) -> Callable[[], list[Any]]:
 def send_batch() -> None:
     """For a caller that wants the batch's errors now."""
     _database().send_batch()
-
-
-def lock_name(name: str) -> None:
-    """From the next query until the transaction ends, hold a lock where there is no row to lock."""
-    require_transaction()
-    queue("SELECT FROM pg_advisory_xact_lock(hashtextextended(%s, 0))", name)
-
-
-def is_lock_timeout(error: BaseException) -> bool:
-    """If so, the server has undone the transaction."""
-    return isinstance(error.__cause__, LockNotAvailable)
 
 
 def execute(sql: str, parameters: Sequence[Any] | dict[str, Any] | None = None) -> list[Any]:

@@ -59,13 +59,13 @@ def for_page(*, is_back_office: bool = False) -> Timeouts:
     """For a page or a report, which may have much to read or to import. Staff are few, and what
     they do often has to wait for a chunk of the night or a round of funding."""
     limits = _for_request(settings.PAGE_DEADLINE, allows_long_statements=True)
-    return replace(limits, lock=settings.STAFF_LOCK_TIMEOUT) if is_back_office else limits
+    return replace(limits, lock=settings.LOCK_TIMEOUT) if is_back_office else limits
 
 
 def _for_request(wanted_for: timedelta, *, allows_long_statements: bool) -> Timeouts:
     return Timeouts(
         silence=settings.DATABASE_SILENCE,
         allows_long_statements=allows_long_statements,
-        lock=settings.LOCK_TIMEOUT,
+        lock=settings.LOCK_TURN,
         deadline=time.monotonic() + wanted_for.total_seconds(),
     )

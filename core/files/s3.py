@@ -1,3 +1,5 @@
+"""The file store on S3."""
+
 from typing import Any
 
 from botocore.exceptions import ClientError

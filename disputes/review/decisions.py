@@ -10,7 +10,7 @@ from core.refusals import Refusal
 from disputes import cases
 from disputes.models import Dispute
 from disputes.review import double_credits, plausibility
-from payments.engine.steps import Caller, Step
+from payments.services import Caller, payment_locked
 from worklist.exceptions import Decision, resolve_exceptions
 from worklist.isolation import Isolation
 from worklist.kinds import ExceptionKind
@@ -30,8 +30,11 @@ def is_open_to_review(dispute: Dispute) -> bool:
 def decide(seen: Dispute, amount: int, decision: Decision) -> None:
     """Opens a transaction. The store bears this much of the chargeback, which may be nothing."""
     caller = Caller(merchant=seen.merchant, name=decision.by)
-    with transaction.atomic(durable=True), Step.within(caller, decision.now) as step:
-        sale = step.lock(seen.payment_id)
+    with (
+        transaction.atomic(durable=True),
+        payment_locked(seen.payment_id, caller, decision.now) as locked,
+    ):
+        sale = locked.payment
         dispute = sale.disputes.get(pk=seen.pk)
         if not is_open_to_review(dispute):
             raise Refusal("Only a chargeback that its sale cannot explain needs a decision.")
@@ -44,7 +47,7 @@ def decide(seen: Dispute, amount: int, decision: Decision) -> None:
                 f"{Money(most, dispute.currency)}."
             )
         dispute.amount_agreed = amount
-        cases.record(step, dispute)
+        cases.record(locked, dispute)
         resolve_exceptions(decision, kind=ExceptionKind.CHARGEBACK_IMPLAUSIBLE, subject_id=seen.id)
 
 
@@ -72,14 +75,14 @@ def catch_up(acquirer: Acquirer, isolation: Isolation) -> None:
 def _look_again(seen: Dispute, now: datetime) -> None:
     """The store is told if its money changes, or if it has new evidence and can still answer."""
     caller = Caller(merchant=seen.merchant, name=seen.acquirer_id)
-    with cases.locked(caller, seen.id, now) as (step, dispute):
+    with cases.dispute_locked(caller, seen.id, now) as (locked, dispute):
         evidence = dispute.suggested_evidence
-        double_credits.flag(step, dispute)
+        double_credits.flag(locked, dispute)
         has_changed = dispute.suggested_evidence != evidence
         is_explained = dispute.awaits_review and not plausibility.needs_review(
-            dispute, step.payment
+            dispute, locked.payment
         )
         if is_explained or (has_changed and dispute.state == Dispute.State.OPEN):
-            cases.record(step, dispute)
+            cases.record(locked, dispute)
         elif has_changed:
-            step.write(dispute)
+            locked.write(dispute)

@@ -10,8 +10,8 @@ from django.db.models.functions import Cast
 
 from core.money import Money
 from disputes.models import Dispute
-from payments.engine.steps import Step
 from payments.models import Refund, RefundState
+from payments.services import LockedPayment
 from worklist.exceptions import Finding, raise_while_true
 from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
@@ -26,9 +26,9 @@ EXCESSIVE = (Q(amount_debited__gt=0) | Q(awaits_review=True)) & Q(
 )
 
 
-def flag(step: Step, dispute: Dispute) -> None:
+def flag(locked: LockedPayment, dispute: Dispute) -> None:
     """Part of the step that has locked its payment. Sets the evidence, and tells a person."""
-    sale, dispute.suggested_evidence = step.payment, ""
+    sale, dispute.suggested_evidence = locked.payment, ""
     gone_back = sale.amount_disputed + sale.amount_refunded
     is_excessive = dispute.amount_barred and gone_back > sale.amount_paid
     if not (is_excessive and sale.amount_refunded):
@@ -49,7 +49,7 @@ def flag(step: Step, dispute: Dispute) -> None:
             f"with this evidence. {dispute.suggested_evidence}"
         ),
     )
-    raise_while_true([finding], now=step.now)
+    raise_while_true([finding], now=locked.now)
 
 
 def out_of_date() -> QuerySet[Dispute]:

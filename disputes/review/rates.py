@@ -10,7 +10,8 @@ from core.money import BASIS_POINTS
 from disputes.models import ChargebackRate, Dispute, NoticeBoard
 from merchants.models import Merchant
 from payments.models import Payment
-from worklist.alerts import Worry, failing, set_alerts
+from worklist.alerts import AlertCause, failing, set_alerts
+from worklist.kinds import AlertKind, Watcher
 
 # A sale is captured within this long of its tap, which is what the index knows.
 LONGEST_HOLD = timedelta(days=35)
@@ -19,11 +20,11 @@ LONGEST_HOLD = timedelta(days=35)
 def watch(*, now: datetime) -> None:
     """Opens a transaction. A month is watched until the next one has ended."""
     last_month = (now.date().replace(day=1) - timedelta(days=1)).replace(day=1)
-    worries = [*_high_rates(since=last_month), *failing(NoticeBoard, Dispute)]
-    set_alerts(worries, watcher="disputes", now=now)
+    alert_causes = [*_high_rates(since=last_month), *failing(NoticeBoard, Dispute)]
+    set_alerts(alert_causes, watcher=Watcher.DISPUTES, now=now)
 
 
-def _high_rates(*, since: date) -> Iterator[Worry]:
+def _high_rates(*, since: date) -> Iterator[AlertCause]:
     recent = Dispute.objects.filter(charged_back_on__gte=since).annotate(
         month=TruncMonth("charged_back_on")
     )
@@ -39,6 +40,8 @@ def _high_rates(*, since: date) -> Iterator[Worry]:
             merchant=store, month=month, defaults={"sales": sales, "chargebacks": count}
         )
         if count * BASIS_POINTS >= sales * store.chargeback_alert_basis_points:
-            yield Worry(
-                "chargeback_rate", f"{store.id} {month:%Y-%m}", f"Chargebacks at {store}: {rate}."
+            yield AlertCause(
+                AlertKind.CHARGEBACK_RATE,
+                f"{store.id} {month:%Y-%m}",
+                f"Chargebacks at {store}: {rate}.",
             )

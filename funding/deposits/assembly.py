@@ -6,11 +6,12 @@ from datetime import date, datetime, timedelta
 from django.db import transaction
 from django.db.models import Exists, F, Max, Min, OuterRef, Q, QuerySet, Sum
 
+from core.db.locks import Lock
 from core.money import BASIS_POINTS, Money, share
 from core.refusals import Refusal
 from funding.calendars import funding_day
 from funding.deposits import detail, paydays
-from funding.journals import lock_funding, owe, post, save_and_announce
+from funding.journals import owe, post, save_and_announce
 from funding.models import Deposit, DepositItem, Expectation, Reserve, Terms
 from funding.models.deposit import COMPONENTS
 from funding.reconciliation import acquirer_payouts, expectations, void_movements
@@ -18,11 +19,11 @@ from ledger.kinds import JournalKind
 from ledger.models import Account
 from merchants.business_days import business_date
 from merchants.models import Merchant
-from settlement.payout_reports import payees
+from settlement.queries import split_among_stores
 from webhooks.models import EventType
 from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
 from worklist.isolation import isolating
-from worklist.kinds import ExceptionKind
+from worklist.kinds import ExceptionKind, Work
 from worklist.models import WorkException
 
 PAYABLE, RESERVE = Account.MERCHANT_PAYABLE, Account.MERCHANT_RESERVE
@@ -39,7 +40,7 @@ def release_reserves(*, now: datetime) -> None:
     held = Reserve.objects.filter(
         released_at=None, release_date__lte=now.date() + timedelta(days=2)
     )
-    with isolating("reserves", now=now) as isolation:
+    with isolating(Work.RESERVES, now=now) as isolation:
         for reserve in held:
             with isolation.of(reserve.merchant_id):
                 if reserve.release_date <= business_date(reserve.merchant, now):
@@ -48,7 +49,7 @@ def release_reserves(*, now: datetime) -> None:
 
 def _release(reserve: Reserve, now: datetime) -> None:
     with transaction.atomic(durable=True):
-        lock_funding()
+        Lock.FUNDING.take()
         if Reserve.objects.filter(pk=reserve.pk, released_at=None).update(released_at=now):
             deposit, amount = reserve.deposit, reserve.amount
             post(
@@ -67,7 +68,7 @@ def make_deposits(*, now: datetime) -> None:
     # A debt that is carried forward waits for something to set it against.
     owed = DepositItem.objects.filter(deposit=None, brought_forward__gte=0)
     payers = owed.values_list("merchant", "acquirer").annotate(Min("due_date"))
-    with isolating("deposits", now=now) as isolation:
+    with isolating(Work.DEPOSITS, now=now) as isolation:
         theirs = Merchant.objects.filter(pk__in=owed.values("merchant"))
         stores = {store.id: store for store in isolation.readable(theirs)}
         for merchant_id, acquirer_id, first_due in payers:
@@ -82,7 +83,7 @@ def _make_if_due(store: Merchant, acquirer_id: str | None, first_due: date, now:
         return
     try:
         with transaction.atomic(durable=True):
-            lock_funding()
+            Lock.FUNDING.take()
             _make_deposit(terms, acquirer_id, today, now)
     except OutOfBalance as error:
         finding = Finding(
@@ -106,7 +107,7 @@ def confirm_received(
 ) -> None:
     """Opens a transaction. The acquirer has paid the store this amount for this deposit."""
     with transaction.atomic(durable=True):
-        lock_funding()
+        Lock.FUNDING.take()
         deposit = Deposit.objects.get(pk=deposit.pk)
         if deposit.acquirer_id is None or deposit.state != Deposit.State.DUE:
             raise Refusal("Only a deposit that an acquirer still owes can be confirmed.")
@@ -231,7 +232,7 @@ def _share_of_difference(deposit: Deposit, movement: Expectation) -> int:
     stores = Merchant.objects.filter(pk__in=items.values("merchant")).order_by("pk")
     sold = dict(items.values_list("merchant").annotate(Sum("sales")))
     weights = {store: max(1, sold[store.id]) for store in stores}
-    return payees.split(movement.entry.difference, weights)[deposit.merchant]
+    return split_among_stores(movement.entry.difference, weights)[deposit.merchant]
 
 
 def _make_deposit(terms: Terms, acquirer_id: str | None, day: date, now: datetime) -> None:

@@ -7,10 +7,10 @@ from django.db import transaction
 from django.db.models import CharField, Exists, Max, OuterRef, Q, QuerySet, Value
 from django.db.models.functions import Concat
 
+from core.db.locks import Lock
 from core.db.sql import execute
 from funding.calendars import funding_day
 from funding.deposits import pass_throughs
-from funding.journals import lock_funding
 from funding.models import DepositItem, Terms
 from funding.models.deposit import COMPONENTS
 from funding.reconciliation import acquirer_payouts, failed_payouts, remittances
@@ -18,10 +18,10 @@ from ledger.kinds import JournalKind
 from ledger.models import Account, Journal, UnfundedJournal
 from merchants.business_days import business_date
 from merchants.models import Merchant
-from settlement import journal_lines
 from settlement.models import Adjustment, Line, Reopening, ResultFile, StrayLine
+from settlement.queries import lines_in_journal
 from worklist.isolation import Isolation, isolating
-from worklist.kinds import ExceptionKind
+from worklist.kinds import ExceptionKind, Work
 from worklist.models import WorkException
 
 JOURNALS_PER_ROUND = 100
@@ -45,18 +45,18 @@ LINES = f"""
         sum(direction * line.amount) FILTER (WHERE line.kind = 'sale'),
         -sum(direction * line.amount) FILTER (WHERE line.kind = 'refund'),
         -sum(direction * sale.fee), -sum(direction * sale.fee_tax)
-    FROM {journal_lines.in_journal("%(journal)s")} line
+    FROM {lines_in_journal("%(journal)s")} line
     LEFT JOIN payments_payment sale ON sale.id = line.source_id
 """
 
 
 def gather(*, now: datetime) -> None:
     """Opens a transaction for each round. A store whose journal fails keeps its place in line."""
-    with isolating("gathering", now=now) as isolation:
+    with isolating(Work.GATHERING, now=now) as isolation:
         while _gather_some(isolation):
             pass
     with transaction.atomic(durable=True):
-        lock_funding()
+        Lock.FUNDING.take()
         remittances.expect_header_fees(now=now)
         acquirer_payouts.expect_all(now=now)
         failed_payouts.take_in(now=now)
@@ -65,7 +65,7 @@ def gather(*, now: datetime) -> None:
 def _gather_some(isolation: Isolation) -> bool:
     """In the order of posting, so that a journal has its item before its reversal does."""
     with transaction.atomic(durable=True):
-        lock_funding()
+        Lock.FUNDING.take()
         waiting = _ready().exclude(journal__merchant__in=isolation.stopped)
         queued = list(waiting.select_related("journal").order_by("pk")[:JOURNALS_PER_ROUND])
         for each in queued:

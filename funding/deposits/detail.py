@@ -1,16 +1,16 @@
 """A deposit, line by line: the rows of the funding detail report."""
 
 from core.db.sql import execute
-from settlement import journal_lines
+from settlement.queries import lines_in_journal
 
 # For `deposit`, which the caller's query provides. Amounts are signed by their effect.
-ROWS = f"""
+DEPOSIT_DETAIL_ROWS = f"""
     SELECT line.kind || CASE direction WHEN 1 THEN '' ELSE '_reversed' END AS kind,
         line.source_id, line.business_date, sale.reference,
         direction * CASE line.kind WHEN 'sale' THEN line.amount ELSE -line.amount END AS gross,
         -direction * coalesce(sale.fee, 0) AS fee, -direction * coalesce(sale.fee_tax, 0) AS tax
     FROM funding_deposititem item
-    CROSS JOIN LATERAL {journal_lines.in_journal("item.journal_id")} line
+    CROSS JOIN LATERAL {lines_in_journal("item.journal_id")} line
     LEFT JOIN payments_payment sale ON sale.id = line.source_id
     WHERE item.deposit_id = deposit.id
 UNION ALL
@@ -34,9 +34,13 @@ UNION ALL
     SELECT 'reserve_held', deposit.id, NULL, NULL, deposit.reserve_held, 0, 0
     WHERE deposit.reserve_held <> 0
 """
-TOTAL = f"(SELECT coalesce(sum(gross + fee + tax), 0) FROM ({ROWS}) detail)"
+DEPOSIT_DETAIL_TOTAL = (
+    f"(SELECT coalesce(sum(gross + fee + tax), 0) FROM ({DEPOSIT_DETAIL_ROWS}) detail)"
+)
 
 
 def total_of(deposit_id: str) -> int:
-    [(total,)] = execute(f"SELECT {TOTAL} FROM funding_deposit deposit WHERE id = %s", [deposit_id])
+    [(total,)] = execute(
+        f"SELECT {DEPOSIT_DETAIL_TOTAL} FROM funding_deposit deposit WHERE id = %s", [deposit_id]
+    )
     return int(total)

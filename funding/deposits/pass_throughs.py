@@ -13,7 +13,7 @@ from ledger import manual_keys
 from ledger.models import Journal
 from payments.models import Refund
 from settlement.models import Line, ResultFile, StrayLine
-from settlement.revisions import standing_postings
+from settlement.queries import unmatched_postings_among
 
 
 def result_with_extra_posting(journal: Journal, posted: int) -> ResultFile | None:
@@ -57,4 +57,4 @@ def _unmatched_postings(journal: Journal, posted: int) -> list[StrayLine]:
     strays = StrayLine.objects.filter(
         result__acquirer=journal.acquirer_id, their_id__in=[name for both in names for name in both]
     )
-    return standing_postings.unmatched_among(strays)
+    return unmatched_postings_among(strays)

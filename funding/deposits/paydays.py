@@ -14,7 +14,7 @@ from django.db.models import Max, QuerySet, Sum
 from funding.models import Deposit, DepositItem, Expectation
 from ledger.kinds import JournalKind
 from merchants.business_days import business_date
-from settlement.payout_reports import payees
+from settlement.queries import split_among_stores
 
 POSTINGS = (JournalKind.RESULT, JournalKind.ACQUIRER_FEE)
 OF_LINES = (*POSTINGS, JournalKind.RESULT_REVERSED, JournalKind.FEE_CORRECTION)
@@ -82,7 +82,9 @@ def _by_day(
             references[day] |= {item.reference} - {""}
         # The deposit's reserve is spread over the days that have sales.
         weights = {day: sold[day] for day in sorted(sold) if sold[day] > 0}
-        owed.subtract(payees.split(-deposit.reserve_held, weights or {deposit.funding_date: 1}))
+        owed.subtract(
+            split_among_stores(-deposit.reserve_held, weights or {deposit.funding_date: 1})
+        )
     return owed, references
 
 

@@ -1,3 +1,5 @@
+"""A store's funding terms, its deposits with their items, and its reserves."""
+
 import holidays
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models

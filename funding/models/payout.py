@@ -1,3 +1,5 @@
+"""Bank accounts, payouts and their files, and the brakes that hold a payout."""
+
 import re
 from enum import StrEnum
 from typing import ClassVar, Self, TypeVar

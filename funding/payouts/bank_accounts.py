@@ -5,8 +5,8 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.db.models import Max, Q, QuerySet
 
+from core.db.locks import Lock
 from core.refusals import Refusal
-from funding.journals import lock_funding
 from funding.models import BankAccount, Deposit, Payout
 from funding.models.payout import brakes, is_replaced
 from funding.payouts.bank_details import compact
@@ -46,7 +46,7 @@ def approve(account: BankAccount, *, bank_code: str, number: str, by: User, now:
         raise Refusal("Those are not the details that were entered.")
     waiting = BankAccount.objects.filter(pk=account.pk, approved_at=None)
     with transaction.atomic(durable=True):
-        lock_funding()
+        Lock.FUNDING.take()
         current = in_use().filter(merchant=account.merchant).first()
         if current and current.proposed_at > account.proposed_at:
             raise Refusal("Newer details have been approved since.")
@@ -60,7 +60,7 @@ def approve(account: BankAccount, *, bank_code: str, number: str, by: User, now:
 def pause(account: BankAccount, reason: str, *, now: datetime) -> list[Payout]:
     """Opens transactions. Gives the store's payouts that have not arrived but are past stopping."""
     with transaction.atomic(durable=True):
-        lock_funding()
+        Lock.FUNDING.take()
         current = in_use().filter(merchant=account.merchant_id).first()
         if current != account:
             instead = f" Payouts go to {current}, so pause that one." if current else ""

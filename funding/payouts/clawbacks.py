@@ -9,7 +9,7 @@ from datetime import datetime
 
 from django.db.models import F
 
-from funding.journals import lock_funding
+from core.db.locks import Lock
 from funding.models import Expectation, Payout
 from funding.payouts import bank_accounts
 from ledger.kinds import JournalKind
@@ -22,7 +22,7 @@ from worklist.models import WorkException
 def raise_contradicted(merchant_id: str, *, now: datetime) -> bool:
     """Requires a transaction. Raises `payout_notice` once for each unreversed journal and each
     returned payout that it may have taken from the store. Says whether it raised any."""
-    lock_funding()
+    Lock.FUNDING.take()
     journals = Journal.objects.filter(
         kind=JournalKind.MANUAL,
         merchant=merchant_id,

@@ -1,5 +1,5 @@
 """A bank's format does not name our stores, so each payout file is stored with a memo that does.
-`adopting` reads it after a restore."""
+`restores` reads it after a restore."""
 
 import json
 from io import BytesIO

@@ -9,14 +9,15 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.db.models import QuerySet
 
+from core.db.locks import Lock
 from core.db.sql import execute
 from core.refusals import Refusal
-from funding.journals import lock_funding
 from funding.models import PayoutBank, PayoutBankChange, PayoutFile
 from funding.payouts.bank_details import compact
 from merchants.models import User
 from settlement.models.outgoing import UNRECEIVED
-from worklist.alerts import Worry
+from worklist.alerts import AlertCause
+from worklist.kinds import AlertKind
 from worklist.models import Alert
 
 ACCOUNT = ("holder", "bank_code", "number", "company_id")
@@ -42,7 +43,7 @@ def propose(change: PayoutBankChange, *, by: User, now: datetime) -> None:
     """Raises ValidationError. It replaces any proposal that still waits for that currency."""
     change.clean()
     with transaction.atomic():
-        lock_funding()
+        Lock.FUNDING.take()
         execute(KEEP_FIRST_SETTINGS, {"currency": change.currency, "at": now})
         waiting().filter(currency=change.currency).update(declined_by=by)
         change.proposed_by, change.proposed_at = by, now
@@ -59,7 +60,7 @@ def approve(
     if typed != (change.bank_code, change.number, change.sftp_url):
         raise Refusal("Those are not the details that were entered.")
     with transaction.atomic(durable=True):
-        lock_funding()
+        Lock.FUNDING.take()
         if not waiting().filter(pk=change.pk).update(approved_by=by, approved_at=now):
             raise Refusal("It has been approved, declined or replaced already.")
         on_its_way = PayoutFile.objects.filter(bank=change.currency, state__in=UNRECEIVED).first()
@@ -74,13 +75,15 @@ def decline(change: PayoutBankChange, *, by: User) -> None:
         raise Refusal("It has been approved, declined or replaced already.")
 
 
-def worries(now: datetime) -> Iterator[Worry]:
+def alert_causes(now: datetime) -> Iterator[AlertCause]:
     """The staff hear of each proposal, and of each approval however late the watcher runs."""
     for change in waiting():
         detail = f"{change.proposed_by} has proposed {change}. It waits for a second person."
-        yield Worry("payout_bank_proposed", str(change.pk), detail)
-    heard = Alert.objects.filter(kind="payout_bank_changed", raised_at__lt=now - ALERTED_FOR)
+        yield AlertCause(AlertKind.PAYOUT_BANK_PROPOSED, str(change.pk), detail)
+    heard = Alert.objects.filter(
+        kind=AlertKind.PAYOUT_BANK_CHANGED, raised_at__lt=now - ALERTED_FOR
+    )
     approved = PayoutBankChange.objects.exclude(approved_by=None)
     for change in approved.exclude(pk__in=[*map(int, heard.values_list("subject", flat=True))]):
         detail = f"{change.proposed_by} proposed and {change.approved_by} approved {change}."
-        yield Worry("payout_bank_changed", str(change.pk), detail)
+        yield AlertCause(AlertKind.PAYOUT_BANK_CHANGED, str(change.pk), detail)

@@ -8,11 +8,12 @@ from typing import IO
 from django.db import transaction
 from django.db.models import QuerySet
 
+from core.db.locks import Lock
 from core.db.sql import execute
 from core.money import MAX_AMOUNT
 from funding.calendars import bank_day
 from funding.deposits import assembly
-from funding.journals import lock_funding, post, save_and_announce
+from funding.journals import post, save_and_announce
 from funding.models import BankAccount, Deposit, Payout, PayoutBank, PayoutFile
 from funding.payouts import bank_accounts, memos, withdrawals
 from funding.payouts.formats import FORMATS
@@ -20,12 +21,11 @@ from funding.reconciliation import expectations
 from ledger.kinds import JournalKind
 from ledger.models import Account
 from merchants.models import Merchant
-from settlement.delivery import transmission
-from settlement.delivery.contents import require_totals
 from settlement.models.outgoing import UNRECEIVED
-from settlement.transports import sftp
+from settlement.services import connect_by_sftp, require_totals, send_file
 from webhooks.models import EventType
 from worklist.isolation import Isolation, isolating
+from worklist.kinds import Work
 
 PAYABLE, IN_TRANSIT = Account.MERCHANT_PAYABLE, Account.PAYOUT_IN_TRANSIT
 PAYOUTS_PER_FILE = 1000
@@ -35,13 +35,13 @@ FILES_PER_DAY = 36
 
 def make_files(*, now: datetime) -> None:
     """Opens transactions."""
-    with isolating("payouts", now=now) as isolation:
+    with isolating(Work.PAYOUTS, now=now) as isolation:
         for file in PayoutFile.objects.filter(state__in=UNRECEIVED):
             with isolation.of(file.id):
                 withdrawals.recall_if_held(file, now=now)
         for currency in PayoutBank.objects.values_list("currency", flat=True):
             with isolation.of(currency), transaction.atomic(durable=True):
-                lock_funding()
+                Lock.FUNDING.take()
                 _make_file(PayoutBank.objects.defer(None).get(pk=currency), isolation, now)
 
 
@@ -117,8 +117,8 @@ def record(payout: Payout, *, now: datetime) -> None:
 
 def _send(file: PayoutFile, now: datetime) -> None:
     if not withdrawals.recall_if_held(file, now=now):
-        connection = sftp.connect(file.bank) if file.bank.uses_sftp else None
-        transmission.send(file, partial(_write, file), connection, now=now)
+        connection = connect_by_sftp(file.bank) if file.bank.uses_sftp else None
+        send_file(file, partial(_write, file), connection, now=now)
 
 
 def _write(file: PayoutFile, into: IO[bytes]) -> None:

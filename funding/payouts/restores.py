@@ -6,11 +6,12 @@ from typing import Any
 
 from django.db import transaction
 
+from core.db.locks import Lock
 from core.db.sql import execute
 from core.files.storage import all_under, fetched
 from core.refusals import Refusal
 from funding.deposits import assembly
-from funding.journals import lock_funding, owe
+from funding.journals import owe
 from funding.models import (
     BankAccount,
     Deposit,
@@ -23,14 +24,15 @@ from funding.models import (
 from funding.models.payout import WITHDRAWN
 from funding.payouts import bank_accounts, memos, payout_files, returns, withdrawals
 from merchants.models import Merchant
-from settlement.delivery.restores import LOST, take_as_sent
 from settlement.models import FileState
 from settlement.models.outgoing import UNRECEIVED
+from settlement.services import take_as_sent
 from worklist.exceptions import Decision, Finding, raise_exceptions
+from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
 
 
-def adopt(*, now: datetime) -> list[str]:
+def rebuild_payout_files(*, now: datetime) -> list[str]:
     """Opens transactions. Gives the paths of the files that it took on."""
     known = set(PayoutFile.objects.values_list("path", flat=True))
     stored = {path for bank in PayoutBank.objects.all() for path in all_under(f"payouts.{bank.pk}")}
@@ -40,8 +42,8 @@ def adopt(*, now: datetime) -> list[str]:
         if path + memos.SUFFIX not in stored:
             raise Refusal(f"{path} has no memo beside it, so Till cannot tell whom it paid.")
         with fetched(path + memos.SUFFIX) as content, transaction.atomic(durable=True):
-            lock_funding()
-            _adopt_file(path, json.load(content), now)
+            Lock.FUNDING.take()
+            _rebuild_file(path, json.load(content), now)
     for file in PayoutFile.objects.filter(submitted_at=None).exclude(state=FileState.WITHDRAWN):
         if f"{file.path}{memos.SUFFIX}" in stored:
             _compare_with_memo(file, now)
@@ -53,14 +55,14 @@ def adopt(*, now: datetime) -> list[str]:
             )
             withdrawals.repeat_withdrawal(file, decision)
     kept = set(ReturnFile.objects.values_list("path", flat=True))
-    news = sorted(set(all_under("payouts.returns")) - kept)
-    for path in news:
+    return_files = sorted(set(all_under("payouts.returns")) - kept)
+    for path in return_files:
         with fetched(path) as content:
             returns.receive(path, content, now=now)
-    return [*forgotten, *news]
+    return [*forgotten, *return_files]
 
 
-def _adopt_file(path: str, memo: dict[str, Any], now: datetime) -> None:
+def _rebuild_file(path: str, memo: dict[str, Any], now: datetime) -> None:
     entries = [entry for entry in memo.pop("payouts") if _find_account(entry, memo["id"], now)]
     memo |= {"count": len(entries), "total": sum(entry["amount"] for entry in entries)}
     file = PayoutFile.objects.create(**memo, path=path, due_at=now)
@@ -105,7 +107,11 @@ def _compare_with_memo(file: PayoutFile, now: datetime) -> None:
 def _tell_a_person(subject_id: str, occasion: str, detail: str, now: datetime) -> None:
     high = WorkException.Severity.HIGH
     finding = Finding(
-        kind=LOST, severity=high, subject_id=subject_id, occasion=occasion, detail=detail
+        kind=ExceptionKind.LOST_IN_RESTORE,
+        severity=high,
+        subject_id=subject_id,
+        occasion=occasion,
+        detail=detail,
     )
     raise_exceptions([finding], now=now)
 

@@ -9,21 +9,19 @@ from typing import IO
 from django.conf import settings
 from django.db import transaction
 
+from core.db.locks import Lock
 from core.files.storage import sha256, store_once
 from core.files.tables import UnreadableFile
 from core.money import Money
 from core.refusals import Refusal
-from funding.journals import lock_funding
 from funding.models import BankAccount, Payout, PayoutBank, ReturnFile
 from funding.models.payout import OwnReturnCode
 from funding.payouts import bank_accounts, clawbacks, withdrawals
-from funding.payouts.formats import read_news
-from funding.payouts.formats.status_reports import BankNews
+from funding.payouts.formats import read_status_reports
+from funding.payouts.formats.status_reports import StatusReport
 from pci.card_numbers import masked
-from settlement import transports
-from settlement.delivery import interventions
 from settlement.models.outgoing import UNRECEIVED
-from settlement.transports import sftp
+from settlement.services import collect_results, connect_by_sftp, take_as_received
 from worklist.exceptions import Decision, Finding, raise_exceptions
 from worklist.isolation import cause_of
 from worklist.kinds import ExceptionKind
@@ -43,8 +41,8 @@ def _collect(bank: PayoutBank, now: datetime) -> None:
     if not bank.uses_sftp:
         bank.look_again(None)
         return
-    with sftp.connect(bank) as transport:
-        transports.collect_results(transport, partial(receive, now=now))
+    with connect_by_sftp(bank) as transport:
+        collect_results(transport, partial(receive, now=now))
     bank.look_again(now + settings.NIGHT_POLL * POLLS_BETWEEN_VISITS)
 
 
@@ -61,20 +59,20 @@ def receive(name: str, file: IO[bytes], *, now: datetime) -> None:
 
 
 def import_returns(name: str, file: IO[bytes], *, now: datetime) -> str:
-    """Opens a transaction. Says what it did. News that has come before changes nothing."""
+    """Opens a transaction. Says what it did. A report that has come before changes nothing."""
     if file.seek(0, os.SEEK_END) > settings.MAX_FILE_BYTES:
         raise Refusal(f"A file may have at most {settings.MAX_FILE_BYTES} bytes.")
     file.seek(0)
     try:
-        news = read_news(file.read())
+        reports = read_status_reports(file.read())
     except UnreadableFile as error:
         raise Refusal(str(error)) from None
     kept = _keep(name, file, now)
-    for answered in {payout.file for each in news for payout in _payouts_of(each)}:
-        interventions.take_as_received(answered, f"Answered by {kept.name}", now=now)
+    for answered in {payout.file for each in reports for payout in _payouts_of(each)}:
+        take_as_received(answered, f"Answered by {kept.name}", now=now)
     with transaction.atomic(durable=True):
-        lock_funding()
-        outcomes = sum((_apply(each, kept, now) for each in news), Counter[str]())
+        Lock.FUNDING.take()
+        outcomes = sum((_apply(each, kept, now) for each in reports), Counter[str]())
     return ", ".join(f"{count} {what}" for what, count in sorted(outcomes.items())) or "No returns"
 
 
@@ -85,29 +83,30 @@ def _keep(name: str, file: IO[bytes], now: datetime) -> ReturnFile:
     return ReturnFile.objects.get_or_create(path=path, defaults=details)[0]
 
 
-def _payouts_of(news: BankNews) -> list[Payout]:
+def _payouts_of(report: StatusReport) -> list[Payout]:
     sent = Payout.objects.select_related("deposit", "file")
-    if news.file_id:
-        return list(sent.filter(file_id=news.file_id))
+    if report.file_id:
+        return list(sent.filter(file_id=report.file_id))
     # Trace numbers wrap around in the end, so it is the latest that is meant.
-    return list(sent.filter(reference=news.reference).order_by("-pk")[:1])
+    return list(sent.filter(reference=report.reference).order_by("-pk")[:1])
 
 
-def _apply(news: BankNews, source: ReturnFile, now: datetime) -> Counter[str]:
-    found = _payouts_of(news)
-    if not (found and news.returns_money and news.amount in (None, found[0].deposit.amount)):
-        about = news.file_id or news.reference or "no reference"
+def _apply(report: StatusReport, source: ReturnFile, now: datetime) -> Counter[str]:
+    found = _payouts_of(report)
+    if not (found and report.returns_money and report.amount in (None, found[0].deposit.amount)):
+        about = report.file_id or report.reference or "no reference"
         finding = Finding(
             kind=ExceptionKind.PAYOUT_NOTICE,
             severity=HIGH,
-            merchant_id=found[0].merchant_id if found and not news.file_id else None,
+            merchant_id=found[0].merchant_id if found and not report.file_id else None,
             subject_id=about,
-            occasion=news.code,
-            detail=f"The bank says {news.code} of {about}, and Till moved no money. See {source}.",
+            occasion=report.code,
+            detail=f"The bank says {report.code} of {about}, and Till moved no money. "
+            f"See {source}.",
         )
         raise_exceptions([finding], now=now)
         return Counter({"left for a person": 1})
-    return Counter(_return(payout, news.code, source, now) for payout in found)
+    return Counter(_return(payout, report.code, source, now) for payout in found)
 
 
 def _return(payout: Payout, code: str, source: ReturnFile, now: datetime) -> str:
@@ -145,7 +144,7 @@ def mark_returned(payout: Payout, decision: Decision) -> None:
     if payout.file.state in UNRECEIVED:
         raise Refusal("Its file has no receipt. Withdraw that, or mark it delivered first.")
     with transaction.atomic(durable=True):
-        lock_funding()
+        Lock.FUNDING.take()
         code = f"{OwnReturnCode.CONFIRMED_BY} {decision.by}"
         if not withdrawals.take_back(payout, code, now=decision.now):
             raise Refusal("It has come back already.")

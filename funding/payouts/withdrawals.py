@@ -7,34 +7,34 @@ from io import BytesIO
 from cryptography.fernet import InvalidToken
 from django.core.files.storage import default_storage
 
-from core.db import restores
+from core.db.locks import Lock
 from core.files.storage import store_once
 from core.refusals import Refusal
 from funding.deposits import assembly
-from funding.journals import lock_funding, owe, post, save_and_announce
+from funding.journals import owe, post, save_and_announce
 from funding.models import BankAccount, Deposit, Payout, PayoutFile
 from funding.models.payout import OwnReturnCode
 from funding.payouts import bank_accounts, memos
 from funding.reconciliation import expectations
 from ledger.kinds import JournalKind
 from ledger.models import Account
-from settlement.delivery import interventions
 from settlement.models import FileState
+from settlement.services import refuse_withdrawal_while_paused, withdrawing
 from webhooks.models import EventType
 from worklist.exceptions import Decision
 
 
 def withdraw(file: PayoutFile, decision: Decision, *, bank_agrees: bool = False) -> None:
     """Opens a transaction. The file's money joins each store's next deposit."""
-    restores.refuse_withdrawal_while_paused()
-    with interventions.withdrawing(file, decision, bank_agrees=bank_agrees):
+    refuse_withdrawal_while_paused()
+    with withdrawing(file, decision, bank_agrees=bank_agrees, after=Lock.FUNDING):
         code = OwnReturnCode.FILE_REFUSED if file.may_have_left else OwnReturnCode.WITHDRAWN
         _empty(file, code, decision.now)
 
 
 def repeat_withdrawal(file: PayoutFile, decision: Decision) -> None:
     """Opens a transaction. For a restored database, which has forgotten that it was withdrawn."""
-    with interventions.withdrawing(file, decision, bank_agrees=True):
+    with withdrawing(file, decision, bank_agrees=True, after=Lock.FUNDING):
         _empty(file, OwnReturnCode.WITHDRAWN, decision.now)
 
 
@@ -47,7 +47,7 @@ def recall_if_held(file: PayoutFile, *, now: datetime) -> bool:
         return False
     decision = Decision.automatic(by="funding", reason=reason, now=now)
     # It is refused only if another worker or a person has got there first.
-    with suppress(Refusal), interventions.withdrawing(file, decision, bank_agrees=False):
+    with suppress(Refusal), withdrawing(file, decision, bank_agrees=False, after=Lock.FUNDING):
         _empty(file, OwnReturnCode.RECALLED, now)
         free = file.payouts.filter(merchant__in=bank_accounts.payable().values("merchant"))
         for deposit in Deposit.objects.filter(payout__in=free).order_by("pk"):
@@ -78,7 +78,6 @@ def take_back(payout: Payout, code: str, *, now: datetime) -> bool:
 
 def _empty(file: PayoutFile, code: OwnReturnCode, now: datetime) -> None:
     """Storage is told too, or a restore would take the file for sent, or use its name again."""
-    lock_funding()
     for payout in file.payouts.select_related("deposit"):
         take_back(payout, code, now=now)
     if file.state == FileState.WRITING and not default_storage.exists(file.withdrawal_path):

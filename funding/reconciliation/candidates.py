@@ -1,4 +1,4 @@
-"""Finds the few movements that can bear on a bank entry, so that its pairing reads no others."""
+"""Finds the few movements that can bear on a bank entry, so that its match reads no others."""
 
 from collections import defaultdict
 from datetime import date, timedelta
@@ -9,7 +9,7 @@ from funding.reconciliation import match_rules
 Kind = Expectation.Kind
 
 
-class Nearby:
+class Candidates:
     """Movements, met or not. Each index holds their positions."""
 
     def __init__(self, movements: list[Expectation]) -> None:
@@ -31,7 +31,7 @@ class Nearby:
             len(e) for e in self._by_reference if len(e) >= match_rules.SHORTEST_REFERENCE
         }
 
-    def to(self, entry: BankEntry) -> list[Expectation]:
+    def for_entry(self, entry: BankEntry) -> list[Expectation]:
         """Those that it names, those of its days, and any debit that it may repeat."""
         found = {*self._named(entry), *self._timely(entry), *self._debits.get(entry.amount, [])}
         return [self._movements[each] for each in sorted(found)]

@@ -24,15 +24,15 @@ PAYOUT_WORDS = "CARDSALES"
 Set = list[Expectation]
 
 
-class Pairing(NamedTuple):
+class Match(NamedTuple):
     verdict: str
     """How it matched, or else the kind of exception."""
     expectations: Set
 
 
-def pair(entry: BankEntry, nearby: Sequence[Expectation]) -> Pairing:
+def find_match(entry: BankEntry, nearby: Sequence[Expectation]) -> Match:
     """`nearby` includes those that have been met, so that a second payment is seen as one.
-    `Nearby.to` must give each movement that this could use."""
+    `Candidates.for_entry` must give each movement that this could use."""
     nearby = [each for each in nearby if each.currency == entry.currency]
     text = plain(f"{entry.bank_reference} {entry.text}")
     named = [each for each in nearby if _is_in(text, each.reference, *each.groups)]
@@ -42,20 +42,20 @@ def pair(entry: BankEntry, nearby: Sequence[Expectation]) -> Pairing:
     own = [each for each in unmet if _is_in(text, each.reference)]
     for chosen in filter(None, (own, unmet, *_by_sign(own), *_by_sign(unmet))):
         if _total(chosen) == entry.amount:
-            return Pairing(BY_REFERENCE, chosen)
+            return Match(BY_REFERENCE, chosen)
     # An acquirer may set its chargebacks against the batch that it names.
     debts = [each for each in _timely(entry, nearby) if each.amount < 0 and each not in unmet]
     net = unmet + [
         each for each in debts if each.acquirer_id in {e.acquirer_id for e in unmet} - {None}
     ]
     if unmet and _total(net) == entry.amount:
-        return Pairing(BY_REFERENCE, net)
+        return Match(BY_REFERENCE, net)
     # Several stores may share one account, and their deposits one batch.
     if len(alone := [each for each in unmet if each.amount == entry.amount]) == 1:
-        return Pairing(BY_REFERENCE, alone)
+        return Match(BY_REFERENCE, alone)
     if unmet:
-        return Pairing(ExceptionKind.DEPOSIT_MISMATCH, own or unmet)
-    return Pairing(ExceptionKind.DEPOSIT_DOUBLED, named)
+        return Match(ExceptionKind.DEPOSIT_MISMATCH, own or unmet)
+    return Match(ExceptionKind.DEPOSIT_DOUBLED, named)
 
 
 def looks_like_a_payout(entry: BankEntry) -> bool:
@@ -70,11 +70,11 @@ def names_acquirer(entry: BankEntry, acquirer_id: str) -> bool:
     return name in plain(entry.text)
 
 
-def _by_amount(entry: BankEntry, nearby: Sequence[Expectation]) -> Pairing:
+def _by_amount(entry: BankEntry, nearby: Sequence[Expectation]) -> Match:
     ways = _ways(entry, _timely(entry, nearby))
     if entry.amount > 0:
         verdict = BY_AMOUNT if len(ways) == 1 else ExceptionKind.DEPOSIT_UNEXPECTED
-        return Pairing(verdict, _members(ways))
+        return Match(verdict, _members(ways))
     # A NACHA file does not hold its id, so only the amount shows that the bank has paid one that
     # was withdrawn, or has paid one again.
     payouts = [e for e in nearby if e.kind == Expectation.Kind.PAYOUT and _is_near(entry, e)]
@@ -82,11 +82,11 @@ def _by_amount(entry: BankEntry, nearby: Sequence[Expectation]) -> Pairing:
     candidates = _members(ways)
     # An account has debits of its own, so a debit must at least look like the one that is expected.
     if len(ways) == 1 and all(_names_originator(entry, each) for each in candidates):
-        return Pairing(BY_AMOUNT, candidates)
+        return Match(BY_AMOUNT, candidates)
     drawn = [e for e in nearby if e.acquirer_id and names_acquirer(entry, e.acquirer_id)]
     repeated = [each for each in drawn if each.amount == entry.amount]
     suspects = candidates or _members(_ways(entry, payouts)) or repeated
-    return Pairing(ExceptionKind.DEPOSIT_UNEXPECTED, suspects)
+    return Match(ExceptionKind.DEPOSIT_UNEXPECTED, suspects)
 
 
 def _ways(entry: BankEntry, expectations: Set) -> set[frozenset[Expectation]]:

@@ -8,24 +8,25 @@ from datetime import date, datetime, timedelta
 from django.db import transaction
 from django.db.models import Exists, Min, OuterRef, Q
 
+from core.db.locks import Lock
 from core.db.rows import persist
 from core.money import Money
 from core.refusals import Refusal
 from funding.calendars import bank_day
 from funding.deposits import assembly
-from funding.journals import lock_funding, noon_of, save_and_announce
+from funding.journals import noon_of, save_and_announce
 from funding.models import BankEntry, Deposit, Expectation, PayoutFile, StatementAccount
 from funding.models.bank import Expectations
 from funding.payouts import bank_accounts, clawbacks
 from funding.reconciliation import match_rules, unmatched_entries, void_movements
-from funding.reconciliation.candidates import Nearby
+from funding.reconciliation.candidates import Candidates
 from ledger.journals import Leg, journal_rows, transfer
 from ledger.kinds import JournalKind
 from ledger.models import Account
 from ledger.reversals import key_last_reversed_on, last_reversed_on, next_key
 from merchants.models import Merchant
-from settlement.delivery import interventions
 from settlement.models.outgoing import UNRECEIVED
+from settlement.services import take_as_received
 from webhooks.models import EventType
 from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
 from worklist.kinds import ExceptionKind
@@ -42,7 +43,7 @@ def reconcile(account: StatementAccount, *, now: datetime) -> None:
     if account.covered_through is None:
         return
     with transaction.atomic(durable=True):
-        lock_funding()
+        Lock.FUNDING.take()
         unmatched = account.bankentry_set.filter(matched_by=None).order_by("booked_on", "pk")
         expected = _expected_on(account)
         within_reach = expected.unmet().filter(
@@ -50,14 +51,16 @@ def reconcile(account: StatementAccount, *, now: datetime) -> None:
         )
         if entries := list(unmatched.filter(Q(examined_at=None) | Exists(within_reach))):
             days = (entries[0].booked_on - REACH, entries[-1].booked_on + REACH)
-            nearby = Nearby(list(expected.filter(expected_on__range=days).order_by("pk")))
+            nearby = Candidates(list(expected.filter(expected_on__range=days).order_by("pk")))
             entries = [e for e in entries if not _is_a_stray_debit(e) or nearby.may_explain(e)]
             # Those with a reference go first, so that no guess by amount takes what they name.
             for way in (match_rules.BY_REFERENCE, match_rules.BY_AMOUNT):
                 for entry in (
                     each for each in entries if not (each.matched_by or each.is_left_to_staff)
                 ):
-                    if (found := match_rules.pair(entry, nearby.to(entry))).verdict == way:
+                    if (
+                        found := match_rules.find_match(entry, nearby.for_entry(entry))
+                    ).verdict == way:
                         _match(
                             entry,
                             found.expectations,
@@ -81,13 +84,13 @@ def _is_a_stray_debit(entry: BankEntry) -> bool:
 def match_by_hand(entry: BankEntry, expectation_ids: Sequence[str], decision: Decision) -> None:
     """Opens a transaction. Any difference is taken for the acquirer's real fee."""
     with transaction.atomic(durable=True):
-        lock_funding()
+        Lock.FUNDING.take()
         entry.refresh_from_db()
         unmet = _expected_on(entry.account).unmet().filter(currency=entry.currency)
         if expectation_ids:
             chosen = list(unmet.filter(pk__in=expectation_ids).order_by("pk"))
         else:
-            found = match_rules.pair(entry, list(unmet.order_by("pk")))
+            found = match_rules.find_match(entry, list(unmet.order_by("pk")))
             chosen = found.expectations if found.verdict != ExceptionKind.DEPOSIT_UNEXPECTED else []
         if entry.matched_by or not chosen or len(chosen) < len(set(expectation_ids)):
             raise Refusal("Choose an unmatched entry, and unmet movements of the same account.")
@@ -112,7 +115,7 @@ def _take_debits_as_receipts(now: datetime) -> None:
     )
     for file in files.annotate(debit=Min("payouts__deposit__expectations__entry")):
         proof = "The bank's statement shows its debit."
-        interventions.take_as_received(file, proof, receipt=file.debit, now=now)
+        take_as_received(file, proof, receipt=file.debit, now=now)
 
 
 def _expected_on(account: StatementAccount) -> Expectations:

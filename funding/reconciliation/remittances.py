@@ -14,10 +14,10 @@ from funding.reconciliation import void_movements
 from ledger.kinds import JournalKind
 from ledger.models import Journal
 from payments.models import Payment, Refund
-from settlement import journal_lines
 from settlement.models import Adjustment, Channel, Part, Reopening, ResultFile
+from settlement.queries import lines_in_journal
 
-LINES = journal_lines.in_journal("%(journal)s")
+LINES = lines_in_journal("%(journal)s")
 
 
 def acquirers_reference(journal: Journal) -> tuple[str, date]:

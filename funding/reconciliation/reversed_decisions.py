@@ -8,14 +8,15 @@ from datetime import datetime
 
 from django.db.models import Q
 
+from core.db.locks import Lock
 from core.money import Money
 from core.refusals import Refusal
 from funding.deposits import assembly
-from funding.journals import lock_funding, save_and_announce
+from funding.journals import save_and_announce
 from funding.models import BankEntry, Deposit, Expectation, Payout, PayoutFile
 from ledger import reversals
 from ledger.kinds import JournalKind
-from settlement.delivery import departures
+from settlement.services import raise_unconfirmed
 from webhooks.models import EventType
 from worklist.exceptions import Finding, raise_anew, raise_exceptions
 from worklist.kinds import ExceptionKind
@@ -33,7 +34,7 @@ def is_confirmed_by_hand(deposit: Deposit) -> bool:
 
 def undo_confirmation(deposit_id: str, *, cause_id: str, now: datetime) -> None:
     """The acquirer owes the deposit again, unless a statement has shown it since."""
-    lock_funding()
+    Lock.FUNDING.take()
     deposit = Deposit.objects.get(pk=deposit_id)
     if not is_confirmed_by_hand(deposit):
         raise Refusal("Nobody has confirmed this deposit by hand.")
@@ -45,7 +46,7 @@ def undo_confirmation(deposit_id: str, *, cause_id: str, now: datetime) -> None:
 def undo_match(entry_id: str, *, cause_id: str, now: datetime) -> None:
     """The entry and its movements are unmatched, and whatever they marked paid is unpaid. It may
     have been Till's own match, so Till does not match that entry again."""
-    lock_funding()
+    Lock.FUNDING.take()
     entry = BankEntry.objects.get(pk=entry_id)
     if not entry.matched_by:
         raise Refusal("This entry is not matched.")
@@ -84,7 +85,7 @@ def _doubt_receipts(movements: list[Expectation], now: datetime) -> None:
             file.submitted_at, file.due_at = file.submitted_at or now, now
             file.doubt_receipt()
             file.save()
-            departures.raise_unconfirmed(file, "The match of its debit was reversed.", now=now)
+            raise_unconfirmed(file, "The match of its debit was reversed.", now=now)
 
 
 def _paid_by(movements: list[Expectation]) -> list[Deposit]:

@@ -14,7 +14,7 @@ from acquirers.models import Acquirer
 from core.money import Money
 from funding.models import BankEntry, Expectation, StatementAccount
 from funding.reconciliation import match_rules
-from funding.reconciliation.candidates import Nearby
+from funding.reconciliation.candidates import Candidates
 from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
 from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
@@ -29,7 +29,7 @@ SENTENCES: dict[str, str] = {
 
 
 def raise_all(
-    account: StatementAccount, entries: list[BankEntry], nearby: Nearby, *, now: datetime
+    account: StatementAccount, entries: list[BankEntry], nearby: Candidates, *, now: datetime
 ) -> None:
     stores = list(account.stores.values_list("pk", flat=True))
     # Where stores share an account, the entry's amount is no one store's to see.
@@ -40,7 +40,7 @@ def raise_all(
     undone, findings = _undone_by(account, entries), []
     acquirers = list(Acquirer.objects.values_list("pk", flat=True))
     for entry in entries:
-        kind, named = match_rules.pair(entry, nearby.to(entry))
+        kind, named = match_rules.find_match(entry, nearby.for_entry(entry))
         named = named or undone[entry.id]
         # An account has other debits too, such as the rent, which are no business of ours.
         is_ours = (
@@ -58,12 +58,12 @@ def raise_all(
         if undoes_more:
             outdated = Decision.automatic(by="funding", reason="It is raised anew.", now=now)
             resolve_exceptions(outdated, subject_id=entry.id)
-        if undoes_more or _is_news(entry, kind, named, earlier):
+        if undoes_more or _is_new(entry, kind, named, earlier):
             if kind == MISMATCH:
                 _note_disputed(entry, named)
             findings.append(
                 Finding(
-                    kind=kind,
+                    kind=ExceptionKind(kind),
                     merchant_id=store_id,
                     subject_id=entry.id,
                     occasion=str(len(earlier) or ""),
@@ -79,7 +79,7 @@ def disputed_among(account: StatementAccount, unmet: list[Expectation]) -> set[E
     entries = account.bankentry_set.filter(Q(disputed__isnull=False) | is_open, matched_by=None)
     disputed = set[Expectation]()
     for entry in entries if unmet else []:
-        verdict, named = match_rules.pair(entry, unmet)
+        verdict, named = match_rules.find_match(entry, unmet)
         named = [each for each in named if entry.disputed is None or each.id in entry.disputed]
         if verdict == MISMATCH and _brings_most_of(entry, named):
             disputed.update(named)
@@ -122,7 +122,7 @@ def _undone_by(account: StatementAccount, entries: list[BankEntry]) -> dict[str,
     return undone
 
 
-def _is_news(
+def _is_new(
     entry: BankEntry, kind: str, named: list[Expectation], earlier: list[WorkException]
 ) -> bool:
     """An entry has one open exception at a time."""

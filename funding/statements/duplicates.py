@@ -1,8 +1,8 @@
 """Stores each of a statement's entries once, and tells a second entry from a second sight of one.
 
-Twins are separate entries that look the same (`entries.likeness`), such as two debits of 9.50 for
-"Wages" on one day. Statements may overlap, so an entry that looks like a stored one is normally
-passed over. It counts as a twin, and gets the next number in its identity, in three cases:
+Lookalikes are separate entries that look the same (`entries.likeness`), such as two debits of 9.50
+for "Wages" on one day. Statements may overlap, so an entry that looks like a stored one is normally
+passed over. It counts as a new entry, and gets the next number in its identity, in three cases:
 
 1. Both are in one file. `store_entries` numbers them as it reads.
 2. They have no bank reference, and are on pages of one day that join, and so cannot overlap.
@@ -28,14 +28,14 @@ from funding.statements import entries, pages, spans
 from funding.statements.formats.records import Statement
 
 
-class _Twin(NamedTuple):
+class _Lookalike(NamedTuple):
     likeness: str
     entry: BankEntry
     """It has no identity yet."""
 
 
 class _RereadPage(NamedTuple):
-    passed_over: list[_Twin]
+    passed_over: list[_Lookalike]
     """What it shows, but was not stored from it."""
     adds_up: bool
 
@@ -89,8 +89,8 @@ def _new_entries(
 
 
 def store_from_joined_pages(account: StatementAccount, own: list[Statement]) -> list[BankEntry]:
-    """These pages may be the link between two that came earlier. Until now, a twin on one of those
-    passed for the entry on the other."""
+    """These pages may be the link between two that came earlier. Until now, a lookalike on one
+    of those passed for the entry on the other."""
     files = set[StatementFile]()
     for day, balances in pages.balances_by_day(own).items():
         before, after = pages.around(account, day, set(balances))
@@ -118,7 +118,7 @@ def _unused_identity(account: StatementAccount, likeness: str) -> str:
     return next(e for e in identities if not account.bankentry_set.filter(identity=e).exists())
 
 
-def _proven(account: StatementAccount, span: spans.Span) -> list[_Twin]:
+def _proven(account: StatementAccount, span: spans.Span) -> list[_Lookalike]:
     """The entries that were passed over, and that come to exactly the span's shortfall.
 
     They are those of all its pages together, or else those of just one page. Nothing is proven if
@@ -135,7 +135,7 @@ def _proven(account: StatementAccount, span: spans.Span) -> list[_Twin]:
         reread = list(_reread(account, group))
         if not all(page.adds_up for page in reread):
             return []
-        together = [twin for page in reread for twin in page.passed_over]
+        together = [lookalike for page in reread for lookalike in page.passed_over]
         if _total(together) == shortfall:
             return together
         fitting = [page.passed_over for page in reread if _total(page.passed_over) == shortfall]
@@ -144,8 +144,8 @@ def _proven(account: StatementAccount, span: spans.Span) -> list[_Twin]:
     return []
 
 
-def _total(twins: list[_Twin]) -> int:
-    return sum(each.entry.amount for each in twins)
+def _total(lookalikes: list[_Lookalike]) -> int:
+    return sum(each.entry.amount for each in lookalikes)
 
 
 def _reread(account: StatementAccount, suspects: pages.Pages) -> Iterator[_RereadPage]:
@@ -162,7 +162,7 @@ def _reread(account: StatementAccount, suspects: pages.Pages) -> Iterator[_Rerea
                 entry = entries.row(booking, "", account, file, closing)
                 stored[_key(entry)] -= 1
                 if stored[_key(entry)] < 0:
-                    passed_over.append(_Twin(entries.likeness(account, booking), entry))
+                    passed_over.append(_Lookalike(entries.likeness(account, booking), entry))
             if (statement.through, opening, closing) in wanted:
                 yield _RereadPage(passed_over, adds_up=statement.shortfall == 0)
 

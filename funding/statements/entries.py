@@ -8,28 +8,28 @@ from core.files.storage import fetched
 from funding.models import BankEntry, StatementAccount, StatementFile
 from funding.models.bank import account_digest
 from funding.statements import formats
-from funding.statements.formats.records import Booking, Statement
+from funding.statements.formats.records import StatedEntry, Statement
 from pci.card_numbers import without_card_numbers
 
 
-def has_reference(booking: Booking) -> bool:
+def has_reference(booking: StatedEntry) -> bool:
     return not re.fullmatch("0*|NONREF|NOTPROVIDED", booking.bank_reference.upper())
 
 
-def likeness(account: StatementAccount, booking: Booking) -> str:
+def likeness(account: StatementAccount, booking: StatedEntry) -> str:
     """How an entry is known again: by its date, its amount and the bank's reference or, with none,
-    its text. Twins are separate entries that share this."""
+    its text. Lookalikes are separate entries that share this."""
     mark = booking.bank_reference if has_reference(booking) else ["".join(booking.text.split())]
     return to_json([account.pk, str(booking.booked_on), booking.currency, booking.amount, mark])
 
 
 def identity(likeness: str, number: int) -> str:
-    """Twins are numbered from 1."""
+    """Lookalikes are numbered from 1."""
     return digest(f"{likeness} {number}")
 
 
 def row(
-    booking: Booking,
+    booking: StatedEntry,
     identity: str,
     account: StatementAccount,
     file: StatementFile,

@@ -1,9 +1,9 @@
 """Takes a bank statement in. An entry that any earlier statement has shown is not taken again.
 
 `statements` reads the file, which is then kept as it came. One transaction does the rest for each
-account: `pages` keeps the balances, `twins` stores the new entries, `spans` checks the entries
+account: `pages` keeps the balances, `duplicates` stores the new entries, `spans` checks the entries
 against the balances, and `balance_exceptions` and `replaced_days` tell a person what is wrong.
-Afterwards, `reconciling` matches the entries with what Till expects.
+Afterwards, reconciliation matches the entries with what Till expects.
 """
 
 from collections import defaultdict
@@ -13,11 +13,11 @@ from typing import IO
 from django.db import transaction
 
 from core.dates import YEARS
+from core.db.locks import Lock
 from core.files.storage import sha256, store_once
 from core.money import Money
 from core.refusals import Refusal
 from funding.deposits import deposit_items
-from funding.journals import lock_funding
 from funding.models import BankEntry, StatementAccount, StatementFile
 from funding.models.bank import account_digest
 from funding.reconciliation import matching
@@ -28,7 +28,7 @@ from pci.card_numbers import without_card_numbers
 ByAccount = dict[StatementAccount, list[Statement]]
 
 
-def preview(reading: formats.Reading) -> str:
+def preview(reading: formats.ParsedFile) -> str:
     summary = reading.summary()
     totals = (
         f"{each['entries']} entries, with {Money(each['credit'], each['currency'])} in and "
@@ -50,7 +50,7 @@ def import_statement(name: str, file: IO[bytes], *, despite_faults: bool, now: d
         raise Refusal(f"Nothing was posted. {' '.join(reading.faults[:5])}")
 
     with transaction.atomic(durable=True):
-        lock_funding()
+        Lock.FUNDING.take()
         replaced_days.record(kept, reading.statements)
         new = []
         for account, own in by_account.items():
@@ -63,7 +63,7 @@ def import_statement(name: str, file: IO[bytes], *, despite_faults: bool, now: d
     return _outcome(reading, new, by_account, unknown)
 
 
-def _by_account(reading: formats.Reading) -> tuple[ByAccount, list[str]]:
+def _by_account(reading: formats.ParsedFile) -> tuple[ByAccount, list[str]]:
     """The statements of each account that Till knows, and the names of the other accounts."""
     known = {(each.digest, each.currency): each for each in StatementAccount.objects.all()}
     by_account, unknown = defaultdict(list), set()
@@ -80,7 +80,7 @@ def _is_left_out(statement: Statement) -> bool:
     return not (statement.is_live or statement.replaces_day)
 
 
-def _keep(name: str, file: IO[bytes], reading: formats.Reading, now: datetime) -> StatementFile:
+def _keep(name: str, file: IO[bytes], reading: formats.ParsedFile, now: datetime) -> StatementFile:
     path = f"bank.statements/{sha256(file)}"
     details = {
         "name": without_card_numbers(name)[:255],
@@ -123,7 +123,7 @@ def _extend_coverage(account: StatementAccount, statement: Statement) -> None:
 
 
 def _outcome(
-    reading: formats.Reading, new: list[BankEntry], by_account: ByAccount, unknown: list[str]
+    reading: formats.ParsedFile, new: list[BankEntry], by_account: ByAccount, unknown: list[str]
 ) -> str:
     matched = BankEntry.objects.filter(pk__any=[each.id for each in new]).exclude(matched_by=None)
     said = f"{len(new)} new entries, of which {matched.count()} matched."

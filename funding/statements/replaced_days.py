@@ -50,8 +50,10 @@ def _set_aside_removed(
     """Gives a finding for each stored entry that this file's days no longer show. It leaves the
     unmatched ones to staff, since Till must not match what the bank has taken back."""
     corrections = (each for each in own if each.replaces_day and each.is_live)
-    twins = Counter(entries.likeness(account, e) for each in corrections for e in each.entries)
-    shown = {entries.identity(each, n + 1) for each, number in twins.items() for n in range(number)}
+    lookalikes = Counter(entries.likeness(account, e) for each in corrections for e in each.entries)
+    shown = {
+        entries.identity(each, n + 1) for each, number in lookalikes.items() for n in range(number)
+    }
     days = days_of(own)
     removed = [each for each in stored if each.booked_on in days and each.identity not in shown]
     unmatched = BankEntry.objects.filter(pk__in=[each.id for each in removed], matched_by=None)

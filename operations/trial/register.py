@@ -17,14 +17,20 @@ from core.api.inputs import Key
 from core.encryption import digest
 from core.refusals import Refusal
 from operations.trial.console import Console
-from payments import services
-from payments.checkouts import CheckoutOrder
-from payments.engine import idempotency
-from payments.engine.idempotency import Ask
-from payments.engine.steps import Caller
 from payments.models import Payment
-from payments.recovery import unanswered_calls
-from payments.refunds import RefundOrder
+from payments.problems import CardDeclined
+from payments.queries import find_request
+from payments.services import (
+    Caller,
+    CheckoutOrder,
+    IdempotentRequest,
+    RefundOrder,
+    cancel,
+    capture,
+    check_with_bank,
+    refund,
+    start_checkout,
+)
 
 NAME = "check_acquirer"
 """The sale's reference, and who made its moves."""
@@ -39,13 +45,13 @@ class Register:
     def __init__(self, reader: Reader, console: Console) -> None:
         self.console = console
         self.caller = Caller(
-            merchant=reader.merchant, terminal_id=reader.terminal_id, name=NAME, is_reader=True
+            merchant=reader.merchant, terminal_id=reader.terminal_id, name=NAME, is_register=True
         )
         self._token = secrets.token_hex()
 
     def find_payment(self) -> Payment | None:
         """As it is now. There is none if the engine refused the checkout outright."""
-        request = idempotency.find_request(self.caller.merchant.id, self._key("checkout").digest)
+        request = find_request(self.caller.merchant.id, self._key("checkout").digest)
         return Payment.objects.filter(pk=request.payment_id).first() if request else None
 
     def payment(self) -> Payment:
@@ -61,22 +67,22 @@ class Register:
             asks_for_tip=True,
             reference=NAME,
         )
-        self._call("checkout", partial(services.start_checkout, order=order), may_give_up=True)
+        self._call("checkout", partial(start_checkout, order=order), may_give_up=True)
 
     def ask_acquirer(self) -> None:
-        unanswered_calls.check_with_bank(self.payment(), actor=NAME, now=timezone.now())
+        check_with_bank(self.payment(), actor=NAME, now=timezone.now())
 
     def capture(self, *, total: int, tip: int) -> None:
-        call = partial(services.capture, payment_id=self.payment().id, amount=total, tip=tip)
+        call = partial(capture, payment_id=self.payment().id, amount=total, tip=tip)
         self._call("capture", call, occasion=total)
 
     def cancel(self) -> None:
-        self._call("cancel", partial(services.cancel, payment_id=self.payment().id))
+        self._call("cancel", partial(cancel, payment_id=self.payment().id))
 
     def refund(self) -> None:
         payment = self.payment()
         order = RefundOrder(amount=payment.amount_captured, reason="A trial sale.")
-        self._call("refund", partial(services.refund, payment_id=payment.id, order=order))
+        self._call("refund", partial(refund, payment_id=payment.id, order=order))
 
     def last_word(self) -> str:
         """The acquirer's own code for the latest call, as an aside to a sentence."""
@@ -87,7 +93,7 @@ class Register:
     def _call(
         self,
         name: str,
-        service: Callable[[Ask], problems.Reply],
+        service: Callable[[IdempotentRequest], problems.Reply],
         *,
         occasion: int = 0,
         may_give_up: bool = False,
@@ -96,14 +102,14 @@ class Register:
         key = self._key(name, occasion)
         for _ in self.console.tries(seconds=PATIENCE_SECONDS, is_stoppable=may_give_up):
             try:
-                reply = service(Ask(caller=self.caller, key=key, now=timezone.now()))
+                reply = service(IdempotentRequest(caller=self.caller, key=key, now=timezone.now()))
             except problems.Problem as problem:
                 reply = problem.reply()
             if reply.status < 400:
                 return
             if not reply.is_worth_repeating:
                 fault = json.loads(reply.body)
-                if fault["code"] == problems.CardDeclined.code:
+                if fault["code"] == CardDeclined.code:
                     code = f"{fault['decline_code']}{self.last_word()}"
                     raise CallDeclined(f"The {name} was declined: {code}.")
                 raise Refusal(f"The {name} was refused. {fault['detail']}")

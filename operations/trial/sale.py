@@ -5,9 +5,9 @@ from contextlib import suppress
 from django.conf import settings
 from django.utils import timezone
 
-from acquirers.gateway.dispatch import connector_for
 from acquirers.models import Reader
 from acquirers.protocol import CallType, TryLater
+from acquirers.services import connector_for
 from core.money import Money, about_dollars
 from core.refusals import Refusal
 from operations.trial.console import Console

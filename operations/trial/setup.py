@@ -2,8 +2,8 @@
 
 from django.core.exceptions import ValidationError
 
-from acquirers.gateway.dispatch import connector_for
 from acquirers.models import Acquirer, Reader
+from acquirers.services import connector_for
 from core.db import restores
 from core.refusals import Refusal
 

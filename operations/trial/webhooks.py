@@ -9,9 +9,9 @@ from datetime import datetime
 from django.conf import settings
 
 from acquirers.capabilities.events import Expected
-from acquirers.gateway.dispatch import connector_for
 from acquirers.models import Acquirer
 from acquirers.protocol import CallType
+from acquirers.services import connector_for
 from inbox.models import InboundEvent
 from operations.trial.console import Console
 

@@ -17,7 +17,7 @@ from core.api.inputs import (
     Text,
     Token,
 )
-from merchants.listing import PageQuery
+from merchants.list_views import PageQuery
 from payments.models import Payment, PaymentState
 
 

@@ -11,7 +11,7 @@ from core.api import problems as p
 from core.api.openapi import problems
 from core.api.views import send, send_json
 from merchants.access.authentication import StoreView
-from merchants.listing import next_url
+from merchants.list_views import next_url
 from payments import documents
 from payments.api import bodies
 from payments.lookup import lists, outcomes

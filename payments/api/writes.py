@@ -9,18 +9,28 @@ from drf_spectacular.utils import extend_schema, inline_serializer
 from rest_framework import serializers
 from rest_framework.request import Request
 
+from acquirers.problems import AcquirerUnavailable
 from core import tenancy
 from core.api import problems as p
 from core.api.inputs import KeyedInput, read_keyed
 from core.api.openapi import problems
+from core.api.problems import OutcomeUnknown
 from core.api.views import send
 from merchants.access.authentication import StoreView
-from payments import documents, holds, refunds, services
+from payments import documents, holds, money_calls, refunds
 from payments.api import bodies
 from payments.checkouts import CheckoutOrder
-from payments.engine.idempotency import Ask
+from payments.engine.idempotency import IdempotentRequest
 from payments.engine.steps import Caller
 from payments.models import Payment
+from payments.problems import (
+    AmountTooLarge,
+    CardDeclined,
+    ReaderBusy,
+    ReaderNotPaired,
+    ReaderOffline,
+    RiskBlocked,
+)
 
 Handler = TypeVar("Handler", bound=Callable[..., HttpResponse])
 
@@ -32,8 +42,8 @@ def money_call(
         p.InvalidRequest,
         p.IncompleteRequest,
         p.CardDataRefused,
-        p.CardDeclined,
-        p.RiskBlocked,
+        CardDeclined,
+        RiskBlocked,
         p.Forbidden,
         p.NotFound,
         p.RequestTimeout,
@@ -41,27 +51,29 @@ def money_call(
         p.InvalidState,
         p.TooLarge,
         p.IdempotencyKeyReused,
-        p.AmountTooLarge,
-        p.AcquirerUnavailable,
-        p.OutcomeUnknown,
+        AmountTooLarge,
+        AcquirerUnavailable,
+        OutcomeUnknown,
         *more,
     )
     return extend_schema(operation_id, request=body, responses={status: answer, **failures})
 
 
 class TillView(StoreView):
-    def read(self, body: type[KeyedInput]) -> tuple[Ask, dict[str, Any]]:
+    def read(self, body: type[KeyedInput]) -> tuple[IdempotentRequest, dict[str, Any]]:
         idempotency_key, values = read_keyed(self.request, body, is_token=self.is_token)
         caller = Caller(
             merchant=self.key.merchant,
             terminal_id=self.key.terminal_id,
             name=self.key.terminal_id or self.key.id,
-            is_reader=True,
+            is_register=True,
             key=self.key,
         )
         chip_data = values.pop("chip_data", None)
-        ask = Ask(caller=caller, key=idempotency_key, now=timezone.now(), chip_data=chip_data)
-        return ask, values
+        keyed = IdempotentRequest(
+            caller=caller, key=idempotency_key, now=timezone.now(), chip_data=chip_data
+        )
+        return keyed, values
 
     def is_token(self, text: str) -> bool:
         """Asked only of a `payment_method` that looks like a card number."""
@@ -70,10 +82,10 @@ class TillView(StoreView):
         return any(route.declares_token(text) for route in routes())
 
     def tap(self, body: type[KeyedInput], kind: Payment.Kind) -> HttpResponse:
-        ask, values = self.read(body)
+        keyed, values = self.read(body)
         self.require_own_store(values.pop("merchant_id", None))
         tip = values.pop("tip", 0)
-        return send(services.place_hold(ask, holds.Order(kind=kind, **values), tip=tip))
+        return send(money_calls.place_hold(keyed, holds.HoldOrder(kind=kind, **values), tip=tip))
 
 
 class Holds(TillView):
@@ -103,40 +115,44 @@ class Checkouts(TillView):
         bodies.CheckoutRequest,
         202,
         documents.PaymentSerializer,
-        *(p.ReaderBusy, p.ReaderNotPaired, p.ReaderOffline),
+        *(ReaderBusy, ReaderNotPaired, ReaderOffline),
     )
     def post(self, request: Request) -> HttpResponse:
         """Ask a terminal's reader to collect a card. Read the payment for the outcome."""
-        ask, values = self.read(bodies.CheckoutRequest)
+        keyed, values = self.read(bodies.CheckoutRequest)
         self.require_own_store(values.pop("merchant_id", None))
         values.setdefault("terminal_id", self.key.terminal_id)
         is_sale = values.pop("capture", None) == "automatic"
         order = CheckoutOrder(kind=Payment.Kind.SALE if is_sale else Payment.Kind.HOLD, **values)
-        return send(services.start_checkout(ask, order))
+        return send(money_calls.start_checkout(keyed, order))
 
 
 class Raise(TillView):
     @money_call("raise_hold", bodies.RaiseRequest, 200, documents.PaymentSerializer)
     def post(self, request: Request, hold_id: str) -> HttpResponse:
         """Hold more, as a tab grows."""
-        ask, values = self.read(bodies.RaiseRequest)
-        return send(services.raise_hold(ask, payment_id=documents.payment_id_of(hold_id), **values))
+        keyed, values = self.read(bodies.RaiseRequest)
+        return send(
+            money_calls.raise_hold(keyed, payment_id=documents.payment_id_of(hold_id), **values)
+        )
 
 
 class Capture(TillView):
     @money_call("capture", bodies.CaptureRequest, 200, documents.PaymentSerializer)
     def post(self, request: Request, hold_id: str) -> HttpResponse:
         """Take the held money, with the tip."""
-        ask, values = self.read(bodies.CaptureRequest)
-        return send(services.capture(ask, payment_id=documents.payment_id_of(hold_id), **values))
+        keyed, values = self.read(bodies.CaptureRequest)
+        return send(
+            money_calls.capture(keyed, payment_id=documents.payment_id_of(hold_id), **values)
+        )
 
 
 class Cancel(TillView):
     @money_call("cancel", bodies.CancelRequest, 200, documents.PaymentSerializer)
     def post(self, request: Request, hold_id: str) -> HttpResponse:
         """Release a hold, or stop a checkout that is pending."""
-        ask, _ = self.read(bodies.CancelRequest)
-        return send(services.cancel(ask, payment_id=documents.payment_id_of(hold_id)))
+        keyed, _ = self.read(bodies.CancelRequest)
+        return send(money_calls.cancel(keyed, payment_id=documents.payment_id_of(hold_id)))
 
 
 class CancelByKey(TillView):
@@ -151,15 +167,15 @@ class CancelByKey(TillView):
     @money_call("cancel_by_key", bodies.CancelByKeyRequest, 200, answer)
     def post(self, request: Request) -> HttpResponse:
         """Release a hold that got no answer, whether or not it has arrived."""
-        ask, values = self.read(bodies.CancelByKeyRequest)
-        return send(services.cancel_by_key(ask, **values))
+        keyed, values = self.read(bodies.CancelByKeyRequest)
+        return send(money_calls.cancel_by_key(keyed, **values))
 
 
 class Refunds(TillView):
     @money_call("refund", bodies.RefundRequest, 201, documents.RefundSerializer)
     def post(self, request: Request, payment_id: str) -> HttpResponse:
         """Give back some or all of a sale."""
-        ask, values = self.read(bodies.RefundRequest)
+        keyed, values = self.read(bodies.RefundRequest)
         return send(
-            services.refund(ask, payment_id=payment_id, order=refunds.RefundOrder(**values))
+            money_calls.refund(keyed, payment_id=payment_id, order=refunds.RefundOrder(**values))
         )

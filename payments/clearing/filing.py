@@ -65,7 +65,7 @@ def settle_sales(payment_ids: Sequence[str], *, now: datetime) -> None:
             last_sequence=F("last_sequence") + 1,
         )
         rows = payments.values_list(named=True)
-        publish_in_bulk((events.news(EventType.SETTLED, row) for row in rows), now=now)
+        publish_in_bulk((events.draft(EventType.SETTLED, row) for row in rows), now=now)
 
 
 def settle_refunds(refund_ids: Sequence[str]) -> None:

@@ -19,10 +19,10 @@ from acquirers.protocol import (
     Unknown,
 )
 from core.api import problems
-from core.api.problems import Reply
+from core.api.problems import OutcomeUnknown, Reply
 from payments import captures, checkouts, holds, refunds, releases
 from payments.engine import approvals, attempts, replays, reversals, traced_calls
-from payments.engine.attempts import NOTHING_TO_SAY, Interim, Outcome, Purpose, Send, Verdict
+from payments.engine.attempts import NOTHING_TO_SAY, InterimReply, Outcome, Purpose, Send, Verdict
 from payments.engine.steps import Step
 from payments.models import Attempt, KeyedRequest, Payment
 from payments.notifications import external_changes
@@ -207,11 +207,11 @@ def _may_give_up(step: Step, attempt: Attempt) -> bool:
         return True
     if step.was_reversed(attempt):  # It has had a 504, after which Till carries on by itself.
         return False
-    # A sale's reader is never shown the hold, so it cannot be left to deal with one.
+    # A sale's register is never shown the hold, so it cannot be left to deal with one.
     if attempt.leads_to_capture and step.payment.kind != Payment.Kind.HOLD:
         return False
-    # With no reader here to be told, a change that it asked for must go through.
-    return step.caller.is_reader
+    # With no register here to be told, a change that it asked for must go through.
+    return step.caller.is_register
 
 
 def _can_no_longer_arrive(attempt: Attempt) -> bool:
@@ -229,14 +229,14 @@ def _leave_pending(step: Step, attempt: Attempt, pending: Pending) -> Reply:
     attempt.provider_ref = pending.provider_ref or attempt.provider_ref
     if attempt.reader and not payment.release_began_at:
         return checkouts.wait_for_customer(step, pending)
-    return Interim.of(step.problem(problems.OutcomeUnknown, NO_ANSWER))
+    return InterimReply.of(step.problem(OutcomeUnknown, NO_ANSWER))
 
 
 def _leave_unresolved(step: Step, attempt: Attempt) -> Reply:
     attempt.status = Attempt.Status.RETRYING
     if step.payment.release_began_at and not attempt.sends_in_doubt:
         return step.unavailable()
-    return step.problem(problems.OutcomeUnknown, NO_ANSWER).reply()
+    return step.problem(OutcomeUnknown, NO_ANSWER).reply()
 
 
 def _give_way(step: Step) -> Reply:
@@ -246,7 +246,7 @@ def _give_way(step: Step) -> Reply:
         return request.saved_reply
     running = step.problem(problems.RequestInProgress, "A later try has taken over.")
     # A webhook often overtakes the reply to a call on a checkout, and will soon have ended it.
-    return Interim.of(running) if step.payment.is_checkout else running.reply()
+    return InterimReply.of(running) if step.payment.is_checkout else running.reply()
 
 
 def _record_inquiry(step: Step, attempt: Attempt) -> None:

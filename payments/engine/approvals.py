@@ -5,12 +5,12 @@ A `step` here has its payment locked.
 
 from acquirers.declines import Advice
 from acquirers.protocol import Approved, CallType
-from core.api import problems
 from core.api.problems import Reply
 from payments import releases
 from payments.engine import failures, replays
 from payments.engine.steps import Step
 from payments.models import Attempt
+from payments.problems import CardDeclined
 
 
 def record(step: Step, attempt: Attempt, approved: Approved) -> None:
@@ -29,7 +29,7 @@ def refuse_replay(step: Step, attempt: Attempt, approved: Approved) -> Reply | N
     attempt.raw_code = replays.REPLAYED
     first = replays.repeated_payment(attempt, approved)
     if first is None:
-        replays.tell_people(step, attempt, approved)
+        replays.report_replay(step, attempt, approved)
     if attempt.type == CallType.REFUND:
         # The bank may have made it all the same. If it failed here, a retry would refund twice.
         return None
@@ -40,4 +40,4 @@ def refuse_replay(step: Step, attempt: Attempt, approved: Approved) -> Reply | N
     if first:
         return replays.outcome_of(step, first)
     detail = "The bank answered with the approval of another payment."
-    return step.refuse(problems.CardDeclined, detail, replays.REPLAYED, Advice.NEVER_RETRY)
+    return step.refuse(CardDeclined, detail, replays.REPLAYED, Advice.NEVER_RETRY)

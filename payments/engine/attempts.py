@@ -1,7 +1,6 @@
 """An attempt's life: its key, and each send with its lease."""
 
 from dataclasses import dataclass
-from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
@@ -17,7 +16,7 @@ from payments.models import Attempt, KeyedRequest, Payment
 from payments.risk import brakes
 
 # A lease outlasts the bank's deadline by this much, which is its owner's time to finish.
-LEASE_MARGIN = timedelta(seconds=3)
+LEASE_MARGIN = settings.LOCK_TIMEOUT
 NOTHING_TO_SAY = Reply(204, "")
 """The outcome of a step for which no request is waiting."""
 
@@ -53,13 +52,13 @@ class Send:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Interim(Reply):
+class InterimReply(Reply):
     """What to tell a request if its outcome, which is coming by another way, does not come soon."""
 
     payment_id: str
 
     @classmethod
-    def of(cls, problem: problems.Problem) -> "Interim":
+    def of(cls, problem: problems.Problem) -> "InterimReply":
         return cls(**vars(problem.reply()), payment_id=problem.members["payment_id"])
 
 

@@ -4,8 +4,7 @@
 2. Call the bank, with no transaction open and no connection held.
 3. Finish, one commit: the move, the attempt, the journal, the event and the saved answer.
 
-Locks are taken in one order: keys, by name and sorted; one payment's row; a risk limit, by name.
-Whatever belongs to a payment, its requests included, changes only under that row's lock.
+Whatever belongs to a payment, its requests included, changes only under the lock on its row.
 """
 
 import time
@@ -18,21 +17,20 @@ from functools import partial
 from django.conf import settings
 from django.db import InterfaceError, OperationalError
 
-from acquirers.gateway.dispatch import call_bank
 from acquirers.protocol import Answer, Approved, CallType, Declined
+from acquirers.services import call_bank
 from core.api import problems
-from core.api.problems import Reply
-from core.db.sql import is_lock_timeout, lock_name, release_connection
+from core.api.problems import OutcomeUnknown, Reply
+from core.db.locks import Lock, is_lock_timeout
+from core.db.sql import release_connection
 from payments import captures
 from payments.engine import answers, idempotency
-from payments.engine.attempts import LEASE_MARGIN, Interim, Outcome, Send
-from payments.engine.idempotency import Ask
+from payments.engine.attempts import InterimReply, Outcome, Send
+from payments.engine.idempotency import IdempotentRequest
 from payments.engine.steps import Caller, Step
 from payments.lookup import long_polls
 
 CHIP_DATA_HEADER = "Chip-Data"
-# Another request lets go of its locks well within this time. The night's claim may not.
-BEGIN_PATIENCE = timedelta(seconds=1)
 
 
 class UnconfirmedCommit(OperationalError):
@@ -40,7 +38,7 @@ class UnconfirmedCommit(OperationalError):
 
 
 def run(
-    ask: Ask,
+    keyed: IdempotentRequest,
     begin: Callable[[Step], Outcome],
     *,
     payment_id: str | None = None,
@@ -49,19 +47,19 @@ def run(
     """Opens transactions. A problem that `begin` raises leaves nothing written."""
 
     def claim_and_begin(step: Step) -> Outcome:
-        for key_digest in sorted({ask.key.digest, other_key or ask.key.digest}):
-            lock_name(f"{step.merchant.id} {key_digest}")
+        for key_digest in sorted({keyed.key.digest, other_key or keyed.key.digest}):
+            Lock.IDEMPOTENCY_KEY.take(step.merchant.id, key_digest)
         if payment_id:
             captures.begin_to_read(step, payment_id)
-        return idempotency.claim(step, ask.key) or begin(step)
+        return idempotency.claim(step, keyed.key) or begin(step)
 
-    clock = _clock_from(ask.now)
-    reply = drive(ask.caller, claim_and_begin, now=ask.now, chip_data=ask.chip_data)
-    if isinstance(reply, Interim) and long_polls.CALLS.wait(
+    clock = _clock_from(keyed.now)
+    reply = drive(keyed.caller, claim_and_begin, now=keyed.now, chip_data=keyed.chip_data)
+    if isinstance(reply, InterimReply) and long_polls.CALLS.wait(
         reply.payment_id, settings.BANK_DEADLINE
     ):
         # Whoever brought the outcome has finished the call, so this only fetches its answer.
-        return replace(drive(ask.caller, claim_and_begin, now=clock()), is_replay=False)
+        return replace(drive(keyed.caller, claim_and_begin, now=clock()), is_replay=False)
     return reply
 
 
@@ -76,13 +74,13 @@ def drive(
         call = replace(send.call, chip_data=chip_data) if is_tap else send.call
         try:
             answer = call_bank(
-                send.acquirer, call, for_reader=caller.keeps_a_customer_waiting, now=clock()
+                send.acquirer, call, for_register=caller.keeps_a_customer_waiting, now=clock()
             )
             finish = partial(_finish, send=send, answer=answer)
-            outcome = _commit(caller, finish, clock(), patience=LEASE_MARGIN)
+            outcome = _commit(caller, finish, clock())
         except (OperationalError, InterfaceError) as error:
             detail = "The bank's answer could not be recorded. Repeat with the same key."
-            raise problems.OutcomeUnknown(detail, payment_id=send.payment_id) from error
+            raise OutcomeUnknown(detail, payment_id=send.payment_id) from error
         if isinstance(answer, Approved | Declined) and answer.card.chip_data:
             headers[CHIP_DATA_HEADER] = answer.card.chip_data
     return replace(send, headers=headers)
@@ -90,20 +88,18 @@ def drive(
 
 def _begin(caller: Caller, begin: Callable[[Step], Outcome], now: datetime) -> Outcome:
     try:
-        return _commit(caller, begin, now, patience=BEGIN_PATIENCE)
+        return _commit(caller, begin, now)
     except UnconfirmedCommit as error:
         # If it did commit, recovery may carry the call through, so this is no 503.
         detail = "The database did not confirm this request. Repeat with the same key."
-        raise problems.OutcomeUnknown(detail) from error
+        raise OutcomeUnknown(detail) from error
     except OperationalError as error:
         if is_lock_timeout(error):
             raise problems.RequestInProgress(problems.LOCKED) from error
         raise
 
 
-def _commit(
-    caller: Caller, work: Callable[[Step], Outcome], now: datetime, *, patience: timedelta
-) -> Outcome:
+def _commit(caller: Caller, work: Callable[[Step], Outcome], now: datetime) -> Outcome:
     """One step. If it times out on a lock, it lends its connection to others, and tries again."""
     clock, step_time = _clock_from(now), now
     while True:
@@ -113,14 +109,14 @@ def _commit(
                 return work(step)
         except (OperationalError, InterfaceError) as error:
             if is_lock_timeout(error):
-                if clock() - now >= patience:
+                if clock() - now >= settings.LOCK_TIMEOUT:
                     raise
             elif step and step.has_reached_commit:
                 raise UnconfirmedCommit from error
             else:
                 raise
         release_connection()
-        time.sleep(settings.LOCK_TIMEOUT.total_seconds())
+        time.sleep(settings.LOCK_TURN.total_seconds())
         step_time = clock()
 
 

@@ -15,7 +15,7 @@ def fail_hold(step: Step, decline_code: str) -> None:
 
 
 def fail_capture(step: Step, decline_code: str) -> None:
-    """A hold remains for its reader to deal with. A sale's is never shown, so it expires now."""
+    """A hold remains for its register to deal with. A sale's is never shown, so it expires now."""
     payment = step.payment
     if payment.kind != Payment.Kind.HOLD:
         payment.expires_at, payment.decline_code = step.now, decline_code

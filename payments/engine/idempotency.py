@@ -14,7 +14,7 @@ REQUEST = Read(KeyedRequest, "merchant_id = %s AND key_digest = %s")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Ask:
+class IdempotentRequest:
     """A request that came with an idempotency key."""
 
     caller: Caller

@@ -151,11 +151,11 @@ def is_anothers_hold(hold: Attempt, reference: str) -> bool:
     return taken.exclude(attempt__payment=hold.payment_id).exists()
 
 
-def tell_people(step: Step, attempt: Attempt, approved: Approved) -> None:
+def report_replay(step: Step, attempt: Attempt, approved: Approved) -> None:
     """The bank may have acted on the call all the same, under a reference that is taken."""
     detail = (
         f"{attempt.acquirer_id} answered the {attempt.type} with key {attempt.bank_key} with "
         f"{approved.provider_ref}, which it had given to another. Till has neither booked nor "
         "cancelled it. Ask the acquirer whether it moved any money under that key."
     )
-    step.tell_people(ExceptionKind.REPLAYED_APPROVAL, attempt.id, detail)
+    step.raise_exception(ExceptionKind.REPLAYED_APPROVAL, attempt.id, detail)

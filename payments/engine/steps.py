@@ -10,6 +10,7 @@ from django.conf import settings
 from django.db.models import Model
 
 from acquirers.declines import ADVICE, Advice
+from acquirers.problems import AcquirerUnavailable
 from acquirers.protocol import CallType, Declined
 from core import tenancy
 from core.api import problems
@@ -22,6 +23,7 @@ from payments import events
 from payments.documents import payment_document
 from payments.models import Attempt, KeyedRequest, Move, Payment, PaymentState
 from payments.models.attempt import SUPERSEDED
+from payments.problems import CardDeclined
 from payments.recovery import schedule
 from webhooks.models import EventType
 from webhooks.outbox import event_row
@@ -38,13 +40,12 @@ ATTEMPTS = Read(Attempt, "it.payment_id = %s ORDER BY number", related=["acquire
 
 @dataclass(frozen=True, kw_only=True)
 class Caller:
-    """Whoever sets a call going: a reader, recovery, an acquirer's webhook, or a person."""
+    """Whoever sets a call going: a register, recovery, an acquirer's webhook, or a person."""
 
     merchant: Merchant
     name: str
-    is_reader: bool = False
-    """The call comes from the counter, which waits for its answer and repeats it if need be. That
-    is a register or a shop's own reader software, and never a `Reader` that Till drives."""
+    is_register: bool = False
+    """The call comes from the counter, which waits for its answer and repeats it if need be."""
     terminal_id: str | None = None
     key: ApiKey | None = None
     """With which the request came, if it came through the API."""
@@ -53,7 +54,16 @@ class Caller:
 
     @property
     def keeps_a_customer_waiting(self) -> bool:
-        return self.is_reader or self.name == WEBHOOK
+        return self.is_register or self.name == WEBHOOK
+
+
+@contextmanager
+def store_transaction(merchant_id: str) -> Iterator[None]:
+    """Opens the transaction in which one of this store's payments is locked and changed."""
+    with tenancy.scope(merchant_id):
+        # A plan that is kept from when the tables were small must still suit them later.
+        queue("SET LOCAL enable_seqscan = off")
+        yield
 
 
 class Step:
@@ -78,9 +88,7 @@ class Step:
     @contextmanager
     def opened(cls, caller: Caller, now: datetime) -> Iterator["Step"]:
         """Open the transaction, and end it by writing everything that the step gathered."""
-        with tenancy.scope(caller.merchant.id):
-            # A plan that is kept from when the tables were small must still suit them later.
-            queue("SET LOCAL enable_seqscan = off")
+        with store_transaction(caller.merchant.id):
             with cls.within(caller, now) as step:
                 yield step
             step.has_reached_commit = True
@@ -163,7 +171,7 @@ class Step:
     def save_no_answer_unless_heard(self) -> None:
         """For a refused tip. Its 402 is saved only as a register hears it, since from then on the
         customer may pay in another way. Until then, the bill is still to be captured on expiry."""
-        if not self.caller.is_reader:
+        if not self.caller.is_register:
             self.request = None
 
     def require_no_change_under_way(self) -> None:
@@ -226,10 +234,10 @@ class Step:
 
     def announce(self, event_type: EventType, **extra: Any) -> None:
         self.payment.last_sequence += 1
-        news = events.news(event_type, self.payment, **extra)
-        self.write(self.payment, event_row(news, now=self.now))
+        draft = events.draft(event_type, self.payment, **extra)
+        self.write(self.payment, event_row(draft, now=self.now))
 
-    def tell_people(
+    def raise_exception(
         self, kind: ExceptionKind, occasion: str, detail: str, *, subject_id: str | None = None
     ) -> None:
         """The exception is about the payment, unless `subject_id` names one of its refunds."""
@@ -252,7 +260,7 @@ class Step:
         return self._saved(problem.reply())
 
     def decline(self, declined: Declined, detail: str) -> Reply:
-        return self.refuse(problems.CardDeclined, detail, declined.code, ADVICE[declined.code])
+        return self.refuse(CardDeclined, detail, declined.code, ADVICE[declined.code])
 
     def refuse(self, kind: type[problems.Problem], detail: str, code: str, advice: Advice) -> Reply:
         members = {
@@ -263,7 +271,7 @@ class Step:
         return self.answer_with_problem(self.problem(kind, detail, **members))
 
     def unavailable(self) -> Reply:
-        return self.problem(problems.AcquirerUnavailable, NOTHING_SENT).reply()
+        return self.problem(AcquirerUnavailable, NOTHING_SENT).reply()
 
     def problem(
         self, kind: type[problems.Problem], detail: str, **members: Any

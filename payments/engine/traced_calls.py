@@ -7,8 +7,8 @@ increment or refund is reversed instead, and once that is sure, asked for again 
 from dataclasses import replace
 from datetime import datetime
 
-from acquirers.gateway import traces
 from acquirers.protocol import DUPLICATE_TRACE, Call, CallType, Trace
+from acquirers.services import next_trace_numbers
 from payments.engine.steps import Step
 from payments.models import Attempt
 
@@ -25,7 +25,7 @@ def traced(step: Step, attempt: Attempt, call: Call) -> Call:
     if attempt.type != CallType.AUTHORIZE:
         original = step.attempt(attempt.undoes_id) if attempt.undoes_id else step.hold
     if not call.is_repeat:
-        attempt.stan, attempt.rrn = traces.next_numbers(step.now)
+        attempt.stan, attempt.rrn = next_trace_numbers(step.now)
         attempt.traced_at = step.now
         if original and attempt.type != CallType.REFUND:
             attempt.rrn = call.hold_ref or original.rrn
@@ -42,7 +42,7 @@ def _reversal_of_request(step: Step, attempt: Attempt, call: Call) -> Call:
     stan, is_repeat = own.stan, attempt.sends_in_doubt > 2
     # The request may have come since the last reversal, whose answer a repeat would get.
     if not attempt.acquirer.bars_cancelled_keys or _trace_was_refused(attempt):
-        stan, is_repeat = traces.next_numbers(step.now)[0], False
+        stan, is_repeat = next_trace_numbers(step.now)[0], False
     trace = replace(own, type=CallType.CANCEL, stan=stan, sent_at=attempt.sent_at)
     return replace(
         call, type=CallType.CANCEL, amount=attempt.amount_at_bank, is_repeat=is_repeat, trace=trace

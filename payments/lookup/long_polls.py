@@ -38,7 +38,7 @@ class Change:
             return self._reply
 
 
-class Watcher:
+class Poller:
     def __init__(self, still_waiting: str) -> None:
         """`still_waiting` is a query that keeps those of an array of payment ids that must wait."""
         self.still_waiting = still_waiting
@@ -53,7 +53,7 @@ class Watcher:
         with self._lock:
             self._waiters[payment_id].add(waiter)
             if not self._is_running:
-                Thread(target=self._watch, name="watcher", daemon=True).start()
+                Thread(target=self._watch, name="poller", daemon=True).start()
                 self._is_running = True
         try:
             with suppress(TimeoutError):
@@ -98,14 +98,14 @@ def _wake(waiters: tuple[Future[Change], ...]) -> None:
 
 
 # Until the customer has paid or not. A checkout that Till captures by itself is not yet paid.
-OUTCOMES = Watcher(
+OUTCOMES = Poller(
     """
     SELECT id FROM payments_payment WHERE id = ANY (%s)
         AND (state = 'pending' OR (state = 'authorized' AND is_checkout AND kind = 'sale'))
     """
 )
 # Until each of the payment's calls has its answer.
-CALLS = Watcher(
+CALLS = Poller(
     """
     SELECT payment_id FROM payments_attempt WHERE payment_id = ANY (%s)
         AND processed_at IS NULL AND purpose <> 'precaution'

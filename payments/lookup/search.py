@@ -15,10 +15,12 @@ from payments.models import Payment, Refund
 from payments.models.payment import SHOWN_AMOUNT
 from pci.card_numbers import holds_card_number
 
-HINT = "An id, amount, business day (2026-06-02), last four digits, approval code or reference"
+SEARCH_HINT = (
+    "An id, amount, business day (2026-06-02), last four digits, approval code or reference"
+)
 
 
-def search(
+def search_payments(
     payments: QuerySet[Payment], text: str, *, stores: QuerySet[Merchant]
 ) -> QuerySet[Payment]:
     """Each kind of term has an index. Text that could be several kinds finds them all."""

@@ -24,7 +24,7 @@ def copies(
     )
 
 
-def is_lost() -> Q:
+def is_lost_offline_sale() -> Q:
     """Matches an offline sale that was declined and has not been taken under another key. If it
     was declined under several keys, only the last of those payments matches."""
     others = copies(

@@ -1,3 +1,5 @@
+"""A register's request, and each call to an acquirer that it has caused."""
+
 from collections.abc import Sequence
 from datetime import datetime
 

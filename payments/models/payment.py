@@ -1,3 +1,5 @@
+"""A payment, its states, and the moves between them."""
+
 from datetime import timedelta
 from typing import Any
 

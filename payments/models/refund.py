@@ -1,3 +1,5 @@
+"""A refund and its states."""
+
 from typing import Any
 
 import pgtrigger

@@ -1,3 +1,5 @@
+"""Blocked cards, and what the risk rules have decided."""
+
 from django.core.exceptions import ValidationError
 from django.db import models
 from django.db.models.functions import Now

@@ -6,7 +6,8 @@
 3. What Till books while the register may believe otherwise also goes before a person.
 4. What Till cannot book goes before a person, unless the books agree with it already.
 
-docs/architecture.md has the whole table. A `step` here has its payment locked.
+docs/explanation/changes-at-the-acquirer.md has the whole table.
+A `step` here has its payment locked.
 """
 
 from dataclasses import replace
@@ -60,7 +61,7 @@ def hear_cancel(step: Step, hold: Attempt, cancel: Approved, hold_ref: str | Non
         f"{cancel.provider_ref}. Till has not booked that, and has the payment as {payment.state}. "
         "See at the acquirer whether the customer has paid, and tell the store if not."
     )
-    step.tell_people(ExceptionKind.CANCELLED_OUTSIDE, cancel.provider_ref, detail)
+    step.raise_exception(ExceptionKind.CANCELLED_OUTSIDE, cancel.provider_ref, detail)
     return NOTHING_TO_SAY
 
 
@@ -91,7 +92,7 @@ def book_capture(step: Step, capture: Approved, *, hold_ref: str | None = None) 
             f"booked it as the sale. But {doubt}, so the store may have taken another payment. "
             "Ask the store. If the customer has paid twice, refund this sale through Till."
         )
-        step.tell_people(ExceptionKind.CAPTURED_OUTSIDE, hold.id, detail)
+        step.raise_exception(ExceptionKind.CAPTURED_OUTSIDE, hold.id, detail)
     return _answer_requests(step, overtaken)
 
 
@@ -103,13 +104,13 @@ def report_unbooked(step: Step, capture: Approved, hold_ref: str | None) -> None
         "or currency. A release may have refunded it, or may yet, so look it up at the acquirer. "
         "If it stands, tell the store that the customer has paid. Its payout brings the money."
     )
-    step.tell_people(ExceptionKind.CAPTURE_UNBOOKED, capture.provider_ref, detail)
+    step.raise_exception(ExceptionKind.CAPTURE_UNBOOKED, capture.provider_ref, detail)
 
 
 def keep_sale(step: Step, failed: Attempt) -> Outcome:
     """Till's capture has failed, but the acquirer has made another. The customer has paid, so the
     sale stays, and its payout brings any difference before a person."""
-    made, currency = remakes.of(step.payment)[-1], step.payment.currency
+    made, currency = remakes.remakes_of(step.payment)[-1], step.payment.currency
     if made.amount != failed.amount:
         detail = (
             f"The customer has paid {Money(made.amount, currency)}, which was captured outside "
@@ -117,7 +118,7 @@ def keep_sale(step: Step, failed: Attempt) -> Outcome:
             "has booked. Do not refund it. When its payout raises an amount_mismatch, accept the "
             "bank's amount."
         )
-        step.tell_people(ExceptionKind.REMADE, failed.id, detail)
+        step.raise_exception(ExceptionKind.REMADE, failed.id, detail)
     return NOTHING_TO_SAY
 
 
@@ -128,7 +129,7 @@ def resolve_unbooked(failed: Attempt, *, by: str, now: datetime) -> None:
         Decision.automatic(by=by, reason="That capture stands as the sale.", now=now),
         kind=ExceptionKind.CAPTURE_UNBOOKED,
         subject_id=failed.payment_id,
-        occasion=remakes.of(failed.payment)[-1].provider_ref,
+        occasion=remakes.remakes_of(failed.payment)[-1].provider_ref,
     )
 
 
@@ -232,7 +233,7 @@ def _book_cancel(step: Step, cancel: Approved) -> Outcome:
             f"The hold was cancelled outside Till, as {cancel.provider_ref}, and Till has released "
             f"it. But {doubt}, so the store may take the bill for paid. Tell it that it is not."
         )
-        step.tell_people(ExceptionKind.CANCELLED_OUTSIDE, step.hold.id, detail)
+        step.raise_exception(ExceptionKind.CANCELLED_OUTSIDE, step.hold.id, detail)
     for attempt in step.unresolved:
         if attempt.changes_the_hold:
             step.supersede(attempt)

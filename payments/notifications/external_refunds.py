@@ -4,13 +4,13 @@ It then counts against what the register may refund, and settles by its row in a
 """
 
 from acquirers.protocol import Approved, TryLater
-from core.api import problems
 from core.money import Money
 from payments import refunds
 from payments.engine import approvals, replays
 from payments.engine.attempts import NOTHING_TO_SAY, Outcome
 from payments.engine.steps import Step
 from payments.notifications import external_changes
+from payments.problems import AmountTooLarge
 from payments.refunds import Author, RefundOrder
 from worklist.kinds import ExceptionKind
 
@@ -32,7 +32,7 @@ def hear(step: Step, made: Approved) -> Outcome:
     order = RefundOrder(amount=made.amount, author=author)
     try:
         attempt = refunds.new_attempt(step, order, tip=refunds.tip_share(step, order))
-    except problems.AmountTooLarge:
+    except AmountTooLarge:
         return _report_unbooked(step, made, "it is more than is left to refund")
     attempt.sends_in_doubt = 1
     step.flush()  # The reference can be claimed only for an attempt that is stored.
@@ -48,5 +48,5 @@ def _report_unbooked(step: Step, made: Approved, why: str) -> Outcome:
         f"{amount} of {step.payment.id} was refunded outside Till, as {made.provider_ref}. Till "
         f"has not booked that, since {why}. Tell the store, and book its row when a payout has it."
     )
-    step.tell_people(ExceptionKind.REFUND_EXCESSIVE, made.provider_ref, detail)
+    step.raise_exception(ExceptionKind.REFUND_EXCESSIVE, made.provider_ref, detail)
     return NOTHING_TO_SAY

@@ -149,7 +149,7 @@ def _is_failure_of_a_spare_copy(call: Attempt, event: CallEnded) -> bool:
 def _find_hold(acquirer: Acquirer, event: CallEnded) -> Attempt | None:
     """Until Till has heard of a checkout's approval, only its key tells which one it is."""
     approved = Attempt.objects.filter(
-        payment__in=references.payments_of(acquirer, event.hold_ref),
+        payment__in=references.payments_by_reference(acquirer, event.hold_ref),
         type=CallType.AUTHORIZE,
         status=Attempt.Status.SUCCESS,
     )
@@ -219,13 +219,13 @@ def _has_moved_money(call: Attempt) -> bool:
 
 def _references_of(call: Attempt) -> set[str]:
     """Its own, and those under which the acquirer has made it anew."""
-    made_anew = remakes.of(call.refund or call.payment) if _has_moved_money(call) else []
+    made_anew = remakes.remakes_of(call.refund or call.payment) if _has_moved_money(call) else []
     return {each.provider_ref for each in (call, *made_anew) if each.provider_ref}
 
 
 def _calls_on_hold(acquirer: Acquirer, call_type: CallType, hold_ref: str) -> list[Attempt]:
     of_type = Attempt.objects.filter(acquirer=acquirer, type=call_type).order_by("number")
-    payments = references.payments_of(acquirer, hold_ref)
+    payments = references.payments_by_reference(acquirer, hold_ref)
     return [
         *of_type.filter(payment__in=payments, undoes_ref=None),
         *of_type.filter(undoes_ref=hold_ref),
@@ -263,7 +263,7 @@ def _take_last_word(step: Step, attempt: Attempt, answer: Approved | Declined) -
                 f"Till took the {attempt.type} of {Money(attempt.amount, step.payment.currency)} "
                 f"for failed, but {attempt.acquirer_id} has made it as {answer.provider_ref}."
             )
-            step.tell_people(ExceptionKind.STRAY_APPROVAL, attempt.id, detail)
+            step.raise_exception(ExceptionKind.STRAY_APPROVAL, attempt.id, detail)
         case Declined() if has_succeeded and attempt.type == CallType.CANCEL:
             return _cancel_again(step, attempt, answer)
     return NOTHING_TO_SAY
@@ -291,7 +291,7 @@ def _cancel_again(step: Step, cancel: Attempt, declined: Declined) -> Outcome:
         f"{cancel.acquirer_id} acknowledged the cancel of {reference}, and then failed it "
         f"({declined.raw_code}). See on its site that the customer is not charged."
     )
-    step.tell_people(ExceptionKind.CANCEL_FAILED, cancel.id, detail)
+    step.raise_exception(ExceptionKind.CANCEL_FAILED, cancel.id, detail)
     is_first_failure = not any(each.undoes_ref == reference for each in step.attempts)
     if cancel.purpose != Purpose.UNDO or reference is None or not is_first_failure:
         return NOTHING_TO_SAY

@@ -14,15 +14,15 @@ from payments.models import Attempt, Payment, Refund
 from payments.models.attempt import CAPTURE_REMADE, CAPTURED_OUTSIDE, REFUND_REMADE, REMAKES
 
 
-def records() -> QuerySet[Attempt]:
+def all_remakes() -> QuerySet[Attempt]:
     return Attempt.objects.filter(raw_code__in=REMAKES).order_by("number")
 
 
-def of(source: Payment | Refund) -> list[Attempt]:
+def remakes_of(source: Payment | Refund) -> list[Attempt]:
     """Oldest first."""
     if isinstance(source, Refund):
-        return list(records().filter(payment=source.payment_id, refund=source))
-    return list(records().filter(payment=source, refund=None))
+        return list(all_remakes().filter(payment=source.payment_id, refund=source))
+    return list(all_remakes().filter(payment=source, refund=None))
 
 
 def record(
@@ -48,7 +48,7 @@ def record(
 def outlasts_failure(call: Attempt, failed_ref: str | None) -> bool:
     """Whether this word of a failure is about something that has since been made anew. It is,
     unless it names the latest remake by a reference that is that remake's alone."""
-    if not (made := of(call.refund or call.payment)):
+    if not (made := remakes_of(call.refund or call.payment)):
         return False
     *earlier, latest = (each.provider_ref for each in (call, *made))
     return failed_ref != latest or failed_ref in earlier

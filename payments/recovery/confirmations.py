@@ -13,6 +13,7 @@ from django.db.models import Q, QuerySet
 from acquirers.capabilities.payouts import reports_payouts
 from acquirers.protocol import Approved, CallType
 from core.api import problems
+from core.api.problems import OutcomeUnknown
 from core.money import Money
 from core.refusals import Refusal
 from payments import captures, releases
@@ -127,7 +128,7 @@ def _decide(
     seen.refresh_from_db()
     if not seen.processed_at and seen.last_arrival:
         next_minute = (seen.last_arrival + timedelta(minutes=1)).astimezone(UTC)
-        raise problems.OutcomeUnknown(SENDS_STOPPED.format(call=seen.type, time=next_minute))
+        raise OutcomeUnknown(SENDS_STOPPED.format(call=seen.type, time=next_minute))
 
 
 def _deny(step: Step, attempt: Attempt) -> Outcome:

@@ -11,7 +11,7 @@ from payments.engine.steps import Caller, Step
 from payments.models import Attempt, Payment, PaymentState, Refund
 
 
-def record_capture(payment: Payment, *, total: int, tip: int, now: datetime) -> None:
+def rebuild_capture(payment: Payment, *, total: int, tip: int, now: datetime) -> None:
     """Requires a transaction. The bank is not called. A hold that it cannot explain is left."""
     with Step.within(_restore(payment.merchant), now) as step:
         held = step.lock(payment.id)
@@ -27,7 +27,7 @@ def record_capture(payment: Payment, *, total: int, tip: int, now: datetime) -> 
             _approve(step, step.attempt(send.attempt_id), held.provider_ref)
 
 
-def record_refund(refund: Refund, *, provider_ref: str, now: datetime) -> None:
+def rebuild_refund(refund: Refund, *, provider_ref: str, now: datetime) -> None:
     """Requires a transaction. The refund was waiting for the bank's answer."""
     with Step.within(_restore(refund.merchant), now) as step:
         step.lock(refund.payment_id)

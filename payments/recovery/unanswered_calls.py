@@ -20,7 +20,7 @@ KIND = ExceptionKind.UNKNOWN_OUTCOME
 STUCK_AFTER = timedelta(hours=1)
 
 
-def tell_people(*, now: datetime) -> None:
+def report_stuck(*, now: datetime) -> None:
     """Raise an exception for each call that is stuck, and resolve those that no longer are."""
     stuck = list(stuck_calls(now))
     raise_exceptions(
@@ -48,7 +48,7 @@ def tell_people(*, now: datetime) -> None:
 
 def check_with_bank(payment: Payment, *, actor: str, now: datetime) -> None:
     """Opens transactions. Ask what became of each unanswered call, and finish those that the
-    bank knows. A hold's authorization is left out: only its reader may finish that."""
+    bank knows. A hold's authorization is left out: only its register may finish that."""
     caller = Caller(merchant=payment.merchant, name=actor)
     for attempt in payment.attempts.filter(processed_at=None).exclude(purpose=Attempt.Purpose.HOLD):
         with suppress(problems.RequestInProgress):

@@ -1,4 +1,4 @@
-"""Finishes what no reader came back for, through the same steps that a reader's request takes."""
+"""Finishes what no register came back for, through the same steps as a register's request."""
 
 import logging
 from contextlib import suppress
@@ -18,7 +18,7 @@ from payments.engine.steps import RECOVERY, Caller, Step
 from payments.models import Attempt, KeyedRequest, Payment
 from payments.models.attempt import STOPPED, latest_change
 from payments.recovery import schedule
-from payments.recovery.schedule import Duty
+from payments.recovery.schedule import RecoveryAction
 
 logger = logging.getLogger(__name__)
 
@@ -55,20 +55,20 @@ def _do_duty(step: Step, payment_id: str) -> Outcome:
     due = schedule.next_due(step.payment, step.attempts)
     if due is None or due.at > step.now:
         return NOTHING_TO_SAY
-    match due.duty:
-        case Duty.RESEND | Duty.POLL:
+    match due.action:
+        case RecoveryAction.RESEND | RecoveryAction.POLL:
             return resend(step, due.attempt)
-        case Duty.FORWARD:
+        case RecoveryAction.FORWARD:
             return forward(step)
-        case Duty.REVERSE if not replays.is_key_spent(step, step.hold):
+        case RecoveryAction.REVERSE if not replays.is_key_spent(step, step.hold):
             return resend(step, reversals.cancel_of_hold(step))
-        case Duty.REVERSE | Duty.ABANDON:
+        case RecoveryAction.REVERSE | RecoveryAction.ABANDON:
             releases.commit(step, Payment.ReleaseReason.ABANDONED)
-        case Duty.CANCEL:
+        case RecoveryAction.CANCEL:
             releases.commit(step, Payment.ReleaseReason.REQUESTED)
-        case Duty.EXPIRE if capture := _capture_on_expiry(step):
+        case RecoveryAction.EXPIRE if capture := _capture_on_expiry(step):
             return capture
-        case Duty.EXPIRE | Duty.TIME_OUT:
+        case RecoveryAction.EXPIRE | RecoveryAction.TIME_OUT:
             releases.commit(step, Payment.ReleaseReason.EXPIRED)
     return releases.proceed(step)
 

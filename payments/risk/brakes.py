@@ -14,7 +14,8 @@ from acquirers.declines import Advice
 from acquirers.protocol import CallType
 from core.api import problems
 from core.api.problems import Reply
-from core.db.sql import execute, lock_name
+from core.db.locks import Lock
+from core.db.sql import execute
 from core.money import Money
 from ledger.totals import TOTALS
 from merchants.models import Merchant
@@ -23,14 +24,17 @@ from payments.engine.steps import Step
 from payments.models import Attempt, Payment
 from payments.models.attempt import STOPPED
 from payments.risk import limits
-from payments.risk.limits import Block
+from payments.risk.limits import Breach
+from payments.risk.rules import RiskRule
 
-REVOKED = Block("key_revoked", "The key or the terminal has been revoked.")
-SUSPENDED = Block("store_suspended", "This store is suspended.", Advice.TRY_LATER)
-ONLY_AS_HELD = Block(
-    "store_suspended", "This store is suspended, and captures only what it holds.", Advice.TRY_LESS
+REVOKED = Breach(RiskRule.KEY_REVOKED, "The key or the terminal has been revoked.")
+SUSPENDED = Breach(RiskRule.STORE_SUSPENDED, "This store is suspended.", Advice.TRY_LATER)
+ONLY_AS_HELD = Breach(
+    RiskRule.STORE_SUSPENDED,
+    "This store is suspended, and captures only what it holds.",
+    Advice.TRY_LESS,
 )
-BLOCKED = Block("blocked_token", "This card is blocked.")
+BLOCKED = Breach(RiskRule.BLOCKED_TOKEN, "This card is blocked.")
 
 # Keys are closed to a store's role, so a function answers this one question about them.
 BRAKE_STATE = """
@@ -63,7 +67,7 @@ class BrakeState(NamedTuple):
     is_card_blocked: bool
 
 
-def check(step: Step, attempt: Attempt) -> Block | None:
+def check(step: Step, attempt: Attempt) -> Breach | None:
     if not _can_be_stopped(step, attempt):
         return None
     state = _state_for(step, attempt)
@@ -77,28 +81,28 @@ def check(step: Step, attempt: Attempt) -> Block | None:
         return None  # It captures what the bank already holds.
     if state.is_suspended:
         return ONLY_AS_HELD if attempt.leads_to_capture else SUSPENDED
-    if block := limits.screen_amount(step, attempt.amount):
-        return block
+    if breach := limits.screen_amount(step, attempt.amount):
+        return breach
     return limits.screen_tap(step) if attempt.purpose == Attempt.Purpose.HOLD else None
 
 
-def stop(step: Step, attempt: Attempt, block: Block) -> Reply:
+def stop(step: Step, attempt: Attempt, breach: Breach) -> Reply:
     """End the attempt as a decline would, and give its request that final answer."""
     attempt.raw_code = STOPPED
     attempt.resolve(Attempt.Status.FAILED, now=step.now)
     step.flush()  # Every payment and refund enters its table in its first state.
     if attempt.refund:
-        failures.fail_refund(step, attempt, block.rule, was_promised=attempt.sends > 0)
+        failures.fail_refund(step, attempt, breach.rule, was_promised=attempt.sends > 0)
     elif attempt.type == CallType.AUTHORIZE:
-        failures.fail_hold(step, block.rule)
+        failures.fail_hold(step, breach.rule)
     else:
-        failures.fail_capture(step, block.rule)
-    if attempt.leads_to_capture and block not in (REVOKED, BLOCKED):
+        failures.fail_capture(step, breach.rule)
+    if attempt.leads_to_capture and breach not in (REVOKED, BLOCKED):
         step.save_no_answer_unless_heard()
-    return limits.refuse(step, block)
+    return limits.refuse(step, breach)
 
 
-def check_approval(step: Step, *, total: int, tip: int) -> Block | None:
+def check_approval(step: Step, *, total: int, tip: int) -> Breach | None:
     """For a checkout, whose card and tip are known only once the bank has approved it."""
     payment = step.payment
     [row] = _begin_to_read(step, payment.id, token=payment.token, terminal_id=payment.terminal_id)()
@@ -168,17 +172,17 @@ def _begin_to_read(
     return step.queue_once(BRAKE_STATE, key_id, terminal_id, token, payment_id, step.merchant.id)
 
 
-def _check_refund(step: Step, attempt: Attempt, state: BrakeState) -> Block | None:
+def _check_refund(step: Step, attempt: Attempt, state: BrakeState) -> Breach | None:
     """A blocked card may still have its money back."""
     refund = attempt.refund
     assert refund
     if state.is_suspended and not refund.is_by_staff:
-        lock_name(f"balance of {step.merchant.id}")
+        Lock.STORE_BALANCE.take(step.merchant.id)
         [(balance,)] = execute(BALANCE, {"store": step.merchant.id, "refund": refund.id})
         if refund.amount > balance:
             most = Money(max(0, int(balance)), refund.currency)
             detail = (
                 f"This store is suspended. Only staff can refund more than its balance, {most}."
             )
-            return Block("refund_balance", detail, Advice.TRY_LESS)
+            return Breach(RiskRule.REFUND_BALANCE, detail, Advice.TRY_LESS)
     return None if attempt.sends else limits.screen_refund(step, refund)

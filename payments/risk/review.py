@@ -10,6 +10,7 @@ from payments import releases
 from payments.engine.steps import Caller, Step
 from payments.models import BlockedToken, Payment, PaymentState, RiskDecision
 from payments.risk import limits
+from payments.risk.rules import RiskRule
 from worklist.exceptions import Finding, raise_exceptions
 from worklist.kinds import ExceptionKind
 
@@ -20,8 +21,8 @@ MOST_DECLINES = 5
 MOST_STORES = 5
 
 
-class Concern(NamedTuple):
-    rule: str
+class RiskFlag(NamedTuple):
+    rule: RiskRule
     detail: str
     releases: bool
 
@@ -43,8 +44,8 @@ def review(*, now: datetime) -> bool:
         ids = list(locked.values_list("pk", flat=True)[:PAYMENTS_PER_ROUND])
         Payment.objects.filter(pk__any=ids).update(needs_review=False)
         for payment in _with_evidence(ids):
-            if not payment.release_began_at and (concern := _concern(payment)):
-                _act(payment, concern, now)
+            if not payment.release_began_at and (flag := _flag(payment)):
+                _act(payment, flag, now)
     return len(ids) == PAYMENTS_PER_ROUND
 
 
@@ -69,37 +70,39 @@ def _with_evidence(ids: list[str]) -> list[Payment]:
     )
 
 
-def _concern(payment: Payment) -> Concern | None:
+def _flag(payment: Payment) -> RiskFlag | None:
     evidence = vars(payment)
     if evidence["is_blocked"]:
-        return Concern("blocked_token", "The card was blocked after the tap.", releases=True)
+        return RiskFlag(
+            RiskRule.BLOCKED_TOKEN, "The card was blocked after the tap.", releases=True
+        )
     if (declines := evidence["declines"] or 0) > MOST_DECLINES:
-        return Concern(
-            "many_declines", f"It follows {declines} declines in an hour.", releases=True
+        return RiskFlag(
+            RiskRule.MANY_DECLINES, f"It follows {declines} declines in an hour.", releases=True
         )
     if (stores := evidence["stores"]) > MOST_STORES:
-        return Concern(
-            "many_stores", f"The card was at {stores} stores in an hour.", releases=False
+        return RiskFlag(
+            RiskRule.MANY_STORES, f"The card was at {stores} stores in an hour.", releases=False
         )
     if payment.amount_authorized >= payment.merchant.limit("review_amount"):
-        return Concern("large_amount", "The amount is unusually large.", releases=False)
+        return RiskFlag(RiskRule.LARGE_AMOUNT, "The amount is unusually large.", releases=False)
     return None
 
 
-def _act(seen: Payment, concern: Concern, now: datetime) -> None:
+def _act(seen: Payment, flag: RiskFlag, now: datetime) -> None:
     with Step.within(Caller(merchant=seen.merchant, name="review"), now) as step:
         payment = step.lock(seen.id)
         is_idle_hold = payment.is_open and not any(a.changes_the_hold for a in step.unresolved)
-        if concern.releases and is_idle_hold:
+        if flag.releases and is_idle_hold:
             releases.commit(step, Payment.ReleaseReason.RISK)  # Recovery takes it to the bank.
-            limits.record(step, concern.rule, RiskDecision.Action.RELEASED, concern.detail)
+            limits.record(step, flag.rule, RiskDecision.Action.RELEASED, flag.detail)
         else:
-            limits.record(step, concern.rule, RiskDecision.Action.FLAGGED, concern.detail)
+            limits.record(step, flag.rule, RiskDecision.Action.FLAGGED, flag.detail)
             finding = Finding(
                 kind=ExceptionKind.RISK_REVIEW,
                 merchant_id=payment.merchant_id,
                 subject_id=payment.id,
-                occasion=concern.rule,
-                detail=concern.detail,
+                occasion=flag.rule,
+                detail=flag.detail,
             )
             raise_exceptions([finding], now=now)

@@ -9,11 +9,12 @@ from django.utils import timezone
 
 from core.api.problems import Problem
 from corrections.queries import in_deposit
-from disputes import cases, desks
 from disputes.models import Dispute
+from disputes.queries import evidence_limits, limits_in_words
+from disputes.services import accept_dispute, contest_dispute
 from funding.models import Deposit, DepositItem, Reserve
 from funding.models.deposit import COMPONENTS
-from payments.engine.steps import Caller
+from payments.services import Caller
 from portal.forms import EvidenceForm
 from portal.views.page import Page, Role
 from reports import catalogue
@@ -85,16 +86,16 @@ class OneDispute(Page):
             dispute.state == Dispute.State.OPEN and self.roles[dispute.merchant] >= Role.MANAGER
         )
         with self.scoped():
-            limits = desks.in_words(desks.evidence_limits(dispute.acquirer))
+            limits = limits_in_words(evidence_limits(dispute.acquirer))
             return self.show("dispute", dispute=dispute, may_answer=may_answer, limits=limits)
 
     def do_contest(self, dispute_id: str) -> str:
         caller, answers = self._caller(dispute_id), self.answers(EvidenceForm)
-        cases.contest(caller, dispute_id, answers["text"], answers["files"], now=timezone.now())
+        contest_dispute(caller, dispute_id, answers["text"], answers["files"], now=timezone.now())
         return "Your evidence is on its way to the bank."
 
     def do_accept(self, dispute_id: str) -> str:
-        cases.accept(self._caller(dispute_id), dispute_id, now=timezone.now())
+        accept_dispute(self._caller(dispute_id), dispute_id, now=timezone.now())
         return "Accepted."
 
     def _caller(self, dispute_id: str) -> Caller:

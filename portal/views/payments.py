@@ -7,16 +7,21 @@ from django.utils import timezone
 
 from core import form_tokens
 from core.money import decimals
+from corrections.models import CorrectionState
 from disputes.models import Dispute
 from funding.models import DepositItem
 from merchants.access import people
 from merchants.business_days import DAY, business_date, closes_at
 from merchants.models import Merchant
-from payments import manual_requests
-from payments.lookup import lists, search
-from payments.methods import offline_sales
 from payments.models import Payment
-from payments.refunds import Author
+from payments.queries import (
+    SEARCH_HINT,
+    is_lost_offline_sale,
+    page_of_payments,
+    refundable,
+    search_payments,
+)
+from payments.services import Author, refund_by_hand
 from portal.forms import RefundForm
 from portal.views.page import PAGE_SIZE, Page, Role
 from reports import charts
@@ -29,7 +34,7 @@ class Payments(Page):
 
     def get(self, request: HttpRequest) -> HttpResponse:
         with self.scoped():
-            return self.show(self.template, **self.listed(PAGE_SIZE), hint=search.HINT)
+            return self.show(self.template, **self.listed(PAGE_SIZE), hint=SEARCH_HINT)
 
     def listed(self, limit: int) -> dict[str, Any]:
         after, text = self.request.GET.get("after", ""), self.request.GET.get("q", "")
@@ -41,8 +46,8 @@ class Payments(Page):
         }:
             payments = payments.filter(currency__in=currency)
         stores = Merchant.objects.filter(pk__in=[store.id for store in self.stores])
-        found = search.search(payments, text, stores=stores)
-        page, older = lists.page_of_payments(
+        found = search_payments(payments, text, stores=stores)
+        page, older = page_of_payments(
             among=found, limit=limit, after=after if after.isidentifier() else None
         )
         prefetch_related_objects(page, "merchant")
@@ -56,7 +61,7 @@ class Payments(Page):
 
 class DeclinedOfflineSales(Payments):
     template = "declined_offline"
-    only = offline_sales.is_lost()
+    only = is_lost_offline_sale()
 
 
 class Home(Payments):
@@ -81,7 +86,9 @@ class Home(Payments):
                 charts=charts.sales(
                     max(todays.values(), default=now.date()), [each.id for each in todays]
                 ),
-                open_disputes=Dispute.objects.filter(merchant__in=todays, state="open").count(),
+                open_disputes=Dispute.objects.filter(
+                    merchant__in=todays, state=Dispute.State.OPEN
+                ).count(),
             )
 
 
@@ -96,11 +103,13 @@ class OnePayment(Page):
             "journal_id"
         )
         with self.scoped():
-            left = manual_requests.refundable(payment) if may_refund else 0
+            left = refundable(payment) if may_refund else 0
             return self.show(
                 self.template,
                 payment=payment,
-                corrections=payment.corrections.filter(state="approved").order_by("pk"),
+                corrections=payment.corrections.filter(state=CorrectionState.APPROVED).order_by(
+                    "pk"
+                ),
                 refunds=payment.refunds.order_by("pk"),
                 item=DepositItem.objects.filter(journal_id__in=journals).first(),
                 refundable=left and str(Decimal(left).scaleb(-decimals(payment.currency))),
@@ -112,7 +121,7 @@ class OnePayment(Page):
             self.answers(RefundForm),
         )
         token = form_tokens.token_of(self.request)
-        manual_requests.refund(
+        refund_by_hand(
             payment,
             answers["amount"],
             reason=answers["reason"],

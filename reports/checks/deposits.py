@@ -1,7 +1,7 @@
 """What a store is owed, from each journal to its item, its deposit and the bank's movement."""
 
-from funding.deposits import detail
 from funding.models.deposit import COMPONENTS
+from funding.queries import DEPOSIT_DETAIL_TOTAL
 from reports.checks import Check, query
 
 NET = f"({' + '.join(f'item.{name}' for name in COMPONENTS)})"
@@ -128,7 +128,7 @@ RESERVES_AGREE = f"""
         )
 """
 
-DETAIL_SUMS = f"SELECT id FROM funding_deposit deposit WHERE amount <> {detail.TOTAL}"
+DETAIL_SUMS = f"SELECT id FROM funding_deposit deposit WHERE amount <> {DEPOSIT_DETAIL_TOTAL}"
 
 # An item with no journal is a released reserve, or all or some of a deposit that was not paid.
 # Or it is one of a pair, by which a deposit leaves a debt to the next, or a restore sets a

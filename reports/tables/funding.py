@@ -1,7 +1,7 @@
 """The four reports that acquirers' clerks know by their initials."""
 
-from funding.deposits import detail
 from funding.models.deposit import COMPONENTS
+from funding.queries import DEPOSIT_DETAIL_ROWS
 from reports.tables import OF_STORE, Report
 
 DEPOSITS = f"{OF_STORE.format('deposit')} AND funding_date BETWEEN %(start)s AND %(end)s"
@@ -13,7 +13,7 @@ FDR = Report(
         SELECT deposit.merchant_id, funding_date, deposit.id AS deposit_id, kind, source_id,
             business_date, reference, currency, gross, fee, detail.tax, gross + fee + detail.tax
                 AS net
-        FROM funding_deposit deposit, LATERAL ({detail.ROWS}) detail
+        FROM funding_deposit deposit, LATERAL ({DEPOSIT_DETAIL_ROWS}) detail
         WHERE {DEPOSITS} ORDER BY deposit.id, source_id, kind
     """,
 )

@@ -1,4 +1,4 @@
-"""A bank's ISO 8583 side: its own reading of docs/iso8583.md, behind mutual TLS."""
+"""A bank's ISO 8583 side: its own reading of docs/reference/iso8583.md, behind mutual TLS."""
 
 import asyncio
 import re

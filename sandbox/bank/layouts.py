@@ -1,4 +1,4 @@
-"""The banks' own reading of docs/files.md. It shares no code with Till's."""
+"""The banks' own reading of docs/reference/settlement-files.md. It shares no code with Till's."""
 
 import csv
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""The banks' HTTP side: the API of docs/acquirers.md, and the controls that a test may use.
+"""The banks' HTTP side: docs/reference/http-acquirer.md, and the controls that a test may use.
 
 The pretend Stripe and Adyen are served beside them; `processors.controls` has their controls.
 """

@@ -19,8 +19,8 @@ from funding.payouts import payout_files, returns
 from funding.statements.imports import import_statement
 from merchants.business_days import business_date, closes_at
 from merchants.models import Merchant
-from payments import holds, refunds, services
-from payments.engine.idempotency import Ask
+from payments import holds, money_calls, refunds
+from payments.engine.idempotency import IdempotentRequest
 from payments.engine.steps import Caller
 from sandbox.client import wait_for
 from sandbox.demo.processors import READERS
@@ -76,13 +76,15 @@ def play(
 
 def _sell(store: Merchant, token: str, item: str, at: datetime, random: Random) -> None:
     terminal_id = store.terminals.earliest("pk").id
-    caller = Caller(merchant=store, name=terminal_id, terminal_id=terminal_id, is_reader=True)
+    caller = Caller(merchant=store, name=terminal_id, terminal_id=terminal_id, is_register=True)
 
-    def ask(seconds: int) -> Ask:
-        return Ask(caller=caller, key=Key(uuid4().hex, ""), now=at + timedelta(seconds=seconds))
+    def keyed(seconds: int) -> IdempotentRequest:
+        return IdempotentRequest(
+            caller=caller, key=Key(uuid4().hex, ""), now=at + timedelta(seconds=seconds)
+        )
 
     amount = MENU[item] * about_dollars(1, store.currency) // 100
-    order = holds.Order(
+    order = holds.HoldOrder(
         amount=amount,
         currency=store.currency,
         token=f"{token}__{uuid4().hex[:8]}",
@@ -90,11 +92,13 @@ def _sell(store: Merchant, token: str, item: str, at: datetime, random: Random) 
         employee=random.choice(["barista 1", "barista 2"]),
         entry_mode="contactless",
     )
-    payment_id = json.loads(services.place_hold(ask(0), order).body)["payment_id"]
-    services.capture(ask(20), payment_id=payment_id, tip=amount * random.choice([0, 10, 20]) // 100)
+    payment_id = json.loads(money_calls.place_hold(keyed(0), order).body)["payment_id"]
+    money_calls.capture(
+        keyed(20), payment_id=payment_id, tip=amount * random.choice([0, 10, 20]) // 100
+    )
     if token == "tok_visa" and random.random() < 0.05:
         back = refunds.RefundOrder(amount=amount, reason="Wrong order.")
-        services.refund(ask(300), payment_id=payment_id, order=back)
+        money_calls.refund(keyed(300), payment_id=payment_id, order=back)
 
 
 def _pass_the_night(now: datetime, steps: tuple[Step, ...]) -> None:

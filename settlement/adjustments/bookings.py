@@ -5,6 +5,7 @@ Each function opens a transaction, and raises Refusal if it cannot do what is as
 
 from django.db import transaction
 
+from core.db.locks import Lock
 from core.db.rows import persist
 from core.refusals import Refusal
 from merchants.models import Merchant
@@ -12,7 +13,6 @@ from payments.models import Payment
 from settlement import journals
 from settlement.adjustments import attribution, chargebacks, uncleared
 from settlement.late_failures import uncarried
-from settlement.locks import lock_answers
 from settlement.models import Adjustment, StrayLine, Waiver
 from settlement.payout_reports import payees
 from worklist.exceptions import Decision, resolve_exceptions
@@ -85,6 +85,6 @@ def _obstacle(row: Adjustment, store: Merchant) -> str | None:
 
 def _resolve(exception: WorkException, acquirer_id: str, decision: Decision) -> None:
     """Under the lock with which the night posts a row that has been explained meanwhile."""
-    lock_answers(acquirer_id)
+    Lock.ANSWERS.take(acquirer_id)
     if not resolve_exceptions(decision, pk=exception.pk):
         raise Refusal("This exception has been resolved already.")

@@ -16,13 +16,12 @@ from django.db.models import Q, QuerySet, Sum
 from core.db.rows import persist
 from core.money import Money
 from disputes.models import Dispute
-from disputes.review.plausibility import most_explained
+from disputes.queries import most_explained
 from ledger import reversals
 from ledger.kinds import JournalKind
-from payments.clearing import amendments
-from payments.engine.steps import Caller, Step
-from payments.lookup import references
 from payments.models import Payment
+from payments.queries import payments_by_reference
+from payments.services import Caller, LockedPayment, payment_locked
 from settlement import journals
 from settlement.adjustments import format_1
 from settlement.models import Adjustment, Waiver
@@ -35,7 +34,7 @@ EXPLAINED = Q(status=Status.POSTED) | Q(explained_at__isnull=False)
 
 def tie(row: Adjustment) -> None:
     """Point the row at its payment, if it has one, without saving it."""
-    payments = references.payments_of(row.result.acquirer, row.reference)
+    payments = payments_by_reference(row.result.acquirer, row.reference)
     row.payment = payments.filter(currency=row.currency).order_by("captured_at").first()
 
 
@@ -76,32 +75,37 @@ def bar_refunds(rows: Iterable[Adjustment], *, now: datetime) -> None:
 def recount_disputed(sale: Payment, *, is_decided_anew: bool = False, now: datetime) -> None:
     """Works the payment's `amount_disputed` out anew, from its disputes and its rows. What staff
     have accepted beyond the disputes changes only by their decision, or as rows give it back."""
-    with Step.within(Caller(merchant=sale.merchant, name=sale.acquirer_id), now) as step:
-        step.lock(sale.id)
+    caller = Caller(merchant=sale.merchant, name=sale.acquirer_id)
+    with payment_locked(sale.id, caller, now) as locked:
         disputed = sum(each.amount_barred for each in _cases(sale))
         reported = max(0, -_rows(sale).aggregate(net=Sum("amount", default=0))["net"])
-        extra = min(step.payment.amount_disputed_extra, reported)
+        extra = min(locked.payment.amount_disputed_extra, reported)
         if is_decided_anew:
             extra = max(0, reported - disputed) if _have_staff_accepted_payouts(sale) else 0
         disputed += extra
         if _rows(sale).exclude(EXPLAINED).exists():
             disputed = max(disputed, reported)
-        if (disputed, extra) != (step.payment.amount_disputed, step.payment.amount_disputed_extra):
-            amendments.set_disputed(step, disputed, extra=extra)
+        if (disputed, extra) != (
+            locked.payment.amount_disputed,
+            locked.payment.amount_disputed_extra,
+        ):
+            locked.set_disputed(disputed, extra=extra)
         if extra:
-            _raise_if_refunded_too(step, disputed)
+            _raise_if_refunded_too(locked, disputed)
 
 
-def _raise_if_refunded_too(step: Step, charged_back: int) -> None:
+def _raise_if_refunded_too(locked: LockedPayment, charged_back: int) -> None:
     """The store may have refunded the sale on the word of a win that no payout has carried."""
-    sale = step.payment
+    sale = locked.payment
     if sale.amount_refunded > max(0, sale.amount_paid - charged_back):
         detail = (
             f"Payouts leave {Money(charged_back, sale.currency)} of {sale.id} charged back, and "
             f"{Money(sale.amount_refunded, sale.currency)} has been refunded too. The store bears "
             "both."
         )
-        step.tell_people(ExceptionKind.REFUND_EXCESSIVE, f"charged back {charged_back}", detail)
+        locked.raise_exception(
+            ExceptionKind.REFUND_EXCESSIVE, f"charged back {charged_back}", detail
+        )
 
 
 def _have_staff_accepted_payouts(sale: Payment) -> bool:

@@ -17,20 +17,19 @@ from django.db.models import F, Model, Q, QuerySet
 from acquirers.capabilities.payouts import Movement
 from acquirers.models import Acquirer
 from acquirers.protocol import TryLater
+from core.db.locks import Lock
 from core.db.rows import persist
 from core.money import Money
 from ledger import reversals
 from ledger.kinds import JournalKind
 from merchants.models import Merchant
-from payments.lookup import references
 from payments.models import Payment, Refund, RefundState
-from payments.notifications import remakes
+from payments.queries import payments_by_reference, remakes_of
 from settlement import journals
 from settlement.adjustments import chargebacks, format_1, reserves, reversed_checkouts
 from settlement.formats.records import ResultAdjustment, ResultLine, ResultRow
 from settlement.late_failures import failed_calls, remade_rows
 from settlement.late_failures.remade_rows import Source
-from settlement.locks import lock_answers
 from settlement.models import Adjustment, Line, Realignment, ResultFile
 from settlement.payout_reports import payees, returned_payouts
 from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
@@ -101,7 +100,7 @@ def post_some(report: ResultFile, *, now: datetime) -> bool:
 
 def post_rows(report: ResultFile, rows: list[Adjustment], *, now: datetime) -> None:
     """Those that the books cannot explain go before a person."""
-    poster = Poster(report, now)
+    poster = RowBooker(report, now)
     for row in rows:
         if not poster.post(row):
             row.status = Status.UNMATCHED
@@ -120,7 +119,7 @@ def retry_unmatched(acquirer: Acquirer, isolation: Isolation) -> None:
     )
     for row_id in list(waiting.order_by("amount", "pk").values_list("pk", flat=True)):
         with isolation.of(row_id), transaction.atomic(durable=True):
-            lock_answers(acquirer.id)
+            Lock.ANSWERS.take(acquirer.id)
             if row := waiting.filter(pk=row_id).first():
                 _retry(row, isolation.now)
 
@@ -131,14 +130,14 @@ def _retry(row: Adjustment, now: datetime) -> None:
         row.save()
     if row.status == Status.BOOKED:
         chargebacks.explain_booked(row, now=now)
-    elif Poster(row.result, now).post(row):
+    elif RowBooker(row.result, now).post(row):
         resolve_exceptions(
             Decision.automatic(by="night", reason=EXPLAINED, now=now), subject_id=row.id
         )
     chargebacks.bar_refunds([row], now=now)
 
 
-class Poster:
+class RowBooker:
     """Posts some of one report's adjustments, in one transaction."""
 
     def __init__(self, report: ResultFile, now: datetime) -> None:
@@ -170,7 +169,7 @@ class Poster:
                 row, None, row.fee
             )
         booked = []
-        for store, fee in payees.split(row.fee, self._sales).items():
+        for store, fee in payees.split_among_stores(row.fee, self._sales).items():
             booked += journals.fee_withheld(row, store, fee)
         if row.amount:
             for store, amount in reserves.shares_of(row, self._sales).items():
@@ -203,7 +202,7 @@ class Poster:
         line = _live_line(sale)
         if line and line.status == Line.Status.WRITTEN_OFF:
             return False
-        remade_for = [each.amount for each in remakes.of(sale)]
+        remade_for = [each.amount for each in remakes_of(sale)]
         amount = row.amount if row.kind == Kind.SALE else -row.amount
         if amount not in (*_amounts(sale.amount_captured, line), *remade_for):
             return False
@@ -231,7 +230,7 @@ class Poster:
         back once, and each once more for every remake. Only its last failure leaves it failed."""
         is_failure = row.kind in (Kind.CAPTURE_FAILURE, Kind.REFUND_FAILURE)
         earlier = its_rows.filter(kind=row.kind).count() + (1 if line and not is_failure else 0)
-        times_remade = len(remakes.of(source))
+        times_remade = len(remakes_of(source))
         if is_failure and earlier == times_remade:
             failed_calls.fail(source, reason=REASON, now=self.now)
         if is_failure or not times_remade:
@@ -255,7 +254,7 @@ def source_of(row: Adjustment) -> Source | None:
         )
         return remade.get((Line.Kind.REFUND, reference)) or refunds.first()
     if row.kind in (Kind.SALE, Kind.CAPTURE_FAILURE):
-        sales = references.payments_of(acquirer, reference).filter(
+        sales = payments_by_reference(acquirer, reference).filter(
             currency=row.currency, captured_at__isnull=False
         )
         return remade.get((Line.Kind.SALE, reference)) or sales.first()

@@ -38,7 +38,7 @@ def shares_of(row: Adjustment, sales: Shares) -> Shares:
 def _shares_of_failure(row: Adjustment, sales: Shares) -> Shares:
     """It takes back what each store had in the payout."""
     shares = Counter({store: -each for store, each in payees.shares_by_store(row.result).items()})
-    shares.update(payees.split(row.amount - shares.total(), sales))
+    shares.update(payees.split_among_stores(row.amount - shares.total(), sales))
     return shares
 
 
@@ -61,8 +61,8 @@ def _share_out(amount: int, held: Shares, sales: Shares) -> Shares:
     sign = 1 if amount > 0 else -1
     limits = {store: abs(each) for store, each in held.items() if sign * each > 0}
     undone = min(abs(amount), sum(limits.values()))
-    shares = Counter(payees.split(undone, limits))
-    shares.update(payees.split(abs(amount) - undone, sales))
+    shares = Counter(payees.split_among_stores(undone, limits))
+    shares.update(payees.split_among_stores(abs(amount) - undone, sales))
     return {store: sign * each for store, each in shares.items() if each}
 
 

@@ -11,7 +11,6 @@ from django.utils import timezone
 
 from core.admin.actions import ReasonForm, asks_first
 from core.admin.pages import RecordAdmin, RecordInline, Section, money
-from core.db import restores
 from core.refusals import Refusal
 from settlement.delivery import departures, interventions
 from settlement.models import (
@@ -80,7 +79,7 @@ class WithdrawalForm(ReasonForm):
 @asks_first("Withdraw", permission="resolve", form=WithdrawalForm)
 def withdraw(request: HttpRequest, file: Part | Manifest, answers: dict[str, Any]) -> None:
     """Give up this file. A part's lines go out in a new one."""
-    restores.refuse_withdrawal_while_paused()
+    interventions.refuse_withdrawal_while_paused()
     interventions.withdraw(file, decision(request, answers), bank_agrees=answers["bank_agrees"])
 
 

@@ -6,10 +6,12 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import Exists, Max, OuterRef, QuerySet
 
-from core.db.sql import execute, lock_name
+from core.db.locks import Lock
+from core.db.sql import execute
 from core.ids import new_id_after
-from payments.clearing import filing as payments
 from payments.models import Payment, Refund
+from payments.queries import unfiled_refunds, unfiled_sales
+from payments.services import claim_refunds, claim_sales
 from settlement.batches import replica
 from settlement.models import Batch, Channel, Filing, Line, Part
 from settlement.models.outgoing import TOTALS
@@ -44,7 +46,7 @@ def candidates(
     acquirer_id: str, through: date, captured_by: datetime | None = None
 ) -> tuple[QuerySet[Payment], QuerySet[Refund]]:
     """Selected on being in no part yet, never on a payment's state or on a start of day."""
-    sales = payments.unfiled_sales().filter(acquirer_id=acquirer_id, business_date__lte=through)
+    sales = unfiled_sales().filter(acquirer_id=acquirer_id, business_date__lte=through)
     refunds = _free_refunds().filter(
         Exists(
             sale_line().filter(
@@ -61,7 +63,7 @@ def candidates(
 
 
 def _free_refunds() -> QuerySet[Refund]:
-    return payments.unfiled_refunds().exclude(pk__in=shortfalls.waiting_refunds())
+    return unfiled_refunds().exclude(pk__in=shortfalls.waiting_refunds())
 
 
 def sale_line() -> QuerySet[Line]:
@@ -93,14 +95,14 @@ def _work_on(filing: Filing, now: datetime) -> None:
             return
         # After a restore, only their ids say which of two files came first.
         part_id = new_id_after("part", Part.objects.aggregate(last=Max("pk"))["last"])
-        payments.claim_sales(sale_ids, part_id=part_id)
+        claim_sales(sale_ids, part_id=part_id)
         # Refunds are few, and may go with a sale that was claimed just now: ask the primary.
         just_claimed = _free_refunds().filter(
             payment__batch_part_id=part_id, business_date__lte=batch.business_date
         )
         waiting = refunds.order_by().union(just_claimed.order_by().values_list("pk"))
         refund_ids = list(waiting[: room - len(sale_ids)])
-        payments.claim_refunds(refund_ids, part_id=part_id)
+        claim_refunds(refund_ids, part_id=part_id)
         make_part(part_id, batch, shard=filing.shard, has_file=True, now=now)
         if len(sale_ids) + len(refund_ids) < room:
             ours.delete()  # The planner comes back for any that were busy.
@@ -118,7 +120,7 @@ def make_part(
     if has_file:
         # A path names no currency or batch, so they all share a folder's numbers.
         folder = f"{batch.acquirer_id}/{batch.business_date}/shard_{shard}"
-        lock_name(folder)
+        Lock.PART_NUMBERS.take(folder)
         neighbours = Part.objects.filter(path__startswith=f"{folder}/")
         part.number = neighbours.aggregate(last=Max("number", default=0))["last"] + 1
         part.path = f"{folder}/part_{part.number}.{Channel.of(batch.acquirer).format}"

@@ -10,20 +10,21 @@ from django.db.models import Exists, OuterRef
 
 from acquirers.models import Acquirer
 from core.db import restores
-from core.db.sql import lock_name
+from core.db.locks import Lock
 from merchants.business_days import DAY, business_date
 from merchants.models import Merchant
 from settlement.batches import claims, lifecycle
 from settlement.models import Batch, Channel, Filing, Inbox, Run
 from worklist.isolation import isolating
+from worklist.kinds import Work
 
 
 def plan(*, now: datetime) -> None:
     """Opens a transaction. Only one runs at a time."""
     if restores.is_paused():
         return
-    with transaction.atomic(durable=True), isolating("filing", now=now) as isolation:
-        lock_name("plan the night")
+    with transaction.atomic(durable=True), isolating(Work.FILING, now=now) as isolation:
+        Lock.NIGHT_PLAN.take()
         stores = isolation.stores(Merchant.objects.order_by("pk"))
         runs = list(Run.objects.filter(done_at=None).order_by("pk"))
         unfinished: set[Run] = set()

@@ -7,6 +7,7 @@ from core.api.inputs import Key
 from settlement.batches import planner
 from settlement.models import Inbox, Run
 from worklist.isolation import Isolation
+from worklist.kinds import Work
 
 
 def request_run(
@@ -24,7 +25,7 @@ def request_run(
     )
     key.require_same_request(run.fingerprint)
     if is_new:  # An acquirer that settles by itself takes no file, but may have a report ready.
-        isolation = Isolation("filing", now)  # The planner's passes clear its alerts.
+        isolation = Isolation(Work.FILING, now)  # The planner's passes clear its alerts.
         for acquirer in isolation.readable(Acquirer.objects.all()):
             with isolation.of(acquirer.id):
                 if not planner.takes_files(acquirer):

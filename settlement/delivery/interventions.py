@@ -6,10 +6,11 @@ from datetime import datetime
 
 from django.db.models import Exists, OuterRef, Q
 
+from core.db import restores
+from core.db.locks import Lock
 from core.refusals import Refusal
-from payments.clearing import amendments
-from payments.clearing import filing as payments
 from payments.models import Refund, RefundState
+from payments.services import unfile_part
 from settlement.delivery import departures
 from settlement.models import FileState, Line, Manifest, OutgoingFile, Part
 from settlement.models.outgoing import UNRECEIVED
@@ -19,7 +20,7 @@ from worklist.exceptions import Decision, resolve_exceptions
 from worklist.kinds import ExceptionKind
 
 REFUSALS = (ExceptionKind.FILE_REFUSED, *NAMED_REFUSALS)
-STOPS = (
+STOPPED_FILE_KINDS = (
     *REFUSALS,
     ExceptionKind.RECEIPT_MISMATCH,
     ExceptionKind.FILE_CHANGED,
@@ -76,15 +77,15 @@ def _free_lines(part: Part, decision: Decision) -> None:
     list(earlier.select_for_update(no_key=True).values_list("pk"))
     retired_at = copies.next_retirement(earlier, decision.now)
     part.lines.update(status=Line.Status.RETIRED, retired_at=retired_at)
-    payments.unfile_part(part.id)
+    unfile_part(part.id)
     for line, postings, _ in standing_postings.posted_already(part):
         if postings:
             its_copy = earlier.filter(part=postings[0].result.part_id, source_id=line.source_id)
             reopened_lines.await_its_match(its_copy.first() or line, part.id, now=decision.now)
         else:
-            with reopened_lines.step_of(line, decision) as (step, refund):
+            with reopened_lines.payment_of(line, decision) as (locked, refund):
                 assert refund
-                shortfalls.fail_replacement(step, refund)
+                shortfalls.fail_replacement(locked, refund)
             standing_postings.raise_closed_postings([line.source_id], now=decision.now)
     _hold_back_freed_refunds(part, decision)
 
@@ -96,11 +97,11 @@ def _hold_back_freed_refunds(part: Part, decision: Decision) -> None:
     is_short = Q(payment__amount_unposted__gt=0, payment__settled_at__isnull=False)
     unpaid = freed.filter(is_short | Q(payment__written_off_at__isnull=False))
     for line in lines.filter(source_id__in=unpaid.values("pk")).order_by("pk"):
-        with reopened_lines.step_of(line, decision) as (step, _):
-            if step.payment.written_off_at:
-                amendments.fail_unfiled_refunds(step)
+        with reopened_lines.payment_of(line, decision) as (locked, _):
+            if locked.payment.written_off_at:
+                locked.fail_unfiled_refunds()
             else:
-                shortfalls.hold_back_excess_refunds(step)
+                shortfalls.hold_back_excess_refunds(locked)
 
 
 def take_as_received(
@@ -119,11 +120,13 @@ def take_as_received(
 
 
 @contextmanager
-def withdrawing(file: OutgoingFile, decision: Decision, *, bank_agrees: bool) -> Iterator[None]:
+def withdrawing(
+    file: OutgoingFile, decision: Decision, *, bank_agrees: bool, after: Lock | None = None
+) -> Iterator[None]:
     """The caller frees what the file held. With `bank_agrees`, a person has the bank's word that
     it will not act on the file."""
     stopped_by = file.stopped_by
-    with _deciding(file, decision):
+    with _deciding(file, decision, after=after):
         if stopped_by == ExceptionKind.UNKNOWN_FILE:
             raise Refusal("What it holds may have gone out in a file that Till has forgotten.")
         if file.state == FileState.UPLOADED and file.sending_at and not stopped_by:
@@ -140,9 +143,11 @@ def withdrawing(file: OutgoingFile, decision: Decision, *, bank_agrees: bool) ->
 
 
 @contextmanager
-def _deciding(file: OutgoingFile, decision: Decision) -> Iterator[None]:
+def _deciding(
+    file: OutgoingFile, decision: Decision, *, after: Lock | None = None
+) -> Iterator[None]:
     seen = (file.state, file.stopped_by)
-    with file.locked():
+    with file.locked(after=after):
         if file.state not in UNRECEIVED:
             raise Refusal(f"It is already {file.get_state_display().lower()}.")
         if (file.state, file.stopped_by) != seen:
@@ -150,3 +155,8 @@ def _deciding(file: OutgoingFile, decision: Decision) -> Iterator[None]:
         file.stopped_by = file.due_at = None
         yield
         resolve_exceptions(decision, subject_id=file.pk)
+
+
+def refuse_withdrawal_while_paused() -> None:
+    if restores.is_paused():
+        raise Refusal("It may have gone out since the backup. Reconcile the restore first.")

@@ -15,15 +15,21 @@ from django.db import transaction
 from django.db.models import Max, Q, QuerySet
 
 from acquirers.capabilities.payouts import reports_payouts
-from acquirers.gateway.dispatch import connector_for
 from acquirers.models import Acquirer
-from core.db.sql import execute, lock_name
+from acquirers.services import connector_for
+from core.db.locks import Lock
+from core.db.sql import execute
 from core.files.storage import all_under, fetched, store_once, stored_sha256
-from payments.clearing import amendments
-from payments.clearing import filing as payments
-from payments.engine.steps import Caller, Step
 from payments.models import Payment, PaymentState, Refund, RefundState
-from payments.recovery import restores
+from payments.queries import unfiled_sales
+from payments.services import (
+    Caller,
+    claim_refunds,
+    claim_sales,
+    payment_locked,
+    rebuild_capture,
+    rebuild_refund,
+)
 from settlement.batches import claims, lifecycle
 from settlement.delivery import interventions
 from settlement.formats import FORMATS
@@ -45,10 +51,8 @@ from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exc
 from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
 
-LOST = ExceptionKind.LOST_IN_RESTORE
 
-
-class Forgotten(NamedTuple):
+class ForgottenFile(NamedTuple):
     """These sort in the order in which they were made, since a part's id is made to sort after
     those of all the parts that the database then had."""
 
@@ -58,7 +62,7 @@ class Forgotten(NamedTuple):
     first_row: list[str]
 
 
-def adopt(acquirer: Acquirer, *, now: datetime) -> list[str]:
+def rebuild_parts(acquirer: Acquirer, *, now: datetime) -> list[str]:
     """Opens transactions. Gives the paths of the files that it took on."""
     stored = set(all_under(acquirer.id))
     unwritten = Part.objects.filter(batch__acquirer=acquirer, state=FileState.WRITING)
@@ -80,7 +84,7 @@ def adopt(acquirer: Acquirer, *, now: datetime) -> list[str]:
             interventions.send_again(part, decision)  # It ends the stop, which bars a withdrawal.
             interventions.withdraw(part, decision)
     with transaction.atomic(durable=True):
-        lock_name("plan the night")
+        Lock.NIGHT_PLAN.take()
         # A line that was refused and went out again belongs to the later of its two parts.
         for file_ in sorted(forgotten, key=lambda each: each.id, reverse=True):
             if file_.first_row[0] == "header":
@@ -88,7 +92,7 @@ def adopt(acquirer: Acquirer, *, now: datetime) -> list[str]:
         made = [
             row
             for _, files in groupby(forgotten, lambda each: each.batch_id)
-            for row in _adopt_batch(acquirer, list(files), now)
+            for row in _rebuild_batch(acquirer, list(files), now)
         ]
     for row in made:
         take_as_sent(row, now=now)
@@ -123,16 +127,16 @@ def _rows(path: str) -> Iterator[list[str]]:
         yield from FORMATS[path[-3:]].read_back(TextIOWrapper(content, "ascii", newline=""))
 
 
-def _forgotten(path: str) -> Forgotten:
+def _forgotten(path: str) -> ForgottenFile:
     row = next(_rows(path))
-    return Forgotten(row[2], row[1], path, row)
+    return ForgottenFile(row[2], row[1], path, row)
 
 
 def _is_displaced(part: Part) -> bool:
     return _forgotten(str(part.path)).id != part.id
 
 
-def _parts_repeating(file: Forgotten, parts: QuerySet[Part]) -> set[str]:
+def _parts_repeating(file: ForgottenFile, parts: QuerySet[Part]) -> set[str]:
     lines = _lines_in(file)
     sales, ours = _sales_among(lines), Line.objects.filter(part__in=parts)
     rows = ours.values_list("part", "source_id", "merchant_id", "provider_ref", "amount")
@@ -143,7 +147,7 @@ def _parts_repeating(file: Forgotten, parts: QuerySet[Part]) -> set[str]:
     }
 
 
-def _lines_in(file: Forgotten) -> dict[str, list[str]]:
+def _lines_in(file: ForgottenFile) -> dict[str, list[str]]:
     return {row[1]: row for row in _rows(file.path) if row[0] in Line.Kind.values}
 
 
@@ -151,7 +155,9 @@ def _sales_among(lines: dict[str, list[str]]) -> dict[tuple[str, str, str], str]
     """Their ids by store, bank reference and amount, since a reader that repeated its key has made
     a lost sale again under a new id."""
     return {
-        (row[2], row[3], str(int(row[4]))): row[1] for row in lines.values() if row[0] == "sale"
+        (row[2], row[3], str(int(row[4]))): row[1]
+        for row in lines.values()
+        if row[0] == Line.Kind.SALE
     }
 
 
@@ -164,7 +170,7 @@ def _copy_aside(part: Part) -> str:
     return aside
 
 
-def _retire_earlier_lines(file: Forgotten, ids: list[str], now: datetime) -> None:
+def _retire_earlier_lines(file: ForgottenFile, ids: list[str], now: datetime) -> None:
     """In the time that is lost, a person sent these again. Nobody may do so once more."""
     decision = Decision.automatic(
         by="restore", reason=f"It went out again in {file.path}.", now=now
@@ -175,18 +181,19 @@ def _retire_earlier_lines(file: Forgotten, ids: list[str], now: datetime) -> Non
         line.save()
         resolve_exceptions(decision, subject_id=line.source_id, kind__in=LINE_KINDS)
         refund = Refund.objects.filter(pk=line.source_id).first()
-        with Step.within(Caller(merchant=line.merchant, name=decision.by), now) as step:
-            step.lock(refund.payment_id if refund else line.source_id)
+        caller = Caller(merchant=line.merchant, name=decision.by)
+        payment_id = refund.payment_id if refund else line.source_id
+        with payment_locked(payment_id, caller, now) as locked:
             if refund:
-                amendments.send_refund_again(step, refund)
+                locked.send_refund_again(refund)
             else:
-                amendments.send_sale_again(step)
+                locked.send_sale_again()
 
 
-def _claim_lines(file: Forgotten, now: datetime) -> None:
+def _claim_lines(file: ForgottenFile, now: datetime) -> None:
     lines = _lines_in(file)
     sales = _sales_among(lines)
-    again = payments.unfiled_sales().filter(merchant_id__in={store for store, _, _ in sales})
+    again = unfiled_sales().filter(merchant_id__in={store for store, _, _ in sales})
     rows = again.values_list("pk", "merchant_id", "provider_ref", "amount_captured")
     for new_id, store, reference, amount in rows.iterator():
         old_id = sales.pop((store, str(reference), str(amount)), new_id)
@@ -195,18 +202,18 @@ def _claim_lines(file: Forgotten, now: datetime) -> None:
     ids = list(lines)
     for payment in Payment.objects.filter(pk__any=ids, state=PaymentState.AUTHORIZED):
         total, tip = map(int, lines[payment.id][4:6])
-        restores.record_capture(payment, total=total, tip=tip, now=now)
+        rebuild_capture(payment, total=total, tip=tip, now=now)
     for refund in Refund.objects.filter(pk__any=ids, state=RefundState.PENDING):
-        restores.record_refund(refund, provider_ref=lines[refund.id][3], now=now)
+        rebuild_refund(refund, provider_ref=lines[refund.id][3], now=now)
     _retire_earlier_lines(file, ids, now)
-    payments.claim_sales(ids, part_id=file.id, waits=True)
-    payments.claim_refunds(ids, part_id=file.id, waits=True)
+    claim_sales(ids, part_id=file.id, waits=True)
+    claim_refunds(ids, part_id=file.id, waits=True)
     for model in (Payment, Refund):
         for claimed in model.objects.filter(batch_part_id=file.id).values_list("pk", flat=True):
             del lines[claimed]
     if lines:
         finding = Finding(
-            kind=LOST,
+            kind=ExceptionKind.LOST_IN_RESTORE,
             severity=WorkException.Severity.HIGH,
             subject_id=file.batch_id,  # The part's own exceptions end with its result.
             occasion=file.id,
@@ -218,7 +225,9 @@ def _claim_lines(file: Forgotten, now: datetime) -> None:
         raise_exceptions([finding], now=now)
 
 
-def _adopt_batch(acquirer: Acquirer, files: list[Forgotten], now: datetime) -> list[OutgoingFile]:
+def _rebuild_batch(
+    acquirer: Acquirer, files: list[ForgottenFile], now: datetime
+) -> list[OutgoingFile]:
     _, _, batch_id, day, currency, *_ = files[0].first_row
     key = {"acquirer": acquirer, "currency": currency, "business_date": date.fromisoformat(day)}
     same_day = Batch.objects.filter(**key)

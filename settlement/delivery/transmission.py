@@ -37,7 +37,7 @@ def send_next_manifest(*, now: datetime) -> bool:
 
 def _send_to_acquirer(file: Part | Manifest, now: datetime) -> None:
     acquirer = file.batch.acquirer
-    send(file, partial(_write, file), transports.connect(Channel.of(acquirer)), now=now)
+    send_file(file, partial(_write, file), transports.connect(Channel.of(acquirer)), now=now)
     if file.state == FileState.ACK_RECEIPT:
         Inbox.objects.filter(acquirer=acquirer).update(due_at=now)
 
@@ -66,7 +66,7 @@ def _write(file: Part | Manifest, into: IO[bytes]) -> None:
     render(file, into)
 
 
-def send(
+def send_file(
     file: OutgoingFile,
     write: Callable[[IO[bytes]], None],
     connection: AbstractContextManager[Transport] | None,

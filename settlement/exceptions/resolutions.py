@@ -9,18 +9,18 @@ from datetime import datetime
 
 from django.db import transaction
 
+from core.db.locks import Lock
 from core.db.rows import persist
 from core.money import share
 from core.refusals import Refusal
 from ledger.models import Account
 from merchants.models import Merchant, User
-from payments.clearing import amendments
-from payments.engine.steps import Step
 from payments.models import Payment, RefundState
+from payments.queries import refunded_in_all
+from payments.services import LockedPayment
 from settlement import journals
 from settlement.adjustments import bookings
-from settlement.delivery.interventions import STOPS
-from settlement.locks import lock_answers
+from settlement.delivery.interventions import STOPPED_FILE_KINDS
 from settlement.models import Line, Reopening, ResultFile, StrayLine, WriteOff
 from settlement.results import matching, stray_retries
 from settlement.results.matching import LINE_KINDS, OurLine
@@ -31,7 +31,7 @@ from settlement.revisions import (
     shortfalls,
     standing_postings,
 )
-from settlement.revisions.reopened_lines import step_of
+from settlement.revisions.reopened_lines import payment_of
 from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
 from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
@@ -40,23 +40,23 @@ from worklist.models import WorkException
 LARGEST_GAIN_BASIS_POINTS = 1000
 
 
-def send_again(exception: WorkException, decision: Decision) -> None:
+def send_line_again(exception: WorkException, decision: Decision) -> None:
     """The bank did not post it, so it goes out with the next file."""
     with _resolving(exception, decision) as line:
         if line.amount_posted is not None:
             raise Refusal("The bank has posted this line. Sent again, it would be paid twice.")
         standing_postings.require_postings_decided(line)
         _retire(line, decision.now)
-        with step_of(line, decision) as (step, refund):
+        with payment_of(line, decision) as (locked, refund):
             if refund:
-                payment = step.payment
+                payment = locked.payment
                 if payment.written_off_at:
                     raise Refusal(
                         "Its sale has been written off, so it would never go out. "
                         "Write the refund off."
                     )
                 most = payment.amount_paid - payment.amount_disputed
-                if amendments.refunded_in_all(payment) > most:
+                if refunded_in_all(payment) > most:
                     raise Refusal("The customer would get back more than they paid. Write it off.")
                 if standing_postings.may_repeat_a_posting(refund.id):
                     raise Refusal(
@@ -72,9 +72,9 @@ def send_again(exception: WorkException, decision: Decision) -> None:
                         "The store has given a newer refund, which may be the rest of it. "
                         "Write it off, and the store can refund what is still owed."
                     )
-                amendments.send_refund_again(step, refund)
+                locked.send_refund_again(refund)
             else:
-                amendments.send_sale_again(step)
+                locked.send_sale_again()
 
 
 def accept_amount(exception: WorkException, decision: Decision) -> None:
@@ -101,7 +101,7 @@ def match_by_hand(exception: WorkException, source_id: str, decision: Decision) 
     ours = WorkException.objects.filter(subject_id=source_id, kind__in=LINE_KINDS)
     with transaction.atomic(durable=True):
         result = StrayLine.raised_as(exception).result
-        lock_answers(result.part_id or result.acquirer_id)
+        Lock.ANSWERS.take(result.part_id or result.acquirer_id)
         line = _lock_line(own) if (own := ours.first()) else None
         if line and line.status == Line.Status.WRITTEN_OFF:
             reopened_lines.reopen(line, decision, cause_id=exception.id)
@@ -165,27 +165,29 @@ def approve_write_off(write_off: WriteOff, *, by: User, now: datetime) -> None:
             _settle(line, Account(write_off.account), decision)
             return
         standing_postings.require_postings_decided(line)
-        with step_of(line, decision) as (step, refund):
+        with payment_of(line, decision) as (locked, refund):
             if refund:
-                if not (step.payment.settled_at or step.payment.written_off_at):
+                if not (locked.payment.settled_at or locked.payment.written_off_at):
                     raise Refusal("Its sale has not settled. Deal with the sale first.")
-                amendments.write_off_refund(step, refund)
+                locked.write_off_refund(refund)
                 _retire(line, now)
                 return
-            _recall_refunds(step, decision)
-            refunded = amendments.write_off_sale(step)
-        rows = journals.sale_written_off(write_off, line, step.payment, refunded=refunded, now=now)
+            _recall_refunds(locked, decision)
+            refunded = locked.write_off_sale()
+        rows = journals.sale_written_off(
+            write_off, line, locked.payment, refunded=refunded, now=now
+        )
         line.status, line.journal_id = Line.Status.WRITTEN_OFF, rows[0].pk
         line.difference_to = write_off.account
         persist([*rows, line])
-        _raise_if_charged_back(step.payment, line, now)
+        _raise_if_charged_back(locked.payment, line, now)
 
 
-def close(exception: WorkException, decision: Decision) -> None:
+def close_exception(exception: WorkException, decision: Decision) -> None:
     """For an exception that asks only for a person's attention, and no change to the books."""
     if exception.kind in LINE_KINDS:
         raise Refusal("Its line must be sent again, accepted, matched or written off.")
-    if exception.kind in STOPS:
+    if exception.kind in STOPPED_FILE_KINDS:
         raise Refusal("Its file must be sent again, marked delivered or withdrawn.")
     if exception.kind == ExceptionKind.ADJUSTMENT_MISSING:
         raise Refusal("A payout must carry the difference, or the bank's amount be accepted.")
@@ -198,7 +200,7 @@ def close(exception: WorkException, decision: Decision) -> None:
 
 @contextmanager
 def _resolving(exception: WorkException, decision: Decision) -> Iterator[Line]:
-    """A later answer from the bank resolves the exception too, so none is decided on old news."""
+    """The bank's later answer resolves the exception too, so no decision rests on an older one."""
     with transaction.atomic(durable=True):
         line = _lock_line(exception)
         _resolve(exception, decision)
@@ -216,18 +218,17 @@ def _resolve(exception: WorkException, decision: Decision) -> None:
         raise Refusal("This exception has been resolved already.")
 
 
-def _recall_refunds(step: Step, decision: Decision) -> None:
+def _recall_refunds(locked: LockedPayment, decision: Decision) -> None:
     """Those that were filed with the sale, and were not posted either, share its fate."""
-    for refund in step.payment.refunds.filter(state=RefundState.SETTLING):
-        lines = Line.objects.filter(merchant=step.merchant, source_id=refund.id, retired_at=None)
+    for refund in locked.payment.refunds.filter(state=RefundState.SETTLING):
+        lines = Line.objects.filter(merchant=locked.merchant, source_id=refund.id, retired_at=None)
         line = lines.select_for_update(no_key=True).get()
         if line.status == Line.Status.FILED:
             raise Refusal("The bank has yet to answer one of its refunds.")
         if line.amount_posted is None:
             _retire(line, decision.now)
             resolve_exceptions(decision, subject_id=refund.id, kind__in=LINE_KINDS)
-            amendments.send_refund_again(step, refund)
-    step.flush()
+            locked.send_refund_again(refund)
 
 
 def _raise_if_charged_back(payment: Payment, line: Line, now: datetime) -> None:
@@ -249,12 +250,12 @@ def _retire(line: Line, now: datetime) -> None:
 
 def _settle(line: Line, difference_to: Account, decision: Decision) -> None:
     if OurLine.of(line).is_in_the_customers_favour:
-        with step_of(line, decision) as (step, _):
-            shortfalls.hold_back_excess_refunds(step)
+        with payment_of(line, decision) as (locked, _):
+            shortfalls.hold_back_excess_refunds(locked)
     elif shortfalls.of_refund(line):
         standing_postings.require_postings_decided(line)
-        with step_of(line, decision) as (step, refund):
+        with payment_of(line, decision) as (locked, refund):
             assert refund
-            amendments.leave_refund_short(step, refund, shortfalls.owed_on(line, refund.payment_id))
+            locked.leave_refund_short(refund, shortfalls.owed_on(line, refund.payment_id))
     result = ResultFile.objects.get(pk=line.result_id)
     matching.settle_alone(line, result, difference_to, now=decision.now)

@@ -1,5 +1,6 @@
 """Reverses the decision by which a person resolved an exception, which is then open again."""
 
+from core.db.locks import Lock
 from core.money import Money
 from core.refusals import Refusal
 from ledger import reversals
@@ -7,7 +8,6 @@ from ledger.kinds import JournalKind
 from payments.models import Payment
 from settlement.adjustments import chargebacks, payout_rows
 from settlement.late_failures import uncarried
-from settlement.locks import lock_answers
 from settlement.models import Adjustment, Line, ResultFile, StrayLine
 from settlement.results.matching import LINE_KINDS, OurLine
 from settlement.revisions import reopened_lines, shortfalls, standing_postings
@@ -84,7 +84,7 @@ def _was_settled_by(exception: WorkException, line: Line) -> bool:
 
 
 def _undo_match(stray: StrayLine, decision: Decision, cause_id: str) -> Line:
-    lock_answers(stray.result.part_id or stray.result.acquirer_id)
+    Lock.ANSWERS.take(stray.result.part_id or stray.result.acquirer_id)
     line = Line.objects.select_for_update(no_key=True).get(pk=str(stray.matched_line_id))
     if line.result_id != stray.result_id or line.status == Line.Status.RETURNED:
         raise Refusal(OVERTAKEN)
@@ -109,7 +109,7 @@ def _undo_match(stray: StrayLine, decision: Decision, cause_id: str) -> Line:
 def _undo_booking(
     row: Adjustment, status: Adjustment.Status, decision: Decision, cause_id: str
 ) -> None:
-    lock_answers(row.result.acquirer_id)
+    Lock.ANSWERS.take(row.result.acquirer_id)
     row.refresh_from_db()
     if row.status != Adjustment.Status.BOOKED or row.explained_at:
         raise Refusal(OVERTAKEN)
@@ -122,7 +122,7 @@ def _undo_booking(
 
 def _undo_waiver(exception: WorkException, decision: Decision, cause_id: str) -> None:
     payment = Payment.objects.get(pk=exception.subject_id)
-    lock_answers(payment.acquirer_id)
+    Lock.ANSWERS.take(payment.acquirer_id)
     waivers = reversals.standing(exception.subject_id, JournalKind.ADJUSTMENT_WAIVED)
     if journal := waivers.filter(posting_key__endswith=exception.id).first():
         reversals.reverse(journal, cause_id=cause_id, now=decision.now)

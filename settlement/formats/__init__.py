@@ -1,4 +1,4 @@
-"""The layouts of the night's files. docs/files.md describes each, field by field."""
+"""The layouts of the night's files. docs/reference/settlement-files.md describes each."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress

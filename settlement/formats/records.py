@@ -14,7 +14,7 @@ from pci.card_numbers import without_card_numbers
 Row = Sequence[str | int | date]
 """A record that Till writes: its name, then its fields."""
 
-_ADJUSTMENTS = {kind.value for kind in Movement.Kind} - {"sale", "refund"}
+_ADJUSTMENTS = {kind.value for kind in Movement.Kind} - {Movement.Kind.SALE, Movement.Kind.REFUND}
 _ID = re.compile(r"[\w.:-]{1,64}", re.ASCII)
 # A spreadsheet may have grouped the thousands. It cannot mean decimals, as there are none.
 _WHOLE_NUMBER = re.compile(r"[0-9]+|[1-9][0-9]{0,2}([,.' \u00a0\u202f\u2019])[0-9]{3}(\1[0-9]{3})*")
@@ -58,7 +58,7 @@ class ResultLine(NamedTuple):
         return self.amount if self.is_accepted and self.amount else None
 
     def as_adjustment(self) -> ResultAdjustment:
-        amount = (self.posted or 0) * (1 if self.kind == "sale" else -1)
+        amount = (self.posted or 0) * (1 if self.kind == Movement.Kind.SALE else -1)
         return ResultAdjustment(self.kind, self.source_id, amount, self.fee or 0, self.reason)
 
 

@@ -13,23 +13,22 @@ from django.db.models import Q, QuerySet
 
 from acquirers.models import Acquirer
 from acquirers.protocol import Approved, CallType, TryLater
+from core.db.locks import Lock
 from core.money import Money
 from ledger import reversals
 from ledger.kinds import JournalKind
 from ledger.models import Journal
-from payments.clearing import amendments
-from payments.engine.steps import Step
 from payments.models import Attempt, Payment, Refund, RefundState
-from payments.notifications import remakes
+from payments.queries import remakes_of
+from payments.services import LockedPayment
 from settlement.adjustments import payout_rows
 from settlement.late_failures import failed_calls, remade_rows
 from settlement.late_failures.remade_rows import FAILURE_OF
-from settlement.locks import lock_answers
 from settlement.models import Adjustment, Line, StrayLine
 from settlement.results import stray_retries
 from worklist.exceptions import Decision, resolve_exceptions
 from worklist.isolation import isolating
-from worklist.kinds import ExceptionKind
+from worklist.kinds import ExceptionKind, Work
 
 Kind = Adjustment.Kind
 Status = Adjustment.Status
@@ -37,7 +36,9 @@ FAILURES = (JournalKind.CAPTURE_FAILED, JournalKind.REFUND_FAILED)
 MOST_NAMED = 5
 
 
-def book(call: Attempt, approval: Approved, *, is_outside: bool = False, now: datetime) -> None:
+def book_remake(
+    call: Attempt, approval: Approved, *, is_outside: bool = False, now: datetime
+) -> None:
     """Opens a transaction, and is safe to repeat. `call` first made the sale or refund, and
     `is_outside` says that a person has made it anew, on the acquirer's own site.
 
@@ -47,17 +48,17 @@ def book(call: Attempt, approval: Approved, *, is_outside: bool = False, now: da
         book_within(call, approval, _by_the_acquirer(call, now), is_outside=is_outside)
 
 
-def book_from_rows(*, now: datetime) -> None:
+def book_remake_from_rows(*, now: datetime) -> None:
     """Opens a transaction for each row that may be the only word of a remake. The webhook of a
     second one under the same reference looks like a repeat of the first, and is dropped.
 
     It is the inbox's work, since the night may not write attempts.
     """
     waiting = Adjustment.objects.filter(status=Status.UNMATCHED, kind__in=FAILURE_OF, original=None)
-    with isolating("remakes", now=now) as isolation:
+    with isolating(Work.REMAKES, now=now) as isolation:
         for row_id, acquirer_id in waiting.order_by("pk").values_list("pk", "result__acquirer"):
             with isolation.of(row_id), suppress(TryLater), transaction.atomic(durable=True):
-                lock_answers(acquirer_id)
+                Lock.ANSWERS.take(acquirer_id)
                 if (row := waiting.filter(pk=row_id).first()) and (call := _call_remade_by(row)):
                     # The acquirer's reference would make it a repeat of the first remake.
                     approval = Approved(provider_ref=row.id, amount=call.amount)
@@ -77,7 +78,7 @@ def take_over_booked_rows(acquirer: Acquirer, reference: str, *, now: datetime) 
         return
     decision = Decision.automatic(by=acquirer.id, reason=payout_rows.EXPLAINED, now=now)
     with transaction.atomic(durable=True):
-        lock_answers(acquirer.id)
+        Lock.ANSWERS.take(acquirer.id)
         if remade_rows.is_posted(refund) or not (
             stray := _reopen_early_row(refund, call, decision)
         ):
@@ -98,7 +99,7 @@ def _call_remade_by(row: Adjustment) -> Attempt | None:
     payment_id, refund = remade_rows.payment_id_and_refund(source)
     its = Q(payment=payment_id, refund=refund)
     failures = Adjustment.objects.filter(its, kind=FAILURE_OF[row.kind], status=Status.POSTED)
-    if failures.count() <= len(remakes.of(source)):
+    if failures.count() <= len(remakes_of(source)):
         return None
     return first_calls(payment_id).filter(refund=refund, amount=abs(row.amount)).first()
 
@@ -126,28 +127,27 @@ def _put_back(
     call: Attempt, approval: Approved, is_outside: bool, decision: Decision
 ) -> StrayLine | None:
     """Gives the row that has carried it already, if there is one."""
-    with failed_calls.locked(call.payment, call.source_id, decision.now) as (step, line):
+    with failed_calls.line_locked(call.payment, call.source_id, decision.now) as (locked, line):
         refund = Refund.objects.get(pk=call.refund_id) if call.refund_id else None
-        if not (record := remakes.record(step, approval, refund, is_outside=is_outside)):
+        if not (record := locked.record_remake(approval, refund, is_outside=is_outside)):
             return None
-        step.flush()
         failure = reversals.standing(call.source_id, *FAILURES).first()
         if failure:
-            _tell_people(step, refund, record, decision)
+            _report_remake(locked, refund, record, decision)
         # What a person has written off comes back with its row, as any late posting does.
         if not failure or (refund and refund.written_off_at):
             return None
-        _undo_failure(step, refund, failure, record, decision)
+        _undo_failure(locked, refund, failure, record, decision)
         if line:
-            for journal in _returned_difference(step.payment, line):
-                reversals.reverse(journal, cause_id=record.id, now=step.now)
+            for journal in _returned_difference(locked.payment, line):
+                reversals.reverse(journal, cause_id=record.id, now=locked.now)
             line.status, line.awaits_report = Line.Status.SETTLED, None
             line.save()
-        return _reopen_early_row(refund or step.payment, record, decision)
+        return _reopen_early_row(refund or locked.payment, record, decision)
 
 
 def _returned_difference(payment: Payment, line: Line) -> list[Journal]:
-    """The journals of `postings.difference_returned`."""
+    """The journals of `journals.difference_returned`."""
     if not line.awaits_report:
         return []
     waivers = reversals.standing(payment.id, JournalKind.ADJUSTMENT_WAIVED)
@@ -159,21 +159,27 @@ def _returned_difference(payment: Payment, line: Line) -> list[Journal]:
 
 
 def _undo_failure(
-    step: Step, refund: Refund | None, failure: Journal, record: Attempt, decision: Decision
+    locked: LockedPayment,
+    refund: Refund | None,
+    failure: Journal,
+    record: Attempt,
+    decision: Decision,
 ) -> None:
-    reversals.reverse(failure, cause_id=record.id, now=step.now)
+    reversals.reverse(failure, cause_id=record.id, now=locked.now)
     if refund:
-        amendments.remake_refund(step, refund)
+        locked.remake_refund(refund)
     else:
-        amendments.remake_capture(step)
+        locked.remake_capture()
     kinds = (ExceptionKind.CAPTURE_FAILED, ExceptionKind.REFUND_FAILED)
     resolve_exceptions(decision, subject_id=failure.source_id, kind__in=kinds)
 
 
-def _tell_people(step: Step, refund: Refund | None, record: Attempt, decision: Decision) -> None:
+def _report_remake(
+    locked: LockedPayment, refund: Refund | None, record: Attempt, decision: Decision
+) -> None:
     """The store has been told of the failure. Till cannot know what it has done about that, in
     cash for instance, or what its register is about to repeat."""
-    payment = step.payment
+    payment = locked.payment
     made = Money(record.amount, payment.currency)
     booked = Money(refund.amount if refund else payment.amount_captured, payment.currency)
     if decision.is_automatic:
@@ -185,7 +191,7 @@ def _tell_people(step: Step, refund: Refund | None, record: Attempt, decision: D
     detail += " Check that the store has not charged or refunded again, and tell it not to."
     if others := _likely_replacements(payment, refund):
         detail += f" Compare it with {', '.join(others)}."
-    step.tell_people(ExceptionKind.REMADE, record.id, detail)
+    locked.raise_exception(ExceptionKind.REMADE, record.id, detail)
 
 
 def _likely_replacements(payment: Payment, refund: Refund | None) -> list[str]:

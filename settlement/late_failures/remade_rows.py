@@ -1,8 +1,8 @@
-"""The rows of a sale or refund that the acquirer has failed and made anew (`remakes.py`).
+"""The rows of a sale or refund that the acquirer has failed and made anew (`remade_calls`).
 
 Payouts may list it once, or may list it, its failure and it again. It has one line, which the first
 of its rows settles. Each other row is an adjustment, and those cancel out in `acquirer_clearing`.
-If they do not, `clearing.py` tells a person. These functions only read.
+If they do not, `uncleared` tells a person. These functions only read.
 """
 
 from collections.abc import Iterable
@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from django.db.models import Q
 
 from payments.models import Payment, Refund
-from payments.notifications import remakes
+from payments.queries import all_remakes
 from settlement.formats.records import ResultLine, ResultRow
 from settlement.models import Adjustment, Line, ResultFile
 
@@ -28,7 +28,7 @@ def payment_id_and_refund(source: Source) -> tuple[str, Refund | None]:
 def sources(report: ResultFile, references: Iterable[str]) -> dict[tuple[str, str], Source]:
     """By a line's kind and each of its names: its first reference, a remake's, or Till's id."""
     names = list(references)
-    records = remakes.records().filter(
+    records = all_remakes().filter(
         Q(provider_ref__in=names)
         | Q(payment__provider_ref__in=names)
         | Q(refund__provider_ref__in=names)

@@ -14,7 +14,7 @@ from acquirers.protocol import Approved, TryLater
 from core.refusals import Refusal
 from ledger import reversals
 from payments.models import Attempt, Payment
-from payments.notifications import remakes as remake_records
+from payments.queries import remakes_of
 from settlement.adjustments import payout_rows
 from settlement.late_failures import failed_calls, remade_calls
 from settlement.late_failures.remade_rows import (
@@ -100,7 +100,7 @@ def undo(exception: WorkException, decision: Decision) -> bool:
 def _position(call: Attempt) -> Position:
     return Position(
         has_failed=reversals.standing(call.source_id, *remade_calls.FAILURES).exists(),
-        times_remade=len(remake_records.of(call.refund or call.payment)),
+        times_remade=len(remakes_of(call.refund or call.payment)),
     )
 
 
@@ -122,7 +122,7 @@ def _may_yet_be_carried(call: Attempt, now: datetime) -> bool:
         failures = reversals.standing(call.source_id, *remade_calls.FAILURES)
         times = [each.occurred_at for each in failures]
     else:
-        times = [each.created_at for each in remake_records.of(call.refund or call.payment)]
+        times = [each.created_at for each in remakes_of(call.refund or call.payment)]
     wait = settles_within(call.payment.acquirer) or timedelta()
     return any(each > now - wait for each in times)
 

@@ -1,3 +1,5 @@
+"""The rows of a payout report that settle no line, and staff's decisions about them."""
+
 from typing import Self
 
 from django.db import models

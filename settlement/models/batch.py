@@ -1,3 +1,5 @@
+"""One acquirer's night: its batch, the work of filing it, and its manifest."""
+
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import Q

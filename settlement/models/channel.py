@@ -1,3 +1,5 @@
+"""How an acquirer takes files and gives results."""
+
 from datetime import datetime, timedelta
 
 from django.core.exceptions import ValidationError

@@ -1,3 +1,5 @@
+"""What every file to a bank has in common."""
+
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import PurePosixPath
@@ -7,6 +9,7 @@ from django_fsm import FSMField, FSMModelMixin, transition
 
 from core import triggers
 from core.db.jobs import Job
+from core.db.locks import Lock
 
 
 class FileState(models.TextChoices):
@@ -74,9 +77,14 @@ class OutgoingFile(FSMModelMixin, Job):
         return None
 
     @contextmanager
-    def locked(self) -> Iterator[None]:
-        """Opens a transaction: reload the row under its lock, and save it afterwards."""
+    def locked(self, *, after: Lock | None = None) -> Iterator[None]:
+        """Opens a transaction: reload the row under its lock, and save it afterwards.
+
+        `after` is a lock that the block needs, and that comes before a file's in the order.
+        """
         with transaction.atomic(durable=True):
+            if after:
+                after.take()
             fresh = type(self)._default_manager.select_for_update(no_key=True).get(pk=self.pk)
             vars(self).update({f.attname: getattr(fresh, f.attname) for f in self._meta.fields})
             yield

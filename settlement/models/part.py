@@ -1,3 +1,5 @@
+"""One file of a batch, and its lines."""
+
 import pgtrigger
 from django.db import models
 from django.db.models import Q

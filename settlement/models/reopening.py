@@ -1,3 +1,5 @@
+"""How a line stood before it was reopened."""
+
 from django.db import models
 
 from core import triggers

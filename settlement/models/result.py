@@ -1,3 +1,5 @@
+"""An acquirer's result files, their strays, and the write-offs that follow."""
+
 from typing import Self
 
 from django.contrib.postgres.fields import ArrayField

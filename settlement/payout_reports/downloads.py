@@ -14,18 +14,18 @@ from django.db.models import Min
 
 from acquirers.capabilities.events import ReportReady
 from acquirers.capabilities.payouts import FAILED, Movement, Payout, PayoutListing
-from acquirers.gateway.dispatch import connector_for
 from acquirers.models import Acquirer
-from payments.clearing import filing
+from acquirers.services import connector_for
 from payments.models import Payment, PaymentState
 from payments.models.payment import UNDECIDED
+from payments.queries import unsettled_sales
 from settlement.formats import movements
 from settlement.models import Inbox, ResultFile
 from settlement.payout_reports import unlisted_payouts
 from settlement.results import intake
 
 
-def fetch(acquirer: Acquirer, event: ReportReady, *, now: datetime) -> None:
+def fetch_payout_report(acquirer: Acquirer, event: ReportReady, *, now: datetime) -> None:
     """Opens transactions. A payout that has come before changes nothing."""
     if files := connector_for(acquirer).report_files:
         with TemporaryFile() as file:
@@ -72,7 +72,7 @@ def _start(acquirer: Acquirer) -> datetime | None:
         is_checkout=True, recover_at__isnull=False, state__in=[*UNDECIDED, PaymentState.AUTHORIZED]
     )
     starts = [ResultFile.objects.filter(acquirer=acquirer).aggregate(it=Min("closed_at"))["it"]]
-    for sales in (filing.unsettled_sales(), open_checkouts):
+    for sales in (unsettled_sales(), open_checkouts):
         first = sales.filter(acquirer=acquirer).aggregate(it=Min("created_at"))["it"]
         starts.append(first and first + timedelta.resolution)
     return min(filter(None, starts), default=None)

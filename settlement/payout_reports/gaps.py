@@ -6,7 +6,7 @@ One that paid out nothing shows on no bank statement, and may have no sale that 
 from datetime import datetime
 
 from acquirers.capabilities.payouts import FAILED, NumberedPayouts
-from acquirers.gateway.dispatch import connector_for
+from acquirers.services import connector_for
 from settlement.models import ResultFile
 from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
 from worklist.kinds import ExceptionKind

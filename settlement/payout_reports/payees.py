@@ -99,7 +99,7 @@ def _payout_of(report: ResultFile) -> ResultFile:
     return payouts.filter(file_id=payout_id, refusal=None).first() or report
 
 
-def split(amount: int, weights: Mapping[Key, int]) -> dict[Key, int]:
+def split_among_stores(amount: int, weights: Mapping[Key, int]) -> dict[Key, int]:
     """In proportion to the positive weights, and to the last minor unit."""
     shares, given, passed, total = {}, 0, 0, sum(weights.values())
     for key, weight in weights.items():

@@ -19,8 +19,8 @@ from django.db.models import Min, QuerySet
 from acquirers.capabilities.payouts import FAILED, Movement, Payout, PayoutListing, settles_within
 from acquirers.models import Acquirer
 from core.files.storage import fetched
-from payments.clearing import filing
 from payments.models import Payment
+from payments.queries import unsettled_sales
 from settlement.formats.records import ResultAdjustment, ResultLine
 from settlement.models import ResultFile
 from settlement.results import intake
@@ -95,7 +95,7 @@ def _oldest_unpaid(acquirer: Acquirer, payout: Payout, earlier: list[Payout]) ->
     start: datetime = Payment.objects.filter(acquirer=acquirer).aggregate(**first)["it"]
     reports = stated_reports(acquirer)
     if earlier and reports.filter(file_id=earlier[0].id).exists():
-        unsettled = filing.unsettled_sales().filter(acquirer=acquirer).aggregate(**first)["it"]
+        unsettled = unsettled_sales().filter(acquirer=acquirer).aggregate(**first)["it"]
         pending_for = settles_within(acquirer) or timedelta()
         start = max(start, min(unsettled, earlier[0].created_at) - pending_for)
     return start - intake.CLOCK_SKEW

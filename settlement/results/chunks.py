@@ -10,10 +10,10 @@ from django.conf import settings
 from django.db import transaction
 
 from acquirers.capabilities.payouts import settles_within
+from core.db.locks import Lock
 from core.files.storage import fetched
 from settlement.adjustments import payout_rows, reserves, uncleared
 from settlement.formats.records import ResultLine, ResultRow
-from settlement.locks import lock_answers
 from settlement.models import ResultFile
 from settlement.payout_reports import gaps, header_fees, payees, returned_payouts
 from settlement.results import completion, intake, matching, self_settlement
@@ -64,7 +64,7 @@ def _chunks(result: ResultFile, file: IO[bytes]) -> Iterator[list[ResultRow]]:
 
 
 def _lock(result: ResultFile) -> None:
-    lock_answers(result.part_id or result.acquirer_id)
+    Lock.ANSWERS.take(result.part_id or result.acquirer_id)
 
 
 def _post(result: ResultFile, rows: list[ResultRow], now: datetime) -> Counter[str]:

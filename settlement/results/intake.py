@@ -12,9 +12,9 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from acquirers.capabilities.payouts import ReportFiles, reports_payouts
-from acquirers.gateway.dispatch import connector_for
 from acquirers.models import Acquirer
-from core.db.sql import lock_name
+from acquirers.services import connector_for
+from core.db.locks import Lock
 from core.files.storage import sha256, store_once
 from core.files.tables import UnreadableFile
 from core.money import Money, currency_choices
@@ -78,7 +78,7 @@ def receive_result(acquirer: Acquirer, name: str, file: IO[bytes], *, now: datet
     if result.part:
         interventions.take_as_received(result.part, f"Answered by {result.name}", now=now)
     with transaction.atomic(durable=True):
-        lock_name(f"results from {acquirer.id}")
+        Lock.RESULT_INTAKE.take(acquirer.id)
         if earlier := find_earlier(result):
             return earlier
         result.due_at = None if result.refusal else now

@@ -14,7 +14,7 @@ from core.money import Money
 from ledger.models import Account, Journal
 from ledger.reversals import last_reversed_on
 from merchants.models import Merchant
-from payments.clearing import filing as payments
+from payments.services import settle_refunds, settle_sales
 from settlement import journals
 from settlement.formats.records import ResultLine
 from settlement.models import Channel, Line, Reopening, ResultFile, StrayLine
@@ -125,7 +125,7 @@ def post_chunk(
     raise_exceptions(findings, now=now)
     stray_ids = [each.source_id for _, each in unmatched]
     abandoned_postings.restore(result, [*late, *stray_ids], now=now)
-    strays.raise_old_news_that_stands(stray_ids, now)
+    strays.raise_outdated_that_stand(stray_ids, now)
     refunds = [each.source_id for each in chunk if each.posted and each.kind == Line.Kind.REFUND]
     later_answers.hold_back_replacements_if_grown(refunds, decision)
     owed = [line.source_id for line, found in answered.values() if found and line.is_still_owed]
@@ -202,8 +202,8 @@ def settle(
         ]
     _answer(result, answers)
     ids = {kind: [line.source_id for line in lines if line.kind == kind] for kind in Line.Kind}
-    payments.settle_sales(ids[Line.Kind.SALE], now=now)
-    payments.settle_refunds(ids[Line.Kind.REFUND])
+    settle_sales(ids[Line.Kind.SALE], now=now)
+    settle_refunds(ids[Line.Kind.REFUND])
 
 
 def _by_journal(

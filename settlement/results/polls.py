@@ -9,14 +9,15 @@ from functools import partial
 from django.conf import settings
 
 from acquirers.capabilities.payouts import reports_payouts
-from acquirers.gateway.dispatch import connector_for
 from acquirers.models import Acquirer
+from acquirers.services import connector_for
 from settlement import transports
 from settlement.adjustments import payout_rows
 from settlement.models import Channel, Inbox, Part, Run
 from settlement.payout_reports import downloads
 from settlement.results import intake, stray_retries
 from worklist.isolation import isolating
+from worklist.kinds import Work
 
 # A bank that owes no result is asked this many times less often.
 IDLE_POLLS = 20
@@ -47,7 +48,7 @@ def _collect(inbox: Inbox, now: datetime) -> None:
 
 def _retry_rows(acquirer: Acquirer, now: datetime) -> None:
     """A row of an old report that fails must not keep new reports from being fetched."""
-    with isolating(f"{acquirer.id}_rows", now=now) as isolation:
+    with isolating(Work.ROWS, acquirer_id=acquirer.id, now=now) as isolation:
         with isolation.of(acquirer.id):
             stray_retries.retry(acquirer, now=now)
         payout_rows.retry_unmatched(acquirer, isolation)

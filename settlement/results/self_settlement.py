@@ -10,10 +10,11 @@ from django.conf import settings
 from django.db.models import Q, QuerySet
 
 from acquirers.capabilities.payouts import settles_within
-from core.db.sql import lock_name
+from core.db.locks import Lock
 from core.ids import new_id
-from payments.clearing import filing as payments
 from payments.models import Payment, Refund, RefundState
+from payments.queries import unfiled_refunds, unfiled_sales
+from payments.services import claim_refunds, claim_sales
 from settlement.batches import claims, lifecycle
 from settlement.formats.records import ResultLine
 from settlement.models import Line, Part, ResultFile
@@ -93,8 +94,8 @@ def close_some(report: ResultFile, *, is_whole: bool, now: datetime) -> bool:
         # A payout need not hold every earlier sale: each waits until its own money is available.
         wait = settles_within(report.acquirer) if report.payout is not None else None
         before, room = report.closed_at - (wait or CLOSING_MARGIN), settings.RESULT_CHUNK_LINES
-        sales = payments.unfiled_sales().filter(acquirer=report.acquirer, captured_at__lt=before)
-        refunds = payments.unfiled_refunds().filter(
+        sales = unfiled_sales().filter(acquirer=report.acquirer, captured_at__lt=before)
+        refunds = unfiled_refunds().filter(
             payment__acquirer=report.acquirer, refunded_at__lt=before
         )
         sale_ids, refund_ids = (
@@ -112,10 +113,10 @@ def _make_part(
 ) -> Part | None:
     assert report.closed_at
     part_id = new_id("part")
-    claimed = payments.claim_sales(sale_ids, part_id=part_id, waits=True)
-    if not claimed + payments.claim_refunds(refund_ids, part_id=part_id, waits=True):
+    claimed = claim_sales(sale_ids, part_id=part_id, waits=True)
+    if not claimed + claim_refunds(refund_ids, part_id=part_id, waits=True):
         return None
-    lock_name("plan the night")  # The planner closes the batch, once no part is being added.
+    Lock.NIGHT_PLAN.take()  # The planner closes the batch, once no part is being added.
     batch = lifecycle.open_batch(
         report.acquirer, str(report.currency), report.closed_at.date(), now=now
     )

@@ -12,12 +12,12 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
 from acquirers.models import Acquirer
+from core.db.locks import Lock
 from ledger.models import Account
 from pci.card_numbers import masked
 from settlement.adjustments import payout_rows
 from settlement.formats.records import ResultLine
 from settlement.late_failures import remade_rows
-from settlement.locks import lock_answers
 from settlement.models import Adjustment, Line, StrayLine
 from settlement.results import matching, self_settlement
 from settlement.results.matching import AWAITED, LINE_KINDS, OurLine
@@ -32,7 +32,7 @@ def retry(acquirer: Acquirer, *, now: datetime) -> None:
     waiting = _waiting(acquirer)
     for stray_id in list(waiting.order_by("pk").values_list("pk", flat=True)):
         with transaction.atomic(durable=True):
-            lock_answers(acquirer.id)
+            Lock.ANSWERS.take(acquirer.id)
             if stray := waiting.filter(pk=stray_id).first():
                 retry_one(stray, now)
 

@@ -39,10 +39,10 @@ def keep(result: ResultFile, strays: list[tuple[int, ResultLine]]) -> None:
     )
 
 
-def raise_old_news_that_stands(ids: list[str], now: datetime) -> None:
+def raise_outdated_that_stand(ids: list[str], now: datetime) -> None:
     """Raises `extra_theirs` for each posting under these ids that stands and has never had one.
 
-    A row is old news if a later result about its line was applied first. It is kept with no
+    A row is outdated if a later result about its line was applied first. It is kept with no
     exception, since the bank has usually rejected or corrected it in that later result.
     """
     # `ResultFile.occasion`, in SQL.
@@ -51,7 +51,7 @@ def raise_old_news_that_stands(ids: list[str], now: datetime) -> None:
     )
     raised = WorkException.objects.filter(subject_id=OuterRef("their_id"), occasion=occasion)
     never_raised = StrayLine.objects.filter(~Exists(raised), their_id__in=ids)
-    for stray in standing_postings.unmatched_among(never_raised):
+    for stray in standing_postings.unmatched_postings_among(never_raised):
         row = ResultLine(stray.kind, stray.their_id, True, stray.amount_posted or 0, "")
         raise_exceptions(findings(stray.result, [(stray.position, row)]), now=now)
 

@@ -24,7 +24,7 @@ from worklist.models import WorkException
 NEVER_CLOSED = datetime.min.replace(tzinfo=UTC)
 
 
-class Answer(NamedTuple):
+class LineAnswer(NamedTuple):
     """One row of one of the bank's results."""
 
     result: ResultFile
@@ -47,7 +47,7 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class History:
-    answers: list[Answer]
+    answers: list[LineAnswer]
     held: list[int]
     """The amounts of those postings that our own lines hold."""
     line: Line | None
@@ -79,7 +79,7 @@ class History:
         held = lines.filter(amount_posted__isnull=False).values_list("result_id", "amount_posted")
         return cls(
             answers=[
-                Answer(results[row.result_id], row.posted, row.stray, row.rejected)
+                LineAnswer(results[row.result_id], row.posted, row.stray, row.rejected)
                 for row in rows
                 if row.result_id in results
             ],
@@ -91,18 +91,18 @@ class History:
         order = _order([result, *(each.result for each in self.answers)])
         return any(order[each.result] > order[result] for each in self.answers)
 
-    def would_still_hold(self, further: list[Answer]) -> bool:
+    def would_still_hold(self, further: list[LineAnswer]) -> bool:
         """Whether a posting of the amount that our line holds would stand with these answers too.
         That is true of a line which holds none."""
         standing, _ = self._play([*self.answers, *further])
         return set(self.held) <= {each.posted for each in standing}
 
-    def would_stand(self, further: list[Answer]) -> bool:
+    def would_stand(self, further: list[LineAnswer]) -> bool:
         """Whether any posting among these answers would stand."""
         standing, _ = self._play([*self.answers, *further])
         return any(each in standing for each in further)
 
-    def would_reject_held_posting(self, rejections: list[Answer]) -> bool:
+    def would_reject_held_posting(self, rejections: list[LineAnswer]) -> bool:
         """Whether these take back a posting of the amount that our line holds. That is also true
         if no posting of that amount would stand at all."""
         before, after = (
@@ -120,11 +120,11 @@ class History:
         """
         return self._sort_out(exact_amount)[0]
 
-    def given_up(self) -> list[Answer]:
+    def given_up(self) -> list[LineAnswer]:
         """The postings that stand, but that no line holds and no stray of their amount shows."""
         return self._sort_out(exact_amount=True)[1]
 
-    def _sort_out(self, exact_amount: bool) -> tuple[list[StrayLine], list[Answer]]:
+    def _sort_out(self, exact_amount: bool) -> tuple[list[StrayLine], list[LineAnswer]]:
         standing, rejected = self._play(self.answers)
         for amount in self.held:
             if alike := [each for each in standing if each.posted == amount]:
@@ -141,11 +141,11 @@ class History:
                 unshown.append(given_up)
         return strays, unshown
 
-    def _play(self, answers: list[Answer]) -> tuple[list[Answer], list[Answer]]:
+    def _play(self, answers: list[LineAnswer]) -> tuple[list[LineAnswer], list[LineAnswer]]:
         """Gives the postings that stand, and those that were rejected."""
         order = _order(each.result for each in answers)
-        standing: list[Answer] = []
-        rejected: list[Answer] = []
+        standing: list[LineAnswer] = []
+        rejected: list[LineAnswer] = []
         # A result's rows may be in any order, and its rejections speak of earlier results.
         for answer in sorted(answers, key=lambda each: (order[each.result], bool(each.posted))):
             if answer.posted:
@@ -160,7 +160,7 @@ class History:
                 standing.remove(rejected[-1])
         return standing, rejected
 
-    def _corrected_by(self, answer: Answer, standing: list[Answer]) -> Iterable[Answer]:
+    def _corrected_by(self, answer: LineAnswer, standing: list[LineAnswer]) -> Iterable[LineAnswer]:
         """The postings that this one replaces. It replaces only the first from each earlier
         result, so if a result has posted a line twice, the second posting still stands."""
         return {

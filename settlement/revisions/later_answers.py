@@ -21,7 +21,7 @@ def reopen_contradicted(
 ) -> set[str]:
     """Make each line that this chunk answers anew await that answer.
 
-    Gives the ids of those for which it is old news, since a later result was applied first. That
+    Gives the ids of those for which it is outdated, since a later result was applied first. That
     includes a line whose posting this result corrects, if a later one has overtaken the correction.
     """
     decision = Decision.automatic(by="night", reason=f"{result.name} has a later answer.", now=now)
@@ -48,7 +48,7 @@ def reopen_contradicted(
             continue
         if _is_posted_by_another_file(line, result):
             continue
-        if standing_postings.is_old_news(result, line, rows):
+        if standing_postings.is_outdated(result, line, rows):
             outdated.add(line.source_id)
         elif answer.posted or rejects_held_posting:
             # This is asked first, since `_make_way` changes what the line holds.
@@ -141,9 +141,9 @@ def hold_back_replacements_if_grown(source_ids: list[str], decision: Decision) -
             amounts.append(line.amount_posted)
         posted = min(standing_postings.posted_in_all(line), line.amount)
         if any(each and each < posted for each in amounts):
-            with reopened_lines.step_of(line, decision) as (step, refund):
+            with reopened_lines.payment_of(line, decision) as (locked, refund):
                 assert refund
-                shortfalls.hold_back_replacements(step, refund)
+                shortfalls.hold_back_replacements(locked, refund)
 
 
 def _take_late_posting(line: Line, result: ResultFile, decision: Decision) -> None:

@@ -8,8 +8,8 @@ from datetime import datetime
 
 from core.money import Money
 from ledger import manual_keys
-from payments.clearing import amendments
 from payments.models import Payment, Refund
+from payments.queries import refunded_in_all
 from settlement.models import Line
 from settlement.revisions import reopened_lines, shortfalls, standing_postings
 from worklist.exceptions import Decision, Finding, raise_exceptions
@@ -17,23 +17,23 @@ from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
 
 
-def recount(payment_id: str, decision: Decision) -> None:
+def recount_pass_throughs(payment_id: str, decision: Decision) -> None:
     """Requires a transaction. Works out anew what this payment's customer has paid and had back,
     given the postings that are now passed on, and holds back the refunds that no longer fit."""
     if not (sale := standing_postings.lines_for([payment_id]).first()):
         return
-    with reopened_lines.step_of(sale, decision) as (step, _):
+    with reopened_lines.payment_of(sale, decision) as (locked, _):
         for refund, unposted in shortfalls.still_owed(payment_id).items():
             if unposted < refund.amount_unposted:
-                shortfalls.hold_back_replacements(step, refund)
-                amendments.make_up_refund(step, refund, unposted)
+                shortfalls.hold_back_replacements(locked, refund)
+                locked.make_up_refund(refund, unposted)
             elif unposted > refund.amount_unposted:
-                amendments.leave_refund_short(step, refund, unposted)
+                locked.leave_refund_short(refund, unposted)
     shortfalls.recount([payment_id])
     # A new step, to read the `amount_unposted` that was just written.
-    with reopened_lines.step_of(sale, decision) as (step, _):
-        if amendments.refunded_in_all(step.payment) > step.payment.amount_paid:
-            shortfalls.hold_back_excess_refunds(step)
+    with reopened_lines.payment_of(sale, decision) as (locked, _):
+        if refunded_in_all(locked.payment) > locked.payment.amount_paid:
+            shortfalls.hold_back_excess_refunds(locked)
 
 
 def follow_answers(source_ids: list[str], decision: Decision) -> None:
@@ -48,7 +48,7 @@ def follow_answers(source_ids: list[str], decision: Decision) -> None:
     named = manual_keys.payments_named({store for store, _, _ in answered})
     for _, payment_id, source_id in answered:
         if payment_id in named and (line := standing_postings.lines_for([source_id]).first()):
-            recount(payment_id, decision)
+            recount_pass_throughs(payment_id, decision)
             _raise_if_too_much(line, payment_id, decision.now)
 
 

@@ -15,9 +15,8 @@ from core.refusals import Refusal
 from ledger import reversals
 from ledger.kinds import JournalKind
 from ledger.models import Journal
-from payments.clearing import amendments, filing
-from payments.engine.steps import Caller, Step
 from payments.models import Refund
+from payments.services import Caller, LockedPayment, claim_refunds, claim_sales, payment_locked
 from settlement import journals
 from settlement.models import Adjustment, Line, Reopening, ResultFile
 from settlement.revisions import shortfalls, standing_postings
@@ -35,13 +34,14 @@ def lock_line(exception: WorkException) -> Line:
 
 
 @contextmanager
-def step_of(line: Line, decision: Decision) -> Iterator[tuple[Step, Refund | None]]:
+def payment_of(line: Line, decision: Decision) -> Iterator[tuple[LockedPayment, Refund | None]]:
     """The line's payment, locked, and its refund if it is a refund's line."""
     refunds = Refund.objects.filter(pk=line.source_id)
     try:
-        with Step.within(Caller(merchant=line.merchant, name=decision.by), decision.now) as step:
-            step.lock(refunds.values_list("payment_id", flat=True).first() or line.source_id)
-            yield step, refunds.first()
+        caller = Caller(merchant=line.merchant, name=decision.by)
+        payment_id = refunds.values_list("payment_id", flat=True).first() or line.source_id
+        with payment_locked(payment_id, caller, decision.now) as locked:
+            yield locked, refunds.first()
     except problems.Problem as problem:
         raise Refusal(problem.detail) from None
 
@@ -54,9 +54,9 @@ def reopen(
     It keeps the bank's amount, unless the bank has answered anew.
     """
     assert line.journal_id
-    with step_of(line, decision) as (step, refund):
+    with payment_of(line, decision) as (locked, refund):
         if line.status == Line.Status.WRITTEN_OFF:
-            reversal_id = _undo_write_off(step, line, cause_id)
+            reversal_id = _undo_write_off(locked, line, cause_id)
         else:
             result = answered_by or ResultFile.objects.get(pk=line.result_id)
             rows = journals.result_reversed(result, line, now=decision.now)
@@ -68,9 +68,9 @@ def reopen(
                     raise Refusal(
                         "The store has given a newer refund, which may be the rest of it."
                     )
-                amendments.reopen_refund(step, refund)
+                locked.reopen_refund(refund)
             else:
-                amendments.reopen_sale(step)
+                locked.reopen_sale()
     Reopening.objects.create(
         merchant_id=line.merchant_id,
         line=line,
@@ -95,14 +95,14 @@ def reopen(
 def revive_refund(line: Line, decision: Decision, *, cause_id: str, is_posted: bool) -> None:
     """For a retired line whose refund a person gave up, which then waits to be filed again. It
     stays failed if the customer has had that money in another way since."""
-    with step_of(line, decision) as (step, refund):
+    with payment_of(line, decision) as (locked, refund):
         if refund and refund.written_off_at:
-            _revive(step, refund, cause_id, is_posted=is_posted)
+            _revive(locked, refund, cause_id, is_posted=is_posted)
 
 
 def put_back_in_its_part(line: Line) -> bool:
     """Make a retired line live again. Says whether it could, as it may have been filed anew."""
-    claim = filing.claim_sales if line.kind == Line.Kind.SALE else filing.claim_refunds
+    claim = claim_sales if line.kind == Line.Kind.SALE else claim_refunds
     if not claim([line.source_id], part_id=line.part_id, waits=True):
         return False
     line.status, line.retired_at = Line.Status.EXCEPTION, None
@@ -124,31 +124,31 @@ def await_its_match(line: Line, cause_id: str, *, now: datetime) -> None:
         standing_postings.raise_closed_postings([line.source_id], now=now)
 
 
-def _undo_write_off(step: Step, line: Line, cause_id: str) -> str:
+def _undo_write_off(locked: LockedPayment, line: Line, cause_id: str) -> str:
     """The customer is again owed the refunds that failed only because the sale was given up."""
-    failed_with_it = step.payment.refunds.filter(written_off_at=step.payment.written_off_at)
-    amendments.reopen_sale(step)
+    failed_with_it = locked.payment.refunds.filter(written_off_at=locked.payment.written_off_at)
+    locked.reopen_sale()
     for refund in failed_with_it.order_by("pk"):
         # If a payout has carried it meanwhile, a person has booked that row instead.
         rows = Adjustment.standing().filter(kind=Adjustment.Kind.REFUND)
         if not rows.filter(reference=refund.provider_ref).exists():
             copy = standing_postings.lines_for([refund.id]).last()
             is_posted = bool(copy and standing_postings.unmatched(copy))
-            if _revive(step, refund, cause_id, is_posted=is_posted) and copy and is_posted:
-                await_its_match(copy, cause_id, now=step.now)
+            if _revive(locked, refund, cause_id, is_posted=is_posted) and copy and is_posted:
+                await_its_match(copy, cause_id, now=locked.now)
     write_off = Journal.objects.get(pk=line.journal_id)
-    return reversals.reverse(write_off, cause_id=cause_id, now=step.now)
+    return reversals.reverse(write_off, cause_id=cause_id, now=locked.now)
 
 
-def _revive(step: Step, refund: Refund, cause_id: str, *, is_posted: bool) -> bool:
+def _revive(locked: LockedPayment, refund: Refund, cause_id: str, *, is_posted: bool) -> bool:
     if is_posted:
-        shortfalls.hold_back_replacements(step, refund)
+        shortfalls.hold_back_replacements(locked, refund)
     elif shortfalls.possible_replacements(refund) or standing_postings.may_repeat_a_posting(
         refund.id
     ):
         return False
-    if not amendments.revive_refund(step, refund, is_posted=is_posted):
+    if not locked.revive_refund(refund, is_posted=is_posted):
         return False
     failure = reversals.standing(refund.id, JournalKind.REFUND_FAILED).get()
-    reversals.reverse(failure, cause_id=cause_id, now=step.now)
+    reversals.reverse(failure, cause_id=cause_id, now=locked.now)
     return True

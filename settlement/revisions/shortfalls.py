@@ -8,10 +8,9 @@ from acquirers.protocol import CallType
 from core.db.sql import execute
 from core.money import Money
 from ledger import manual_keys
-from payments.clearing import amendments, filing
-from payments.engine.steps import Step
 from payments.models import Payment, Refund, RefundState
-from payments.refunds import undecided_postings
+from payments.queries import refunded_in_all, undecided_postings
+from payments.services import LockedPayment, note_shortfalls
 from settlement.models import Channel, Line
 from settlement.revisions import standing_postings
 from worklist.kinds import ExceptionKind
@@ -52,7 +51,7 @@ def recount(source_ids: list[str]) -> None:
         given_back = _passed_on(payment_id, Line.Kind.REFUND) - made_up
         charged = _passed_on(payment_id, Line.Kind.SALE)
         unposted[payment_id] = max(0, unposted[payment_id] + given_back - charged)
-    filing.note_shortfalls(unposted)
+    note_shortfalls(unposted)
 
 
 def still_owed(payment_id: str) -> dict[Refund, int]:
@@ -129,56 +128,57 @@ def _refunds_without_room() -> Iterator[str]:
     undecided = WorkException.objects.filter(kind=ExceptionKind.EXTRA_THEIRS, resolved_at=None)
     posted = undecided.filter(amount_posted__isnull=False).values("subject_id")
     for payment in Payment.objects.filter(refunds__in=posted).distinct():
-        if amendments.refunded_in_all(payment) + undecided_postings(payment) > payment.amount_paid:
+        if refunded_in_all(payment) + undecided_postings(payment) > payment.amount_paid:
             yield from payment.refunds.exclude(pk__in=posted).values_list("pk", flat=True)
 
 
-def hold_back_excess_refunds(step: Step) -> None:
+def hold_back_excess_refunds(locked: LockedPayment) -> None:
     """When staff accept such a difference, and before the refunds that waited can go out."""
-    payment = step.payment
+    payment = locked.payment
     paid = max(0, payment.amount_paid)
-    waiting = amendments.unfiled_refunds(step)
+    waiting = locked.unfiled_refunds()
     if not Channel.of(payment.acquirer).settles_itself:
         for refund in reversed(waiting):
-            if amendments.refunded_in_all(payment) > paid:
-                amendments.fail_refund(step, refund)
+            if refunded_in_all(payment) > paid:
+                locked.fail_refund(refund)
                 detail = (
                     f"A refund of {Money(refund.amount, refund.currency)} was not sent, since the "
                     f"customer of {payment.id} paid only {Money(paid, payment.currency)}. The "
                     "store should refund again, within that."
                 )
-                step.tell_people(ExceptionKind.REFUND_FAILED, "", detail, subject_id=refund.id)
-    if (refunded := amendments.refunded_in_all(payment)) > paid:
+                locked.raise_exception(
+                    ExceptionKind.REFUND_FAILED, "", detail, subject_id=refund.id
+                )
+    if (refunded := refunded_in_all(payment)) > paid:
         detail = (
             f"Refunds of {Money(refunded, payment.currency)} have been filed, but "
             f"what the bank has posted of {payment.id} leaves room for only "
             f"{Money(paid, payment.currency)}. Write off any that the bank has not posted."
         )
-        step.tell_people(ExceptionKind.REFUND_EXCESSIVE, str(refunded - paid), detail)
+        locked.raise_exception(ExceptionKind.REFUND_EXCESSIVE, str(refunded - paid), detail)
 
 
-def hold_back_replacements(step: Step, posted: Refund) -> None:
+def hold_back_replacements(locked: LockedPayment, posted: Refund) -> None:
     """The bank has posted a refund, or the rest of one, that the store was told had failed or come
     short. The store may have given it anew."""
-    takes_files = not Channel.of(step.payment.acquirer).settles_itself
+    takes_files = not Channel.of(locked.payment.acquirer).settles_itself
     for refund in possible_replacements(posted).select_for_update(no_key=True).order_by("pk"):
         if takes_files and refund.state == RefundState.SUCCEEDED:
-            fail_replacement(step, refund)
+            fail_replacement(locked, refund)
         else:
-            # This exception also keeps it from going out again: `standing.may_repeat_a_posting`.
+            # This exception also keeps it from going out again: see `may_repeat_a_posting`.
             detail = (
                 f"The bank has posted an earlier refund of {Money(posted.amount, posted.currency)} "
                 "late. If this one replaced it, the customer has had both."
             )
-            step.tell_people(ExceptionKind.REFUND_EXCESSIVE, "", detail, subject_id=refund.id)
+            locked.raise_exception(ExceptionKind.REFUND_EXCESSIVE, "", detail, subject_id=refund.id)
 
 
-def fail_replacement(step: Step, refund: Refund) -> None:
+def fail_replacement(locked: LockedPayment, refund: Refund) -> None:
     """For a refund that is in no file, and may have replaced one that the bank has now posted."""
-    amendments.fail_refund(step, refund)
-    step.flush()
+    locked.fail_refund(refund)
     detail = (
         "The bank has posted an earlier refund late. So this one was not sent. "
         "The store may refund again if it is owed."
     )
-    step.tell_people(ExceptionKind.REFUND_FAILED, "", detail, subject_id=refund.id)
+    locked.raise_exception(ExceptionKind.REFUND_FAILED, "", detail, subject_id=refund.id)

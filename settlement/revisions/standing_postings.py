@@ -19,7 +19,7 @@ from ledger.models import Account, Entry
 from payments.models import Payment, Refund
 from settlement.formats.records import ResultLine
 from settlement.models import Line, Part, ResultFile, StrayLine
-from settlement.revisions.history import Answer, History
+from settlement.revisions.history import History, LineAnswer
 from worklist.exceptions import raise_anew
 from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
@@ -55,7 +55,7 @@ def stands(stray: StrayLine, line: Line | None, *, exact_amount: bool = False) -
     return stray in history.standing_strays(exact_amount=exact_amount)
 
 
-def is_old_news(result: ResultFile, line: Line, rows: list[ResultLine]) -> bool:
+def is_outdated(result: ResultFile, line: Line, rows: list[ResultLine]) -> bool:
     """Whether a later answer about this line was applied first, and these rows of an earlier result
     do not take back the posting that the line holds."""
     history = _history_of(line, result)
@@ -72,7 +72,7 @@ def rejects_held_posting(result: ResultFile, line: Line, rejections: list[Result
     return _history_of(line, result).would_reject_held_posting(_answers(result, rejections))
 
 
-def given_up(line: Line, result: ResultFile) -> list[Answer]:
+def given_up(line: Line, result: ResultFile) -> list[LineAnswer]:
     """The postings that this line has given up, and that stand now that this result has come."""
     return _history_of(line, result).given_up()
 
@@ -91,7 +91,7 @@ def unmatched(line: Line) -> list[StrayLine]:
     return [each for each in postings.order_by("pk") if stands(each, line)]
 
 
-def unmatched_among(strays: QuerySet[StrayLine]) -> list[StrayLine]:
+def unmatched_postings_among(strays: QuerySet[StrayLine]) -> list[StrayLine]:
     """Those that are postings, that stand, and that no line holds."""
     postings = strays.filter(IS_UNMATCHED_POSTING).select_related("result").order_by("pk")
     return [each for each in postings if stands(each, lines_for([each.their_id]).first())]
@@ -145,7 +145,11 @@ def refunds_that_may_be_posted() -> QuerySet[Refund]:
 
     # A posting under the refund's own id.
     named = replaceable.filter(pk__in=postings.values("their_id")).values_list("pk", flat=True)
-    ids = [each for each in named if any_undecided(unmatched_among(postings.filter(their_id=each)))]
+    ids = [
+        each
+        for each in named
+        if any_undecided(unmatched_postings_among(postings.filter(their_id=each)))
+    ]
 
     # A posting under an unknown id, which has the refund's amount and is in its file.
     unknown = postings.filter(~Exists(Refund.objects.filter(pk=OuterRef("their_id"))))
@@ -238,8 +242,10 @@ def lines_for(source_ids: list[str]) -> QuerySet[Line]:
     return Line.objects.filter(merchant__in=[*sales, *refunds], source_id__in=source_ids)
 
 
-def _answers(result: ResultFile, rows: list[ResultLine]) -> list[Answer]:
-    return [Answer(result, row.posted, rejected=None if row.posted else row.amount) for row in rows]
+def _answers(result: ResultFile, rows: list[ResultLine]) -> list[LineAnswer]:
+    return [
+        LineAnswer(result, row.posted, rejected=None if row.posted else row.amount) for row in rows
+    ]
 
 
 def _history_of(line: Line, result: ResultFile) -> History:

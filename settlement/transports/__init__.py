@@ -14,7 +14,7 @@ from settlement.transports.protocol import Transport
 def connect(channel: Channel) -> AbstractContextManager[Transport]:
     """Forbids a transaction."""
     release_connection()
-    return sftp.connect(channel) if channel.uses_sftp else http.connect(channel)
+    return sftp.connect_by_sftp(channel) if channel.uses_sftp else http.connect(channel)
 
 
 def collect_results(transport: Transport, receive: Callable[[str, IO[bytes]], object]) -> None:

@@ -1,4 +1,4 @@
-"""The batch API of docs/files.md, whose bank refuses a repeated file id."""
+"""The batch API of docs/reference/settlement-files.md, whose bank refuses a repeated file id."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -9,8 +9,8 @@ from urllib.parse import quote
 import urllib3
 from urllib3.exceptions import HTTPError
 
-from acquirers.connectors.http import request
 from acquirers.models import Acquirer
+from acquirers.services import http_request
 from settlement.models import Channel
 from settlement.transports.protocol import (
     OTHER_WAY,
@@ -71,7 +71,7 @@ class HttpTransport:
         self._ask("DELETE", f"results/{quote(name, safe='')}", 204, 404)
 
     def _ask(self, method: str, path: str, *expected: int, **kw: Any) -> urllib3.BaseHTTPResponse:
-        response = request(self.acquirer, method, path, timeout=TIMEOUT, **kw)
+        response = http_request(self.acquirer, method, path, timeout=TIMEOUT, **kw)
         if response.status not in expected:
             response.close()
             raise TransportError(f"The bank answered {method} with HTTP {response.status}.")

@@ -1,3 +1,5 @@
+"""What Till asks of a way to exchange files with a bank."""
+
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -24,7 +26,7 @@ class Vanished(Exception):
 class Stop(Exception):
     """No machine may try this file again."""
 
-    def __init__(self, kind: str, detail: str) -> None:
+    def __init__(self, kind: ExceptionKind, detail: str) -> None:
         self.kind, self.detail = kind, detail
 
 

@@ -38,7 +38,7 @@ MAX_RECEIPT_BYTES = 2**16
 
 
 @contextmanager
-def connect(access: SftpAccess) -> Iterator[Transport]:
+def connect_by_sftp(access: SftpAccess) -> Iterator[Transport]:
     secret = access.sftp_secret  # It may have yet to be loaded.
     release_connection()
     url = urlsplit(access.sftp_url)

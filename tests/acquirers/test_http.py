@@ -27,7 +27,7 @@ def test_an_unclear_answer_is_unknown(reader, status, body):
     def answer(*_, json, **__):
         return HTTPResponse(body.replace("KEY", json["key"]).encode(), status=status)
 
-    with patch.object(http, "request", answer):
+    with patch.object(http, "http_request", answer):
         assert problem(reader.hold(475)) == (504, "outcome_unknown")
     assert Attempt.objects.get().processed_at is None
 
@@ -38,7 +38,7 @@ def test_a_hold_that_the_bank_has_already_dropped_counts_as_cancelled(reader):
         return HTTPResponse(dumps(body).encode(), status=200)
 
     held = reader.held()
-    with patch.object(http, "request", answer):
+    with patch.object(http, "http_request", answer):
         assert reader.cancel(held).json()["state"] == "cancelled"
 
 

@@ -41,7 +41,7 @@ def url():
 
 
 def ask_http(url):
-    return http.request(Acquirer(url=url, secret="s"), "GET", "echo", timeout=20).json()
+    return http.http_request(Acquirer(url=url, secret="s"), "GET", "echo", timeout=20).json()
 
 
 def ask_adyen(url):

@@ -211,7 +211,7 @@ def test_a_contested_chargeback_is_won(banks, store, reader, held, hear, clock):
     banks.dispute("tok_visa"), hear()
     files, owner = {"slip.pdf": BytesIO(b"%PDF-1")}, Caller(merchant=store, name="owner")
 
-    cases.contest(owner, Dispute.objects.get().id, "She signed.", files, now=clock.now())
+    cases.contest_dispute(owner, Dispute.objects.get().id, "She signed.", files, now=clock.now())
     Night(clock).funds(), hear()
 
     assert Dispute.objects.get().state == "won"

@@ -43,7 +43,7 @@ def test_a_change_is_kept_with_its_old_values_and_emailed_once(reader, save, clo
 
     resolve_exceptions(Decision(by="someone quick", reason="r", now=clock.now()))
     for _ in range(3):
-        settings_changes.tell_people(now=clock.now())
+        settings_changes.alert_staff(now=clock.now())
     assert [each.body for each in mailoutbox] == [detail]
     assert Alert.objects.get().cleared_at
 

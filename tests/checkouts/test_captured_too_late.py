@@ -1,5 +1,5 @@
 """Till hears of a capture in Adyen's Customer Area only after its release has ended. Staff follow
-the runbook, and the store is paid exactly what Adyen has kept of the customer's money."""
+the manual, and the store is paid exactly what Adyen has kept of the customer's money."""
 
 import pytest
 import urllib3
@@ -68,7 +68,7 @@ def hear_too_late(adyen, recover):
     assert set(kinds()) - {"cancel_failed"} == {"capture_unbooked"}
     with as_role("till_staff"):
         for exception in WorkException.objects.all():
-            resolutions.close(exception, decided())
+            resolutions.close_exception(exception, decided())
 
 
 def refund_at_adyen(banks):

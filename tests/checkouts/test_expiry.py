@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import pytest
 
-from core.api import problems
+from core.api.problems import OutcomeUnknown
 from merchants.models import Merchant
 from payments.models import Payment
 from payments.recovery import confirmations
@@ -201,7 +201,7 @@ def test_the_bill_is_taken_after_staff_confirm_that_its_tip_never_arrived(
     wire.script("delayed", *["refused"] * 20)
     assert stripe.capture(held, tip=1000).status_code == 504
     recover(minutes=61)
-    with suppress(problems.OutcomeUnknown):
+    with suppress(OutcomeUnknown):
         confirmations.confirm_nothing_happened(Payment.objects.get(), actor="ana", now=clock.now())
     wire.script()
 

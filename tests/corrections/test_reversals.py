@@ -31,6 +31,7 @@ from tests.support.reader import Reader
 from tests.support.results import bring, file_and_send, line, result
 from tests.support.statements import mt940, take
 from worklist.isolation import Isolation
+from worklist.kinds import Work
 
 pytestmark = pytest.mark.usefixtures("the_audit_holds")
 
@@ -84,11 +85,11 @@ def test_a_written_off_refund_is_reversed_unless_it_has_been_given_anew(reader, 
 
 def test_sending_again_is_reversed_only_until_the_line_is_filed(sold, clock):
     bring(result(file_and_send(clock).id))
-    resolutions.send_again(raised("missing_theirs"), decided())
+    resolutions.send_line_again(raised("missing_theirs"), decided())
 
     reverse(resolved("missing_theirs"))
 
-    resolutions.send_again(raised("missing_theirs"), decided())
+    resolutions.send_line_again(raised("missing_theirs"), decided())
     file_and_send(clock)
     with pytest.raises(Refusal, match="no longer stands"):
         reverse(resolved("missing_theirs"))
@@ -245,7 +246,7 @@ def test_a_chargebacks_fee_is_borne_alike_whether_its_row_or_its_notice_comes_fi
     bookings.book(raised("payout_unexplained"), reader.store, decided())
 
     payer.charge_back(sold, 1000)
-    payout_rows.retry_unmatched(payer.acquirer, Isolation("rows", timezone.now()))
+    payout_rows.retry_unmatched(payer.acquirer, Isolation(Work.ROWS, timezone.now()))
 
     assert (balances()["merchant_payable"], balances()["acquirer_fees"]) == (50, 1500)
 

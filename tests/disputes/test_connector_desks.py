@@ -23,7 +23,7 @@ def contest(store, clock):
     def send(text, files):
         caller, opened = Caller(merchant=store, name="owner"), Dispute.objects.get()
         files = {name: BytesIO(content) for name, content in files.items()}
-        return cases.contest(caller, opened.id, text, files, now=clock.now())
+        return cases.contest_dispute(caller, opened.id, text, files, now=clock.now())
 
     return send
 

@@ -5,7 +5,8 @@ from unittest.mock import Mock, patch
 import pytest
 from django.core import mail
 
-from acquirers.capabilities.disputes import HttpDesk, Notice
+from acquirers.capabilities.disputes import Notice
+from acquirers.connectors.http_disputes import HttpDesk
 from core.db.sql import execute
 from disputes import cases, correspondence
 from disputes.models import ChargebackRate, Dispute
@@ -235,7 +236,9 @@ def test_a_notice_that_cannot_be_stored_is_unreadable(fault):
 def test_an_answer_that_the_bank_refuses_is_not_sent_again(dispute, owner, night):
     ok(answer(owner, dispute, "evidence", text="Signed slip."))
 
-    with patch("acquirers.capabilities.disputes.request", return_value=Mock(status=413)) as sent:
+    with patch(
+        "acquirers.connectors.http_disputes.http_request", return_value=Mock(status=413)
+    ) as sent:
         night.funds()
 
     assert [call.args[1] for call in sent.call_args_list].count("PUT") == 1

@@ -1,4 +1,4 @@
-"""The nine rules of a call to the bank, as docs/architecture.md numbers them."""
+"""The nine rules of a call to the bank, as docs/explanation/the-engine.md numbers them."""
 
 import pytest
 

@@ -37,7 +37,9 @@ def trade(night, banks, funding):
     rounds_only(night)  # Thursday's deposit is made before the chargeback is heard of.
     on(night, 4)
 
-    cases.accept(Caller(merchant=store, name="owner"), Dispute.objects.get().id, now=timezone.now())
+    cases.accept_dispute(
+        Caller(merchant=store, name="owner"), Dispute.objects.get().id, now=timezone.now()
+    )
     proposal = resolutions.propose_write_off(
         WorkException.objects.get(),
         account="merchant_payable",

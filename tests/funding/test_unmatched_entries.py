@@ -91,7 +91,7 @@ def test_a_debit_is_raised_once_the_credit_that_it_took_back_is_matched(reader, 
 
 def close_all():
     for each in WorkException.objects.filter(resolved_at=None):
-        resolutions.close(each, decided())
+        resolutions.close_exception(each, decided())
 
 
 @pytest.mark.parametrize("is_closed", [True, False])
@@ -152,7 +152,7 @@ def test_a_mismatch_speaks_only_for_the_movements_that_it_named(reader, clock, s
     at(clock, 5)
     take(mt940(5, (-6500, "HARBOR CB-778899"), opening=5000))
     if state != "open":
-        resolutions.close(raised("deposit_mismatch"), decided())
+        resolutions.close_exception(raised("deposit_mismatch"), decided())
     if state == "closed in stored format 1":
         BankEntry.objects.update(disputed=None)
     at(clock, 15)
@@ -169,7 +169,7 @@ def test_a_closed_entry_is_raised_again_for_each_new_fact_and_no_more(reader, cl
     def close(kind):
         at(clock, 30)
         assert kinds() == [kind]
-        resolutions.close(raised(kind), decided())
+        resolutions.close_exception(raised(kind), decided())
         at(clock, 30)
         assert kinds() == []
 
@@ -188,7 +188,7 @@ def test_a_closed_entry_is_raised_again_for_each_new_fact_and_no_more(reader, cl
 @pytest.mark.parametrize("amount", [-25, 25, -5000])
 def test_a_bank_charge_that_quotes_a_batch_does_not_hide_that_it_never_came(reader, clock, amount):
     take(mt940(3, (amount, f"CHARGE {settle(clock, reader.sold(5000))}")))
-    resolutions.close(raised("deposit_mismatch"), decided())
+    resolutions.close_exception(raised("deposit_mismatch"), decided())
 
     take(mt940(30, opening=amount))
 

@@ -15,7 +15,7 @@ from backoffice import store_list
 from core.api import inputs
 from core.files.tables import UnreadableFile
 from core.refusals import Refusal
-from funding.payouts.formats import read_news
+from funding.payouts.formats import read_status_reports
 from funding.statements import formats
 from pci import card_numbers
 from settlement.formats import movements
@@ -27,7 +27,7 @@ from tests.support.results import COLUMNS
 
 
 class Limits(NamedTuple):
-    """As docs/operations.md states them. The memory is besides the process's and the input's."""
+    """As in docs/reference/limits.md. The memory is besides the process's and the input's."""
 
     size: int
     seconds: int
@@ -105,10 +105,16 @@ CASES = {
     "camt: attributes": (*BANK, "<a>", f"<a b='{'c' * 25}'/>", "</a>"),
     "camt: long namespace": (*BANK, f"<a xmlns='{'n' * 2**20}'>", f"<a/>{'':13}", "</a>"),
     "camt: most entries": (*BANK, CAMT, ENTRY.format("a"), "</Stmt></BkToCstmrStmt>"),
-    "nacha: short records": (read_news, RETURNS, "", "1\n", ""),
-    "nacha: returns": (read_news, RETURNS, f"621{1:036}\n", f"799R02{1:015}\n", ""),
-    "pain.002: deep": (read_news, RETURNS, "", "<a>", ""),
-    "pain.002: many reasons": (read_news, RETURNS, PAIN, f"{REASON}{REJECTED:150}", PAIN_END),
+    "nacha: short records": (read_status_reports, RETURNS, "", "1\n", ""),
+    "nacha: returns": (read_status_reports, RETURNS, f"621{1:036}\n", f"799R02{1:015}\n", ""),
+    "pain.002: deep": (read_status_reports, RETURNS, "", "<a>", ""),
+    "pain.002: many reasons": (
+        read_status_reports,
+        RETURNS,
+        PAIN,
+        f"{REASON}{REJECTED:150}",
+        PAIN_END,
+    ),
     "store list: short rows": (_stores, STORE_LIST, f"{STORES}\n", "a\n", ""),
     "webhook: many items": (_webhook, FORM, '{"a":[', "0.1,", "0]}"),
     "form: spaced digits": (_text, FORM, "", DIGITS, ""),

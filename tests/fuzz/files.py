@@ -11,7 +11,7 @@ from backoffice import store_list
 from core.files.tables import UnreadableFile
 from core.money import BASIS_POINTS, MAX_AMOUNT, decimals, typed_amount
 from core.refusals import Refusal
-from funding.payouts.formats import read_news
+from funding.payouts.formats import read_status_reports
 from funding.statements import formats
 from pci import card_numbers
 from settlement.formats import FORMATS, movements, read_result
@@ -80,7 +80,7 @@ def statement(data):
 
 def returns(data):
     with refusing(UnreadableFile):
-        news = storable(read_news(data))
+        news = storable(read_status_reports(data))
         for each in news:
             assert each.code
             check_amount(each.amount or 0)

@@ -14,12 +14,12 @@ from django.conf import settings
 from django.core.handlers.wsgi import WSGIRequest
 from urllib3 import HTTPResponse
 
-from acquirers.capabilities import disputes
 from acquirers.capabilities.events import CallEnded, DisputeChanged, IssuerApproved, Unverified
 from acquirers.connectors import http
 from acquirers.connectors.adyen.client import Client
 from acquirers.connectors.adyen.modifications import modify
 from acquirers.connectors.adyen.terminal import Conversation
+from acquirers.connectors.http_disputes import _read
 from acquirers.connectors.iso8583 import messages as iso_messages
 from acquirers.connectors.iso8583.dialect import WIDTHS, Dialect
 from acquirers.connectors.iso8583.link import Connection
@@ -131,7 +131,7 @@ def bank_answer(data):
     def reply(*request, **options):
         return HTTPResponse(BytesIO(data), status=200)
 
-    with patch.object(http, "request", reply):
+    with patch.object(http, "http_request", reply):
         accepted = _approvals(_answers_of(http.HttpConnector(BANK)))
     document = _json_in(data)
     with refusing(TransportError):
@@ -140,7 +140,7 @@ def bank_answer(data):
         except Stop as stop:
             check_cause(stop.detail)
     if isinstance(notices := isinstance(document, dict) and document.get("notices"), dict):
-        for notice in filter(None, map(disputes._read, notices.values())):
+        for notice in filter(None, map(_read, notices.values())):
             _check_notice(notice)
             accepted.append(notice)
     return accepted

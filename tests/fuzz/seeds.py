@@ -11,7 +11,7 @@ from sandbox.bank import layouts, treasury
 from settlement.formats import movements
 from tests.adyen.test_events import SHUTDOWN, item
 from tests.adyen.test_reports import REPORT
-from tests.funding.test_statement_formats import BAI2, CAMT, MT940
+from tests.funding.statements.test_formats import BAI2, CAMT, MT940
 from tests.support import adyen
 from tests.support.results import line, result
 

@@ -237,7 +237,7 @@ def test_no_cell_of_an_uploaded_file_leaks(watch, staff, reader, clock):
 
 
 def test_no_reply_of_a_bank_leaks(watch, reader, monkeypatch):
-    real = http.request
+    real = http.http_request
     # A bank's `reference` is left out: Till must send it back as it came, whatever its digits.
     fields = ["result", "key", "code", "amount", "approval_code", "retrieval_reference"]
     for field in [*fields, "brand", "last4", "message"]:
@@ -248,7 +248,7 @@ def test_no_reply_of_a_bank_leaks(watch, reader, monkeypatch):
                     document = real(*arguments, **options).json() | changes
                     return urllib3.HTTPResponse(json.dumps(document).encode(), status=200)
 
-                monkeypatch.setattr(http, "request", request)
+                monkeypatch.setattr(http, "http_request", request)
                 Acquirer.objects.update(skipped_until=None)
                 watch.reply(reader.sale(token=f"{token}__{len(watch.inputs)}"))
 

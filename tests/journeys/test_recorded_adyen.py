@@ -1,7 +1,8 @@
 """The main job on real input: from ring-up to bank statement, on Adyen's own recorded messages.
 
 `till up` runs the real processes with their production settings. The shop is set up in the back
-office, as docs/adyen.md says, and is then driven only through the API and the `till` command.
+office, as docs/guides/connect-adyen.md says, and is then driven only through the API and
+the `till` command.
 """
 
 import json

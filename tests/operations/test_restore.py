@@ -221,7 +221,7 @@ def test_a_line_that_was_sent_again_in_the_gap_cannot_be_sent_a_third_time(
     bring(result(file_and_send(clock).id, line(sold, 500, "rejected")))
     with forgetting():
         decision = Decision(by="ops", reason="Try again.", now=clock.now())
-        resolutions.send_again(WorkException.objects.get(), decision)
+        resolutions.send_line_again(WorkException.objects.get(), decision)
         file_and_send(clock)
 
     with as_role("till_staff"):

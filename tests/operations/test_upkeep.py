@@ -71,7 +71,7 @@ def test_metrics_have_all_that_the_example_rules_ask_for(reader, wire, clock):
 
 
 def test_each_example_rule_has_a_runbook():
-    runbook = (DEPLOY.parent / "docs" / "runbook.md").read_text()
+    runbook = (DEPLOY.parent / "docs/reference/alerts.md").read_text()
     rules = re.findall(r"alert: (\w+)", (DEPLOY / "alerts.yml").read_text())
 
     assert len(rules) >= 6

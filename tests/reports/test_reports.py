@@ -250,7 +250,7 @@ def test_funding_detail_names_what_an_acquirer_withheld_from_a_direct_store(paye
 def test_an_exception_is_reported_with_what_the_bank_had_posted_when_it_was_raised(reader, clock):
     sold = reader.sold(1000)
     bring(result(file_and_send(clock).id, line(sold, 1000, "rejected")))
-    resolutions.send_again(raised("rejected"), decided())
+    resolutions.send_line_again(raised("rejected"), decided())
     part = file_and_send(clock)
     bring(result(part.id, line(sold, 900)))
     resolutions.accept_amount(raised("amount_mismatch"), decided())

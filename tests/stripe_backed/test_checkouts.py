@@ -114,7 +114,7 @@ def test_a_checkouts_dispute_is_found_and_won_with_no_event(banks, store, sold, 
     night.funds()
     files, owner = {"slip.pdf": BytesIO(b"%PDF-1")}, Caller(merchant=store, name="owner")
 
-    cases.contest(owner, Dispute.objects.get().id, "She signed.", files, now=clock.now())
+    cases.contest_dispute(owner, Dispute.objects.get().id, "She signed.", files, now=clock.now())
     for _ in range(2):
         clock.advance(hours=1)
         night.funds()

@@ -33,7 +33,9 @@ def case(fake, reader):
 
 
 def hear(fake, case):
-    correspondence.hear(fake.acquirer, DisputeChanged(case=case["id"]), now=timezone.now())
+    correspondence.hear_of_dispute(
+        fake.acquirer, DisputeChanged(case=case["id"]), now=timezone.now()
+    )
 
 
 def test_an_event_needs_a_fresh_signature_by_that_acquirers_secret(fake, case):
@@ -78,7 +80,7 @@ def test_a_reading_that_a_later_one_overtakes_is_refused(fake, case):
 def test_a_stores_evidence_reaches_stripe_once(fake, case, store, night, clock):
     fake.tell(case)
     files, caller = {"slip.pdf": BytesIO(b"%PDF-1")}, Caller(merchant=store, name="owner")
-    cases.contest(caller, Dispute.objects.get().id, "She signed.", files, now=clock.now())
+    cases.contest_dispute(caller, Dispute.objects.get().id, "She signed.", files, now=clock.now())
     fake.fail_next(f"POST disputes/{case['id']}", acts=True)
 
     night.funds()
@@ -129,7 +131,7 @@ def test_an_appeal_is_a_new_round_with_its_own_evidence(
 ):
     def contest(text):
         files, caller = {"slip.pdf": BytesIO(text.encode())}, Caller(merchant=store, name="owner")
-        cases.contest(caller, Dispute.objects.get().id, text, files, now=clock.now())
+        cases.contest_dispute(caller, Dispute.objects.get().id, text, files, now=clock.now())
         fake.tell(case)
         night.funds()
 
@@ -251,7 +253,9 @@ def test_evidence_that_stripe_will_not_take_is_refused_at_the_form_or_reopens_th
 ):
     def contest(size):
         files, caller = {"slip.pdf": BytesIO(b"x" * size)}, Caller(merchant=store, name="owner")
-        cases.contest(caller, Dispute.objects.get().id, "She signed.", files, now=clock.now())
+        cases.contest_dispute(
+            caller, Dispute.objects.get().id, "She signed.", files, now=clock.now()
+        )
         night.funds()
         return Dispute.objects.get().state
 

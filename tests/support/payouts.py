@@ -46,7 +46,7 @@ def remake(shown):
     """As when the acquirer's webhook says that it has made the failed call after all."""
     made = Attempt.objects.filter(payment=shown["payment_id"], refund=shown.get("refund_id"))
     call = made.get(type__in=["capture", "refund"], status="success")
-    remade_calls.book(
+    remade_calls.book_remake(
         call, Approved(provider_ref="remade1", amount=call.amount), now=timezone.now()
     )
 
@@ -98,7 +98,7 @@ class PayingAcquirer:
         }
         notice = Notice(**fields | changes)
         event = DisputeChanged(case=notice.case, notice=notice)
-        correspondence.hear(self.acquirer, event, now=timezone.now())
+        correspondence.hear_of_dispute(self.acquirer, event, now=timezone.now())
 
     # The protocols.
 

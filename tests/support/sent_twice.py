@@ -19,7 +19,7 @@ class SentTwice:
         self.first = file_and_send(clock)
         bring(result(self.first.id, *answers))
         self.before = balances().get("acquirer_receivable", 0)
-        resolutions.send_again(raised("missing_theirs"), decided())
+        resolutions.send_line_again(raised("missing_theirs"), decided())
         self.second = then(clock)
 
     def say(self, part, sequence, status="accepted", amount=1000, under=None):
@@ -43,4 +43,4 @@ class SentTwice:
 
 
 def close():
-    resolutions.close(raised("extra_theirs"), decided())
+    resolutions.close_exception(raised("extra_theirs"), decided())

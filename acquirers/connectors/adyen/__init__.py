@@ -1,1 +1,1 @@
-"""Adyen: cloud readers, modifications, webhooks, disputes and reports. See docs/adyen.md."""
+"""Adyen: readers, modifications, webhooks, disputes and reports. See docs/reference/adyen.md."""

@@ -7,13 +7,11 @@ nothing for cloud devices.
 """
 
 import json
-import ssl
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
 from decimal import Decimal
-from functools import lru_cache
 from typing import Any
 
 import urllib3
@@ -24,6 +22,7 @@ from urllib3.exceptions import ConnectTimeoutError, HTTPError
 
 from acquirers.connectors.adyen.account import Account, Service
 from acquirers.connectors.replies import read_whole
+from acquirers.connectors.tls import pool_for
 from acquirers.protocol import NotSent, TryLater, Unknown, plain
 from core.db.sql import release_connection
 
@@ -161,11 +160,6 @@ def member(document: object, *path: str) -> Any:
     for name in path:
         document = document.get(name) if isinstance(document, dict) else None
     return document
-
-
-@lru_cache(maxsize=64)
-def pool_for(context: ssl.SSLContext) -> urllib3.PoolManager:
-    return urllib3.PoolManager(maxsize=256, retries=False, ssl_context=context)
 
 
 class _Transport:

@@ -1,4 +1,4 @@
-"""Sends each money call to the reader or to the Checkout API. docs/adyen.md gives the sources."""
+"""Sends each money call to the reader or to the Checkout API. The manual gives the sources."""
 
 from dataclasses import replace
 from datetime import timedelta

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from datetime import datetime
 
-from acquirers.capabilities.disputes import Notice
+from acquirers.capabilities.disputes import Notice, NoticeKind, NoticeStatus
 from acquirers.connectors.adyen.amounts import from_adyen
 from acquirers.connectors.adyen.client import Document
 from core.dates import YEARS
@@ -13,26 +13,27 @@ SUPPLIED = "INFORMATION_SUPPLIED"
 # The status that each event gives a case, in the order in which a case passes through them. Events
 # that change neither the money nor the store's part, such as PREARBITRATION_OPEN, are left out.
 STAGES = {
-    REQUEST: "open",
-    WARNING: "open",
-    "CHARGEBACK": "open",
-    SUPPLIED: "under_review",
-    "DISPUTE_DEFENSE_PERIOD_ENDED": "lost",
-    "CHARGEBACK_REVERSED": "won",  # The money is back, although the issuer may still go on.
-    "ISSUER_RESPONSE_TIMEFRAME_EXPIRED": "won",
-    "PREARBITRATION_ISSUER_WITHDRAWN": "won",
-    "PREARBITRATION_WON": "won",
-    "PREARBITRATION_ACCEPTED": "lost",
-    "PREARBITRATION_LOST": "lost",
-    "SCHEME_ARBITRATION_WON": "won",
-    "SCHEME_ARBITRATION_LOST": "lost",
-    "SECOND_CHARGEBACK": "lost",
+    REQUEST: NoticeStatus.OPEN,
+    WARNING: NoticeStatus.OPEN,
+    "CHARGEBACK": NoticeStatus.OPEN,
+    SUPPLIED: NoticeStatus.UNDER_REVIEW,
+    "DISPUTE_DEFENSE_PERIOD_ENDED": NoticeStatus.LOST,
+    # The money is back, although the issuer may still go on.
+    "CHARGEBACK_REVERSED": NoticeStatus.WON,
+    "ISSUER_RESPONSE_TIMEFRAME_EXPIRED": NoticeStatus.WON,
+    "PREARBITRATION_ISSUER_WITHDRAWN": NoticeStatus.WON,
+    "PREARBITRATION_WON": NoticeStatus.WON,
+    "PREARBITRATION_ACCEPTED": NoticeStatus.LOST,
+    "PREARBITRATION_LOST": NoticeStatus.LOST,
+    "SCHEME_ARBITRATION_WON": NoticeStatus.WON,
+    "SCHEME_ARBITRATION_LOST": NoticeStatus.LOST,
+    "SECOND_CHARGEBACK": NoticeStatus.LOST,
 }
 # An event that would open a case may say, by its disputeStatus, that the case is further on.
 FURTHER_ON = {
-    **dict.fromkeys(("Pending", "Responded"), "under_review"),
-    **dict.fromkeys(("Lost", "Accepted", "Expired"), "lost"),
-    "Won": "won",
+    **dict.fromkeys(("Pending", "Responded"), NoticeStatus.UNDER_REVIEW),
+    **dict.fromkeys(("Lost", "Accepted", "Expired"), NoticeStatus.LOST),
+    "Won": NoticeStatus.WON,
 }
 # These come for a request for information as well as for a chargeback.
 OF_EITHER_KIND = (SUPPLIED, "DISPUTE_DEFENSE_PERIOD_ENDED", "ISSUER_RESPONSE_TIMEFRAME_EXPIRED")
@@ -45,7 +46,7 @@ def notice_of(item: Document) -> Notice | None:
     if not (money and money.amount and happened_at):
         return None
     status, adyens_status = STAGES[code], extras.get("disputeStatus")
-    if status == "open":
+    if status == NoticeStatus.OPEN:
         status = FURTHER_ON.get(adyens_status, status)
     is_request = code == REQUEST or (code in OF_EITHER_KIND and _is_about_a_request(extras))
     if code == SUPPLIED and not (is_request or adyens_status == "Pending"):
@@ -57,7 +58,7 @@ def notice_of(item: Document) -> Notice | None:
         # An account that leaves out the original reference also gives the payment's reference in
         # place of the case's. To guess would open a second case, so a person is asked.
         payment_id=item["originalReference"] or "",
-        kind="retrieval" if is_request else "chargeback",
+        kind=NoticeKind.RETRIEVAL if is_request else NoticeKind.CHARGEBACK,
         status=status,
         amount=money.amount,
         currency=money.currency,

@@ -14,8 +14,9 @@ from urllib3.exceptions import HTTPError, LocationParseError
 
 from acquirers.capabilities.payouts import Movement, Payout
 from acquirers.connectors.adyen.account import Account, Service
-from acquirers.connectors.adyen.client import USER_AGENT, pool_for
+from acquirers.connectors.adyen.client import USER_AGENT
 from acquirers.connectors.adyen.report_rows import ACCOUNT, NEEDED, PAYOUT, Row, column
+from acquirers.connectors.tls import pool_for
 from acquirers.protocol import TryLater
 from core.db.sql import release_connection
 from core.files.tables import UnreadableFile, read_table

@@ -1,1 +1,1 @@
-"""ISO 8583 (1987) over TLS. docs/iso8583.md describes the messages and the options."""
+"""ISO 8583 (1987) over TLS. docs/reference/iso8583.md describes the messages and the options."""

@@ -1,6 +1,7 @@
 """What each response code proves. That depends on the message that it answers, and on the host.
 
-A code has a meaning here only where the published lists agree on it. docs/iso8583.md names them.
+A code has a meaning here only where the published lists agree on it.
+docs/reference/iso8583.md names them.
 """
 
 import re

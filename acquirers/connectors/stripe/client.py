@@ -7,7 +7,6 @@ import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
-from functools import lru_cache
 from typing import Any
 
 import stripe
@@ -15,6 +14,7 @@ import urllib3
 from urllib3.exceptions import ConnectTimeoutError, HTTPError
 
 from acquirers.connectors.replies import read_whole
+from acquirers.connectors.tls import pool_for
 from acquirers.models import Acquirer
 from acquirers.protocol import TryLater
 from core.db.sql import release_connection
@@ -77,17 +77,12 @@ def describe(error: stripe.StripeError) -> str:
     return f"Stripe answered with HTTP {error.http_status} ({error.code or 'no code'!s:.64})."
 
 
-@lru_cache(maxsize=64)
-def _pool(context: ssl.SSLContext) -> urllib3.PoolManager:
-    return urllib3.PoolManager(maxsize=256, retries=False, ssl_context=context)
-
-
 class _Wire(stripe.HTTPClient):
     name = "urllib3"
 
     def __init__(self, context: ssl.SSLContext, deadline: timedelta) -> None:
         super().__init__()
-        self.pool, self.ends_at = _pool(context), time.monotonic() + deadline.total_seconds()
+        self.pool, self.ends_at = pool_for(context), time.monotonic() + deadline.total_seconds()
 
     def request(
         self, method: str, url: str, headers: Any, post_data: Any = None, **_: Any

@@ -1,4 +1,4 @@
-"""Stripe's connector. docs/stripe.md gives the sources for what it assumes."""
+"""Stripe's connector. docs/reference/stripe.md gives the sources for what it assumes."""
 
 import re
 from dataclasses import replace

@@ -6,7 +6,14 @@ from typing import Any
 
 import stripe
 
-from acquirers.capabilities.disputes import AnswerRefused, Appeal, EvidenceLimits, Notice
+from acquirers.capabilities.disputes import (
+    AnswerRefused,
+    Appeal,
+    EvidenceLimits,
+    Notice,
+    NoticeKind,
+    NoticeStatus,
+)
 from acquirers.connectors.stripe.amounts import from_stripe
 from acquirers.connectors.stripe.answers import Document
 from acquirers.connectors.stripe.client import LISTING_DEADLINE, PAGE, asking, moment, reason_for
@@ -20,16 +27,16 @@ FILE_FIELDS = (
 )
 # A dispute's status, as a notice's kind and status.
 STANDING = {
-    "warning_needs_response": ("retrieval", "open"),
-    "warning_under_review": ("retrieval", "under_review"),
-    "warning_closed": ("retrieval", "won"),
-    "prevented": ("retrieval", "won"),
-    "needs_response": ("chargeback", "open"),
-    "under_review": ("chargeback", "under_review"),
-    APPEAL: ("chargeback", "open"),
-    "appeal_under_review": ("chargeback", "under_review"),
-    "won": ("chargeback", "won"),
-    "lost": ("chargeback", "lost"),
+    "warning_needs_response": (NoticeKind.RETRIEVAL, NoticeStatus.OPEN),
+    "warning_under_review": (NoticeKind.RETRIEVAL, NoticeStatus.UNDER_REVIEW),
+    "warning_closed": (NoticeKind.RETRIEVAL, NoticeStatus.WON),
+    "prevented": (NoticeKind.RETRIEVAL, NoticeStatus.WON),
+    "needs_response": (NoticeKind.CHARGEBACK, NoticeStatus.OPEN),
+    "under_review": (NoticeKind.CHARGEBACK, NoticeStatus.UNDER_REVIEW),
+    APPEAL: (NoticeKind.CHARGEBACK, NoticeStatus.OPEN),
+    "appeal_under_review": (NoticeKind.CHARGEBACK, NoticeStatus.UNDER_REVIEW),
+    "won": (NoticeKind.CHARGEBACK, NoticeStatus.WON),
+    "lost": (NoticeKind.CHARGEBACK, NoticeStatus.LOST),
 }
 
 
@@ -52,7 +59,7 @@ class StripeDisputes:
         kind, status = STANDING[dispute["status"]]
         if dispute["status"] == "prevented" and _withdrawn(dispute) > 0:  # By giving it back.
             kind, status = STANDING["lost"]
-        amount = _lost(dispute) if status == "lost" else dispute["amount"]
+        amount = _lost(dispute) if status == NoticeStatus.LOST else dispute["amount"]
         return (Appeal if dispute["status"] == APPEAL else Notice)(
             case=case,
             sequence=sequence,
@@ -75,7 +82,8 @@ class StripeDisputes:
                 if not accepts:
                     evidence = _evidence(status, text, _upload(api, files))
                     api.disputes.update(case, {"evidence": evidence, "submit": True})
-                elif STANDING[status][0] == "chargeback":  # An inquiry has nothing to concede.
+                elif STANDING[status][0] == NoticeKind.CHARGEBACK:
+                    # An inquiry has nothing to concede.
                     api.disputes.close(case)
             except stripe.InvalidRequestError as error:
                 # An earlier send of this answer may have arrived in the meantime.

@@ -6,7 +6,7 @@ from typing import IO, Protocol
 
 from funding.models import Deposit, Payout, PayoutBank, PayoutFile
 from funding.payouts.formats import nacha, sepa
-from funding.payouts.formats.status_reports import BankNews
+from funding.payouts.formats.status_reports import StatusReport
 
 
 class Format(Protocol):
@@ -22,7 +22,7 @@ class Format(Protocol):
 FORMATS: dict[str, Format] = {"USD": nacha, "EUR": sepa}
 
 
-def read_news(content: bytes) -> list[BankNews]:
+def read_status_reports(content: bytes) -> list[StatusReport]:
     """One bank may leave both kinds of file in one folder. Raises UnreadableFile."""
     bare = content.removeprefix(BOM_UTF8).lstrip()
     return sepa.read(bare) if bare.startswith(b"<") else nacha.read(content)

@@ -9,7 +9,7 @@ from typing import IO
 from core.files.tables import MOST_LINES, UnreadableFile
 from funding.models import Deposit, Payout, PayoutBank, PayoutFile
 from funding.payouts.bank_details import fitted
-from funding.payouts.formats.status_reports import BankNews
+from funding.payouts.formats.status_reports import StatusReport
 
 EXTENSION = "ach"
 MAX_AMOUNT = 10**10 - 1
@@ -56,10 +56,10 @@ def _name(name: str, width: int) -> str:
     return fitted(name, width).upper().ljust(width)
 
 
-def read(content: bytes) -> list[BankNews]:
+def read(content: bytes) -> list[StatusReport]:
     """Some banks leave out the line ends, or the file's own header and control."""
     text = content.decode("utf-8-sig", errors="replace")
-    news, entries, batches = [], list[str](), 0
+    reports, entries, batches = [], list[str](), 0
     records = (found[0] for found in re.finditer(rf"[^\r\n]{{1,{RECORD_LENGTH}}}", text))
     for number, record in enumerate(records, start=1):
         if number > MOST_LINES:
@@ -69,7 +69,7 @@ def read(content: bytes) -> list[BankNews]:
                 case "6":
                     entries.append(record)
                 case "7" if record[1:3] in ("98", "99"):
-                    news.append(_news(entries[-1], record))
+                    reports.append(_status_report(entries[-1], record))
                 case "8":
                     if int(record[20:32]) + int(record[32:44]) != sum(map(_amount, entries)):
                         raise UnreadableFile(
@@ -82,7 +82,7 @@ def read(content: bytes) -> list[BankNews]:
             raise UnreadableFile(f"Record {number} is not a NACHA record.") from None
     if entries or not (batches or re.search(r"(?m)^9[0-8]", text)):
         raise UnreadableFile("It ends before its batch control record.")
-    return news
+    return reports
 
 
 def _amount(entry: str) -> int:
@@ -91,11 +91,11 @@ def _amount(entry: str) -> int:
     return int(text)
 
 
-def _news(entry: str, addenda: str) -> BankNews:
+def _status_report(entry: str, addenda: str) -> StatusReport:
     code, trace = addenda[3:6], addenda[6:21]
     if not re.fullmatch("[A-Z][0-9]{17}", code + trace):
         raise ValueError
     is_return = (
         addenda[1:3] == "99" and entry[1:3] in RETURNS_OF_CREDITS and code != DUPLICATE_ENTRY
     )
-    return BankNews(code=code, reference=trace, amount=_amount(entry), returns_money=is_return)
+    return StatusReport(code=code, reference=trace, amount=_amount(entry), returns_money=is_return)

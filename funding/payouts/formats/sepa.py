@@ -12,7 +12,7 @@ from core.files.tables import UnreadableFile
 from core.files.xml import read_xml
 from funding.models import Deposit, Payout, PayoutBank, PayoutFile
 from funding.payouts.bank_details import fitted
-from funding.payouts.formats.status_reports import BankNews
+from funding.payouts.formats.status_reports import StatusReport
 
 EXTENSION = "xml"
 MAX_AMOUNT = 99_999_999_999
@@ -60,14 +60,14 @@ def write(file: PayoutFile, payouts: Sequence[Payout], into: IO[bytes]) -> None:
     into.write(transfer.export(validate=True))
 
 
-def read(content: bytes) -> list[BankNews]:
+def read(content: bytes) -> list[StatusReport]:
     report = read_xml(content).find("CstmrPmtStsRpt")
     if report is None or (group := report.find("OrgnlGrpInfAndSts")) is None:
         raise UnreadableFile("It is not a pain.002 status report.")
     return list(_rejections(report, group))
 
 
-def _rejections(report: Element, group: Element) -> Iterator[BankNews]:
+def _rejections(report: Element, group: Element) -> Iterator[StatusReport]:
     """Till's files have one batch, so a rejected batch is a rejected file."""
     levels = [group, *report.findall("OrgnlPmtInfAndSts")]
     shared = [code for level in levels for code in _codes(level)]
@@ -83,9 +83,9 @@ def _rejections(report: Element, group: Element) -> Iterator[BankNews]:
             yield _news([*_codes(each), *shared], reference=_word(each, "OrgnlEndToEndId"))
 
 
-def _news(codes: list[str], **subject: Any) -> BankNews:
+def _news(codes: list[str], **subject: Any) -> StatusReport:
     code = min(codes, key=lambda each: each not in DUPLICATES, default="RJCT")
-    return BankNews(code=code, returns_money=code not in DUPLICATES, **subject)
+    return StatusReport(code=code, returns_money=code not in DUPLICATES, **subject)
 
 
 def _codes(status: Element) -> list[str]:

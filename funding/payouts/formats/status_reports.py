@@ -2,7 +2,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True, kw_only=True)
-class BankNews:
+class StatusReport:
     """What a bank says of one payout or, with `file_id`, of all in one file."""
 
     code: str

@@ -21,7 +21,7 @@ FORMATS = (
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParsedFile:
     format: str
     statements: list[Statement]
 
@@ -56,7 +56,7 @@ class Reading:
         }
 
 
-def read(file: IO[bytes]) -> Reading:
+def read(file: IO[bytes]) -> ParsedFile:
     """Raises Refusal with the cause."""
     if file.seek(0, os.SEEK_END) > MAX_BYTES:
         raise Refusal(f"A statement may have at most {MAX_BYTES} bytes.")
@@ -74,4 +74,4 @@ def read(file: IO[bytes]) -> Reading:
         raise Refusal(f"It looks like {name}, but has no account's statement in it.")
     for number, statement in enumerate(statements, start=1):
         statement.check_range(f"Statement {number}")
-    return Reading(name, statements)
+    return ParsedFile(name, statements)

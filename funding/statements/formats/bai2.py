@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from core.refusals import Refusal
 from funding.statements.formats.records import (
-    Booking,
+    EntryTotals,
+    StatedEntry,
     Statement,
-    Tally,
     known_currency,
     split_lines,
 )
@@ -25,7 +25,7 @@ DEBITS = (*range(400, 700), *range(760, 800), *range(960, 1000))
 
 
 def read(content: bytes) -> list[Statement]:
-    reader, tally = Reader(), Tally()
+    reader, tally = Parser(), EntryTotals()
     for number, pieces in _records(content.decode("utf-8-sig", errors="replace")):
         tally.add(f"Line {number}", characters=len(record := ",".join(pieces)))
         code, *fields = record.split(",")
@@ -72,7 +72,7 @@ class Group(NamedTuple):
     """For an account that names none."""
 
 
-class Reader:
+class Parser:
     def __init__(self) -> None:
         self.statements: list[Statement] = []
         self.sums = dict.fromkeys(TRAILERS, 0)
@@ -135,7 +135,7 @@ class Reader:
         _skip_availability(fields)
         assert statement.through
         if kind in CREDITS or kind in DEBITS:
-            booking = Booking(
+            booking = StatedEntry(
                 booked_on=statement.through,
                 currency=statement.currency,
                 amount=amount if kind in CREDITS else -amount,

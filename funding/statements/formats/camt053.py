@@ -9,9 +9,9 @@ from core.files.tables import UnreadableFile
 from core.files.xml import read_xml
 from core.refusals import Refusal
 from funding.statements.formats.records import (
-    Booking,
+    EntryTotals,
+    StatedEntry,
     Statement,
-    Tally,
     known_currency,
     minor_units,
 )
@@ -34,7 +34,7 @@ def read(content: bytes) -> list[Statement]:
         document = read_xml(content.lstrip())
     except UnreadableFile as error:
         raise Refusal(str(error)) from None
-    tally = Tally()
+    tally = EntryTotals()
     for element in document.iter():
         if element.tag in ("Stmt", "Bal", "Ntry"):
             tally.add(element.tag)
@@ -72,12 +72,12 @@ def _statement(node: Element, where: str) -> Statement:
     return statement
 
 
-def _booking(entry: Element, statement: Statement, where: str) -> Booking:
+def _booking(entry: Element, statement: Statement, where: str) -> StatedEntry:
     currency, amount = _signed(entry, statement, where)
     booked_on = _date(entry, where, "BookgDt/*", "ValDt/*") or statement.through
     if booked_on is None:
         raise Refusal(f"{where} has no date.")
-    return Booking(
+    return StatedEntry(
         booked_on=booked_on,
         currency=currency,
         amount=amount,

@@ -11,9 +11,9 @@ import mt940
 
 from core.refusals import Refusal
 from funding.statements.formats.records import (
-    Booking,
+    EntryTotals,
+    StatedEntry,
     Statement,
-    Tally,
     known_currency,
     minor_units,
     split_lines,
@@ -37,7 +37,7 @@ logging.getLogger("mt940").setLevel(logging.CRITICAL)  # It logs the lines that 
 def read(content: bytes) -> list[Statement]:
     # Only a name can lose a letter here; whatever counts is ASCII.
     text = content.decode("utf-8-sig", errors="replace")
-    statements, tally = [], Tally()
+    statements, tally = [], EntryTotals()
     for number, lines in enumerate(_blocks(text), start=1):
         block, where = "\n".join(lines), f"Statement {number}"
         for record in NEXT_RECORD.split(block):
@@ -119,10 +119,10 @@ def _statement(block: str, where: str) -> Statement:
     return statement
 
 
-def _booking(fields: dict[str, Any], statement: Statement, where: str) -> Booking:
+def _booking(fields: dict[str, Any], statement: Statement, where: str) -> StatedEntry:
     names = ("customer_reference", "extra_details", "transaction_details")
     text = " ".join(fields.get(name) or "" for name in names)
-    return Booking(
+    return StatedEntry(
         booked_on=_plain_date(fields.get("guessed_entry_date") or fields["date"]),
         currency=statement.currency,
         amount=minor_units(fields["amount"].amount, statement.currency, where),

@@ -16,7 +16,7 @@ MOST_UNITS = 10**18 - 1
 
 
 @dataclass(kw_only=True)
-class Booking:
+class StatedEntry:
     booked_on: date
     currency: str
     amount: int
@@ -35,7 +35,7 @@ class Statement:
     opening: int | None = None
     closing: int | None = None
     """As the bank states it."""
-    entries: list[Booking] = field(default_factory=list)
+    entries: list[StatedEntry] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
     """Each way in which the file disagrees with itself."""
     is_live: bool = True
@@ -77,7 +77,7 @@ class Statement:
             )
 
 
-class Tally:
+class EntryTotals:
     """Counts a file's entries, balances and trailers, so that reading it stops at the limits."""
 
     def __init__(self) -> None:

@@ -3,8 +3,8 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import CommandError, CommandParser
 
-from acquirers.gateway.dispatch import find_fault
 from acquirers.models import Acquirer
+from acquirers.services import find_fault
 from core import commands
 from core.refusals import Refusal
 from operations.trial.console import Console, Interrupted

@@ -1,4 +1,4 @@
-// The demo's register. It calls the real API, as docs/readers.md says that a register must.
+// The demo's register. It calls the real API, as docs/guides/handle-each-answer.md says to.
 import { $, money, pause, random } from "./counter.js";
 
 const { key, store, currency } = $("register").dataset;

@@ -1,4 +1,4 @@
-"""One sale's requests to Till over a bad network, repeated as docs/readers.md says."""
+"""One sale's requests to Till over a bad network, repeated as the manual tells a register to."""
 
 import json
 import time

@@ -98,7 +98,7 @@ class Staff:
             self._withdraw(file)
 
     def see_to_files(self) -> None:
-        """Do as docs/settlement.md says about each file that is refused or unconfirmed."""
+        """Do as docs/guides/stopped-files.md says about each refused or unconfirmed file."""
         for model in (Part, PayoutFile):
             for refused in model.objects.filter(stopped_by__in=interventions.REFUSALS):
                 with suppress(Refusal):

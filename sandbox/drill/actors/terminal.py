@@ -1,4 +1,4 @@
-"""A terminal that sends tokens, does what docs/readers.md says, and remembers what it was told."""
+"""A terminal that sends tokens, does what the manual says, and remembers what it was told."""
 
 from datetime import UTC, datetime, timedelta
 from typing import Any

@@ -105,7 +105,7 @@ class Aftermath:
             yield from self._decide(lambda each: self.staff.write_off(each, self.bearer))
         else:
             yield from self._decide(
-                lambda each: resolutions.send_again(each, self.staff.decision())
+                lambda each: resolutions.send_line_again(each, self.staff.decision())
             )
             yield self._settlement()
 
@@ -169,9 +169,9 @@ class Aftermath:
     def _answer(self, dispute: Dispute) -> bool:
         caller, now = Caller(merchant=dispute.merchant, name="owner"), timezone.now()
         if self.sale.is_contested:
-            cases.contest(caller, dispute.id, "The customer had the goods.", {}, now=now)
+            cases.contest_dispute(caller, dispute.id, "The customer had the goods.", {}, now=now)
         else:
-            cases.accept(caller, dispute.id, now=now)
+            cases.accept_dispute(caller, dispute.id, now=now)
         return True
 
     def _decide(self, decide: Callable[[WorkException], None]) -> Errand:
@@ -208,7 +208,7 @@ class Aftermath:
 
     def _close_warnings(self) -> bool:
         for exception in self.warnings().filter(resolved_at=None):
-            resolutions.close(exception, self.staff.decision())
+            resolutions.close_exception(exception, self.staff.decision())
         return True
 
     def _settlement(self) -> Step:

@@ -10,5 +10,5 @@ class Command(BaseCommand):
     help = "Raises and emails the night's alerts, without beat. The status is 1 if any is open."
 
     def handle(self, *args: Any, **options: Any) -> None:
-        if worries := watch(now=timezone.now()):
-            raise CommandError("\n".join(worry.detail for worry in worries))
+        if alert_causes := watch(now=timezone.now()):
+            raise CommandError("\n".join(cause.detail for cause in alert_causes))

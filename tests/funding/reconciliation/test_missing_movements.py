@@ -60,7 +60,7 @@ def test_a_movement_is_missing_only_while_it_has_an_amount(reader, night, banks)
     Expectation.objects.filter(kind="remittance", amount=0).update(amount=-900)
     assert missing_after(lambda: None) == 1
     Expectation.objects.filter(amount=-900).update(amount=0)
-    resolutions.close(raised("deposit_missing"), decided())
+    resolutions.close_exception(raised("deposit_missing"), decided())
 
 
 def missing_after_a_gap(*first_day, opening=0, **account):

@@ -2,10 +2,13 @@
 
 from datetime import date, time
 from importlib import import_module
+from threading import Event
 
 import pytest
+from django.db import transaction
 from django.utils import timezone
 
+from core.db.locks import Lock
 from core.db.sql import execute
 from core.money import Money
 from core.refusals import Refusal
@@ -17,12 +20,14 @@ from funding.reconciliation import matching
 from ledger.models import Account, Journal
 from payments.models import Payment
 from reports.story import story_of
+from sandbox.client import wait_for
 from sandbox.demo.history import fetch_statement
 from settlement.delivery import interventions
 from settlement.models import Batch
 from tests.support.books import balances
 from tests.support.decisions import decided, post_by_hand, reverse
 from tests.support.factories import StoreFactory
+from tests.support.faults import together
 from tests.support.files import Clerk
 from tests.support.funding import on, open_account
 from tests.support.one_sale import kinds
@@ -86,6 +91,27 @@ def test_an_unrelated_credit_is_not_taken_for_the_return_of_a_withdrawn_file(uns
     take(mt940(4, (950, "Refund from the landlord")))
 
     assert (matches(), kinds()) == ([None], ["deposit_unexpected"])
+
+
+def test_a_withdrawal_that_waits_for_funding_leaves_the_file_for_funding_to_lock(unsent):
+    is_waiting = "SELECT 1 FROM pg_locks WHERE locktype = 'advisory' AND NOT granted"
+    funding_has_begun = Event()
+
+    def fund():
+        with transaction.atomic():
+            Lock.FUNDING.take()
+            execute("SELECT")
+            funding_has_begun.set()
+            wait_for(lambda: execute(is_waiting), "the withdrawal to wait")
+            return PayoutFile.objects.select_for_update(nowait=True).get().state
+
+    def withdraw():
+        funding_has_begun.wait()
+        withdrawals.withdraw(unsent, decided())
+
+    seen, _ = together(fund, withdraw)
+
+    assert (seen, PayoutFile.objects.get().state) == ("uploaded", "withdrawn")
 
 
 def test_a_file_whose_debit_is_on_the_statement_cannot_be_withdrawn(unsent):

@@ -1,0 +1,10 @@
+"""What other apps may do to disputes."""
+
+from disputes.cases import accept_dispute, contest_dispute
+from disputes.correspondence import hear_of_dispute
+
+__all__ = [
+    "accept_dispute",
+    "contest_dispute",
+    "hear_of_dispute",
+]

@@ -1,0 +1,31 @@
+"""What other apps may ask about the night."""
+
+from settlement.adjustments.bookings import unexplained_row
+from settlement.alerts import delays_of_file
+from settlement.batches.planner import last_closed_days, unfiled_at
+from settlement.delivery.interventions import STOPPED_FILE_KINDS
+from settlement.exceptions.reversed_decisions import is_a_persons_decision
+from settlement.journal_lines import lines_in_journal
+from settlement.payout_reports.payees import split_among_stores
+from settlement.payout_reports.shared_accounts import check_new_connector, check_route
+from settlement.results.matching import LINE_KINDS
+from settlement.revisions.standing_postings import unmatched_postings_among
+
+__all__ = [
+    # What is due or late.
+    "last_closed_days",
+    "unfiled_at",
+    "delays_of_file",
+    # Exceptions.
+    "LINE_KINDS",
+    "STOPPED_FILE_KINDS",
+    "unexplained_row",
+    "is_a_persons_decision",
+    # Whose money is in a journal or a payout.
+    "lines_in_journal",
+    "unmatched_postings_among",
+    "split_among_stores",
+    # Whether stores may share an acquirer's account.
+    "check_new_connector",
+    "check_route",
+]
