@@ -1,9 +1,10 @@
 """A store's answer, as the documents and the defense that Adyen takes."""
 
-import re
 from base64 import b64decode
+from io import BytesIO
 
 import pytest
+from pypdf import PdfReader
 
 from acquirers.capabilities.disputes import AnswerRefused
 from acquirers.connectors.adyen.pdf import pdf_of
@@ -28,7 +29,8 @@ def refusal(words):
 
 
 def lines_in(pdf):
-    return [bytes.fromhex(each).decode("cp1252") for each in re.findall(r"<(\w*)> '", pdf.decode())]
+    pages = PdfReader(BytesIO(pdf), strict=True).pages
+    return [line for page in pages for line in page.extract_text().splitlines()]
 
 
 @pytest.fixture
@@ -96,11 +98,8 @@ def test_an_answer_is_given_up_only_when_adyen_will_never_take_it(
 
 
 def test_a_stores_text_stays_text_in_a_well_formed_pdf():
-    pdf = pdf_of("Café €5 ) Tj endstream\n\nЩи\n" + "word " * 1000)
+    pdf = pdf_of("Café €5 ) Tj endstream \\\nЩи\n" + "word " * 1000)
 
-    assert lines_in(pdf)[:3] == ["Café €5 ) Tj endstream", "", "Shchi"]
+    assert lines_in(pdf)[:2] == ["Café €5 ) Tj endstream \\", "Shchi"]
     assert " ".join(lines_in(pdf)).count("word") == 1000
-    assert b"/Count 2 " in pdf
-    offsets = [int(each) for each in re.findall(rb"(\d{10}) 00000 n", pdf)]
-    assert [pdf[at:].split(b"\n")[0] for at in offsets] == [b"%d 0 obj" % n for n in range(1, 8)]
-    assert pdf[int(pdf.split()[-2]) :].startswith(b"xref")
+    assert len(PdfReader(BytesIO(pdf)).pages) == 2

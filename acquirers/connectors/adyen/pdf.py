@@ -3,44 +3,49 @@
 It uses Courier, which every PDF viewer has, so no font is embedded and lines are cut by counting.
 """
 
+from io import BytesIO
 from textwrap import wrap
 
+import pydyf
 from anyascii import anyascii
 
-COLUMNS, ROWS = 80, 60  # At 10 points, within the margins of an A4 page.
+# In points. That many characters fit within the margins of an A4 page.
+PAGE, FIRST_LINE_AT, FONT_SIZE, LINE_HEIGHT = (0, 0, 595, 842), (57, 778), 10, 12
+COLUMNS, ROWS = 80, 60
 ENCODING = "cp1252"  # What PDF calls WinAnsiEncoding.
-FONT = "<< /Type /Font /Subtype /Type1 /BaseFont /Courier /Encoding /WinAnsiEncoding >>"
+FONT = {
+    "Type": "/Font",
+    "Subtype": "/Type1",
+    "BaseFont": "/Courier",
+    "Encoding": "/WinAnsiEncoding",
+}
 
 
 def pdf_of(text: str) -> bytes:
     spelled = "".join(each if each.encode(ENCODING, "ignore") else anyascii(each) for each in text)
     lines = [line for each in spelled.splitlines() for line in wrap(each, COLUMNS) or [""]]
-    pages = [lines[start : start + ROWS] for start in range(0, len(lines), ROWS)]
-    # Objects are numbered from 1: the catalog, the list of pages, the font, and two for each page.
-    numbers = range(4, 4 + 2 * len(pages), 2)
-    kids = " ".join(f"{number} 0 R" for number in numbers)
-    objects = [
-        "<< /Type /Catalog /Pages 2 0 R >>",
-        f"<< /Type /Pages /Kids [{kids}] /Count {len(pages)} >>",
-        FONT,
-    ]
-    for number, page in zip(numbers, pages, strict=True):
-        # In hexadecimal, no character of the text can be taken for PDF's own syntax.
-        shown = "\n".join(f"<{line.encode(ENCODING).hex()}> '" for line in page)
-        content = f"BT /F1 10 Tf 12 TL 57 790 Td\n{shown}\nET"
-        objects += [
-            "<< /Type /Page /Parent 2 0 R /MediaBox [0 0 595 842] "
-            f"/Resources << /Font << /F1 3 0 R >> >> /Contents {number + 1} 0 R >>",
-            f"<< /Length {len(content)} >>\nstream\n{content}\nendstream",
-        ]
-    return _file_of(objects).encode("ascii")
+    document, file = pydyf.PDF(), BytesIO()
+    for start in range(0, len(lines), ROWS):
+        _add_page(document, lines[start : start + ROWS])
+    document.write(file)
+    return file.getvalue()
 
 
-def _file_of(objects: list[str]) -> str:
-    body, index = "%PDF-1.4\n", "0000000000 65535 f \n"
-    for number, content in enumerate(objects, start=1):
-        index += f"{len(body):010} 00000 n \n"
-        body += f"{number} 0 obj\n{content}\nendobj\n"
-    size = len(objects) + 1
-    trailer = f"trailer\n<< /Size {size} /Root 1 0 R >>\nstartxref\n{len(body)}\n%%EOF\n"
-    return f"{body}xref\n0 {size}\n{index}{trailer}"
+def _add_page(document: pydyf.PDF, lines: list[str]) -> None:
+    content = pydyf.Stream()
+    content.begin_text()
+    content.set_font_size("F1", FONT_SIZE)
+    content.move_text_to(*FIRST_LINE_AT)
+    for line in lines:
+        content.show_text_string(line.encode(ENCODING))
+        content.move_text_to(0, -LINE_HEIGHT)
+    content.end_text()
+    document.add_object(content)
+    page = {
+        "Type": "/Page",
+        "Parent": document.pages.reference,
+        "MediaBox": pydyf.Array(PAGE),
+        "Resources": pydyf.Dictionary({"Font": pydyf.Dictionary({"F1": pydyf.Dictionary(FONT)})}),
+        "Contents": content.reference,
+    }
+    document.add_page(pydyf.Dictionary(page))
