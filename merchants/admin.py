@@ -124,7 +124,7 @@ def fees_in_words(store: Merchant) -> str:
 
 
 class TerminalAdmin(Editable, Revocable):
-    when_empty = "Add one for each card reader. Its key is shown as you save it."
+    when_empty = "Add one for each counter. Its key is shown as you save it."
     autocomplete_fields = ("merchant",)
     search_fields = ("name", "id", "merchant__name")
 

@@ -70,7 +70,9 @@ def detail_view(model: type[Model], serializer: type[serializers.Serializer[Any]
         authentication_classes = [StoreKey]
 
         @extend_schema(
-            f"read_{name}", responses={200: serializer, **problems(p.Forbidden, p.NotFound)}
+            f"read_{name}",
+            description=f"One of the store's {name}s.",
+            responses={200: serializer, **problems(p.Forbidden, p.NotFound)},
         )
         def get(self, request: Request, **path: str) -> HttpResponse:
             with tenancy.scope(self.key.merchant_id):

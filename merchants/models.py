@@ -48,12 +48,12 @@ class Merchant(models.Model):
 
     class OnExpiry(models.TextChoices):
         RELEASE = "release", "Release the hold"
-        CAPTURE = "capture", "Capture it, with no tip"
+        CAPTURE = "capture", "Capture it, with any tip chosen on the reader"
 
     id = IdField(
         primary_key=True,
         validators=[validate_slug],
-        help_text="As readers and bank files name the store, such as store_oakland_12.",
+        help_text="As registers and bank files name the store, such as store_oakland_12.",
     )
     organisation = models.ForeignKey(Organisation, models.PROTECT, related_name="merchants")
     name = models.CharField(max_length=255)

@@ -159,14 +159,17 @@ class CancelByKey(TillView):
     answer = inline_serializer(
         "Released",
         {
-            "state": serializers.ChoiceField(["cancelled", "failed"]),
+            "state": serializers.ChoiceField(["cancelled", "failed", "written_off"]),
             "payment_id": serializers.CharField(required=False),
         },
     )
 
     @money_call("cancel_by_key", bodies.CancelByKeyRequest, 200, answer)
     def post(self, request: Request) -> HttpResponse:
-        """Release a hold that got no answer, whether or not it has arrived."""
+        """Release a hold that got no answer, whether or not it has arrived.
+
+        If it has arrived, the answer is the whole payment.
+        """
         keyed, values = self.read(bodies.CancelByKeyRequest)
         return send(money_calls.cancel_by_key(keyed, **values))
 

@@ -80,7 +80,7 @@ class Payment(FSMModelMixin, models.Model):
 
     class ReleaseReason(models.TextChoices):
         REQUESTED = "requested"
-        ABANDONED = "abandoned", "No reader came back for it"
+        ABANDONED = "abandoned", "No register came back for it"
         EXPIRED = "expired"
         RISK = "risk"
         NOT_AS_ORDERED = "not_as_ordered", "The reader did not hold what Till asked for"
