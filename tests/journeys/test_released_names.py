@@ -12,11 +12,18 @@ from django.test import Client
 from django.urls import Resolver404, resolve
 
 from acquirers import registry
+from config.celery import app
 from core.api.views import no_such_path
 from stack.cli import USAGE
 from tests.support.books import failed_checks
 from tests.support.reader import Reader, ok
 from tests.support.releases.versions import STORED_FORMATS, Version, export
+
+PRINT_SCHEDULE = """
+import json
+from config.celery import app
+print(json.dumps({name: entry["task"] for name, entry in app.conf.beat_schedule.items()}))
+"""
 
 
 @pytest.fixture(scope="module", params=STORED_FORMATS.values())
@@ -66,6 +73,17 @@ def test_every_setting_in_its_docs_is_read(docs):
     folders = (settings.BASE_DIR / name for name in ("config", "stack"))
     source = "".join(file.read_text() for folder in folders for file in folder.glob("*.py"))
     assert [name for name in shown if f'"{name}"' not in source] == []
+
+
+@pytest.mark.slow
+def test_every_entry_of_its_stored_schedule_still_runs_the_same_task(release, tmp_path):
+    """Beat keeps the entries in the database, and goes on sending any that it no longer knows."""
+    stored = json.loads(Version(tmp_path, release).succeed("shell", "-v0", "-c", PRINT_SCHEDULE))
+    app.loader.import_default_modules()
+
+    assert stored["recover payments"] == "payments.tasks.recover"
+    assert stored == {name: app.conf.beat_schedule[name]["task"] for name in stored}
+    assert set(stored.values()) <= set(app.tasks)
 
 
 def test_the_connector_in_its_docs_takes_a_sale(release, store, monkeypatch):
