@@ -10,12 +10,13 @@ from typing import Any
 
 import urllib3
 
+import progress
 from benchmarks import audit, checkouts, journals, night, taps
 from benchmarks.load import Readers
 from benchmarks.seed import seed_sales, seed_stores
 from merchants.access.keys import issue_key
 from sandbox.world import World
-from stack.console import progress
+from stack.console import tell
 from stack.programs import program
 from worklist.models import WorkException
 
@@ -32,7 +33,7 @@ def measure(
     def note(**figures: float) -> None:
         for name, figure in figures.items():
             samples[name].append(figure)
-            progress(f"{name}: {figure:.1f}")
+            progress.note(f"{name}: {figure:.1f}")
 
     stores = seed_stores(world)
     readers = Readers(world.server.port, [issue_key(store) for store in stores])
@@ -65,7 +66,7 @@ def measure(
     note(p99_ms_during_the_night=night.p99_ms_meanwhile(world, readers, rate=rate))
     note(night_worker_peak_mb=night.peak_mb(world))
 
-    progress("Auditing...")
+    progress.note("Auditing...")
     taps.come_to_rest()
     figures, faults = audit.measure()
     note(**figures)
@@ -73,7 +74,7 @@ def measure(
         note(**journals.per_second())
     faults += WorkException.objects.values_list("detail", flat=True)
     for fault in faults[:10]:
-        progress(fault)
+        tell(fault)
     report: dict[str, Any] = {name: round(median(each), 1) for name, each in samples.items()}
     report |= {name: round(max(samples[name]), 1) for name in CEILINGS}
     floor = {name: report.pop(f"floor_{name}") for name in AGAINST_THE_FLOOR}

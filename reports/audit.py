@@ -1,5 +1,6 @@
 """Proves the books."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import islice
 
@@ -40,11 +41,15 @@ class Verdict:
     detail: str
 
 
-def audit() -> list[Verdict]:
+def audit(*, after_each_check: Callable[[], None] = lambda: None) -> list[Verdict]:
     """Opens a transaction. All checks see one moment, so the tills need not stop."""
     with transaction.atomic(durable=True):
         execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
-        return [_run(check) for check in CHECKS]
+        verdicts = []
+        for check in CHECKS:
+            verdicts.append(_run(check))
+            after_each_check()
+        return verdicts
 
 
 def _run(check: Check) -> Verdict:

@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -17,6 +18,9 @@ from stack.server import Server
 from stack.supervisor import python
 
 KEPT = ("TILL_PROGRAMS", "TILL_WEB_WORKERS")
+PORT_NOTE = "banks.port"
+# On a new machine, loading them here also compiles them for the web server and the workers.
+SLOW_TO_LOAD = ("acquirers.connectors.adyen.connector", "acquirers.connectors.stripe.connector")
 
 
 @dataclass(frozen=True)
@@ -33,29 +37,33 @@ class World:
 def prepared(server: Server) -> Iterator[World]:
     """The services and the banks are up, and this process can use Django. Till is not serving."""
     secret, folder = server.home.secrets["sandbox_secret"], server.home.path / "banks"
-    with server.prepared():
-        sftp_port, iso_port = free_port(), free_port()
-        port = _banks_port(server.home, taken=(server.port, sftp_port, iso_port))
-        url = f"http://{LOOPBACK}:{port}"
-        server.environment.update(SANDBOX_SECRET=secret, SANDBOX_URL=url)
+    sftp_port, iso_port = free_port(), free_port()
+    port = _banks_port(server.home, taken=(server.port, sftp_port, iso_port))
+    url = f"http://{LOOPBACK}:{port}"
+    server.environment.update(SANDBOX_SECRET=secret, SANDBOX_URL=url)
+
+    def load() -> None:
+        (server.home.path / PORT_NOTE).write_text(str(port))
         bank = python("sandbox.bank", str(folder), str(port), str(sftp_port), str(iso_port))
         server.services.start("banks", bank)
         os.environ.update(server.environment)
         django.setup()
         logging.disable(logging.INFO)  # This process logs to the terminal, and not to a file.
+        for module in SLOW_TO_LOAD:
+            import_module(module)
+
+    with server.prepared(meanwhile=load):
         server.services.wait_until("banks", lambda: is_listening(port))
         yield World(server, url, secret, sftp_port, iso_port, folder)
 
 
 def _banks_port(home: Home, *, taken: tuple[int, ...]) -> int:
     """The last run's, if it is free: a report that was announced then is still to be had there."""
-    note = home.path / "banks.port"
     with suppress(FileNotFoundError, ValueError, StartupError):
-        require_free(LOOPBACK, port := int(note.read_text()))
+        require_free(LOOPBACK, port := int((home.path / PORT_NOTE).read_text()))
         if port not in taken:
             return port
-    note.write_text(str(port := free_port()))
-    return port
+    return free_port()
 
 
 @contextmanager

@@ -6,14 +6,44 @@ import shutil
 import subprocess
 from pathlib import Path
 
+import click
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
-from stack import database
+import progress
+from stack import books, database
 from stack.console import StartupError
 from stack.home import Home, write_private
 from stack.programs import program
 
 DUMP, KEYS = "database.dump", "keys.json"
+FOLDER = click.Path(path_type=Path, resolve_path=True)
+
+
+@click.command("backup")
+@click.argument("folder", type=FOLDER)
+def backup_job(folder: Path) -> None:
+    """Save the database, the files and the keys in FOLDER, which must not exist yet.
+
+    Till may go on trading meanwhile.
+    """
+    with books.owners_url(home := books.home_with_books()) as url:
+        books.require_books(home, url)
+        back_up(home, url, folder)
+    print("The backup is whole. It holds Till's keys, so keep it as secret as they are.")
+
+
+@click.command("restore")
+@click.argument("folder", type=FOLDER)
+def restore_job(folder: Path) -> None:
+    """Read the backup in FOLDER into an empty database, and migrate it to this version.
+
+    Till then stays paused until `till reconcile_restore` and `till resume`.
+    """
+    with books.owners_url(home := Home(Home.chosen())) as url:
+        restore(home, url, folder)
+        restored = Home(home.path)  # It now has the backup's keys.
+        books.migrate(restored.environment() | {"DATABASE_URL": url})
+    print("Restored. Till stays paused until `till reconcile_restore` and `till resume`.")
 
 
 def back_up(home: Home, url: str, folder: Path) -> None:
@@ -21,7 +51,7 @@ def back_up(home: Home, url: str, folder: Path) -> None:
         folder.mkdir(mode=0o700, parents=True)
     except OSError as error:
         raise StartupError(f"{folder} cannot be made ({error.strerror}).") from None
-    _run("pg_dump", url, "--format=custom", f"--file={folder / DUMP}")
+    _run("pg_dump", url, "--format=custom", f"--file={folder / DUMP}", title="Saving the database")
     # After the dump, so that every file that it names is there.
     if (home.path / "files").exists():
         _copy_missing(home.path / "files", folder / "files")
@@ -52,7 +82,14 @@ def restore(home: Home, url: str, folder: Path) -> None:
             (home.path / "DEMO").touch()
         if (folder / "files").exists():
             _copy_missing(folder / "files", home.path / "files")
-        _run("pg_restore", url, "--no-owner", "--single-transaction", str(folder / DUMP))
+        _run(
+            "pg_restore",
+            url,
+            "--no-owner",
+            "--single-transaction",
+            str(folder / DUMP),
+            title="Restoring the database",
+        )
 
 
 def _copy_missing(source: Path, target: Path) -> None:
@@ -61,13 +98,16 @@ def _copy_missing(source: Path, target: Path) -> None:
             shutil.copy2(file, to)
 
     half_written = shutil.ignore_patterns(".*")
-    shutil.copytree(source, target, ignore=half_written, copy_function=copy, dirs_exist_ok=True)
+    with progress.step("Copying the files"):
+        shutil.copytree(source, target, ignore=half_written, copy_function=copy, dirs_exist_ok=True)
 
 
-def _run(name: str, url: str, *arguments: str) -> None:
+def _run(name: str, url: str, *arguments: str, title: str) -> None:
     where = conninfo_to_dict(url)
     # Other users can read a command line.
     password = {"PGPASSWORD": str(where.pop("password"))} if "password" in where else {}
     command = [str(program(name)), f"--dbname={make_conninfo('', **where)}", *arguments]
-    if subprocess.run(command, env=os.environ | password).returncode:
+    with progress.step(title):
+        status = subprocess.run(command, env=os.environ | password).returncode
+    if status:
         raise StartupError(f"{name} failed; the cause is above.")

@@ -13,7 +13,8 @@ class StartupError(Exception):
     """Till cannot start. The message is one sentence that says what to do about it."""
 
 
-def progress(message: str) -> None:
+def tell(message: str) -> None:
+    """For what belongs in a log as well. Mere progress goes through `progress`."""
     with suppress(OSError):  # It may go to a full disk, which must not stop the supervisor.
         print(message, file=sys.stderr, flush=True)
 

@@ -6,8 +6,11 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from stack.console import StartupError, progress
-from stack.home import SOURCE, Home
+import click
+
+import progress
+from stack.console import StartupError, tell
+from stack.home import SOURCE, Home, is_checkout
 from stack.postgres import Postgres
 from stack.supervisor import Command, python
 
@@ -21,19 +24,28 @@ LINTERS: dict[str, Command] = {
 
 
 def _require_checkout(command: str) -> None:
-    if not (SOURCE / "till").is_file():
+    if not is_checkout():
         raise StartupError(f"This needs Till's source; run `./till {command}` in a checkout.")
 
 
-def test(arguments: list[str]) -> None:
+@click.command(context_settings={"ignore_unknown_options": True})
+@click.option("--slow", is_flag=True, help="Also run the tests that take long.")
+@click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
+def test(slow: bool, arguments: tuple[str, ...]) -> None:
+    """Run the tests of a checkout, on real PostgreSQL.
+
+    ARGUMENTS go to pytest, as in `./till test tests/ledger -k totals`.
+    """
     _require_checkout("test")
     os.chdir(SOURCE)
-    os.execv(
-        sys.executable, python("pytest", "--numprocesses=auto", "--maxprocesses=4", *arguments)
-    )
+    options = ["--numprocesses=auto", "--maxprocesses=4", *["--slow"] * slow]
+    os.execv(sys.executable, python("pytest", *options, *arguments))
 
 
-def lint() -> int:
+@click.command()
+def lint() -> None:
+    """Check a checkout's format, lint, types and import layers, and that its migrations match its
+    models. The status is 1 if any check fails."""
     _require_checkout("lint")
     failed = []
     with TemporaryDirectory(prefix="till-lint-") as folder:
@@ -43,8 +55,8 @@ def lint() -> int:
         with postgres.running():
             environment["DATABASE_URL"] = postgres.url
             for name, command in LINTERS.items():
-                progress(f"Checking {name}...")
+                progress.note(f"Checking {name}...")
                 if subprocess.run(command, cwd=SOURCE, env=environment).returncode:
                     failed.append(name)
-    progress(f"Failed: {', '.join(failed)}." if failed else "All checks passed.")
-    return 1 if failed else 0
+    tell(f"Failed: {', '.join(failed)}." if failed else "All checks passed.")
+    sys.exit(1 if failed else 0)

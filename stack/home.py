@@ -16,6 +16,12 @@ from stack.console import StartupError
 SOURCE = Path(__file__).resolve().parent.parent
 # Where Till runs on several machines, each is given these.
 SHARED_KEYS = ("TILL_SECRET_KEY", "TILL_ENCRYPTION_KEYS", "TILL_INTERNAL_TOKEN")
+# It marks the folder of `till sandbox`, which is no data folder.
+SANDBOX_FILE = "sandbox.json"
+
+
+def is_checkout() -> bool:
+    return (SOURCE / "till").is_file()
 
 
 def write_private(path: Path, text: str) -> None:
@@ -41,6 +47,10 @@ class Home:
         self.logs = self.path / "logs"
         mark, secrets_file = self.path / "DEMO", self.path / "secrets.json"
         try:
+            if (self.path / SANDBOX_FILE).exists():
+                raise StartupError(
+                    f"{self.path} is the sandbox's; set TILL_HOME to another folder."
+                )
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.logs.mkdir(mode=0o700, exist_ok=True)
             with locked(self.path / "setup.lock"):
@@ -69,12 +79,7 @@ class Home:
 
     def environment(self) -> dict[str, str]:
         """What Django needs in order to run on this folder. The operator's own values win."""
-        return {
-            **{name: value for name, value in self.secrets.items() if name.startswith("TILL_")},
-            **{name: value for name, value in os.environ.items() if value},
-            "TILL_HOME": str(self.path),
-            "DJANGO_SETTINGS_MODULE": "sandbox.settings" if self.is_demo else "config.settings",
-        }
+        return _environment(self.path, self.secrets, is_demo=self.is_demo)
 
     @contextmanager
     def serving(self) -> Iterator[None]:
@@ -86,6 +91,20 @@ class Home:
                     f"Till is already running on {self.path}; stop it or set another TILL_HOME."
                 ) from None
             yield
+
+
+def borrowed_environment(path: Path) -> dict[str, str]:
+    """Lets Django run without a data folder, on keys that last only as long as this process."""
+    return _environment(path, _new_secrets(), is_demo=False)
+
+
+def _environment(path: Path, keys: dict[str, str], *, is_demo: bool) -> dict[str, str]:
+    return {
+        **{name: value for name, value in keys.items() if name.startswith("TILL_")},
+        **{name: value for name, value in os.environ.items() if value},
+        "TILL_HOME": str(path),
+        "DJANGO_SETTINGS_MODULE": "sandbox.settings" if is_demo else "config.settings",
+    }
 
 
 def _unusable(path: Path, error: OSError) -> StartupError:

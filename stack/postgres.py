@@ -14,7 +14,8 @@ from typing import Any
 import psutil
 import psycopg
 
-from stack.console import StartupError, progress
+import progress
+from stack.console import StartupError, tell
 from stack.home import Home, locked, write_private
 from stack.ports import LOOPBACK, free_port, is_listening
 from stack.programs import program
@@ -65,11 +66,11 @@ class Postgres:
                     self._start()
         except (OSError, StartupError) as error:
             if not self.is_down:
-                progress(f"{error} Till will keep trying.")
+                tell(f"{error} Till will keep trying.")
             self.is_down = True
         else:
             if self.is_down:
-                progress("PostgreSQL is running again.")
+                tell("PostgreSQL is running again.")
             self.is_down = False
 
     def stop(self, mode: str = "fast") -> None:
@@ -118,7 +119,7 @@ class Postgres:
 
     def _create(self) -> None:
         program("initdb")
-        progress("Creating the database...")
+        progress.note("Creating the database...")
         # Built aside and renamed, so that an interrupted first run leaves no half-made cluster.
         scratch = self.home.path / "postgres.new"
         shutil.rmtree(scratch, ignore_errors=True)

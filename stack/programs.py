@@ -9,7 +9,8 @@ from tempfile import TemporaryDirectory
 import rattler
 from rattler.exceptions import FetchRepoDataError, GatewayError, InstallerError, SolverError
 
-from stack.console import StartupError, progress
+import progress
+from stack.console import StartupError
 from stack.home import locked
 
 # A data folder opens only under the major version of PostgreSQL that made it.
@@ -41,10 +42,12 @@ def program(name: str) -> Path:
 def _install(prefix: Path) -> None:
     if (prefix / "installed").exists():
         return
-    progress("Downloading PostgreSQL and Valkey...")
     shutil.rmtree(prefix, ignore_errors=True)
     try:
-        with TemporaryDirectory(dir=prefix.parent) as cache:
+        with (
+            progress.step("Downloading PostgreSQL and Valkey"),
+            TemporaryDirectory(dir=prefix.parent) as cache,
+        ):
             asyncio.run(_download(prefix, Path(cache)))
     except (FetchRepoDataError, GatewayError, InstallerError, SolverError) as error:
         raise StartupError(

@@ -2,21 +2,21 @@
 
 import os
 import resource
-import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
 import kombu
 from kombu.exceptions import KombuError
 
-from stack import database, processes
-from stack.console import StartupError, progress
+import progress
+from stack import books, database, processes
+from stack.console import StartupError
 from stack.home import SHARED_KEYS, Home, write_private
 from stack.ports import LOOPBACK, free_port, is_listening, require_free
 from stack.postgres import Postgres
 from stack.programs import program
-from stack.supervisor import Supervisor, python
+from stack.supervisor import Supervisor
 
 
 class Server:
@@ -34,8 +34,11 @@ class Server:
         return f"http://{f'[{self.host}]' if ':' in self.host else self.host}:{self.port}"
 
     @contextmanager
-    def prepared(self) -> Iterator[None]:
-        """Bring up a migrated database and a broker. On the way out, stop all that was started."""
+    def prepared(self, *, meanwhile: Callable[[], None] = lambda: None) -> Iterator[None]:
+        """Bring up a migrated database and a broker. On the way out, stop all that was started.
+
+        A first migration keeps one core busy for a while, and `meanwhile` may use another.
+        """
         require_free(self.host, self.port)
         allow_many_files()
         with ExitStack() as cleanup:
@@ -50,22 +53,21 @@ class Server:
                 _require_broker(self.environment["BROKER_URL"])
             else:
                 self._start_valkey()
-            progress("Migrating...")
-            if self.manage("migrate", "--verbosity=0"):
-                raise StartupError("The database could not be migrated; the cause is above.")
+            with books.migrating(self.environment):
+                meanwhile()
             yield
 
     def start(self) -> None:
-        progress("Starting the web server, the workers and beat...")
+        """Start those of Till's processes that have not been launched, and wait until it serves."""
+        with progress.step("Starting the web server, the workers and beat"):
+            self.launch(name for name in processes.NAMES if name not in self.processes.children)
+            self.processes.wait_until("web", lambda: is_listening(self.port, self.host))
+
+    def launch(self, names: Iterable[str]) -> None:
         logins = {role: self._login(role) for role in database.LOGIN_VARIABLES}
-        for name in processes.NAMES:
+        for name in names:
             own = processes.environment(name, self.environment, logins[processes.role_of(name)])
             self.processes.start(name, processes.command(name, port=self.port), own)
-        self.processes.wait_until("web", lambda: is_listening(self.port, self.host))
-
-    def manage(self, *arguments: str) -> int:
-        """Run a management command in the foreground, and give its exit status."""
-        return subprocess.run(python("django", *arguments), env=self.environment).returncode
 
     def revive(self) -> None:
         """Try once to start whatever has died. What cannot start yet waits for the next call."""
@@ -80,7 +82,7 @@ class Server:
             while True:
                 time.sleep(1)
                 self.revive()
-        progress("Stopping...")
+        progress.note("Stopping...")
 
     def _login(self, role: str) -> str:
         variable, secret = database.LOGIN_VARIABLES[role], self.home.secrets["postgres_password"]

@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from stack.console import StartupError, progress
+from stack.console import StartupError, tell
 
 # A process that fails ends at once, so this is only for one that hangs. A busy machine is slow.
 READY_TIMEOUT_SECONDS = 600
@@ -78,12 +78,12 @@ class Supervisor:
     def revive(self) -> None:
         for name, child in list(self.children.items()):
             if child.process.poll() is not None:
-                progress(f"The {name} process ended; starting it again (see {self._log(name)}).")
+                tell(f"The {name} process ended; starting it again (see {self._log(name)}).")
                 child.kill()
                 try:
                     self.start(name, child.command, child.environment)
                 except OSError as error:
-                    progress(f"It could not be started ({error}); Till will keep trying.")
+                    tell(f"It could not be started ({error}); Till will keep trying.")
 
     def stop(self) -> None:
         children = list(self.children.values())

@@ -9,6 +9,7 @@ from uuid import uuid4
 
 import urllib3
 
+import progress
 from core.api.inputs import Key
 from core.money import about_dollars
 from disputes import correspondence
@@ -54,7 +55,7 @@ def play(
     stores = Merchant.objects.exclude(route__primary__in=list(READERS)).order_by("pk")
     random, start = Random(days), now - HEAD_START
     urllib3.request("POST", f"{world.sandbox_url}/pace", json={"is_hurried": True})
-    for days_ago in range(days, 0, -1):
+    for days_ago in progress.track(range(days, 0, -1), "Playing past days"):
         for store in stores:
             cutoff = closes_at(store, business_date(store, start) - timedelta(days=days_ago))
             tokens = random.choices(

@@ -8,6 +8,7 @@ from django.conf import settings
 from django.db import connection
 from django.utils import timezone
 
+import progress
 from core.money import Money
 from payments.models import Payment
 from reports.audit import audit
@@ -16,7 +17,7 @@ from sandbox.client import Client, Controls, wait_for
 from sandbox.demo import day, history, receiver, statements
 from sandbox.demo.seed import STORES, seed
 from sandbox.world import World
-from stack.console import progress
+from stack import processes
 from stack.home import write_private
 
 TROUBLES = {
@@ -31,22 +32,24 @@ def run(world: World, *, serves: bool) -> bool:
     """Says whether the audit holds."""
     server, demo_file = world.server, world.server.home.path / "demo.json"
     demo_file.unlink(missing_ok=True)
-    logins, controls = seed(world), Controls(world.sandbox_url)
+    # They load while the past is played, and cannot disturb it: only beat gives them work.
+    server.launch(name for name in processes.NAMES if name != "beat")
+    with progress.step("Setting up the stores"):
+        logins, controls = seed(world), Controls(world.sandbox_url)
     if not Payment.objects.exists():
-        progress("Playing two past weeks...")
         history.play(
             world, days=14, sales_a_day=2, troubles=TROUBLES, pays_out=True, now=timezone.now()
         )
     server.start()
 
-    progress("Playing a trading day...")
     with receiver.listening(
         Client(server.url, logins["merchants"][STORES[0].id]["api_key"])
     ) as got:
-        registers, latte_id = day.trade(server.url, logins["merchants"], controls)
-        progress("Settling it...")
-        day.settle(Client(server.url, settings.INTERNAL_TOKEN), registers)
-        statements.import_payouts(controls, now=timezone.now())
+        with progress.step("Playing a trading day"):
+            registers, latte_id = day.trade(server.url, logins["merchants"], controls)
+        with progress.step("Settling it"):
+            day.settle(Client(server.url, settings.INTERNAL_TOKEN), registers)
+            statements.import_payouts(controls, now=timezone.now())
         latte = story_of(Payment.objects.get(pk=latte_id))
         wait_for(lambda: {e.id for e in latte.events} <= {e["id"] for e in got}, "the webhooks")
     _tell(latte)

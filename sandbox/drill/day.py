@@ -13,6 +13,7 @@ from typing import Any
 import urllib3
 from django.utils import timezone
 
+import progress
 from acquirers.models import Acquirer
 from funding.models import PayoutFile, Terms
 from ledger.models import Account, UnfundedJournal
@@ -39,7 +40,6 @@ from sandbox.drill.verdict import balances
 from sandbox.drill.verdict.comparison import Verdict
 from sandbox.drill.verdict.counter_records import Told
 from sandbox.world import World
-from stack.console import progress
 
 TOKEN_STORES = [store for store in STORES if not store.has_reader]
 TERMINALS = 24
@@ -74,11 +74,10 @@ def play(world: World, *, seed: int, taps: int) -> dict[str, Any]:
         day = Day(havoc, office, books, keys)
         world.server.start()
         havoc.set_network(is_bad=True)
-        progress(f"Playing {taps} taps and {len(plan.checkouts)} checkouts...")
         day.trade(plan)
-        progress("Letting recovery and the night finish...")
         havoc.set_network(is_bad=False)
-        day.settle()
+        with progress.step("Letting recovery and the night finish"):
+            day.settle()
 
         verdict = Verdict(world)
         day.judge_cards(verdict)
@@ -154,7 +153,7 @@ class Day:
         for tap in plan.forgotten_holds:
             self._tap(tap)
         havoc.wait(self._are_taps_done, seconds=PATIENCE_SECONDS)
-        for number, tap in enumerate(plan.taps):
+        for number, tap in enumerate(progress.track(plan.taps, "Playing the taps")):
             for fault in (kind for before, kind in plan.faults if before == number):
                 if fault == "night":
                     nights.strike(havoc, "worker-night")

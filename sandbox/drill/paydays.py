@@ -8,6 +8,7 @@ from datetime import timedelta
 from django.db.models import QuerySet
 from django.utils import timezone
 
+import progress
 from funding.calendars import funding_day
 from funding.models import Deposit, DepositItem, Payout, PayoutFile, Reserve, Terms
 from funding.payouts import bank_accounts
@@ -23,7 +24,6 @@ from sandbox.drill.faults.kills import Havoc
 from sandbox.drill.script.sales import Payday
 from settlement.models import FileState
 from settlement.models.outgoing import UNRECEIVED
-from stack.console import progress
 
 # The sandbox returns a payout to an account that ends like these.
 CLOSED_NUMBERS = {"USD": "000123450002", "EUR": "DE69512108001245120002"}
@@ -42,7 +42,7 @@ class Paydays:
     def play(self, paydays: list[Payday]) -> None:
         """Ends with quiet days, until all that is owed has been paid."""
         for payday in paydays:
-            progress(f"Payday: {payday}")
+            progress.note(f"Payday: {payday}")
             for store in self.stores:
                 self.staff.give_goodwill(store, GOODWILL)
                 self.goodwill[store.id] += GOODWILL

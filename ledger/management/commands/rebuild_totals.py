@@ -1,12 +1,13 @@
 from typing import Any
 
-from django.core.management.base import BaseCommand
-
+import progress
+from core import commands
 from ledger import totals
 
 
-class Command(BaseCommand):
+class Command(commands.Command):
     help = "Works out the ledger's daily totals again from its entries."
 
     def handle(self, *args: Any, **options: Any) -> None:
-        totals.rebuild()
+        with progress.step("Adding up the ledger"):
+            totals.rebuild()

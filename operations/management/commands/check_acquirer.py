@@ -22,14 +22,16 @@ class Command(commands.Command):
     )
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("id")
-        parser.add_argument("--trade", action="store_true", help="refused with live credentials")
-        parser.add_argument("--terminal", help="whose reader to trade on, if several are paired")
+        parser.add_argument("id", help="The acquirer's id, as under Acquirers.")
+        parser.add_argument(
+            "--trade", action="store_true", help="Make the trial sale. It refuses live credentials."
+        )
+        parser.add_argument("--terminal", help="Whose reader to trade on, if several are paired.")
         parser.add_argument(
             "--wait",
             type=int,
             metavar="SECONDS",
-            help=f"how long each step of the trade waits for its webhooks ({WEBHOOK_SECONDS})",
+            help=f"How long each step waits for its webhooks. Default: {WEBHOOK_SECONDS}.",
         )
 
     def handle(

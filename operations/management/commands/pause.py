@@ -1,16 +1,17 @@
 from getpass import getuser
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandParser
+from django.core.management.base import CommandParser
 
+from core import commands
 from core.db import restores
 
 
-class Command(BaseCommand):
+class Command(commands.Command):
     help = "Pause as after a restore, for one that Till cannot notice, such as a disk's snapshot."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("reason")
+        parser.add_argument("reason", help="What happened. It is kept, with your name.")
 
     def handle(self, *args: Any, reason: str, **options: Any) -> str:
         restores.pause(by=getuser(), reason=reason)

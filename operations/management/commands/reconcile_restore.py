@@ -2,16 +2,18 @@ from typing import Any
 
 from django.utils import timezone
 
+import progress
 from core import commands
 from operations import restores
 from payments.models import Payment
 
 
 class Command(commands.Command):
-    help = "After a restore, adopt the stored files that the database has forgotten."
+    help = "After a restore, rebuild the records of stored files that the database lacks."
 
     def handle(self, *args: Any, **options: Any) -> str:
-        adopted = restores.reconcile(now=timezone.now())
+        with progress.step("Comparing the stored files with the database"):
+            adopted = restores.reconcile(now=timezone.now())
         waiting = Payment.objects.filter(recover_at__isnull=False).count()
         return "\n".join(
             [

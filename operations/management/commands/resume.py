@@ -12,7 +12,7 @@ class Command(commands.Command):
     help = "End the pause that follows a restore."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("reason", help="what the banks have confirmed")
+        parser.add_argument("reason", help="What the banks have confirmed.")
 
     def handle(self, *args: Any, reason: str, **options: Any) -> str:
         restores.resume(by=getuser(), reason=reason, now=timezone.now())

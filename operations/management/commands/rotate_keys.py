@@ -1,19 +1,20 @@
 from typing import Any
 
 from django.apps import apps
-from django.core.management.base import BaseCommand
 from django.db import transaction
 
+import progress
+from core import commands
 from core.db.sql import execute
 from core.encryption import EncryptedField
 
 
-class Command(BaseCommand):
+class Command(commands.Command):
     help = "Encrypt every stored secret with the first of TILL_ENCRYPTION_KEYS. It needs the owner."
 
     def handle(self, *args: Any, **options: Any) -> str:
         count = 0
-        for model in apps.get_models():
+        for model in progress.track(apps.get_models(), "Encrypting, table by table"):
             names = [each.name for each in model._meta.fields if isinstance(each, EncryptedField)]
             if not names:
                 continue

@@ -3,19 +3,22 @@ import sys
 from dataclasses import asdict
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandParser
+from django.core.management.base import CommandParser
 
-from reports.audit import audit
+import progress
+from core import commands
+from reports.audit import CHECKS, audit
 
 
-class Command(BaseCommand):
+class Command(commands.Command):
     help = "Proves the books. The status is 1 if any check fails."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--json", action="store_true", help="Print one JSON document.")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        verdicts = audit()
+        with progress.step("Auditing", total=len(CHECKS)) as advance:
+            verdicts = audit(after_each_check=advance)
         ok = all(verdict.ok for verdict in verdicts)
         if options["json"]:
             self.stdout.write(json.dumps({"ok": ok, "checks": list(map(asdict, verdicts))}))

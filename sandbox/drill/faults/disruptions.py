@@ -13,6 +13,7 @@ import psycopg
 from django.conf import settings
 from django.db import connection
 
+import progress
 from ledger.models import Journal
 from sandbox.demo.seed import Store
 from sandbox.drill import nights
@@ -23,7 +24,6 @@ from sandbox.drill.script.sales import Hardship
 from sandbox.drill.verdict.counter_records import Told
 from settlement.models import Part, Run
 from settlement.models.outgoing import UNRECEIVED
-from stack.console import progress
 
 # Longer than every lease and wait in the drill's settings.
 CLOCK_JUMP = timedelta(seconds=15)
@@ -46,7 +46,7 @@ class Hardships:
             cursor.execute("ALTER TABLE ledger_journal ALTER posted_at SET DEFAULT drill_clock()")
 
     def cause(self, hardship: Hardship) -> None:
-        progress(f"Fault: {hardship}")
+        progress.note(f"Fault: {hardship}")
         match hardship:
             case Hardship.STALLED_DATABASE:
                 self._stall_the_database()

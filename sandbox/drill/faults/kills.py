@@ -11,9 +11,9 @@ from typing import Any
 import psutil
 from django.db import DatabaseError, InterfaceError, connection
 
+import progress
 from sandbox.client import TO_THE_SANDBOX
 from sandbox.world import World
-from stack.console import progress
 from stack.ports import is_listening
 
 OUTAGE_SECONDS = 3
@@ -41,7 +41,7 @@ class Havoc:
         """Held by whichever thread kills or starts a process."""
 
     def cause(self, fault: str) -> None:
-        progress(f"Fault: {fault}")
+        progress.note(f"Fault: {fault}")
         match fault:
             case "bank down" | "bank hangs":
                 for banks in (["harbor", "summit"], ["adyen", "stripe"]):
@@ -67,7 +67,7 @@ class Havoc:
         It counts only if the reader took the card, and Till's port was still closed after that.
         """
         with self.hands:
-            progress("Fault: Till dies while a customer is paying")
+            progress.note("Fault: Till dies while a customer is paying")
             for name in HEARS_OF_TAPS:
                 self.server.processes.children[name].kill()
                 self.kills += 1

@@ -14,7 +14,7 @@ from sandbox.drill.actors.troubled_sales import Aftermath
 from sandbox.drill.verdict import balances
 from sandbox.drill.verdict.counter_records import Told
 from sandbox.world import World
-from stack.console import progress
+from stack.console import tell
 from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
 
@@ -103,7 +103,7 @@ class Verdict:
     def _count(self, fault: str, details: Iterable[str]) -> None:
         for detail in details:
             self.counts[fault] += 1
-            progress(f"{fault}: {detail}")
+            tell(f"{fault}: {detail}")
 
 
 def _unmet() -> list[Expectation]:

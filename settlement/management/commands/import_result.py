@@ -12,7 +12,7 @@ class Command(ImportCommand):
     help = "Applies an acquirer's result file or report. Importing one again changes nothing."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("acquirer", help="Its id.")
+        parser.add_argument("acquirer", help="The id of the acquirer that sent it.")
         super().add_arguments(parser)
         parser.add_argument("--dry-run", action="store_true", help="Only say what it would do.")
 

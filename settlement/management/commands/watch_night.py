@@ -1,12 +1,13 @@
 from typing import Any
 
-from django.core.management.base import BaseCommand, CommandError
+from django.core.management.base import CommandError
 from django.utils import timezone
 
+from core import commands
 from settlement.alerts import watch
 
 
-class Command(BaseCommand):
+class Command(commands.Command):
     help = "Raises and emails the night's alerts, without beat. The status is 1 if any is open."
 
     def handle(self, *args: Any, **options: Any) -> None:

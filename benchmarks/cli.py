@@ -1,0 +1,28 @@
+import json
+import sys
+from functools import partial
+from importlib import import_module
+
+import click
+
+from sandbox import world
+
+size = partial(click.option, type=click.IntRange(1), metavar="N")
+
+
+@click.command()
+@size("--payments", default=100_000, help="The sales in each night.")
+@size("--registers", default=500, help="The registers that wait for their customers at once.")
+@size("--rounds", default=3, help="The repeats, of which the median is reported.")
+@size("--seconds", default=10, help="The length of each measurement of taps.")
+@click.option("--json", "on_one_line", is_flag=True, help="Print the JSON on one line.")
+def bench(on_one_line: bool, **sizes: int) -> None:
+    """Measure taps and the night, against what PostgreSQL alone can do on this machine.
+
+    It uses a database of its own, and removes it. The status is 1 if a call or the audit fails.
+    """
+    with world.disposable("benchmarks.settings") as prepared:
+        # Only now can a module that uses Django's models be loaded.
+        report = import_module("benchmarks.rounds").measure(prepared, **sizes)
+        print(json.dumps(report, indent=None if on_one_line else 2), flush=True)
+        sys.exit(1 if report["errors"] else 0)
