@@ -1,41 +1,36 @@
-"""The morning board. A figure and its link are made from one filter, so they cannot disagree."""
+"""The morning board."""
 
 from collections import Counter
 from datetime import date, datetime, timedelta
-from typing import Any, NamedTuple
-from urllib.parse import urlencode
+from typing import Any
 
-from django.db.models import Model
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils import timezone
 
 from acquirers.models import Acquirer
-from corrections.models import Correction
-from disputes.models import Dispute
 from funding.admin.statements import deposited
 from funding.models import Expectation
 from merchants.models import Merchant
 from payments.models import Attempt
 from reports import charts
+from reports.figures import (
+    Figure,
+    corrections_to_approve,
+    dead_webhooks,
+    figure,
+    open_disputes,
+    open_exceptions,
+)
 from settlement.models import Batch, FileState, Filing, Part
 from settlement.queries import last_closed_days, unfiled_at
-from webhooks.models import Delivery
 from worklist.isolation import Isolation
 from worklist.kinds import Work
-from worklist.models import Alert, WorkException
+from worklist.models import Alert
 
 RECEIVED = [FileState.ACK_RECEIPT, FileState.RESULT_APPLIED]
 NIGHTS = 4
 NOT_WITHDRAWN = [each for each in FileState.values if each != FileState.WITHDRAWN]
-
-
-class Figure(NamedTuple):
-    title: str
-    number: int
-    url: str
-    unwritten: int = 0
-    """How many of the number have no row yet."""
 
 
 def add_to(request: HttpRequest, context: dict[str, Any]) -> dict[str, Any]:
@@ -56,16 +51,6 @@ def add_to(request: HttpRequest, context: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def figure(title: str, model: type[Model], **where: Any) -> Figure:
-    page = reverse(f"admin:{model._meta.app_label}_{model._meta.model_name}_changelist")
-    query = {
-        name: ",".join(each) if isinstance(each, list) else each for name, each in where.items()
-    }
-    return Figure(
-        title, model._default_manager.filter(**where).count(), f"{page}?{urlencode(query)}"
-    )
-
-
 def _unanswered(**where: str) -> Figure:
     """A pending call is left out: the acquirer has said that it has it, and waits for someone."""
     silent = [Attempt.Status.INITIATED.value, Attempt.Status.RETRYING.value]
@@ -78,16 +63,16 @@ def _waiting(now: datetime) -> list[Figure]:
     day, days = now - timedelta(days=1), now - timedelta(days=3)
 
     def exceptions(age: str, **raised: datetime) -> Figure:
-        return figure(f"Exceptions, {age}", WorkException, resolved_at__isnull=True, **raised)
+        return open_exceptions(f"Exceptions, {age}", **raised)
 
     return [
         exceptions("under a day", raised_at__gte=day),
         exceptions("1 to 3 days", raised_at__lt=day, raised_at__gte=days),
         exceptions("older", raised_at__lt=days),
-        figure("Corrections to approve", Correction, state__exact="proposed"),
+        corrections_to_approve(),
         _unanswered(),
-        figure("Open disputes", Dispute, state__exact=Dispute.State.OPEN),
-        figure("Dead webhooks", Delivery, state__exact="dead"),
+        open_disputes(),
+        dead_webhooks(),
     ]
 
 

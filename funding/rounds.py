@@ -42,13 +42,15 @@ def reconcile(*, now: datetime) -> None:
 
 
 def watch(*, now: datetime) -> None:
-    alert_causes = [
-        *_late(now),
-        *_unpaid(now),
-        *payout_banks.alert_causes(now),
-        *failing(PayoutBank),
-    ]
-    set_alerts(alert_causes, watcher=Watcher.FUNDING, now=now)
+    set_alerts(
+        [*funding_alert_causes(now), *payout_banks.alert_causes(now)],
+        watcher=Watcher.FUNDING,
+        now=now,
+    )
+
+
+def funding_alert_causes(now: datetime) -> list[AlertCause]:
+    return [*_late(now), *_unpaid(now), *failing(PayoutBank)]
 
 
 def _late(now: datetime) -> Iterator[AlertCause]:

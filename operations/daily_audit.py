@@ -37,10 +37,10 @@ def _run(run: AuditRun, now: datetime) -> None:
 
 
 def watch(*, now: datetime) -> None:
-    set_alerts(_alert_causes(now), watcher=Watcher.AUDIT, now=now)
+    set_alerts(alert_causes(now), watcher=Watcher.AUDIT, now=now)
 
 
-def _alert_causes(now: datetime) -> Iterator[AlertCause]:
+def alert_causes(now: datetime) -> Iterator[AlertCause]:
     last = AuditRun.objects.exclude(began_at=None).order_by("pk").last()
     if last and last.faults:
         yield AlertCause(

@@ -12,11 +12,9 @@ from prometheus_client.registry import Collector
 
 from acquirers.models import Acquirer
 from core.db import restores
-from operations.models import Heartbeat
-from payments.models import Attempt
+from operations import backlog, heartbeats
 from payments.queries import unsettled_sales
 from settlement.models import Part
-from webhooks.models import Delivery, Event
 from worklist.models import Alert, WorkException
 
 REQUESTS = Histogram(
@@ -45,12 +43,10 @@ class Books(Collector):
         def age(*moments: datetime | None) -> float:
             return (now - min(filter(None, (now, *moments)))).total_seconds()
 
-        unknown = Attempt.objects.filter(processed_at=None, status=Attempt.Status.RETRYING)
         sale = unsettled_sales().aggregate(at=Min("captured_at"))["at"]
-        due = Delivery.objects.filter(state=Delivery.State.PENDING, tries=0, due_at__lte=now)
-        waiting = due.count() + Event.objects.filter(position=None).count()
+        waiting = backlog.untried_webhooks(due_by=now)
         for name, text, value in (
-            ("unknown_attempts", "Calls whose outcome is unknown.", unknown.count()),
+            ("unknown_attempts", "Calls whose outcome is unknown.", backlog.unknown_attempts()),
             ("oldest_unsettled_sale_seconds", "Since its capture.", age(sale)),
             ("webhook_backlog", "Events and deliveries that are due and untried.", waiting),
             (
@@ -61,7 +57,7 @@ class Books(Collector):
             ("paused", "1 after a restore, until it is reconciled.", restores.is_paused()),
         ):
             yield GaugeMetricFamily(f"till_{name}", text, float(value))
-        ticks = {each.queue: each.ticked_at.timestamp() for each in Heartbeat.objects.all()}
+        ticks = {queue: at.timestamp() for queue, at in heartbeats.last_ticks().items()}
         skipped = {
             a.id: float(bool(a.skipped_until)) for a in Acquirer.objects.only("skipped_until")
         }

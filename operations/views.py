@@ -1,5 +1,3 @@
-from datetime import timedelta
-
 from django.http import HttpRequest, HttpResponse
 from django.urls import path
 from django.utils import timezone
@@ -11,12 +9,7 @@ from core.api.openapi import problems
 from core.api.views import View, send_json
 from core.db.sql import execute
 from merchants.access.authentication import InternalToken
-from operations import metrics
-from operations.models import Heartbeat
-
-QUEUES = ("payments", "night", "webhooks")
-# As in the example rule `TicksStopped`. Each queue is sent a pulse every 15 seconds.
-STALLED_AFTER = timedelta(minutes=5)
+from operations import heartbeats, metrics
 
 
 def live(request: HttpRequest) -> HttpResponse:
@@ -31,9 +24,8 @@ def ready(request: HttpRequest) -> HttpResponse:
 
 
 def workers(request: HttpRequest) -> HttpResponse:
-    """For a monitor: whether each queue's work is being done, whatever the cause if it is not."""
-    lately = Heartbeat.objects.filter(ticked_at__gt=timezone.now() - STALLED_AFTER)
-    if stalled := sorted({*QUEUES} - {each.queue for each in lately}):
+    """For a monitor: whether each queue's work is being done."""
+    if stalled := heartbeats.stalled_queues(now=timezone.now()):
         return send_json({"status": "stalled", "queues": stalled}, status=503)
     return send_json({"status": "working"})
 

@@ -24,7 +24,7 @@ from settlement.models import (
 )
 from settlement.models.outgoing import UNRECEIVED
 from worklist.alerts import AlertCause, email_new_alerts, failing, set_alerts
-from worklist.isolation import isolating
+from worklist.isolation import Isolation, isolating
 from worklist.kinds import AlertKind, Watcher, Work
 
 NIGHT_WITHIN = timedelta(hours=1)
@@ -35,19 +35,23 @@ SETTLED_WITHIN = timedelta(days=3)
 def watch(*, now: datetime) -> list[AlertCause]:
     """Opens transactions."""
     with isolating(Work.WATCHING, now=now) as isolation:
-        stores = isolation.stores(Merchant.objects.all())
-        due = planner.last_closed_days(stores, now - NIGHT_WITHIN)
-        alert_causes = [*_replica(now), *failing(Filing, Inbox, ResultFile)]
-        for acquirer in isolation.readable(Acquirer.objects.all()):
-            with isolation.of(acquirer.id):
-                alert_causes += _unsettled(acquirer, now)
-                alert_causes += _unfiled(acquirer, due)
-                alert_causes += _late_files(acquirer, now)
-    set_alerts(alert_causes, watcher=Watcher.NIGHT, now=now)
-    email_new_alerts(
-        Watcher.ISOLATION, now
-    )  # The night's own role cannot read the staff's addresses.
-    return alert_causes
+        found = night_alert_causes(isolation, now=now)
+    set_alerts(found, watcher=Watcher.NIGHT, now=now)
+    # The night's own role cannot read the staff's addresses.
+    email_new_alerts(Watcher.ISOLATION, now)
+    return found
+
+
+def night_alert_causes(isolation: Isolation, *, now: datetime) -> list[AlertCause]:
+    stores = isolation.stores(Merchant.objects.all())
+    due = planner.last_closed_days(stores, now - NIGHT_WITHIN)
+    found = [*_replica(now), *failing(Filing, Inbox, ResultFile)]
+    for acquirer in isolation.readable(Acquirer.objects.all()):
+        with isolation.of(acquirer.id):
+            found += _unsettled(acquirer, now)
+            found += _unfiled(acquirer, due)
+            found += _late_files(acquirer, now)
+    return found
 
 
 def _unfiled(acquirer: Acquirer, due: dict[Merchant, date]) -> Iterator[AlertCause]:

@@ -1,7 +1,7 @@
 """What other apps may ask about the night."""
 
 from settlement.adjustments.bookings import unexplained_row
-from settlement.alerts import delays_of_file
+from settlement.alerts import delays_of_file, night_alert_causes
 from settlement.batches.planner import last_closed_days, unfiled_at
 from settlement.delivery.interventions import STOPPED_FILE_KINDS
 from settlement.exceptions.reversed_decisions import is_a_persons_decision
@@ -16,6 +16,7 @@ __all__ = [
     "last_closed_days",
     "unfiled_at",
     "delays_of_file",
+    "night_alert_causes",
     # Exceptions.
     "LINE_KINDS",
     "STOPPED_FILE_KINDS",

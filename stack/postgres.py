@@ -77,14 +77,18 @@ class Postgres:
         if (self.data / "postmaster.pid").exists():
             self._run(self.data, "pg_ctl", "stop", "--mode", mode)
 
+    def find(self) -> bool:
+        """Says whether the server is running, and if so takes its port."""
+        pid_file = self.data / "postmaster.pid"
+        lines = pid_file.read_text().splitlines() if pid_file.exists() else []
+        if is_running := len(lines) > 3 and is_listening(int(lines[3])):
+            self.port = int(lines[3])
+        return is_running
+
     def _join_or_start(self) -> None:
         if not self.data.exists():
             self._create()
-        pid_file = self.data / "postmaster.pid"
-        lines = pid_file.read_text().splitlines() if pid_file.exists() else []
-        if len(lines) > 3 and is_listening(int(lines[3])):
-            self.port = int(lines[3])
-        else:
+        if not self.find():
             self.port = self._usual_port()
             self._start()
         with psycopg.connect(self.url, dbname="postgres", autocommit=True) as connection:

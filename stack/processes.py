@@ -4,6 +4,8 @@ import os
 import shutil
 from pathlib import Path
 
+import psutil
+
 from stack.console import StartupError
 from stack.ports import LOOPBACK
 from stack.supervisor import python
@@ -13,6 +15,7 @@ QUEUES = {"payments": 32, "night": 4, "webhooks": 16}
 # For each process. No thread holds a connection while it waits for a bank or a store.
 CONNECTIONS = {"web": 6, "worker-payments": 4, "worker-night": 4, "worker-webhooks": 3, "beat": 1}
 NAMES = tuple(CONNECTIONS)
+DEFAULT_PORT = 8000
 # A request that waits for a bank or a customer keeps its thread, but no database connection.
 WEB_THREADS = 1024
 # Time for a hold and its capture at the default deadline, and their commits.
@@ -27,7 +30,11 @@ def address(port: int | None = None) -> tuple[str, int]:
     host = os.environ.get("TILL_HOST") or LOOPBACK
     if host in ("0.0.0.0", "::") and not os.environ.get("TILL_PUBLIC_URL"):
         raise StartupError("Set TILL_PUBLIC_URL to the address that readers will use.")
-    return host, port or _number("TILL_PORT", default=8000, most=65535)
+    return host, port or _number("TILL_PORT", default=DEFAULT_PORT, most=65535)
+
+
+def url(host: str, port: int) -> str:
+    return f"http://{f'[{host}]' if ':' in host else host}:{port}"
 
 
 def command(name: str, *, port: int | None = None) -> list[str]:
@@ -69,6 +76,31 @@ def environment(name: str, common: dict[str, str], database_url: str) -> dict[st
         folder.mkdir(mode=0o700)
         own["PROMETHEUS_MULTIPROC_DIR"] = str(folder)
     return own
+
+
+def running_in(folder: Path) -> dict[str, psutil.Process]:
+    """Those on this machine that work on a data folder, by name, with its private "broker".
+
+    `till up` and `till run` both start them in its logs, so no pid file is needed or goes stale.
+    """
+    marks = {"granian": "web", "beat": "beat"}
+    marks |= {f"--queues={queue}": f"worker-{queue}" for queue in QUEUES}
+    everyone = psutil.process_iter(["cwd", "cmdline", "name", "create_time"])
+    ours = [each for each in everyone if each.info["cwd"] == str(folder / "logs")]
+    found: dict[str, psutil.Process] = {}
+    for each in sorted(ours, key=lambda each: each.info["create_time"]):  # Parents come first.
+        if each.info["name"] == "valkey-server":
+            found.setdefault("broker", each)
+        elif (words := each.info["cmdline"] or [])[1:3] == ["-P", "-m"]:
+            for mark in marks.keys() & words:
+                found.setdefault(marks[mark], each)
+    return found
+
+
+def address_of(web: psutil.Process) -> tuple[str, int]:
+    """Another shell has started it, with variables that this one may lack."""
+    options = dict(word.partition("=")[::2] for word in web.info["cmdline"])
+    return options["--host"], int(options["--port"])
 
 
 def _number(name: str, *, default: int, most: int) -> int:

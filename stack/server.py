@@ -31,7 +31,7 @@ class Server:
 
     @property
     def url(self) -> str:
-        return f"http://{f'[{self.host}]' if ':' in self.host else self.host}:{self.port}"
+        return processes.url(self.host, self.port)
 
     @contextmanager
     def prepared(self, *, meanwhile: Callable[[], None] = lambda: None) -> Iterator[None]:
@@ -50,7 +50,8 @@ class Server:
             cleanup.callback(self.services.stop)
             cleanup.callback(self.processes.stop)
             if "BROKER_URL" in self.environment:
-                _require_broker(self.environment["BROKER_URL"])
+                if not broker_answers(self.environment["BROKER_URL"]):
+                    raise StartupError("The broker cannot be reached; check BROKER_URL.")
             else:
                 self._start_valkey()
             with books.migrating(self.environment):
@@ -121,9 +122,10 @@ def allow_many_files() -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 65_536), most_files))
 
 
-def _require_broker(url: str) -> None:
+def broker_answers(url: str) -> bool:
     try:
         with kombu.Connection(url) as connection:
             connection.ensure_connection(max_retries=0)
-    except (KombuError, KeyError, ValueError) as error:
-        raise StartupError("The broker cannot be reached; check BROKER_URL.") from error
+    except (KombuError, KeyError, ValueError):
+        return False
+    return True

@@ -53,6 +53,7 @@ class Work(StrEnum):
     DEPOSITS = auto()
     PAYOUTS = auto()
     RECONCILIATION = auto()
+    STATUS = auto()
 
 
 class ExceptionKind(StrEnum):

@@ -35,7 +35,7 @@ KEEP_FIRST_SETTINGS = f"""
 """
 
 
-def waiting() -> QuerySet[PayoutBankChange]:
+def unapproved_bank_changes() -> QuerySet[PayoutBankChange]:
     return PayoutBankChange.objects.filter(approved_at=None, declined_by=None)
 
 
@@ -45,7 +45,7 @@ def propose(change: PayoutBankChange, *, by: User, now: datetime) -> None:
     with transaction.atomic():
         Lock.FUNDING.take()
         execute(KEEP_FIRST_SETTINGS, {"currency": change.currency, "at": now})
-        waiting().filter(currency=change.currency).update(declined_by=by)
+        unapproved_bank_changes().filter(currency=change.currency).update(declined_by=by)
         change.proposed_by, change.proposed_at = by, now
         change.save(force_insert=True)
 
@@ -61,7 +61,11 @@ def approve(
         raise Refusal("Those are not the details that were entered.")
     with transaction.atomic(durable=True):
         Lock.FUNDING.take()
-        if not waiting().filter(pk=change.pk).update(approved_by=by, approved_at=now):
+        if (
+            not unapproved_bank_changes()
+            .filter(pk=change.pk)
+            .update(approved_by=by, approved_at=now)
+        ):
             raise Refusal("It has been approved, declined or replaced already.")
         on_its_way = PayoutFile.objects.filter(bank=change.currency, state__in=UNRECEIVED).first()
         if on_its_way and any(getattr(on_its_way.bank, n) != getattr(change, n) for n in ACCOUNT):
@@ -71,13 +75,13 @@ def approve(
 
 
 def decline(change: PayoutBankChange, *, by: User) -> None:
-    if not waiting().filter(pk=change.pk).update(declined_by=by):
+    if not unapproved_bank_changes().filter(pk=change.pk).update(declined_by=by):
         raise Refusal("It has been approved, declined or replaced already.")
 
 
 def alert_causes(now: datetime) -> Iterator[AlertCause]:
     """The staff hear of each proposal, and of each approval however late the watcher runs."""
-    for change in waiting():
+    for change in unapproved_bank_changes():
         detail = f"{change.proposed_by} has proposed {change}. It waits for a second person."
         yield AlertCause(AlertKind.PAYOUT_BANK_PROPOSED, str(change.pk), detail)
     heard = Alert.objects.filter(

@@ -23,9 +23,8 @@ from merchants.models import Merchant
 from payments import holds, money_calls, refunds
 from payments.engine.idempotency import IdempotentRequest
 from payments.engine.steps import Caller
+from sandbox.accounts import OPERATOR_ACCOUNTS, READERS
 from sandbox.client import wait_for
-from sandbox.demo.processors import READERS
-from sandbox.demo.seed import OPERATOR_ACCOUNTS
 from sandbox.world import World
 from settlement import night
 from settlement.batches import planner

@@ -4,7 +4,6 @@ An operator would enter each of these settings twice: in Till, and on the proces
 Each run enters them again, since the addresses on both sides may have changed.
 """
 
-import hmac
 from typing import Any
 
 from django.utils import timezone
@@ -12,19 +11,16 @@ from django.utils import timezone
 from acquirers import reader_assignments
 from acquirers.models import Acquirer, Reader
 from merchants.models import Terminal
+from sandbox.accounts import MERCHANT_ACCOUNT, READERS, credentials
 from sandbox.client import Controls
 from sandbox.world import World
 from stack.ports import LOOPBACK
-
-READERS = {"adyen": "V400m-324688179", "stripe": "tmr_DemoCounter"}
-"""Each processor's one reader. A processor's name is also its connector's and its acquirer's."""
-MERCHANT_ACCOUNT = "LatteLanePOS"
 
 
 def seed_accounts(world: World, *, max_calls_in_flight: int) -> None:
     """Tell Till of each account."""
     for processor in READERS:
-        keys = _credentials(world, processor)
+        keys = credentials(processor, secret=world.sandbox_secret)
         reach: dict[str, Any] = {
             "connector": processor,
             "url": f"{world.sandbox_url}/{processor}",
@@ -51,7 +47,7 @@ def install_reader(world: World, terminal: Terminal, processor: str, *, referenc
         currency=store.currency,
         label=f"{store.name.rpartition(', ')[2]} counter",
         events_url=f"{_address_of_till(world)}/{processor}/{processor}/events",
-        **_credentials(world, processor),
+        **credentials(processor, secret=world.sandbox_secret),
     )
     controls.change_reader(store.id, is_offline=False, is_busy=False, is_silent=False)
     same_reader = Reader.objects.filter(acquirer=processor, reference=reference)
@@ -73,21 +69,3 @@ def install_reader(world: World, terminal: Terminal, processor: str, *, referenc
 def _address_of_till(world: World) -> str:
     """A server that listens on every address is reached on loopback."""
     return world.server.url.replace("//0.0.0.0:", f"//{LOOPBACK}:").replace("//[::]:", "//[::1]:")
-
-
-def _credentials(world: World, processor: str) -> dict[str, str]:
-    """They come from the demo's own secret, so a webhook that waits for the next run verifies."""
-
-    def key(purpose: str) -> str:
-        name = f"{processor} {purpose}"
-        return hmac.digest(world.sandbox_secret.encode(), name.encode(), "sha256").hex()
-
-    if processor == "stripe":
-        return {"api_key": f"sk_test_{key('api')}", "webhook_secret": f"whsec_{key('webhooks')}"}
-    return {
-        "api_key": key("api"),
-        "webhook_secret": key("webhooks"),
-        "webhook_password": key("terminals"),
-        "report_key": key("reports"),
-        "merchant_account": MERCHANT_ACCOUNT,
-    }

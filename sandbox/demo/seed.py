@@ -16,6 +16,7 @@ from funding.models.bank import account_digest
 from funding.payouts import bank_accounts
 from merchants.access.keys import find_key, issue_key
 from merchants.models import FeePlan, Membership, Merchant, Organisation, Terminal, User
+from sandbox.accounts import OPERATOR_ACCOUNTS, READERS
 from sandbox.bank import iso
 from sandbox.bank.acquirers import all_banks
 from sandbox.demo import processors
@@ -28,10 +29,6 @@ FEE_BASIS_POINTS = 200
 FIXED_FEES = {"USD": 30, "EUR": 25, "JPY": 40}
 CHARGEBACK_FEE_DOLLARS = 15
 # Made-up numbers with the right check digits.
-OPERATOR_ACCOUNTS = {
-    "USD": {"bank_code": "110000000", "number": "000111222333", "company_id": "1000000001"},
-    "EUR": {"bank_code": "TESTDEFFXXX", "number": "DE89370400440532013000"},
-}
 STORE_ACCOUNTS = {
     "USD": {"bank_code": "110000000", "number": "000123456789"},
     "EUR": {"bank_code": "", "number": "DE75512108001245126199"},
@@ -53,7 +50,7 @@ class Store(NamedTuple):
     @property
     def has_reader(self) -> bool:
         """It sells by checkouts. Any other store's terminal sends tokens."""
-        return self.primary in processors.READERS
+        return self.primary in READERS
 
 
 PACIFIC = "America/Los_Angeles"
@@ -89,7 +86,7 @@ def seed(world: World) -> dict[str, Any]:
     _seed_funding()
     for store in (each for each in STORES if each.has_reader):
         terminal = Terminal.objects.filter(merchant=store.id).earliest("pk")
-        reference = processors.READERS[store.primary]
+        reference = READERS[store.primary]
         processors.install_reader(world, terminal, store.primary, reference=reference)
         _seed_payout_account(terminal.merchant)
     return logins

@@ -19,10 +19,10 @@ from funding.models import PayoutFile, Terms
 from ledger.models import Account, UnfundedJournal
 from merchants.models import Merchant
 from payments.models import Payment
+from sandbox.accounts import READERS
 from sandbox.bank.books import open_books
 from sandbox.client import Client, Controls
 from sandbox.demo import history, statements
-from sandbox.demo.processors import READERS
 from sandbox.demo.seed import STORES
 from sandbox.demo.seed import seed as seed_stores
 from sandbox.drill import nights, payouts

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from funding.models import BankEntry
 from funding.statements.imports import import_statement
-from sandbox.demo.seed import OPERATOR_ACCOUNTS
+from sandbox.accounts import OPERATOR_ACCOUNTS
 
 OPERATOR = OPERATOR_ACCOUNTS["USD"]["number"]
 

@@ -6,6 +6,7 @@ from django.db import transaction
 
 from funding.models import StatementAccount
 from merchants.access.keys import issue_key
+from sandbox.accounts import READERS
 from sandbox.client import Client, Controls
 from sandbox.demo import processors
 from sandbox.demo.seed import STORES, seed_store
@@ -72,6 +73,6 @@ def open_second_stores(world: World) -> dict[str, str]:
             terminal = seed_store(second, shard=0).terminals.get()
             StatementAccount.objects.get(stores=first.id).stores.add(terminal.merchant)
             keys[second.id] = issue_key(terminal)
-        reference = f"{processors.READERS[second.primary]}2"
+        reference = f"{READERS[second.primary]}2"
         processors.install_reader(world, terminal, second.primary, reference=reference)
     return keys

@@ -13,7 +13,7 @@ from funding.models import BankAccount, Deposit, Payout, PayoutBank, PayoutBankC
 from funding.payouts import bank_accounts, payout_files, withdrawals
 from funding.payouts.formats import nacha
 from merchants.models import Merchant
-from sandbox.demo.seed import OPERATOR_ACCOUNTS
+from sandbox.accounts import OPERATOR_ACCOUNTS
 from sandbox.drill.payouts import paid_wrongly
 from settlement.delivery import departures
 from tests.support.books import balances, failed_checks, open_exceptions

@@ -9,7 +9,8 @@ from django.utils import timezone
 from funding.models import Expectation, Payout, PayoutBank, PayoutFile, StatementAccount
 from funding.models.bank import account_digest
 from funding.payouts import returns, withdrawals
-from sandbox.demo.seed import OPERATOR_ACCOUNTS, seed_payout_banks
+from sandbox.accounts import OPERATOR_ACCOUNTS
+from sandbox.demo.seed import seed_payout_banks
 from settlement.exceptions import resolutions
 from settlement.models import Batch
 from tests.support.books import open_exceptions

@@ -1,0 +1,152 @@
+"""Finds out which of Till's parts are running, and asks the books how things stand."""
+
+import json
+import logging
+import os
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import StrEnum
+from io import StringIO
+from pathlib import Path
+from typing import Any
+
+import django
+import psutil
+from django.core.management import call_command
+
+from stack import books, database, processes
+from stack.console import StartupError
+from stack.home import Home, borrowed_environment
+from stack.ports import is_listening
+from stack.postgres import Postgres
+from stack.server import broker_answers
+
+# Four pulses. A worker that has had one this lately is alive, and a younger one may have had none.
+LATELY_SECONDS = 60
+
+
+class State(StrEnum):
+    RUNNING = "running"
+    STARTING = "starting"
+    STOPPED = "stopped"
+    UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str
+    state: State
+    detail: str = ""
+
+
+@dataclass
+class Survey:
+    folder: Path | None
+    url: str = ""
+    parts: list[Part] = field(default_factory=list)
+    books: dict[str, Any] = field(default_factory=dict)
+    """As the `status` management command gives them. It is empty if they could not be read."""
+    stalled_queues: list[str] = field(default_factory=list)
+    unread_because: str | None = None
+
+
+def take(path: Path) -> Survey:
+    """It creates nothing. A private database that is stopped runs only while it is read."""
+    home = Home(path) if Home.is_at(path) else None
+    survey, local = Survey(home.path if home else None), processes.running_in(path)
+    database_url = os.environ.get("DATABASE_URL")
+    if database_url:
+        environment = home.environment() if home else borrowed_environment(path)
+        state = _read_books(survey, database_url, environment)
+        survey.parts.append(Part("database", state, "at DATABASE_URL"))
+    elif home and Postgres(home).data.exists():
+        survey.parts.append(_read_private_books(survey, home))
+    else:
+        raise books.no_books(str(path), "TILL_HOME")
+    survey.parts += _other_parts(survey, local, may_be_elsewhere=bool(database_url))
+    survey.stalled_queues = [
+        queue
+        for queue in survey.books.get("stalled_queues", ())
+        if not _has_just_started(local.get(f"worker-{queue}"))
+    ]
+    return survey
+
+
+def _has_just_started(process: psutil.Process | None) -> bool:
+    return process is not None and time.time() - process.info["create_time"] < LATELY_SECONDS
+
+
+def _other_parts(
+    survey: Survey, local: dict[str, psutil.Process], *, may_be_elsewhere: bool
+) -> Iterator[Part]:
+    since_work = survey.books.get("seconds_since_work", {}) if may_be_elsewhere else {}
+    lately = {queue: age for queue, age in since_work.items() if age < LATELY_SECONDS}
+    # Work reaches a worker only from beat and through the broker, so it vouches for both.
+    by_any_work = min(lately.values(), default=None)
+
+    if url := os.environ.get("BROKER_URL"):
+        state = State.RUNNING if broker_answers(url) else State.STOPPED
+        yield Part("broker", state, "at BROKER_URL")
+    else:
+        yield _process("broker", local.get("broker"), by_any_work)
+    yield _web(survey, local.get("web"), may_be_elsewhere=may_be_elsewhere)
+    for queue in processes.QUEUES:
+        name = f"worker-{queue}"
+        yield _process(name, local.get(name), lately.get(queue))
+    yield _process("beat", local.get("beat"), by_any_work)
+
+
+def _process(name: str, process: psutil.Process | None, seconds_since_work: int | None) -> Part:
+    if process:
+        return Part(name, State.RUNNING, f"pid {process.pid}")
+    if seconds_since_work is None:
+        return Part(name, State.STOPPED)
+    return Part(name, State.RUNNING, f"not on this machine; it worked {seconds_since_work} s ago")
+
+
+def _web(survey: Survey, process: psutil.Process | None, *, may_be_elsewhere: bool) -> Part:
+    survey.url = os.environ.get("TILL_PUBLIC_URL", "").rstrip("/")
+    if process:
+        host, port = processes.address_of(process)
+        survey.url = survey.url or processes.url(host, port)
+        state = State.RUNNING if is_listening(port, host) else State.STARTING
+        return Part("web", state, f"pid {process.pid}, at {survey.url}")
+    if may_be_elsewhere:
+        return Part("web", State.UNKNOWN, "not on this machine; ask its /health/ready")
+    return Part("web", State.STOPPED)
+
+
+def _read_private_books(survey: Survey, home: Home) -> Part:
+    postgres = Postgres(home)
+    if postgres.find():
+        state = _read_books(survey, postgres.url, home.environment())
+        return Part("database", state, f"private, on port {postgres.port}")
+    try:
+        with postgres.running():
+            _read_books(survey, postgres.url, home.environment())
+    except StartupError as error:
+        survey.unread_because = str(error)
+    return Part("database", State.STOPPED)
+
+
+def _read_books(survey: Survey, url: str, environment: dict[str, str]) -> State:
+    """Gives the database's state."""
+    try:
+        with database.connected(url) as connection:
+            is_behind = database.is_behind(connection)
+    except StartupError as error:
+        survey.unread_because = str(error)
+        return State.STOPPED
+    if is_behind:
+        survey.unread_because = "The database is not migrated; run `till migrate` or `till up`."
+    else:
+        survey.books = _ask_django(environment | {"DATABASE_URL": url})
+    return State.RUNNING
+
+
+def _ask_django(environment: dict[str, str]) -> Any:
+    os.environ.update(environment)
+    django.setup()
+    logging.disable()  # What cannot be read is in the answer.
+    return json.loads(call_command("status", stdout=StringIO()))
