@@ -1,17 +1,20 @@
 """Runs Django's management commands, each with only as much of the data folder as it needs."""
 
+import multiprocessing
 import os
 import runpy
+import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
 import click
-from django.core.management import execute_from_command_line, find_commands
+import django
+from django.core.management import ManagementUtility, execute_from_command_line, find_commands
 
 from stack import books, console, database
-from stack.home import Home, borrowed_environment
+from stack.home import SOURCE, Home, borrowed_environment
 
 NEED_NO_FOLDER = {"check", "diffsettings", "spectacular"}
 # Like `up`, `demo` and `restore`. Any other command would take a mistyped folder for empty books.
@@ -36,7 +39,7 @@ def names() -> set[str]:
     os.environ.clear()  # A wrong setting must not hide the help.
     os.environ.update(borrowed_environment(Path()))
     try:
-        apps = runpy.run_module("config.settings")["INSTALLED_APPS"]
+        apps = runpy.run_path(str(SOURCE / "config" / "settings.py"))["INSTALLED_APPS"]
     finally:
         os.environ.clear()
         os.environ.update(before)
@@ -57,10 +60,30 @@ def run(name: str, arguments: list[str]) -> None:
         elif name == "internal_token":
             os.environ.update(books.existing_home(given=("TILL_INTERNAL_TOKEN",)).environment())
         else:
+            if name in MAY_START_BOOKS and arguments and not Home.is_at(Home.chosen()):
+                _check_arguments(name, arguments)
             home = Home(Home.chosen()) if name in MAY_START_BOOKS else books.home_with_books()
             os.environ.update(home.environment())
             os.environ["DATABASE_URL"] = cleanup.enter_context(_url_for(name, home))
         execute_from_command_line(["till", name, *arguments])
+
+
+def _check_arguments(name: str, arguments: list[str]) -> None:
+    """Before there is a folder, so that a mistyped option makes none. It takes another process,
+    because Django's settings can be loaded only once."""
+
+    def parse() -> None:
+        os.environ.update(borrowed_environment(Path()))
+        django.setup()
+        command = ManagementUtility().fetch_command(name)
+        parser = command.create_parser("till", name)
+        parser.called_from_command_line = True
+        parser.parse_args(arguments)
+
+    (process := multiprocessing.get_context("fork").Process(target=parse)).start()
+    process.join()
+    if process.exitcode:
+        sys.exit(process.exitcode)
 
 
 @contextmanager

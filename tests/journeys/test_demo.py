@@ -30,12 +30,13 @@ print(list(Expectation.objects.filter(kind="acquirer_payout", entry=None)))
 def test_a_newcomer_follows_the_readme_and_a_second_run_keeps_the_data(tmp_path):
     till = Till(tmp_path / "demo")
     first = till.run("demo", "--exit")
-    assert first.returncode == 0, first.stderr
+    assert (first.returncode, first.stderr) == (0, "")
     assert re.search(r"Hold +\$4\.75.*Capture +\$5\.75.*: settled", first.stdout, re.DOTALL)
     assert re.search(r"Statement -\$[\d.]+ in USD .*: the store is paid", first.stdout)
     assert (till.home / "demo.json").stat().st_mode & 0o077 == 0
     assert till.survivors() == []
     assert json.loads(till.run("audit", "--json").stdout)["ok"]
+    assert "Open exceptions: 4" in till.run("status").stdout
     (till.home / "demo.json").unlink()
 
     with till.serving("demo") as demo:

@@ -7,15 +7,14 @@ from types import SimpleNamespace
 
 import pytest
 from django.conf import settings
-from django.core.management import get_commands, load_command_class
 from django.test import Client
 from django.urls import Resolver404, resolve
 
 from acquirers import registry
 from config.celery import app
 from core.api.views import no_such_path
-from stack.cli import USAGE
 from tests.support.books import failed_checks
+from tests.support.command_line import faults_in
 from tests.support.reader import Reader, ok
 from tests.support.releases.versions import STORED_FORMATS, Version, export
 
@@ -53,18 +52,10 @@ def test_every_address_in_its_docs_is_served(docs):
     assert [path for path in filled if not is_served(path)] == []
 
 
-@pytest.mark.slow
-def test_every_command_in_its_docs_takes_the_options_shown(docs, tmp_path):
+def test_every_command_in_its_docs_takes_the_options_shown(docs):
     shown = re.findall(r"(?:\./|`)till ([a-z_]+)([^`#|\n]*)", docs)
     assert {"audit", "backup", "import_result"} <= {name for name, _ in shown}
-    for name, rest in set(shown):
-        usage = re.search(rf"^  {name} .*|`{name} .*", USAGE, re.MULTILINE)
-        assert usage or name in get_commands(), name
-        for option in re.findall(r"--[\w-]+", rest):
-            assert (usage and option in usage[0]) or option in help_of(name, tmp_path), (
-                name,
-                option,
-            )
+    assert [each for each in set(shown) if faults_in(" ".join(each).split())] == []
 
 
 def test_every_setting_in_its_docs_is_read(docs):
@@ -125,12 +116,6 @@ def is_served(path):
         return resolve(path).func is not no_such_path
     except Resolver404:
         return False
-
-
-def help_of(name, home):
-    if app := get_commands().get(name):
-        return load_command_class(app, name).create_parser("till", name).format_help()
-    return Version(home).succeed(name, "--help")
 
 
 def todays_schema():

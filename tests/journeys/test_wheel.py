@@ -32,7 +32,7 @@ def test_the_installed_wheel_plays_the_demo_outside_any_checkout(tmp_path):
         return done
 
     run(sys.executable, "-m", "build", "--outdir", tmp_path, settings.BASE_DIR)
-    (wheel,) = tmp_path.glob("till-*.whl")
+    (wheel,) = tmp_path.glob("till_payments-*.whl")
     with ZipFile(wheel) as archive:
         names = set(archive.namelist())
     metadata = {name for name in names if ".dist-info/" in name}
@@ -42,6 +42,12 @@ def test_the_installed_wheel_plays_the_demo_outside_any_checkout(tmp_path):
     run(sys.executable, "-m", "venv", venv)
     run(venv / "bin/pip", "install", "--no-compile", wheel)
     installed = venv / "bin/till"
+
+    assert run(installed, "--version").stdout == f"till {wheel.name.split('-')[1]}\n"
+    assert "reconcile_restore" in run(installed, "--help").stdout
+    assert "Did you mean 'audit'?" in run(installed, "audti", status=2).stderr
+    assert "--json" in run(installed, "audit", "--help").stdout
+    assert not till.home.exists()
 
     assert ": settled" in run(installed, "demo", "--exit").stdout
     assert till.survivors() == []

@@ -2,7 +2,7 @@
 
 import pytest
 
-from stack import cli
+from stack import books, cli
 from stack.home import SHARED_KEYS, Home
 from tests.support.processes import Till
 
@@ -15,7 +15,7 @@ NEED_BOOKS = [
     "shell",
     "internal_token metrics",
     "backup copy",
-    "audti",
+    "status",
 ]
 
 
@@ -60,7 +60,7 @@ def test_another_machine_needs_no_folder_if_it_is_given_everything(tmp_path, mon
         monkeypatch.setenv(name, "given")
     monkeypatch.setenv("TILL_HOME", str(tmp_path / "data"))
 
-    assert cli.home_with_books().environment()["TILL_ENCRYPTION_KEYS"] == "given"
+    assert books.home_with_books().environment()["TILL_ENCRYPTION_KEYS"] == "given"
 
 
 def test_only_the_steps_of_going_live_start_new_books(tmp_path):
