@@ -20,7 +20,10 @@ from stack.supervisor import python
 KEPT = ("TILL_PROGRAMS", "TILL_WEB_WORKERS")
 PORT_NOTE = "banks.port"
 # On a new machine, loading them here also compiles them for the web server and the workers.
-SLOW_TO_LOAD = ("acquirers.connectors.adyen.connector", "acquirers.connectors.stripe.connector")
+SLOW_TO_LOAD = (
+    *("config.urls", "celery.apps.worker", "celery.bin.celery", "kombu.transport.redis"),
+    *("acquirers.connectors.adyen.connector", "acquirers.connectors.stripe.connector"),
+)
 
 
 @dataclass(frozen=True)

@@ -1,3 +1,4 @@
+import os
 import sys
 from importlib import import_module
 
@@ -17,6 +18,10 @@ def demo(exits: bool) -> None:
     ~/.till/demo, or in TILL_HOME if that is set.
     """
     server = Server(Home(Home.chosen("demo"), demo=True))
+    if server.postgres:
+        # The past weeks are thousands of commits by this one process, and none need wait for the
+        # disk. Till's own processes have their environment already, and commit as ever.
+        os.environ["PGOPTIONS"] = "-c synchronous_commit=off"
     with world.prepared(server) as prepared:
         # Only now can a module that uses Django's models be loaded.
         audit_holds = import_module("sandbox.demo.show").run(prepared, serves=not exits)

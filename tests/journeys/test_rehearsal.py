@@ -57,6 +57,9 @@ def open_a_store(till, office, acquirer):
         currency=CURRENCIES[acquirer],
         time_zone="UTC",
         route__0__primary=acquirer,
+        fee_plans__0__start_date="2020-01-01",
+        fee_plans__0__basis_points="2",
+        fee_plans__0__fixed="0.30",
     )
     page = office.submit("merchants/terminal/add/", merchant=f"store_{acquirer}", name="Counter")
     return Client(till.url, shown_once(page))
