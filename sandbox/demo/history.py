@@ -106,13 +106,22 @@ def _pass_the_night(now: datetime, steps: tuple[Step, ...]) -> None:
         nonlocal now
         now += timedelta(seconds=5)
         planner.plan(now=now)
-        while any([step(now=now) for step in steps]):  # noqa: C419 (each step has its turn)
+        while sum(_exhaust(step, now) for step in steps):
             pass
         return not (Filing.objects.exists() or Part.objects.filter(answered_at=None).exists())
 
     wait_for(tick, "a past night")
     rounds.work_out(now=now)
     tick()
+
+
+def _exhaust(step: Step, now: datetime) -> int:
+    """Gives how much work it did. With every file sent before any bank is asked for results, one
+    tick does most of a night."""
+    done = 0
+    while step(now=now):
+        done += 1
+    return done
 
 
 def import_operators_statements(sandbox_url: str, *, now: datetime) -> None:
