@@ -4,7 +4,7 @@ import hashlib
 from functools import lru_cache
 from typing import Any
 
-from cryptography.fernet import Fernet, MultiFernet
+from cryptography.fernet import Fernet, InvalidToken, MultiFernet
 from django.conf import settings
 from django.db import models
 
@@ -30,3 +30,15 @@ class EncryptedField(models.TextField[str, str]):
 
     def from_db_value(self, value: str | None, expression: Any, connection: Any) -> str | None:
         return None if value is None else _decrypted(value, *settings.ENCRYPTION_KEYS)
+
+
+def can_decrypt(value: str) -> bool:
+    try:
+        _cipher(*settings.ENCRYPTION_KEYS).decrypt(value)
+    except InvalidToken:
+        return False
+    return True
+
+
+def encrypted_fields(model: type[models.Model]) -> list[str]:
+    return [each.name for each in model._meta.fields if isinstance(each, EncryptedField)]

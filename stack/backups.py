@@ -14,6 +14,7 @@ from stack import books, database
 from stack.console import StartupError
 from stack.home import Home, write_private
 from stack.programs import program
+from stack.supervisor import python
 
 DUMP, KEYS = "database.dump", "keys.json"
 FOLDER = click.Path(path_type=Path, resolve_path=True)
@@ -29,6 +30,7 @@ def backup_job(folder: Path) -> None:
     with books.owners_url(home := books.home_with_books()) as url:
         books.require_books(home, url)
         back_up(home, url, folder)
+        _require_keys_that_fit(home, url)
     print("The backup is whole. It holds Till's keys, so keep it as secret as they are.")
 
 
@@ -59,6 +61,21 @@ def back_up(home: Home, url: str, folder: Path) -> None:
     keys = {name: environment[name] for name in home.secrets if name.startswith("TILL_")}
     # It is written last, so it also shows that the backup is whole.
     write_private(folder / KEYS, json.dumps({"is_demo": home.is_demo, "keys": keys}))
+
+
+def _require_keys_that_fit(home: Home, url: str) -> None:
+    """After a rotation, a command that is not given the new key saves the folder's old one. This
+    comes last, since a backup that lacks a key is still better than none."""
+    environment = home.environment() | {"DATABASE_URL": url}
+    with progress.step("Checking the keys"):
+        check = subprocess.run(
+            python("django", "check_keys"), env=environment, stdout=subprocess.DEVNULL
+        )
+    if check.returncode:
+        raise StartupError(
+            "The backup is written, but a restore needs a key that it lacks. Set "
+            "TILL_ENCRYPTION_KEYS as Till runs with it, and back up again."
+        )
 
 
 def restore(home: Home, url: str, folder: Path) -> None:

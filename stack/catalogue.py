@@ -40,6 +40,7 @@ SUBJECTS = {
         "axes_reset": Job("Unlock logins that too many wrong passwords locked."),
         "internal_token": Job("Print a token for one part of /internal/."),
         "rotate_keys": Job("Encrypt every stored secret with the newest key."),
+        "check_keys": Job("Check that the keys can read every stored secret."),
     },
     "Files from banks": {
         "import_result": Job("Apply an acquirer's result file or payout report."),

@@ -117,7 +117,7 @@ def upgraded(request, stored):
         books = Upgraded(till, connection, upgrading.contents_of(till, stored.api_keys))
         books.first_audit, books.is_restored = till.run("audit"), request.param == "restored"
         if books.is_restored:
-            assert "0 files adopted" in till.succeed("reconcile_restore")
+            assert "0 files rebuilt" in till.succeed("reconcile_restore")
             till.succeed("resume", "The banks have had nothing since the backup.")
             upgrading.give_the_banks_back(stored, till)
         yield books

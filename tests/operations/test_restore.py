@@ -231,7 +231,7 @@ def test_a_line_that_was_sent_again_in_the_gap_cannot_be_sent_a_third_time(
     assert (open_exceptions(), failed_checks()) == ([], set())
 
 
-def test_a_banks_copy_of_a_part_is_adopted_after_the_rest_of_its_batch(
+def test_a_banks_copy_of_a_part_is_rebuilt_after_the_rest_of_its_batch(
     reader, banks, night, forgetting, settings, tmp_path
 ):
     settings.PART_MAX_LINES = 1

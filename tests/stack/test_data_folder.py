@@ -1,6 +1,7 @@
 """A mistyped TILL_HOME is never taken for empty books."""
 
 import pytest
+from cryptography.fernet import Fernet
 
 from stack import books, cli
 from stack.home import SHARED_KEYS, Home
@@ -71,3 +72,21 @@ def test_only_the_steps_of_going_live_start_new_books(tmp_path):
     till.succeed("createsuperuser", "--no-input", "--username=ana", "--email=ana@example.com")
 
     till.succeed("audit")
+
+
+@pytest.mark.slow
+def test_a_backup_that_is_not_given_the_key_in_use_is_written_but_fails(tmp_path):
+    till = Till(tmp_path / "data")
+    add = "Acquirer.objects.create(id='harbor', name='Harbor', url='https://a.test', secret='s')"
+    till.environment["TILL_ENCRYPTION_KEYS"] = Fernet.generate_key().decode()
+    till.run("migrate")
+    with till.database():
+        assert till.run("shell", "-c", add).returncode == 0
+        assert till.run("backup", tmp_path / "with").returncode == 0
+        del till.environment["TILL_ENCRYPTION_KEYS"]
+        without = till.run("backup", tmp_path / "without")
+
+    assert (without.returncode, without.stdout) == (1, "")
+    assert "in acquirers" in without.stderr
+    assert "a restore needs a key that it lacks" in without.stderr
+    assert (tmp_path / "without" / "database.dump").is_file()

@@ -13,12 +13,12 @@ class Command(commands.Command):
 
     def handle(self, *args: Any, **options: Any) -> str:
         with progress.step("Comparing the stored files with the database"):
-            adopted = restores.reconcile(now=timezone.now())
+            rebuilt = restores.reconcile(now=timezone.now())
         waiting = Payment.objects.filter(recover_at__isnull=False).count()
         return "\n".join(
             [
-                *(f"Adopted {path}" for path in adopted),
-                f"{len(adopted)} files adopted. {waiting} payments have an open hold or call.",
+                *(f"Rebuilt the records of {path}" for path in rebuilt),
+                f"{len(rebuilt)} files rebuilt. {waiting} payments have an open hold or call.",
                 "Check with each bank that it has nothing else, and then run `till resume`.",
             ]
         )

@@ -6,7 +6,7 @@ from django.db import transaction
 import progress
 from core import commands
 from core.db.sql import execute
-from core.encryption import EncryptedField
+from core.encryption import encrypted_fields
 
 
 class Command(commands.Command):
@@ -15,7 +15,7 @@ class Command(commands.Command):
     def handle(self, *args: Any, **options: Any) -> str:
         count = 0
         for model in progress.track(apps.get_models(), "Encrypting, table by table"):
-            names = [each.name for each in model._meta.fields if isinstance(each, EncryptedField)]
+            names = encrypted_fields(model)
             if not names:
                 continue
             table, rows = model._meta.db_table, model._default_manager
