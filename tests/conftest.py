@@ -26,7 +26,7 @@ from tests.support.clock import Clock
 from tests.support.factories import StoreFactory
 from tests.support.night import Night
 from tests.support.payouts import PayingAcquirer
-from tests.support.reader import Reader
+from tests.support.point_of_sale import PointOfSale
 from tests.support.scripted import Register, Script, connector_of
 from tests.support.wire import Wire
 
@@ -114,8 +114,8 @@ def store(banks, clock):
 
 
 @pytest.fixture
-def reader(store):
-    return Reader(store)
+def pos(store):
+    return PointOfSale(store)
 
 
 @pytest.fixture

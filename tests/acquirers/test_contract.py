@@ -13,7 +13,7 @@ from stack.ports import free_port
 from tests.support import stripe
 from tests.support.books import failed_checks
 from tests.support.factories import StoreFactory
-from tests.support.reader import Reader, ok, problem
+from tests.support.point_of_sale import PointOfSale, ok, problem
 
 UNKNOWN = (504, "outcome_unknown")
 
@@ -32,8 +32,8 @@ def bank(request, banks, clock):
 
 
 @pytest.fixture
-def reader(bank):
-    return Reader(StoreFactory(with_route__primary_id=bank.id))
+def pos(bank):
+    return PointOfSale(StoreFactory(with_route__primary_id=bank.id))
 
 
 def unplug(bank):
@@ -45,30 +45,30 @@ def unplug(bank):
 
 
 @pytest.mark.parametrize("tip", [0, 100, 900])
-def test_a_hold_is_captured_with_its_tip_and_refunded_in_parts(reader, bank, tip):
-    held = reader.held(1000, bank.good)
+def test_a_hold_is_captured_with_its_tip_and_refunded_in_parts(pos, bank, tip):
+    held = pos.held(1000, bank.good)
     assert bank.books() == {"open_holds": 1}
     assert (held["card"]["brand"], len(held["card"]["last4"])) == ("visa", 4)
 
-    ok(reader.capture(held, tip=tip))
+    ok(pos.capture(held, tip=tip))
     for amount in (300, 200):
-        ok(reader.refund(held, amount), 201)
+        ok(pos.refund(held, amount), 201)
 
     assert bank.books() == {"captured": 1000 + tip, "refunded": 500}
 
 
-def test_a_cancel_gives_the_hold_back(reader, bank):
-    assert ok(reader.cancel(reader.held(1000, bank.good)))["state"] == "cancelled"
+def test_a_cancel_gives_the_hold_back(pos, bank):
+    assert ok(pos.cancel(pos.held(1000, bank.good)))["state"] == "cancelled"
     assert bank.books() == {}
 
 
-def test_a_decline_has_one_of_tills_codes_and_holds_nothing(reader, bank):
-    assert ok(reader.hold(1000, bank.bad), 402)["decline_code"] == "insufficient_funds"
+def test_a_decline_has_one_of_tills_codes_and_holds_nothing(pos, bank):
+    assert ok(pos.hold(1000, bank.bad), 402)["decline_code"] == "insufficient_funds"
     assert bank.books(bank.bad) == {}
 
 
 @pytest.mark.parametrize("fate", ["reply lost", "delayed"])
-def test_each_call_acts_once_although_it_goes_unanswered_and_is_repeated(reader, bank, wire, fate):
+def test_each_call_acts_once_although_it_goes_unanswered_and_is_repeated(pos, bank, wire, fate):
     def twice(request):
         wire.script(fate)
         assert problem(request()) == UNKNOWN
@@ -76,20 +76,18 @@ def test_each_call_acts_once_although_it_goes_unanswered_and_is_repeated(reader,
         wire.deliver_delayed()
         return response
 
-    held = ok(twice(lambda: reader.hold(1000, bank.good, key="h")), 201)
-    ok(twice(lambda: reader.raise_hold(held, 2000, key="i")))
-    ok(twice(lambda: reader.capture(held, key="c")))
-    ok(twice(lambda: reader.refund(held, 300, key="r")), 201)
+    held = ok(twice(lambda: pos.hold(1000, bank.good, key="h")), 201)
+    ok(twice(lambda: pos.raise_hold(held, 2000, key="i")))
+    ok(twice(lambda: pos.capture(held, key="c")))
+    ok(twice(lambda: pos.refund(held, 300, key="r")), 201)
 
     assert bank.books() == {"captured": 2000, "refunded": 300}
 
 
 @pytest.mark.parametrize("fate", ["reply lost", "delayed"])
-def test_an_unanswered_hold_that_its_reader_abandons_holds_nothing(
-    reader, bank, wire, recover, fate
-):
+def test_an_unanswered_hold_that_its_reader_abandons_holds_nothing(pos, bank, wire, recover, fate):
     wire.script(fate)
-    assert problem(reader.hold(1000, bank.good)) == UNKNOWN
+    assert problem(pos.hold(1000, bank.good)) == UNKNOWN
 
     recover(minutes=3)
     wire.deliver_delayed()
@@ -97,10 +95,10 @@ def test_an_unanswered_hold_that_its_reader_abandons_holds_nothing(
     assert bank.books() == {}
 
 
-def test_a_bank_that_cannot_be_reached_was_sent_nothing(reader, bank):
+def test_a_bank_that_cannot_be_reached_was_sent_nothing(pos, bank):
     unplug(bank)
 
-    assert problem(reader.hold(1000, bank.good)) == (503, "acquirer_unavailable")
+    assert problem(pos.hold(1000, bank.good)) == (503, "acquirer_unavailable")
 
 
 def test_check_acquirer_moves_no_money_and_names_a_fault(bank):
@@ -112,12 +110,12 @@ def test_check_acquirer_moves_no_money_and_names_a_fault(bank):
         call_command("check_acquirer", bank.id)
 
 
-def test_credentials_are_in_no_log_and_not_stored_in_clear(reader, bank, caplog):
+def test_credentials_are_in_no_log_and_not_stored_in_clear(pos, bank, caplog):
     caplog.set_level(logging.INFO)
     acquirer = Acquirer.objects.get(pk=bank.id)
-    reader.sold(1000, bank.good), reader.hold(1000, bank.bad)
+    pos.sold(1000, bank.good), pos.hold(1000, bank.bad)
     unplug(bank)
-    reader.hold(1000, bank.good)
+    pos.hold(1000, bank.good)
 
     seen = caplog.text + str(execute("SELECT * FROM acquirers_acquirer, payments_attempt"))
     secrets = [acquirer.secret, acquirer.webhook_secret, *acquirer.tls_identity.splitlines()[1:2]]

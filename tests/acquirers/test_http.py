@@ -8,7 +8,7 @@ from acquirers.connectors import http
 from acquirers.models import Acquirer
 from payments.models import Attempt
 from stack.ports import free_port
-from tests.support.reader import problem
+from tests.support.point_of_sale import problem
 
 
 @pytest.mark.parametrize(
@@ -23,26 +23,26 @@ from tests.support.reader import problem
         (200, '{"key": "KEY", "result": "approved", "reference": "=1,\\n", "amount": 475}'),
     ],
 )
-def test_an_unclear_answer_is_unknown(reader, status, body):
+def test_an_unclear_answer_is_unknown(pos, status, body):
     def answer(*_, json, **__):
         return HTTPResponse(body.replace("KEY", json["key"]).encode(), status=status)
 
     with patch.object(http, "http_request", answer):
-        assert problem(reader.hold(475)) == (504, "outcome_unknown")
+        assert problem(pos.hold(475)) == (504, "outcome_unknown")
     assert Attempt.objects.get().processed_at is None
 
 
-def test_a_hold_that_the_bank_has_already_dropped_counts_as_cancelled(reader):
+def test_a_hold_that_the_bank_has_already_dropped_counts_as_cancelled(pos):
     def answer(*_, json, **__):
         body = {"key": json["key"], "result": "declined", "code": "hold_released"}
         return HTTPResponse(dumps(body).encode(), status=200)
 
-    held = reader.held()
+    held = pos.held()
     with patch.object(http, "http_request", answer):
-        assert reader.cancel(held).json()["state"] == "cancelled"
+        assert pos.cancel(held).json()["state"] == "cancelled"
 
 
-def test_a_refused_connection_proves_that_nothing_was_sent(reader):
+def test_a_refused_connection_proves_that_nothing_was_sent(pos):
     Acquirer.objects.update(url=f"http://127.0.0.1:{free_port()}")
 
-    assert problem(reader.hold()) == (503, "acquirer_unavailable")
+    assert problem(pos.hold()) == (503, "acquirer_unavailable")

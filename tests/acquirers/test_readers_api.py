@@ -4,7 +4,7 @@ from acquirers.models import Reader
 from acquirers.protocol import TryLater
 from merchants.access.keys import issue_key
 from tests.support.factories import TerminalFactory
-from tests.support.reader import Caller, ok, problem
+from tests.support.point_of_sale import Caller, ok, problem
 from tests.support.reader_accounts import Account
 
 BAR = {"reader_id": "rdr_1", "acquirer_id": "lumen", "label": "Bar", "is_online": True}

@@ -3,7 +3,7 @@ import pytest
 from acquirers import registry
 from acquirers.models import Acquirer
 from tests.support.factories import StoreFactory
-from tests.support.reader import Reader
+from tests.support.point_of_sale import PointOfSale
 
 MODULE = """
 from acquirers.protocol import Approved, Connector
@@ -35,7 +35,7 @@ def test_another_package_can_add_a_connector(another_package):
     acquirer = Acquirer(id="mine", name="Mine", connector="my_bank")
     acquirer.full_clean()
     acquirer.save()
-    reader = Reader(StoreFactory(with_route__primary_id="mine"))
+    pos = PointOfSale(StoreFactory(with_route__primary_id="mine"))
 
-    assert reader.read(reader.held())["attempts"][0]["provider_ref"] == "mine"
+    assert pos.read(pos.held())["attempts"][0]["provider_ref"] == "mine"
     assert acquirer.bars_cancelled_keys

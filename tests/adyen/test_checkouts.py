@@ -20,7 +20,7 @@ from tests.support.banks import ACCOUNTS
 from tests.support.books import balances, failed_checks, open_exceptions
 from tests.support.factories import StoreFactory
 from tests.support.night import Night
-from tests.support.reader import ok, problem
+from tests.support.point_of_sale import ok, problem
 from tests.support.statements import OPERATOR, mt940, take
 
 
@@ -35,17 +35,17 @@ def store(acquirer):
 
 
 @pytest.fixture(autouse=True)
-def paired(banks, acquirer, store, reader, clock):
+def paired(banks, acquirer, store, pos, clock):
     reference = banks.add_reader(store.id, "adyen", currency=store.currency)
     who = {"by": "staff", "is_staff": True, "now": clock.now()}
-    reader_assignments.pair(reader.terminal, acquirer=acquirer, reference=reference, **who)
+    reader_assignments.pair(pos.terminal, acquirer=acquirer, reference=reference, **who)
     yield
     assert not failed_checks()
 
 
 @pytest.fixture
-def ring_up(reader):
-    return lambda **body: reader.post("/v1/checkouts", amount=475, currency="USD", **body)
+def ring_up(pos):
+    return lambda **body: pos.post("/v1/checkouts", amount=475, currency="USD", **body)
 
 
 @pytest.fixture
@@ -63,23 +63,23 @@ def hear(banks, acquirer, clock):
 
 
 @pytest.fixture
-def held(banks, store, reader, ring_up, hear):
+def held(banks, store, pos, ring_up, hear):
     def tapped(token="tok_visa", tip=100):
         payment = ok(ring_up(ask_for_tip=True), 202)
         assert banks.tap(store.id, token, tip=tip)
         hear()
-        return reader.read(payment)
+        return pos.read(payment)
 
     return tapped
 
 
 def test_a_tipped_checkout_settles_from_its_report_and_meets_the_bank_statement(
-    banks, reader, held, hear, clock, caplog
+    banks, pos, held, hear, clock, caplog
 ):
     caplog.set_level(logging.DEBUG)
     StatementAccount.objects.create(name="Ours", digest=account_digest(OPERATOR), currency="USD")
-    sold = ok(reader.capture(held()))
-    ok(reader.refund(sold, 75), 201)
+    sold = ok(pos.capture(held()))
+    ok(pos.refund(sold, 75), 201)
     clock.advance(days=1)
     banks.close_batches()
     hear()
@@ -89,7 +89,7 @@ def test_a_tipped_checkout_settles_from_its_report_and_meets_the_bank_statement(
     night.funds()
     take(mt940(3, (500 - fees, "ADYEN")))
 
-    assert (sold["tip"], reader.read(sold)["state"], open_exceptions()) == (100, "settled", [])
+    assert (sold["tip"], pos.read(sold)["state"], open_exceptions()) == (100, "settled", [])
     assert (balances()["bank"], balances()["acquirer_fees"]) == (500 - fees, fees)
     tables = [each._meta.db_table for each in apps.get_models()]
     seen = caplog.text + str([execute(f"SELECT * FROM {table}") for table in tables])
@@ -101,7 +101,7 @@ def test_a_tipped_checkout_settles_from_its_report_and_meets_the_bank_statement(
 
 
 @pytest.mark.parametrize("fate", ["arrives", "reply lost"])
-def test_a_checkout_ends_without_any_webhook(banks, store, reader, ring_up, wire, recover, fate):
+def test_a_checkout_ends_without_any_webhook(banks, store, pos, ring_up, wire, recover, fate):
     wire.script(fate)
     ring_up(key="sale", capture="automatic")
     payment = ok(ring_up(key="sale", capture="automatic"), 202)
@@ -109,21 +109,21 @@ def test_a_checkout_ends_without_any_webhook(banks, store, reader, ring_up, wire
     assert banks.tap(store.id)
     recover(seconds=30)
 
-    assert (reader.read(payment)["state"], banks.books()) == ("captured", {"captured": 475})
+    assert (pos.read(payment)["state"], banks.books()) == ("captured", {"captured": 475})
 
 
-def test_a_reader_that_cannot_take_the_sale_says_so(banks, store, reader, ring_up, hear):
+def test_a_reader_that_cannot_take_the_sale_says_so(banks, store, pos, ring_up, hear):
     banks.change_reader(store.id, is_offline=True)
     assert problem(ring_up()) == (503, "reader_offline")
 
     banks.change_reader(store.id, is_offline=False, is_busy=True)
     payment = ok(ring_up(), 202)
     hear()
-    assert reader.read(payment)["decline_code"] == "reader_busy"
+    assert pos.read(payment)["decline_code"] == "reader_busy"
 
 
 def test_an_approval_stands_although_the_clock_went_back_since_the_reader_was_offline(
-    banks, store, reader, ring_up, hear, clock
+    banks, store, pos, ring_up, hear, clock
 ):
     banks.change_reader(store.id, is_offline=True)
     assert problem(ring_up(key="k")) == (503, "reader_offline")
@@ -134,17 +134,17 @@ def test_an_approval_stands_although_the_clock_went_back_since_the_reader_was_of
     assert banks.tap(store.id)
     hear()
 
-    assert ok(reader.capture(reader.read(payment)))["state"] == "captured"
+    assert ok(pos.capture(pos.read(payment)))["state"] == "captured"
     hear()
     assert (banks.books(), open_exceptions()) == ({"captured": 475}, [])
 
 
 @pytest.mark.parametrize("token", ["tok_visa", "tok_interac"])  # Interac is captured at once.
-def test_a_tap_that_beats_the_cancel_is_given_back(banks, store, reader, ring_up, hear, token):
+def test_a_tap_that_beats_the_cancel_is_given_back(banks, store, pos, ring_up, hear, token):
     payment = ok(ring_up(), 202)
     banks.tap(store.id, token)
 
-    assert ok(reader.cancel(payment))["state"] == "cancelled"
+    assert ok(pos.cancel(payment))["state"] == "cancelled"
 
     hear()
     books = banks.books(token)
@@ -152,47 +152,47 @@ def test_a_tap_that_beats_the_cancel_is_given_back(banks, store, reader, ring_up
     assert open_exceptions() == []
 
 
-def test_a_tip_on_the_receipt_waits_for_the_raised_hold(banks, reader, held, hear, monkeypatch):
+def test_a_tip_on_the_receipt_waits_for_the_raised_hold(banks, pos, held, hear, monkeypatch):
     monkeypatch.setattr(long_polls.CALLS, "wait", lambda *_: False)  # No webhook comes in time.
     payment = held(tip=0)
 
-    assert problem(reader.capture(payment, tip=200, key="c")) == (504, "outcome_unknown")
+    assert problem(pos.capture(payment, tip=200, key="c")) == (504, "outcome_unknown")
     hear()
 
-    assert ok(reader.capture(payment, tip=200, key="c"))["state"] == "captured"
+    assert ok(pos.capture(payment, tip=200, key="c"))["state"] == "captured"
     assert banks.books() == {"captured": 675}
 
 
-def test_a_capture_whose_reply_is_lost_is_ended_by_its_webhook(banks, reader, held, hear, wire):
+def test_a_capture_whose_reply_is_lost_is_ended_by_its_webhook(banks, pos, held, hear, wire):
     payment = held()
     wire.script("reply lost")
-    assert problem(reader.capture(payment)) == (504, "outcome_unknown")
+    assert problem(pos.capture(payment)) == (504, "outcome_unknown")
 
     hear()
 
-    assert (reader.read(payment)["state"], banks.books()) == ("captured", {"captured": 575})
+    assert (pos.read(payment)["state"], banks.books()) == ("captured", {"captured": 575})
 
 
-def test_a_refund_and_a_capture_that_fail_late_reach_a_person(banks, reader, held, hear):
-    sold = ok(reader.capture(held()))
-    ok(reader.refund(sold, 75), 201)
+def test_a_refund_and_a_capture_that_fail_late_reach_a_person(banks, pos, held, hear):
+    sold = ok(pos.capture(held()))
+    ok(pos.refund(sold, 75), 201)
 
     banks.fail_refunds("tok_visa"), hear()
     banks.fail_captures("tok_visa"), hear()
 
-    assert reader.read(sold)["refunds"][0]["state"] == "failed"
+    assert pos.read(sold)["refunds"][0]["state"] == "failed"
     assert len(open_exceptions()) == 2
 
 
 @pytest.mark.parametrize("call", ["capture", "refund"])
 def test_a_late_failure_that_overtakes_a_lost_reply_is_still_a_late_failure(
-    banks, reader, held, hear, wire, recover, clock, call
+    banks, pos, held, hear, wire, recover, clock, call
 ):
     """The report lists the call and its undoing, so Till's books must have both."""
-    payment = held() if call == "capture" else ok(reader.capture(held()))
+    payment = held() if call == "capture" else ok(pos.capture(held()))
     hear()
     wire.script("reply lost")
-    unanswered = reader.capture(payment) if call == "capture" else reader.refund(payment, 75)
+    unanswered = pos.capture(payment) if call == "capture" else pos.refund(payment, 75)
     assert problem(unanswered) == (504, "outcome_unknown")
     getattr(banks, f"fail_{call}s")("tok_visa")
 
@@ -206,8 +206,8 @@ def test_a_late_failure_that_overtakes_a_lost_reply_is_still_a_late_failure(
     assert balances().get("acquirer_clearing", 0) == 0
 
 
-def test_a_contested_chargeback_is_won(banks, store, reader, held, hear, clock):
-    ok(reader.capture(held()))
+def test_a_contested_chargeback_is_won(banks, store, pos, held, hear, clock):
+    ok(pos.capture(held()))
     banks.dispute("tok_visa"), hear()
     files, owner = {"slip.pdf": BytesIO(b"%PDF-1")}, Caller(merchant=store, name="owner")
 

@@ -26,8 +26,8 @@ def save(banks, clock):
     return lambda typed, page=PAGE: administrator.post(page, filled(administrator, page) | typed)
 
 
-def test_a_change_is_kept_with_its_old_values_and_emailed_once(reader, save, clock, mailoutbox):
-    reader.sold()
+def test_a_change_is_kept_with_its_old_values_and_emailed_once(pos, save, clock, mailoutbox):
+    pos.sold()
     old_sftp = Channel.objects.get(pk="summit").sftp_url
     assert save({}).status_code == 302
     assert not [each.detail for each in WorkException.objects.all()]
@@ -48,13 +48,13 @@ def test_a_change_is_kept_with_its_old_values_and_emailed_once(reader, save, clo
     assert Alert.objects.get().cleared_at
 
 
-def test_a_new_acquirer_is_reported_once_till_has_taken_a_payment(reader, save):
+def test_a_new_acquirer_is_reported_once_till_has_taken_a_payment(pos, save):
     def add(name):
         typed = {"id": name, "name": name, "secret": "new-api-key"} | MOVED
         assert save(typed, "/admin/acquirers/acquirer/add/").status_code == 302
 
     add("early")
-    reader.sold()
+    pos.sold()
     add("late")
 
     detail = WorkException.objects.get().detail

@@ -17,7 +17,7 @@ from merchants.models import Merchant, Terminal
 from payments.models import BlockedToken
 from tests.support.factories import UserFactory
 from tests.support.funding import open_account
-from tests.support.reader import Caller
+from tests.support.point_of_sale import Caller
 from webhooks import dispatch
 from webhooks.client import Outcome
 
@@ -35,13 +35,13 @@ def page(model, name, *arguments):
 
 
 @pytest.mark.slow
-def test_every_record_has_a_page_and_money_records_are_read_only(staff, reader, night, banks):
-    hook = Caller(issue_key(reader.store)).post("/v1/webhook_endpoints", url="https://a.example/")
-    reader.refund(reader.sold(), 100)
-    reader.sold(token="tok_settle_rejected")
-    reader.sold(9000)
-    reader.sold(token="tok_chargeback")
-    open_account(banks, reader.store)
+def test_every_record_has_a_page_and_money_records_are_read_only(staff, pos, night, banks):
+    hook = Caller(issue_key(pos.store)).post("/v1/webhook_endpoints", url="https://a.example/")
+    pos.refund(pos.sold(), 100)
+    pos.sold(token="tok_settle_rejected")
+    pos.sold(9000)
+    pos.sold(token="tok_chargeback")
+    open_account(banks, pos.store)
     for _ in range(2):
         night.passes()
         night.funds()
@@ -65,9 +65,9 @@ def test_every_record_has_a_page_and_money_records_are_read_only(staff, reader, 
             assert {staff.post(url).status_code for url in [*writes, page(model, "add")]} == {403}
 
 
-def test_the_payment_list_starts_with_the_newest_and_links_to_the_reference(staff, reader):
-    reader.held()
-    newest = reader.held(reference="<b>table 4</b>")
+def test_the_payment_list_starts_with_the_newest_and_links_to_the_reference(staff, pos):
+    pos.held()
+    newest = pos.held(reference="<b>table 4</b>")
 
     link = re.search(r'href="([^"]*pay_[^"]*)"', staff.get("/admin/payments/payment/").text)[1]
 
@@ -75,16 +75,16 @@ def test_the_payment_list_starts_with_the_newest_and_links_to_the_reference(staf
     assert "&lt;b&gt;table 4&lt;/b&gt;" in staff.get(link).text
 
 
-def test_the_payment_lists_queries_do_not_grow_and_never_count_it_all(staff, reader):
+def test_the_payment_lists_queries_do_not_grow_and_never_count_it_all(staff, pos):
     def queries():
         with CaptureQueriesContext(connection) as captured:
             staff.get("/admin/payments/payment/")
         return [query["sql"] for query in captured]
 
-    reader.held()
+    pos.held()
     few = queries()
     for _ in range(5):
-        reader.held()
+        pos.held()
 
     assert len(queries()) == len(few)
     assert all("LIMIT" in sql for sql in few if "COUNT" in sql and "payments_payment" in sql)

@@ -11,7 +11,7 @@ from settlement.models import Part
 from tests.backoffice.test_work import staff
 from tests.support.factories import StoreFactory, member
 from tests.support.funding import on
-from tests.support.reader import Reader
+from tests.support.point_of_sale import PointOfSale
 
 
 def found(client, url):
@@ -23,12 +23,12 @@ def night_of(clerk):
     return {each.title: each for each in figures}
 
 
-def test_an_evenings_declines_and_approvals_share_a_bar_that_links_to_them(reader, clock):
+def test_an_evenings_declines_and_approvals_share_a_bar_that_links_to_them(pos, clock):
     clock.set(datetime(2026, 6, 3, 3, tzinfo=UTC))  # 20:00 on the 2nd in Los Angeles.
-    reader.sold()
-    reader.hold(token="tok_declined")
+    pos.sold()
+    pos.hold(token="tok_declined")
     clock.advance(hours=3)  # Past the cutoff.
-    reader.held()
+    pos.held()
     clerk = staff("Support")
 
     board = clerk.get("/admin/")
@@ -39,13 +39,13 @@ def test_an_evenings_declines_and_approvals_share_a_bar_that_links_to_them(reade
     assert [found(clerk, html.unescape(each)) for each in links] == [2, 1]
 
 
-def test_each_store_of_a_chain_is_charted_and_searched_by_its_own_day(reader, clock):
+def test_each_store_of_a_chain_is_charted_and_searched_by_its_own_day(pos, clock):
     tokyo = StoreFactory(currency="JPY", time_zone="Asia/Tokyo")
     clock.set(datetime(2026, 6, 2, 23, tzinfo=UTC))  # 08:00 on the 3rd in Tokyo.
-    reader.sold()
-    Reader(tokyo).sold(500)
+    pos.sold()
+    PointOfSale(tokyo).sold(500)
     clerk, owner = staff("Support"), Client()
-    owner.force_login(member(reader.store, tokyo))
+    owner.force_login(member(pos.store, tokyo))
 
     for client, home, search in (
         (clerk, "/admin/", "/admin/payments/payment/"),
@@ -56,8 +56,8 @@ def test_each_store_of_a_chain_is_charted_and_searched_by_its_own_day(reader, cl
         assert [found(client, f"{search}?q=2026-06-0{day}") for day in (1, 2, 3, 4)] == [0, 1, 1, 0]
 
 
-def test_a_night_that_never_began_is_due(reader, clock):
-    reader.sold()
+def test_a_night_that_never_began_is_due(pos, clock):
+    pos.sold()
     clock.advance(hours=12)
     clerk = staff("Support")
 
@@ -67,8 +67,8 @@ def test_a_night_that_never_began_is_due(reader, clock):
     assert "1 not written yet" in clerk.get("/admin/").text
 
 
-def test_a_withdrawn_part_is_not_due(reader, night):
-    reader.sold()
+def test_a_withdrawn_part_is_not_due(pos, night):
+    pos.sold()
     night.passes()
     clerk = staff("Support")
     assert night_of(clerk)["Due"].number == 1
@@ -81,7 +81,7 @@ def test_a_withdrawn_part_is_not_due(reader, night):
 
 
 def test_every_deposit_of_a_night_is_counted(night):
-    Reader(StoreFactory(funding="direct")).sold(2000)
+    PointOfSale(StoreFactory(funding="direct")).sold(2000)
     on(night, 4)
     expected = Expectation.objects.values(
         "kind", "deposit_id", "groups", "expected_on", "currency", "amount"

@@ -11,10 +11,10 @@ from payments.models import BlockedToken
 from tests.backoffice.test_pages import buttons
 from tests.backoffice.test_work import act, staff
 from tests.support.factories import StoreFactory, member
-from tests.support.reader import Caller, Reader, ok, problem
+from tests.support.point_of_sale import Caller, PointOfSale, ok, problem
 
 
-class Counter(Reader):
+class Counter(PointOfSale):
     def __init__(self, banks, protocol):
         super().__init__(StoreFactory(with_route__primary_id=banks.add_acquirer(protocol).id))
         self.clerk, self.owner = staff("Support"), Client()

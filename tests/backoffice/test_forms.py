@@ -130,8 +130,8 @@ def test_an_add_form_saves_once_and_an_error_does_not_spend_it(root, store, mode
     assert ["sent already" in each for each in pages] == [False, True]
 
 
-def test_a_refund_with_no_answer_is_a_warning_and_is_logged(reader, banks, recover, settings):
-    sold, clerk = reader.sold(475, token="tok_lost_refund"), staff("Support")
+def test_a_refund_with_no_answer_is_a_warning_and_is_logged(pos, banks, recover, settings):
+    sold, clerk = pos.sold(475, token="tok_lost_refund"), staff("Support")
 
     page = act(clerk, "refund", sold, amount="1.00")
     recover(minutes=5)
@@ -140,12 +140,12 @@ def test_a_refund_with_no_answer_is_a_warning_and_is_logged(reader, banks, recov
     assert (
         LogEntry.objects.get().change_message == "Refund, not yet answered: 1.00; Asked by phone."
     )
-    assert reader.read(sold)["amount_refunded"] == 100
+    assert pos.read(sold)["amount_refunded"] == 100
 
 
-def test_the_portal_warns_of_a_refund_with_no_answer(reader):
-    sold, owner = reader.sold(475, token="tok_lost_refund"), Client()
-    owner.force_login(member(reader.store))
+def test_the_portal_warns_of_a_refund_with_no_answer(pos):
+    sold, owner = pos.sold(475, token="tok_lost_refund"), Client()
+    owner.force_login(member(pos.store))
 
     page = owner.post(
         f"/portal/payments/{sold['payment_id']}/", {"do": "refund", "amount": "1"}, follow=True
@@ -154,8 +154,8 @@ def test_the_portal_warns_of_a_refund_with_no_answer(reader):
     assert [each.level_tag for each in page.context["messages"]] == ["warning"]
 
 
-def test_a_cancel_while_the_bank_is_down_is_logged_and_finished_later(reader, banks, recover):
-    held = reader.held()
+def test_a_cancel_while_the_bank_is_down_is_logged_and_finished_later(pos, banks, recover):
+    held = pos.held()
     banks.set(mode="down")
 
     assert "has not answered yet" in act(staff("Support"), "cancel", held)
@@ -163,22 +163,22 @@ def test_a_cancel_while_the_bank_is_down_is_logged_and_finished_later(reader, ba
     recover(minutes=5)
 
     assert "Asked by phone." in LogEntry.objects.get().change_message
-    assert reader.read(held)["state"] == "cancelled"
+    assert pos.read(held)["state"] == "cancelled"
 
 
-def test_a_refund_that_is_refused_for_now_says_that_it_did_not_happen(reader, monkeypatch):
-    sold = reader.sold()
+def test_a_refund_that_is_refused_for_now_says_that_it_did_not_happen(pos, monkeypatch):
+    sold = pos.sold()
     monkeypatch.setattr(restores, "is_paused", lambda: True)
 
     assert "Nothing was refunded." in act(staff("Support"), "refund", sold)
     assert not LogEntry.objects.exists()
 
 
-def test_staff_download_a_disputes_evidence(reader, night):
-    reader.sold(token="tok_chargeback")
+def test_staff_download_a_disputes_evidence(pos, night):
+    pos.sold(token="tok_chargeback")
     on(night, 3)
     dispute, owner, clerk, nobody = Dispute.objects.get(), Client(), staff("Support"), Client()
-    owner.force_login(member(reader.store))
+    owner.force_login(member(pos.store))
     nobody.force_login(UserFactory(is_staff=True))
     evidence = {"do": "contest", "text": "Signed.", "files": SimpleUploadedFile("a.pdf", b"%PDF-1")}
     owner.post(f"/portal/disputes/{dispute.pk}/", evidence)

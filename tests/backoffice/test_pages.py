@@ -10,7 +10,7 @@ from django.test import Client
 from funding.models import Deposit
 from tests.support.factories import StoreFactory, UserFactory, member
 from tests.support.funding import on
-from tests.support.reader import Reader
+from tests.support.point_of_sale import PointOfSale
 from worklist.models import WorkException
 
 
@@ -32,8 +32,8 @@ def test_no_template_has_an_inline_script_handler_or_style():
     assert [each.name for each in templates if inline.search(each.read_text())] == []
 
 
-def test_an_exception_offers_only_what_can_resolve_it_and_says_who_did(staff, reader, night):
-    sold = reader.sold(token="tok_settle_short")
+def test_an_exception_offers_only_what_can_resolve_it_and_says_who_did(staff, pos, night):
+    sold = pos.sold(token="tok_settle_short")
     night.passes()
     exception, queue = WorkException.objects.get(), "/admin/worklist/workexception/"
 
@@ -48,8 +48,8 @@ def test_an_exception_offers_only_what_can_resolve_it_and_says_who_did(staff, re
     assert "<b>Agreed" not in after.text
 
 
-def test_a_story_is_told_in_the_order_in_which_it_happened(staff, reader, night):
-    sold = reader.sold()
+def test_a_story_is_told_in_the_order_in_which_it_happened(staff, pos, night):
+    sold = pos.sold()
     on(night, 4)
     refund = {"action": "refund", "confirmed": 1, "reason": "Cold.", "amount": "1"}
 
@@ -61,14 +61,14 @@ def test_a_story_is_told_in_the_order_in_which_it_happened(staff, reader, night)
     assert places == sorted(places)
 
 
-def test_a_charts_bar_links_to_the_sales_of_its_business_day(staff, reader, clock):
-    first = reader.sold()
+def test_a_charts_bar_links_to_the_sales_of_its_business_day(staff, pos, clock):
+    first = pos.sold()
     clock.advance(hours=8)  # The next day in UTC, but before the store's cutoff.
-    second = reader.sold()
+    second = pos.sold()
     clock.advance(hours=3)
-    reader.sold()
+    pos.sold()
     owner = Client()
-    owner.force_login(member(reader.store))
+    owner.force_login(member(pos.store))
     bar = re.compile(rf'href="([^"]*business_date={first["business_date"]})"')
 
     for client, path in ((staff, "/admin/"), (owner, "/portal/")):
@@ -79,7 +79,7 @@ def test_a_charts_bar_links_to_the_sales_of_its_business_day(staff, reader, cloc
 
 
 def test_what_an_acquirer_paid_is_typed_as_money(staff, night):
-    Reader(StoreFactory(funding="direct")).sold(2000)
+    PointOfSale(StoreFactory(funding="direct")).sold(2000)
     on(night, 4)
     deposit = Deposit.objects.get()
     action = {"action": "confirm_received", "_selected_action": deposit.pk, "confirmed": 1}
@@ -99,7 +99,7 @@ def test_an_empty_list_says_how_it_fills_and_a_search_that_nothing_matches(staff
 
 
 def test_a_terminal_links_to_its_store_although_the_id_looks_like_an_escape(staff, banks):
-    terminal = Reader(StoreFactory(id="oakland_22")).terminal
+    terminal = PointOfSale(StoreFactory(id="oakland_22")).terminal
     page = staff.get(f"/admin/merchants/terminal/{terminal.pk}/change/")
 
     link = re.search(r'class="till-link" href="(.*?)"', page.text)[1]

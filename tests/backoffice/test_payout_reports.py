@@ -9,9 +9,9 @@ from worklist.models import WorkException
 RESULTS, EXCEPTIONS = "/admin/settlement/resultfile/", "/admin/worklist/workexception/"
 
 
-def test_staff_upload_a_report_read_its_rows_and_book_the_unexplained_one(payer, reader, client):
+def test_staff_upload_a_report_read_its_rows_and_book_the_unexplained_one(payer, pos, client):
     client.force_login(UserFactory(is_staff=True, is_superuser=True))
-    sold = reader.sold(1000)
+    sold = pos.sold(1000)
     payer.charge_back(sold, 300)
     rows = row("sale", sold, 1000), row("chargeback", sold, -300), row("other", "rent-1", -200)
     upload = {"acquirer": "harbor", "file": SimpleUploadedFile("b.csv", payer.report(*rows))}
@@ -29,7 +29,7 @@ def test_staff_upload_a_report_read_its_rows_and_book_the_unexplained_one(payer,
     page = client.get(f"{EXCEPTIONS}{exception.pk}/change/").text
     assert ('value="book_row"' in page, 'value="close"' in page) == (True, False)
 
-    answers = {"store": reader.store.pk, "reason": "Its reader's rent.", "confirmed": 1}
+    answers = {"store": pos.store.pk, "reason": "Its reader's rent.", "confirmed": 1}
     client.post(EXCEPTIONS, {"action": "book_row", "_selected_action": exception.pk} | answers)
 
     assert (open_exceptions(), balances()["acquirer_receivable"]) == ([], 500)

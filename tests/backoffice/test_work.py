@@ -50,11 +50,11 @@ def test_each_role_has_every_right_that_it_names_and_opens_only_its_own_doors():
     }
 
 
-def test_each_figure_on_the_board_links_to_that_many_rows(reader, night):
-    reader.sold(token="tok_settle_rejected")
-    reader.sold(token="tok_chargeback")
+def test_each_figure_on_the_board_links_to_that_many_rows(pos, night):
+    pos.sold(token="tok_settle_rejected")
+    pos.sold(token="tok_chargeback")
     on(night, 3)
-    reader.hold(token="tok_lost_hold")
+    pos.hold(token="tok_lost_hold")
     clerk = staff("Support")
 
     figures = re.findall(
@@ -66,8 +66,8 @@ def test_each_figure_on_the_board_links_to_that_many_rows(reader, night):
         assert clerk.get(html.unescape(url)).context["cl"].result_count == int(number), url
 
 
-def test_a_double_click_refunds_once_and_the_story_says_who_and_why(reader, banks):
-    sold, clerk = reader.sold(475), staff("Support")
+def test_a_double_click_refunds_once_and_the_story_says_who_and_why(pos, banks):
+    sold, clerk = pos.sold(475), staff("Support")
 
     for _ in range(2):
         story = act(clerk, "refund", sold, amount="1.00", once="same")
@@ -78,12 +78,12 @@ def test_a_double_click_refunds_once_and_the_story_says_who_and_why(reader, bank
     assert banks.books()["refunded"] == 100
 
 
-def test_staff_cancel_a_hold_and_are_told_when_they_cannot(reader):
-    held, sold, clerk = reader.held(), reader.sold(), staff("Finance")
+def test_staff_cancel_a_hold_and_are_told_when_they_cannot(pos):
+    held, sold, clerk = pos.held(), pos.sold(), staff("Finance")
 
     act(clerk, "cancel", held)
 
-    assert reader.read(held)["state"] == "cancelled"
+    assert pos.read(held)["state"] == "cancelled"
     assert "cannot be cancelled" in act(clerk, "cancel", sold)
     assert (
         clerk.get(PAYMENTS, {"q": sold["receipt"]["approval_code"]}).context["cl"].result_count == 1

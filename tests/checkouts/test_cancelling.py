@@ -12,7 +12,7 @@ from payments.models import Payment
 from payments.recovery import confirmations
 from tests.support.books import balances, events, failed_checks, open_exceptions
 from tests.support.faults import crashing, together
-from tests.support.reader import ok, problem
+from tests.support.point_of_sale import ok, problem
 from tests.support.scripted import ABORTED, tapped, work_the_inbox
 
 

@@ -15,7 +15,7 @@ from tests.support.factories import StoreFactory
 from tests.support.night import Night
 from tests.support.one_sale import kinds
 from tests.support.payouts import fail, remake, row
-from tests.support.reader import Reader, ok, problem
+from tests.support.point_of_sale import PointOfSale, ok, problem
 from tests.support.scripted import work_the_inbox
 from tests.support.shops import (
     Shop,
@@ -270,8 +270,8 @@ def test_a_row_that_staff_booked_before_its_remake_was_heard_counts_once(adyen, 
 def test_a_payout_that_lists_only_the_remade_sale_settles_it_before_or_after_the_webhook(
     payer, night, funding
 ):
-    reader = Reader(StoreFactory(funding=funding))
-    early, late = reader.sold(1000), reader.sold(1000)
+    pos = PointOfSale(StoreFactory(funding=funding))
+    early, late = pos.sold(1000), pos.sold(1000)
     for sold in (early, late):
         fail(sold)
     remake(early)
@@ -281,13 +281,13 @@ def test_a_payout_that_lists_only_the_remade_sale_settles_it_before_or_after_the
     remake(late)
     night.funds()
 
-    assert [reader.read(sold)["state"] for sold in (early, late)] == ["settled"] * 2
+    assert [pos.read(sold)["state"] for sold in (early, late)] == ["settled"] * 2
     assert (in_deposits(), kinds()) == (2 * (960 if funding == "direct" else 950), ["remade"] * 2)
     assert "acquirer_clearing" not in balances()
 
 
-def test_a_failure_that_a_payout_takes_and_never_gives_back_goes_to_a_person(payer, reader, clock):
-    sold = reader.sold(1000)
+def test_a_failure_that_a_payout_takes_and_never_gives_back_goes_to_a_person(payer, pos, clock):
+    sold = pos.sold(1000)
     payer.pay(row("sale", sold, 1000), row("capture_failure", sold, -1000))
     remake(sold)
 

@@ -13,7 +13,7 @@ from tests.support.books import balances, failed_checks
 from tests.support.decisions import decided, raised
 from tests.support.night import Night
 from tests.support.one_sale import kinds
-from tests.support.reader import ok
+from tests.support.point_of_sale import ok
 from tests.support.roles import as_role
 from tests.support.shops import (
     Shop,

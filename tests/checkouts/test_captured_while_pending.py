@@ -6,7 +6,7 @@ from payments.models import Payment
 from payments.recovery import confirmations
 from tests.support.books import events
 from tests.support.one_sale import kinds
-from tests.support.reader import ok, problem
+from tests.support.point_of_sale import ok, problem
 from tests.support.scripted import work_the_inbox
 from tests.support.shops import (
     capture_at_adyen,

@@ -7,7 +7,7 @@ from payments.models import Payment
 from payments.recovery import confirmations
 from tests.support.books import balances, events, open_exceptions
 from tests.support.one_sale import kinds
-from tests.support.reader import problem
+from tests.support.point_of_sale import problem
 from tests.support.scripted import work_the_inbox
 from tests.support.shops import (
     cancel_at_adyen,

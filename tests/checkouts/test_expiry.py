@@ -10,7 +10,7 @@ from payments.models import Payment
 from payments.recovery import confirmations
 from tests.support.books import failed_checks, open_exceptions
 from tests.support.factories import UserFactory
-from tests.support.reader import ok, problem
+from tests.support.point_of_sale import ok, problem
 from tests.support.shops import (
     capture_at_adyen,
     capture_at_stripe,
@@ -160,12 +160,12 @@ def test_naming_a_raised_tabs_tip_or_total_adds_nothing_to_it(stripe, banks, fie
     ],
 )
 def test_the_bill_is_taken_if_its_tip_is_refused_on_expiry(
-    reader, wire, banks, recover, refused_by, bill, tip
+    pos, wire, banks, recover, refused_by, bill, tip
 ):
-    held = reader.held(5000, "tok_no_increment")
+    held = pos.held(5000, "tok_no_increment")
     asked = {"amount": bill + tip, "tip": tip, "key": "c"}
     wire.script("refused")
-    assert reader.capture(held, **asked).status_code == 503
+    assert pos.capture(held, **asked).status_code == 503
     if refused_by == "a brake":
         Merchant.objects.update(status="suspended")
 
@@ -173,21 +173,21 @@ def test_the_bill_is_taken_if_its_tip_is_refused_on_expiry(
     recover(minutes=1)
 
     assert banks.books("tok_no_increment") == {"captured": bill}
-    assert problem(reader.capture(held, **asked)) == (409, "invalid_state")
+    assert problem(pos.capture(held, **asked)) == (409, "invalid_state")
 
 
 @pytest.mark.parametrize(("is_heard", "books"), [(False, {"captured": 5000}), (True, {})])
 def test_a_declined_tip_gives_the_bill_up_only_once_the_register_has_heard(
-    reader, wire, banks, recover, is_heard, books
+    pos, wire, banks, recover, is_heard, books
 ):
     Merchant.objects.update(on_expiry="capture")
-    held = reader.held(5000, "tok_no_increment")
+    held = pos.held(5000, "tok_no_increment")
     wire.script("reply lost")
-    assert reader.capture(held, tip=3000, key="c").status_code == 504
+    assert pos.capture(held, tip=3000, key="c").status_code == 504
     for _ in range(3):
         recover(minutes=6)
     if is_heard:
-        assert problem(reader.capture(held, tip=3000, key="c")) == (402, "card_declined")
+        assert problem(pos.capture(held, tip=3000, key="c")) == (402, "card_declined")
 
     recover(hours=9)
 

@@ -7,7 +7,7 @@ from acquirers.capabilities.events import CallEnded
 from acquirers.protocol import CallType, Declined
 from payments.models import Attempt
 from tests.support.factories import member
-from tests.support.reader import ok
+from tests.support.point_of_sale import ok
 from tests.support.scripted import tapped
 
 

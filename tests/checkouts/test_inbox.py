@@ -9,7 +9,7 @@ from inbox.models import InboundEvent
 from operations import retention
 from tests.support.books import open_exceptions
 from tests.support.faults import crashing
-from tests.support.reader import problem
+from tests.support.point_of_sale import problem
 from tests.support.scripted import tapped, work_the_inbox
 
 CHANGED = ReaderChanged(reader="reader1")

@@ -11,7 +11,7 @@ from merchants.models import Merchant
 from payments.models import Attempt
 from tests.support.books import balances, events, failed_checks, open_exceptions
 from tests.support.faults import together
-from tests.support.reader import ok, problem
+from tests.support.point_of_sale import ok, problem
 from tests.support.scripted import tapped, work_the_inbox
 
 REFUSED = Declined(code="do_not_honor", raw_code="Refused")

@@ -11,7 +11,7 @@ from tests.support.books import balances, events
 from tests.support.decisions import decided, raised
 from tests.support.one_sale import funded, kinds
 from tests.support.payouts import charge_back, record
-from tests.support.reader import ok, problem
+from tests.support.point_of_sale import ok, problem
 from tests.support.shops import Shop, pay_out, refund_on_its_site
 
 pytestmark = pytest.mark.usefixtures("the_audit_holds")

@@ -10,7 +10,7 @@ from payments.recovery import confirmations
 from tests.support.books import balances, events
 from tests.support.decisions import raised
 from tests.support.one_sale import kinds
-from tests.support.reader import ok, problem
+from tests.support.point_of_sale import ok, problem
 from tests.support.scripted import tapped, work_the_inbox
 from tests.support.shops import (
     cancel_at_adyen,

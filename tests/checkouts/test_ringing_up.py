@@ -23,7 +23,7 @@ from payments.models import BlockedToken, Payment, RiskDecision
 from tests.support.books import balances, events, failed_checks, open_exceptions
 from tests.support.factories import StoreFactory, TerminalFactory
 from tests.support.faults import together
-from tests.support.reader import Caller, Reader, calls, ok, problem
+from tests.support.point_of_sale import Caller, PointOfSale, calls, ok, problem
 from tests.support.scripted import VISA, Register, tapped
 
 CHANGED = ReaderChanged(reader="reader1")
@@ -237,7 +237,7 @@ def test_a_checkout_needs_a_paired_terminal_of_its_own_store(register, script):
 
     assert problem(ring(store_key)) == (400, "invalid_request")
     assert problem(ring(store_key, terminal_id=strangers.id)) == (400, "invalid_request")
-    assert problem(ring(Reader(register.store))) == (409, "reader_not_paired")
+    assert problem(ring(PointOfSale(register.store))) == (409, "reader_not_paired")
     assert problem(register.checkout(currency="EUR")) == (400, "invalid_request")
     assert problem(register.checkout(payment_method="tok_visa")) == (400, "invalid_request")
     assert not script.calls

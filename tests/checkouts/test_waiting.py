@@ -12,7 +12,7 @@ from acquirers.capabilities.events import ReaderChanged
 from acquirers.protocol import Approved
 from payments.lookup import long_polls, outcomes
 from tests.support.faults import at, together
-from tests.support.reader import ok, problem
+from tests.support.point_of_sale import ok, problem
 from tests.support.scripted import Register, tapped
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from acquirers.connectors.http import HttpConnector
 from tests.support.books import failed_checks
-from tests.support.reader import ok, problem
+from tests.support.point_of_sale import ok, problem
 
 
 @pytest.mark.parametrize(
@@ -20,12 +20,12 @@ from tests.support.reader import ok, problem
     ],
     ids=str,
 )
-def test_an_approval_that_the_books_cannot_hold_is_unknown(reader, banks, monkeypatch, fault):
+def test_an_approval_that_the_books_cannot_hold_is_unknown(pos, banks, monkeypatch, fault):
     send = HttpConnector.send
     with monkeypatch.context() as patch:
         patch.setattr(HttpConnector, "send", lambda *a, **k: replace(send(*a, **k), **fault))
-        assert problem(reader.hold(key="k")) == (504, "outcome_unknown")
+        assert problem(pos.hold(key="k")) == (504, "outcome_unknown")
 
-    ok(reader.hold(key="k"), 201)
+    ok(pos.hold(key="k"), 201)
     assert banks.books() == {"open_holds": 1}
     assert not failed_checks()

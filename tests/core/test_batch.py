@@ -9,7 +9,7 @@ from core.db.rows import Read, persist
 from core.db.sql import execute, queue
 from core.models import SentForm
 from merchants.models import Merchant
-from tests.support.reader import ok
+from tests.support.point_of_sale import ok
 
 ADD = "INSERT INTO core_sentform (token) VALUES (%s)"
 STORE = Read(Merchant, "it.id = %s", related=["organisation"])
@@ -85,7 +85,7 @@ def test_a_read_gives_what_the_orm_gives_and_a_write_only_what_changed(store, ei
     assert Merchant.objects.values_list("name", "shard").get() == (read.name, 7)
 
 
-def test_each_call_has_its_pinned_number_of_round_trips(reader, tmp_path, clock):
+def test_each_call_has_its_pinned_number_of_round_trips(pos, tmp_path, clock):
     def round_trips(request):
         def trace(connection, **_):
             connection.connection.pgconn.trace(log.fileno())
@@ -103,9 +103,9 @@ def test_each_call_has_its_pinned_number_of_round_trips(reader, tmp_path, clock)
         # Less what happens once a connection or once a second, and the tests' own choice of role.
         return response, sum(not re.match("PREPARE|SET ROLE|$", each) for each in queries)
 
-    held, hold = round_trips(reader.held)
-    _, capture = round_trips(lambda: ok(reader.capture(held, tip=50, key="c")))
-    _, replay = round_trips(lambda: ok(reader.capture(held, tip=50, key="c")))
+    held, hold = round_trips(pos.held)
+    _, capture = round_trips(lambda: ok(pos.capture(held, tip=50, key="c")))
+    _, replay = round_trips(lambda: ok(pos.capture(held, tip=50, key="c")))
 
     assert (hold, capture, replay) == (6, 5, 3)
 

@@ -12,7 +12,7 @@ from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 from merchants.models import Merchant
 from tests.support.books import failed_checks
 from tests.support.factories import member
-from tests.support.reader import ok, problem
+from tests.support.point_of_sale import ok, problem
 
 CUT_OFF = (400, "incomplete_request")
 BODY = b'{"amount": 2000}'
@@ -26,9 +26,9 @@ def post(client, path, whole, arrived, content_type="application/json", **enviro
 
 
 @pytest.fixture
-def capture(reader):
-    path = f"/v1/holds/{reader.held(10_000)['hold_id']}/capture"
-    client = Client(headers={"Authorization": f"Bearer {reader.secret}", "Idempotency-Key": "k"})
+def capture(pos):
+    path = f"/v1/holds/{pos.held(10_000)['hold_id']}/capture"
+    client = Client(headers={"Authorization": f"Bearer {pos.secret}", "Idempotency-Key": "k"})
     return lambda arrived, **environ: post(client, path, BODY, arrived, **environ)
 
 

@@ -4,10 +4,10 @@ from django.db import connection, connections
 from django.test.client import FakePayload
 
 from merchants.access.keys import issue_key
-from tests.support.reader import Caller
+from tests.support.point_of_sale import Caller
 
 
-def test_no_connection_is_held_while_a_body_arrives(reader, monkeypatch):
+def test_no_connection_is_held_while_a_body_arrives(pos, monkeypatch):
     read, held, requests_own = FakePayload.read, [], connections["default"]
     connection.close()
 
@@ -16,7 +16,7 @@ def test_no_connection_is_held_while_a_body_arrives(reader, monkeypatch):
         return read(*arguments)
 
     monkeypatch.setattr(FakePayload, "read", watched)
-    reader.held()
+    pos.held()
 
     assert set(held) == {None}
 

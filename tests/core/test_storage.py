@@ -59,9 +59,9 @@ def test_a_stored_file_is_not_taken_for_missing_when_the_disk_is_full(monkeypatc
 
 
 @pytest.mark.sweep
-def test_the_night_settles_a_sale(storage, reader, night):
-    sold = reader.sold()
+def test_the_night_settles_a_sale(storage, pos, night):
+    sold = pos.sold()
     night.passes()
 
-    assert reader.read(sold)["state"] == "settled"
+    assert pos.read(sold)["state"] == "settled"
     assert not failed_checks()

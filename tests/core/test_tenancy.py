@@ -5,20 +5,20 @@ from django.db import DatabaseError
 from core import tenancy
 from core.db.sql import execute
 from tests.support.factories import StoreFactory
-from tests.support.reader import Reader
+from tests.support.point_of_sale import PointOfSale
 
 
 def visible():
     return [store for (store,) in execute("SELECT merchant_id FROM payments_payment")]
 
 
-def test_one_connection_serves_one_store_then_another_then_nobody(reader):
-    other = Reader(StoreFactory())
-    reader.held()
+def test_one_connection_serves_one_store_then_another_then_nobody(pos):
+    other = PointOfSale(StoreFactory())
+    pos.held()
     other.held()
 
     backends = set()
-    for stores in ([reader.store.id], [other.store.id], []):
+    for stores in ([pos.store.id], [other.store.id], []):
         with tenancy.scope(*stores):
             assert visible() == stores
             backends.update(execute("SELECT pg_backend_pid()"))
@@ -26,8 +26,8 @@ def test_one_connection_serves_one_store_then_another_then_nobody(reader):
     assert len(visible()) == 2
 
 
-def test_a_store_can_neither_change_nor_make_anothers_rows(reader):
-    reader.held()
+def test_a_store_can_neither_change_nor_make_anothers_rows(pos):
+    pos.held()
     other = StoreFactory()
 
     with tenancy.scope(other.id):
@@ -37,7 +37,7 @@ def test_a_store_can_neither_change_nor_make_anothers_rows(reader):
         VALUES ('req_1', %s, 'k', true, now())
     """
     with pytest.raises(DatabaseError, match="row-level security"), tenancy.scope(other.id):
-        execute(insert, [reader.store.id])
+        execute(insert, [pos.store.id])
 
 
 def test_every_table_with_a_store_is_filtered_by_store_or_closed_to_tenants():

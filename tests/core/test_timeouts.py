@@ -18,7 +18,7 @@ from payments.models import Payment, Refund
 from tests.support.books import failed_checks
 from tests.support.factories import StoreFactory
 from tests.support.faults import at
-from tests.support.reader import Reader, ok, problem
+from tests.support.point_of_sale import PointOfSale, ok, problem
 from tests.support.relay import Relay
 
 UNKNOWN, LOCKED = (504, "outcome_unknown"), (409, "request_in_progress")
@@ -53,23 +53,23 @@ def locked(payment):
 
 
 def test_a_sale_whose_connection_stops_answering_gets_503_and_never_reaches_the_bank(
-    reader, relay, banks, recover
+    pos, relay, banks, recover
 ):
     relay.stall_at(b"BEGIN")
-    assert problem(reader.sale(key="k")) == (503, "service_unavailable")
+    assert problem(pos.sale(key="k")) == (503, "service_unavailable")
     relay.resume()
     recover(minutes=10)
 
     assert (banks.books(), Payment.objects.count()) == ({}, 0)
-    ok(reader.sale(key="k"), 201)
+    ok(pos.sale(key="k"), 201)
     assert banks.books() == {"captured": 575}
 
 
 def test_a_sale_whose_commit_stalls_is_unknown_and_is_not_charged_when_the_commit_lands(
-    reader, relay, banks, recover
+    pos, relay, banks, recover
 ):
     relay.stall_at(b"COMMIT", b"bank_key")
-    assert problem(reader.sale()) == UNKNOWN
+    assert problem(pos.sale()) == UNKNOWN
     relay.resume()
     assert Payment.objects.get().state == "created"
     recover(minutes=10)
@@ -79,16 +79,16 @@ def test_a_sale_whose_commit_stalls_is_unknown_and_is_not_charged_when_the_commi
 
 
 def test_a_refund_whose_commit_stalls_is_unknown_since_recovery_may_carry_it_through(
-    reader, relay, banks, recover
+    pos, relay, banks, recover
 ):
-    sold = reader.sold()
+    sold = pos.sold()
     relay.stall_at(b"COMMIT", b"bank_key")
-    assert problem(reader.refund(sold, 100, key="k")) == UNKNOWN
+    assert problem(pos.refund(sold, 100, key="k")) == UNKNOWN
     assert banks.books() == {"captured": 475}
     relay.resume()
     recover(minutes=1)
 
-    ok(reader.refund(sold, 100, key="k"), 201)
+    ok(pos.refund(sold, 100, key="k"), 201)
     assert banks.books() == {"captured": 475, "refunded": 100}
     assert not failed_checks()
 
@@ -96,49 +96,49 @@ def test_a_refund_whose_commit_stalls_is_unknown_since_recovery_may_carry_it_thr
 def test_no_bank_call_begins_after_the_deadline_not_even_at_the_backup(
     banks, clock, wire, past_deadline
 ):
-    reader = Reader(StoreFactory(with_route__backup_id="summit"))
+    pos = PointOfSale(StoreFactory(with_route__backup_id="summit"))
     with at(calls, "_begin", after=past_deadline):
-        assert problem(reader.sale(key="k")) == (503, "acquirer_unavailable")
+        assert problem(pos.sale(key="k")) == (503, "acquirer_unavailable")
 
     assert wire.sent == []
-    ok(reader.sale(key="k"), 201)
+    ok(pos.sale(key="k"), 201)
     assert banks.books() == {"captured": 575}
     assert not failed_checks()
 
 
 def test_a_repeat_that_is_past_its_deadline_leaves_an_earlier_send_unknown(
-    reader, banks, past_deadline
+    pos, banks, past_deadline
 ):
-    assert problem(reader.hold(token="tok_lost_hold", key="k")) == UNKNOWN
+    assert problem(pos.hold(token="tok_lost_hold", key="k")) == UNKNOWN
     with at(calls, "_begin", after=past_deadline):
-        assert problem(reader.hold(token="tok_lost_hold", key="k")) == UNKNOWN
+        assert problem(pos.hold(token="tok_lost_hold", key="k")) == UNKNOWN
 
-    ok(reader.hold(token="tok_lost_hold", key="k"), 201)
+    ok(pos.hold(token="tok_lost_hold", key="k"), 201)
     assert banks.books("tok_lost_hold") == {"open_holds": 1}
 
 
-def test_a_call_on_a_locked_payment_gets_409_and_its_key_works_afterwards(reader, banks):
-    sold, held = reader.sold(), []
+def test_a_call_on_a_locked_payment_gets_409_and_its_key_works_afterwards(pos, banks):
+    sold, held = pos.sold(), []
     with locked(sold), at(calls.time, "sleep", before=lambda: held.append(connection.connection)):
-        refused = reader.refund(sold, 100, key="k")
+        refused = pos.refund(sold, 100, key="k")
 
     assert (problem(refused), refused["Retry-After"], held) == (LOCKED, "1", [None])
     assert not Refund.objects.exists()
-    ok(reader.refund(sold, 100, key="k"), 201)
+    ok(pos.refund(sold, 100, key="k"), 201)
     assert banks.books() == {"captured": 475, "refunded": 100}
     assert not failed_checks()
 
 
-def test_a_banks_answer_is_kept_through_a_lock_timeout(reader, banks):
-    sold = reader.sold()
+def test_a_banks_answer_is_kept_through_a_lock_timeout(pos, banks):
+    sold = pos.sold()
     with (
         ExitStack() as claim,
         at(HttpConnector, "send", after=lambda: claim.enter_context(locked(sold))),
         at(calls, "release_connection", after=claim.close),
     ):
-        first = reader.refund(sold, 100, key="k")
+        first = pos.refund(sold, 100, key="k")
 
-    assert ok(first, 201) == ok(reader.refund(sold, 100, key="k"), 201)
+    assert ok(first, 201) == ok(pos.refund(sold, 100, key="k"), 201)
     assert not failed_checks()
 
 

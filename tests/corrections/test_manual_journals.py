@@ -145,8 +145,8 @@ def act(client, page, record, action, **answers):
     return client.post(page, chosen | answers, follow=True).text
 
 
-def test_two_people_post_a_journal_on_a_payment_through_the_back_office(finance, reader):
-    payment_id = reader.sold(1000)["payment_id"]
+def test_two_people_post_a_journal_on_a_payment_through_the_back_office(finance, pos):
+    payment_id = pos.sold(1000)["payment_id"]
     typed = {"payment": payment_id, "debit": "fee_revenue", "credit": "merchant_payable"}
     typed |= {"amount": "0.50", "reason": "<b>Fee</b> waived."}
 
@@ -162,18 +162,18 @@ def test_two_people_post_a_journal_on_a_payment_through_the_back_office(finance,
     assert "&lt;b&gt;Fee&lt;/b&gt; waived." in story
 
 
-def test_two_people_reverse_a_decision_through_the_back_office(finance, reader, clock):
-    sold = reader.sold(1000)
+def test_two_people_reverse_a_decision_through_the_back_office(finance, pos, clock):
+    sold = pos.sold(1000)
     bring(result(file_and_send(clock).id, line(sold, 900)))
     resolutions.accept_amount(raised("amount_mismatch"), decided())
     queue, exception = "/admin/worklist/workexception/", resolved("amount_mismatch")
     assert "reverse_decision" in finance(0).get(f"{queue}{exception.pk}/change/").text
 
     act(finance(0), queue, exception, "reverse_decision", reason="Wrong line.")
-    assert reader.read(sold)["state"] == "settled"
+    assert pos.read(sold)["state"] == "settled"
     act(finance(1), CORRECTIONS, Correction.objects.get(), "approve")
 
-    assert reader.read(sold)["state"] == "settling"
+    assert pos.read(sold)["state"] == "settling"
     assert "reverse_decision" not in finance(0).get(f"{queue}{exception.pk}/change/").text
     story = finance(0).get(f"/admin/payments/payment/{sold['payment_id']}/change/").text
     assert "The sale was reopened" in story
@@ -187,13 +187,13 @@ def test_only_finance_may_propose_a_journal(client):
     assert client.get(f"{CORRECTIONS}add/").status_code == 403
 
 
-def test_a_correction_shows_on_the_stores_own_pages_once_it_is_approved(finance, reader, night):
-    payment = Payment.objects.get(pk=reader.sold(1000)["payment_id"])
-    post_by_hand(goodwill(reader.store, payment=payment))
-    propose(goodwill(reader.store, amount=Money(999, "USD"), payment=payment), reason="Unapproved.")
+def test_a_correction_shows_on_the_stores_own_pages_once_it_is_approved(finance, pos, night):
+    payment = Payment.objects.get(pk=pos.sold(1000)["payment_id"])
+    post_by_hand(goodwill(pos.store, payment=payment))
+    propose(goodwill(pos.store, amount=Money(999, "USD"), payment=payment), reason="Unapproved.")
     on(night, 4)
     deposit, owner = Deposit.objects.get(), Client()
-    owner.force_login(member(reader.store))
+    owner.force_login(member(pos.store))
 
     for page in (f"/portal/payments/{payment.id}/", f"/portal/deposits/{deposit.id}/"):
         text = owner.get(page).text

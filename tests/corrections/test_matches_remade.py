@@ -27,8 +27,8 @@ def june():
     return dict(entries.values_list("account").annotate(Sum("amount")))
 
 
-def test_a_bank_line_matched_to_another_sale_in_july_counts_once_in_june(reader, clock):
-    a, b = reader.sold(1000), reader.sold(1000)
+def test_a_bank_line_matched_to_another_sale_in_july_counts_once_in_june(pos, clock):
+    a, b = pos.sold(1000), pos.sold(1000)
     bring(result(file_and_send(clock).id, line("garbled", 1000)))
     resolutions.match_by_hand(raised("extra_theirs"), a["payment_id"], decided())
     before = june()
@@ -38,9 +38,9 @@ def test_a_bank_line_matched_to_another_sale_in_july_counts_once_in_june(reader,
     assert june() == before
 
 
-def test_a_movement_matched_to_another_entry_in_july_counts_once_in_june(reader, night, banks):
+def test_a_movement_matched_to_another_entry_in_july_counts_once_in_june(pos, night, banks):
     seed_payout_banks(banks)
-    reader.sold(1000)
+    pos.sold(1000)
     on(night, 3)
     take(mt940(3, (1000, "LANDLORD")))
     take(mt940(4, (1000, "HARBOR"), opening=1000))

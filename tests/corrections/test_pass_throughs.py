@@ -22,7 +22,7 @@ from tests.support.decisions import decided, post_by_hand, raised, reverse
 from tests.support.factories import StoreFactory
 from tests.support.one_sale import kinds
 from tests.support.payouts import record
-from tests.support.reader import Reader, ok
+from tests.support.point_of_sale import PointOfSale, ok
 from tests.support.results import bring, file_and_send, line, result
 from tests.support.statements import mt940, take
 
@@ -31,10 +31,10 @@ PAYABLE, RECEIVABLE = Account.MERCHANT_PAYABLE, Account.ACQUIRER_RECEIVABLE
 
 
 @pytest.fixture
-def doubled(reader, clock, banks):
+def doubled(pos, clock, banks):
     """A sale of 1000 that the bank has posted twice, beside one of 20000, and their batch."""
     seed_payout_banks(banks)
-    big, small = reader.sold(20000), reader.sold(1000, "tok_mastercard")
+    big, small = pos.sold(20000), pos.sold(1000, "tok_mastercard")
     part = file_and_send(clock)
     bring(result(part.id, line(big, 20000), line(small, 1000), line(small, 1000)))
     resolutions.close_exception(raised("extra_theirs"), decided())
@@ -125,11 +125,11 @@ def test_a_journal_that_names_no_payment_is_expected_by_itself(doubled):
     assert expected() == [(batch, 21000), (correction.id, 1000)]
 
 
-def test_a_refund_posted_twice_is_expected_with_the_refunds_batch(reader, clock):
-    sold = reader.sold(5000)
+def test_a_refund_posted_twice_is_expected_with_the_refunds_batch(pos, clock):
+    sold = pos.sold(5000)
     first = file_and_send(clock)
     bring(result(first.id, line(sold, 5000)))
-    refund = ok(reader.refund(sold, 1000), 201)
+    refund = ok(pos.refund(sold, 1000), 201)
     second = file_and_send(clock)
     bring(result(second.id, line(refund, 1000), line(refund, 1000)))
 
@@ -140,8 +140,8 @@ def test_a_refund_posted_twice_is_expected_with_the_refunds_batch(reader, clock)
 
 @pytest.mark.sweep
 @pytest.mark.parametrize("kind", ["sale", "refund"])
-def test_a_first_copy_that_is_passed_on_is_expected_with_its_own_batch(reader, clock, kind):
-    it = SentTwice(reader, clock, kind)
+def test_a_first_copy_that_is_passed_on_is_expected_with_its_own_batch(pos, clock, kind):
+    it = SentTwice(pos, clock, kind)
     it.say(it.second, 1)
     it.say(it.first, 2)
     before = by_batch()
@@ -155,8 +155,8 @@ def test_a_first_copy_that_is_passed_on_is_expected_with_its_own_batch(reader, c
 
 @pytest.mark.sweep
 @pytest.mark.parametrize("is_rejected", [False, True])
-def test_each_extra_posting_that_stands_is_passed_on_once(reader, clock, is_rejected):
-    it = SentTwice(reader, clock)
+def test_each_extra_posting_that_stands_is_passed_on_once(pos, clock, is_rejected):
+    it = SentTwice(pos, clock)
     bring(result(it.second.id, line(it.record, 1000), line(it.record, 1000)))
     it.say(it.first, 2)
     if is_rejected:
@@ -173,10 +173,10 @@ def test_each_extra_posting_that_stands_is_passed_on_once(reader, clock, is_reje
 
 @pytest.fixture
 def direct(banks):
-    reader = Reader(StoreFactory(funding="direct"))
+    pos = PointOfSale(StoreFactory(funding="direct"))
     account = StatementAccount.objects.create(name="A", digest=account_digest("77"), currency="USD")
-    account.stores.add(reader.store)
-    return reader
+    account.stores.add(pos.store)
+    return pos
 
 
 def days_pass(clock, days):

@@ -27,7 +27,7 @@ from tests.support.factories import StoreFactory
 from tests.support.funding import on, open_account
 from tests.support.one_sale import FEE, UNSETTLED, funded, kinds
 from tests.support.payouts import charge_back, row
-from tests.support.reader import Reader
+from tests.support.point_of_sale import PointOfSale
 from tests.support.results import bring, file_and_send, line, result
 from tests.support.statements import mt940, take
 from worklist.isolation import Isolation
@@ -37,48 +37,48 @@ pytestmark = pytest.mark.usefixtures("the_audit_holds")
 
 
 @pytest.fixture
-def sold(reader):
-    return reader.sold(1000)
+def sold(pos):
+    return pos.sold(1000)
 
 
-def test_an_accepted_amount_is_reversed_and_then_written_off_instead(reader, sold, clock):
+def test_an_accepted_amount_is_reversed_and_then_written_off_instead(pos, sold, clock):
     bring(result(file_and_send(clock).id, line(sold, 900)))
     resolutions.accept_amount(raised("amount_mismatch"), decided())
     assert funded() == 850
 
     reverse(resolved("amount_mismatch"))
 
-    assert (reader.read(sold)["state"], balances()) == ("settling", UNSETTLED)
+    assert (pos.read(sold)["state"], balances()) == ("settling", UNSETTLED)
     assert (kinds(), funded()) == (["amount_mismatch"], 0)
     write_off("amount_mismatch")
     assert (funded(), balances()["settlement_loss"]) == (950, 100)
 
 
-def test_a_write_off_is_reversed_and_made_again_at_the_stores_cost(reader, sold, clock):
+def test_a_write_off_is_reversed_and_made_again_at_the_stores_cost(pos, sold, clock):
     bring(result(file_and_send(clock).id))
-    reader.refund(sold, 300)
+    pos.refund(sold, 300)
     write_off("missing_theirs")
 
     reverse(resolved("missing_theirs"))
 
-    payment = reader.read(sold)
+    payment = pos.read(sold)
     assert (payment["state"], payment["refunds"][0]["state"]) == ("settling", "succeeded")
     assert (kinds(), funded()) == (["missing_theirs"], 0)
     write_off("missing_theirs", "merchant_payable")
     assert (balances(), funded()) == ({"merchant_payable": 50, **FEE}, -50)
 
 
-def test_a_written_off_refund_is_reversed_unless_it_has_been_given_anew(reader, sold, clock, wire):
-    refund = reader.refund(sold, 1000).json()
+def test_a_written_off_refund_is_reversed_unless_it_has_been_given_anew(pos, sold, clock, wire):
+    refund = pos.refund(sold, 1000).json()
     bring(result(file_and_send(clock).id, line(sold, 1000), line(refund, 1000, "rejected")))
     write_off("rejected")
 
     reverse(resolved("rejected"))
 
-    assert (reader.read(sold)["state"], kinds()) == ("refunded", ["rejected"])
+    assert (pos.read(sold)["state"], kinds()) == ("refunded", ["rejected"])
     write_off("rejected")
     wire.script("approved unseen")
-    reader.refund(sold, 1)
+    pos.refund(sold, 1)
     with pytest.raises(Refusal, match="no longer stands"):
         reverse(resolved("rejected"))
 
@@ -125,7 +125,7 @@ def test_a_row_that_was_given_to_a_store_is_taken_back(payer, funding, kind, exc
     assert balances().get("unallocated") == (-300 if funding == "platform" else None)
 
 
-def test_a_waiver_is_reversed_and_can_be_made_again(payer, reader, sold, clock):
+def test_a_waiver_is_reversed_and_can_be_made_again(payer, pos, sold, clock):
     payer.pay(row("sale", sold, 1000))
     payer.charge_back(sold, 400)
     clock.advance(days=6)
@@ -148,7 +148,7 @@ def direct_deposit(night):
         name="Theirs", digest=account_digest("77"), currency="USD"
     )
     account.stores.set([store])
-    Reader(store).sold(1000)
+    PointOfSale(store).sold(1000)
     on(night, 4)
     return Deposit.objects.get()
 
@@ -193,9 +193,9 @@ def test_a_direct_deposit_is_owed_again_once_its_entry_is_unmatched(direct_depos
 @pytest.mark.sweep
 @pytest.mark.parametrize(("kind", "amount"), [("remittance", 970), ("payout", -950)])
 def test_an_entry_of_the_operators_is_unmatched_and_matched_again(
-    reader, sold, night, banks, kind, amount
+    pos, sold, night, banks, kind, amount
 ):
-    open_account(banks, reader.store)
+    open_account(banks, pos.store)
     on(night, 4)
     take(mt940(25, amount))
     before, movement = balances(), [Expectation.objects.get(kind=kind).id]
@@ -227,8 +227,8 @@ def test_tills_own_match_is_reversed_and_left_to_staff(direct_deposit):
     assert (Deposit.objects.get().state, kinds()) == ("due", ["deposit_unexpected"])
 
 
-def test_a_written_off_refund_does_not_come_back_on_top_of_a_chargeback(reader, sold, night):
-    refund = reader.refund(sold, 1000).json()
+def test_a_written_off_refund_does_not_come_back_on_top_of_a_chargeback(pos, sold, night):
+    refund = pos.refund(sold, 1000).json()
     bring(result(file_and_send(night.clock).id, line(sold, 1000), line(refund, 1000, "rejected")))
     write_off("rejected")
     charge_back(sold, 1000)
@@ -238,12 +238,12 @@ def test_a_written_off_refund_does_not_come_back_on_top_of_a_chargeback(reader, 
 
 
 def test_a_chargebacks_fee_is_borne_alike_whether_its_row_or_its_notice_comes_first(
-    payer, reader, sold, night
+    payer, pos, sold, night
 ):
     payer.pay(row("sale", sold, 1000), row("chargeback", sold, -1000, 1500))
-    bookings.book(raised("payout_unexplained"), reader.store, decided())
+    bookings.book(raised("payout_unexplained"), pos.store, decided())
     reverse(resolved("payout_unexplained"))
-    bookings.book(raised("payout_unexplained"), reader.store, decided())
+    bookings.book(raised("payout_unexplained"), pos.store, decided())
 
     payer.charge_back(sold, 1000)
     payout_rows.retry_unmatched(payer.acquirer, Isolation(Work.ROWS, timezone.now()))
@@ -255,7 +255,9 @@ def test_stores_that_share_a_payout_share_its_difference_and_nobody_has_confirme
     stores = StoreFactory.create_batch(2, funding="direct")
     shared = StatementAccount.objects.create(name="A", digest=account_digest("77"), currency="USD")
     shared.stores.set(stores)
-    sales = [Reader(store).sold(amount) for store, amount in zip(stores, (1000, 9000), strict=True)]
+    sales = [
+        PointOfSale(store).sold(amount) for store, amount in zip(stores, (1000, 9000), strict=True)
+    ]
     payer.pay(*(row("sale", sale, sale["amount"]) for sale in sales))
     on(night, 4)
     take(mt940(4, 9500, account="77"))
@@ -281,7 +283,7 @@ def test_a_reversal_is_refused_if_the_bank_has_answered_since_it_was_proposed(so
 
 
 def test_a_reversal_edits_no_journal_and_shows_in_the_story_the_deposit_and_the_reports(
-    reader, sold, night
+    pos, sold, night
 ):
     bring(result(file_and_send(night.clock).id))
     write_off("missing_theirs")
@@ -310,8 +312,8 @@ def test_one_person_cannot_give_a_store_a_row_beyond_its_largest_sale(payer, sto
 def test_a_direct_stores_deposits_foretell_what_the_bank_posted_while_staff_think_again(
     night, day_of_reversal
 ):
-    reader = Reader(StoreFactory(funding="direct"))
-    sold = reader.sold(1000)
+    pos = PointOfSale(StoreFactory(funding="direct"))
+    sold = pos.sold(1000)
     answer = result(file_and_send(night.clock).id, line(sold, 900))
     bring(answer.replace("closed_at", "fee_withheld").replace("ted,900,,,,", "ted,900,,,,70"))
     resolutions.accept_amount(raised("amount_mismatch"), decided())
@@ -331,7 +333,7 @@ def test_a_direct_stores_deposits_foretell_what_the_bank_posted_while_staff_thin
 
 
 def test_a_direct_store_bears_a_reopened_sale_once_the_bank_rejects_it(banks, clock):
-    sold = Reader(StoreFactory(funding="direct")).sold(1000)
+    sold = PointOfSale(StoreFactory(funding="direct")).sold(1000)
     part = file_and_send(clock)
     bring(result(part.id, line(sold, 900)))
     resolutions.accept_amount(raised("amount_mismatch"), decided())
@@ -344,17 +346,17 @@ def test_a_direct_store_bears_a_reopened_sale_once_the_bank_rejects_it(banks, cl
 
 @pytest.mark.parametrize("is_the_stores", [True, False])
 def test_a_row_whose_booking_is_reversed_can_be_matched_by_hand(
-    payer, reader, sold, clock, is_the_stores
+    payer, pos, sold, clock, is_the_stores
 ):
     clock.advance(days=6)
     payer.pay(row("sale", "garbled", 1000))
-    bookings.book(raised("extra_theirs"), reader.store if is_the_stores else None, decided())
+    bookings.book(raised("extra_theirs"), pos.store if is_the_stores else None, decided())
     reverse(resolved("extra_theirs"))
     assert not failed_checks()
 
     resolutions.match_by_hand(raised("extra_theirs"), sold["payment_id"], decided())
 
-    assert (reader.read(sold)["state"], funded(), kinds()) == ("settled", 950, [])
+    assert (pos.read(sold)["state"], funded(), kinds()) == ("settled", 950, [])
     reverse(resolved("extra_theirs"))
     assert (balances(), kinds()) == (UNSETTLED, ["extra_theirs", "missing_theirs"])
 
@@ -399,7 +401,7 @@ def test_a_line_that_is_decided_anew_in_july_leaves_june_as_it_was(sold, clock, 
 
 @pytest.mark.parametrize("funding", ["platform", "direct"])
 def test_a_real_fee_stays_once_in_june_when_its_line_is_accepted_anew(payer, clock, funding):
-    payer.pay(row("sale", Reader(StoreFactory(funding=funding)).sold(1000), 900, 40))
+    payer.pay(row("sale", PointOfSale(StoreFactory(funding=funding)).sold(1000), 900, 40))
     resolutions.accept_amount(raised("amount_mismatch"), decided())
     june = at_the_end_of_june()
     clock.set(JULY)

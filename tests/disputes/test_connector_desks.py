@@ -12,8 +12,8 @@ from tests.support.factories import member
 
 
 @pytest.fixture
-def sold(payer, reader):
-    sold = reader.sold(1000)
+def sold(payer, pos):
+    sold = pos.sold(1000)
     payer.charge_back(sold, 1000)
     return sold
 
@@ -36,8 +36,8 @@ def test_a_pushed_notice_that_comes_after_a_later_one_changes_nothing(payer, sol
     assert (Dispute.objects.get().state, balances()["merchant_payable"]) == ("won", -950)
 
 
-def test_each_round_that_comes_with_no_deadline_gets_a_week(payer, reader, night, clock):
-    sold = reader.sold(1000)
+def test_each_round_that_comes_with_no_deadline_gets_a_week(payer, pos, night, clock):
+    sold = pos.sold(1000)
     for kind in ("retrieval", "chargeback"):
         payer.charge_back(sold, 1000, kind=kind, respond_by=None)
         deadline = Dispute.objects.get().respond_by
@@ -49,8 +49,8 @@ def test_each_round_that_comes_with_no_deadline_gets_a_week(payer, reader, night
         assert Dispute.objects.values_list("state", "respond_by").get() == ("open", deadline)
 
 
-def test_a_deadline_that_till_has_only_assumed_closes_no_case(payer, reader, night, contest):
-    payer.charge_back(reader.sold(1000), 1000, respond_by=None)
+def test_a_deadline_that_till_has_only_assumed_closes_no_case(payer, pos, night, contest):
+    payer.charge_back(pos.sold(1000), 1000, respond_by=None)
     night.clock.advance(days=8)
     night.funds()
 
@@ -58,8 +58,8 @@ def test_a_deadline_that_till_has_only_assumed_closes_no_case(payer, reader, nig
     assert contest("She signed.", {}).state == "under_review"
 
 
-def test_a_notice_about_no_sale_waits_for_a_person_until_it_makes_sense(payer, reader):
-    sold = reader.sold(1000)
+def test_a_notice_about_no_sale_waits_for_a_person_until_it_makes_sense(payer, pos):
+    sold = pos.sold(1000)
     payer.charge_back(sold, 1000, payment_id="another")
     assert open_exceptions() == [("unknown_dispute", "harbor")]
 

@@ -16,7 +16,7 @@ from merchants.models import Merchant
 from payments.models import Payment
 from tests.support.books import assert_refused, balances, events, failed_checks, open_exceptions
 from tests.support.factories import StoreFactory, member
-from tests.support.reader import Caller, Reader, ok, problem
+from tests.support.point_of_sale import Caller, PointOfSale, ok, problem
 from worklist.models import Alert
 
 SETTLED = {"acquirer_receivable": 1000, "merchant_payable": -950, "fee_revenue": -50}
@@ -36,20 +36,20 @@ def owner(store):
 
 
 @pytest.fixture
-def dispute(reader, night, owner):
+def dispute(pos, night, owner):
     """The sandbox's own chargeback of a settled sale."""
-    member(reader.store, email="owner@shop.example")
-    reader.sold(1000, "tok_chargeback")
+    member(pos.store, email="owner@shop.example")
+    pos.sold(1000, "tok_chargeback")
     night.passes()
     night.funds()
-    [found] = ok(owner.get(f"/v1/merchants/{reader.store.id}/disputes"))["results"]
+    [found] = ok(owner.get(f"/v1/merchants/{pos.store.id}/disputes"))["results"]
     return found
 
 
 @pytest.fixture
-def notify(reader, night, clock):
+def notify(pos, night, clock):
     """Notices of one case, as the test writes them."""
-    payment_id = reader.sold(1000)["payment_id"]
+    payment_id = pos.sold(1000)["payment_id"]
     night.passes()
     first = Notice(
         case="D1",
@@ -75,12 +75,12 @@ def answer(owner, dispute, how, **body):
     return owner.post(f"/v1/disputes/{dispute['dispute_id']}/{how}", **body)
 
 
-def test_a_chargeback_debits_the_store_once_and_it_is_told(dispute, reader, night):
+def test_a_chargeback_debits_the_store_once_and_it_is_told(dispute, pos, night):
     assert (dispute["state"], dispute["reason_code"]) == ("open", "10.4")
-    assert problem(reader.refund(dispute, 1)) == (422, "amount_too_large")
+    assert problem(pos.refund(dispute, 1)) == (422, "amount_too_large")
     night.funds()
 
-    assert (balances(), reader.read(dispute)["amount_disputed"]) == (CHARGED_BACK, 1000)
+    assert (balances(), pos.read(dispute)["amount_disputed"]) == (CHARGED_BACK, 1000)
     assert events().count("dispute.opened") == 1
     [email] = mail.outbox
     assert (email.subject, email.to) == (
@@ -89,7 +89,7 @@ def test_a_chargeback_debits_the_store_once_and_it_is_told(dispute, reader, nigh
     )
 
 
-def test_evidence_reaches_the_bank_and_a_win_returns_the_money(dispute, owner, reader, night):
+def test_evidence_reaches_the_bank_and_a_win_returns_the_money(dispute, owner, pos, night):
     states = [
         ok(answer(owner, dispute, "evidence", text="Signed slip."))["state"] for _ in range(2)
     ]
@@ -99,7 +99,7 @@ def test_evidence_reaches_the_bank_and_a_win_returns_the_money(dispute, owner, r
     night.funds()
 
     assert (Dispute.objects.get().state, balances()) == ("won", SETTLED)
-    assert reader.refund(dispute, 1000).status_code == 201
+    assert pos.refund(dispute, 1000).status_code == 201
 
 
 def test_accepting_loses_the_case_and_adds_the_fee_once(dispute, owner, night):
@@ -120,11 +120,11 @@ def test_a_missed_deadline_closes_the_case(dispute, owner, night):
     assert (Dispute.objects.get().answer, balances()) == ("missed", LOST)
 
 
-def test_only_the_stores_own_api_key_may_answer(dispute, reader):
+def test_only_the_stores_own_api_key_may_answer(dispute, pos):
     rival = Caller(issue_key(StoreFactory()))
 
     assert problem(answer(rival, dispute, "accept")) == (404, "not_found")
-    assert problem(answer(reader, dispute, "accept")) == (403, "forbidden")
+    assert problem(answer(pos, dispute, "accept")) == (403, "forbidden")
 
 
 def test_arbitration_overturns_either_outcome(notify):
@@ -150,11 +150,11 @@ def test_a_retrieval_request_moves_no_money_unless_it_becomes_a_chargeback(notif
     assert balances() == CHARGED_BACK
 
 
-def test_a_part_chargeback_leaves_the_rest_refundable(notify, reader):
+def test_a_part_chargeback_leaves_the_rest_refundable(notify, pos):
     notify(1, amount=600)
     payment = {"payment_id": Payment.objects.get().id}
 
-    assert [reader.refund(payment, amount).status_code for amount in (401, 400)] == [422, 201]
+    assert [pos.refund(payment, amount).status_code for amount in (401, 400)] == [422, 201]
     assert_refused(
         "INSERT INTO payments_refund (id, merchant_id, payment_id, state, currency, amount, tip,"
         " created_at) SELECT 'r', merchant_id, id, 'pending', currency, 1, 0, now()"
@@ -164,20 +164,20 @@ def test_a_part_chargeback_leaves_the_rest_refundable(notify, reader):
 
 
 def test_a_delayed_copy_of_a_refused_refund_is_refused_although_the_dispute_is_won(
-    notify, reader, banks, clock
+    notify, pos, banks, clock
 ):
     sold = {"payment_id": Payment.objects.get().id}
     notify(1)
     for key in ("copied", "corrected"):
-        assert problem(reader.refund(sold, 400, key=key)) == (422, "amount_too_large")
+        assert problem(pos.refund(sold, 400, key=key)) == (422, "amount_too_large")
     notify(2, status="won")
 
-    assert problem(reader.refund(sold, 400, key="copied")) == (409, "invalid_state")
+    assert problem(pos.refund(sold, 400, key="copied")) == (409, "invalid_state")
     assert "refunded" not in banks.books()
 
-    ok(reader.refund(sold, 100, key="corrected"), 201)
+    ok(pos.refund(sold, 100, key="corrected"), 201)
     clock.advance(minutes=21)
-    ok(reader.refund(sold, 400, key="copied"), 201)
+    ok(pos.refund(sold, 400, key="copied"), 201)
     assert banks.books()["refunded"] == 500
 
 
@@ -190,11 +190,11 @@ def test_a_notice_that_cannot_be_used_is_put_before_a_person_once(store, night):
 
 @pytest.mark.parametrize(("threshold", "alerts"), [(2500, 1), (2501, 0)])
 def test_the_monthly_rate_is_tracked_and_alerts_at_the_threshold(
-    notify, reader, clock, threshold, alerts
+    notify, pos, clock, threshold, alerts
 ):
     Merchant.objects.update(chargeback_alert_basis_points=threshold)
     for _ in range(3):
-        reader.sold()
+        pos.sold()
     notify(1)
 
     rates.watch(now=clock.now())
@@ -248,9 +248,9 @@ def test_an_answer_that_the_bank_refuses_is_not_sent_again(dispute, owner, night
     )
 
 
-def test_a_store_that_fails_holds_up_no_other_stores_notice(reader, night):
-    broken = Reader(StoreFactory())
-    for each in (broken, reader):
+def test_a_store_that_fails_holds_up_no_other_stores_notice(pos, night):
+    broken = PointOfSale(StoreFactory())
+    for each in (broken, pos):
         each.sold(1000, "tok_chargeback")
     night.passes()
     execute("UPDATE merchants_merchant SET time_zone = 'Nowhere' WHERE id = %s", [broken.store.pk])
@@ -258,7 +258,7 @@ def test_a_store_that_fails_holds_up_no_other_stores_notice(reader, night):
     correspondence.collect_next_notices(now=night.clock.now())
     correspondence.collect_next_notices(now=night.clock.now())
 
-    assert Dispute.objects.get().merchant_id == reader.store.pk
+    assert Dispute.objects.get().merchant_id == pos.store.pk
     assert "Nowhere" in Alert.objects.get(cleared_at=None).detail
     execute("UPDATE merchants_merchant SET time_zone = 'UTC' WHERE id = %s", [broken.store.pk])
     night.clock.advance(hours=1)

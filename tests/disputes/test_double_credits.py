@@ -7,7 +7,7 @@ from payments.models import Refund
 from tests.support.books import events, failed_checks, open_exceptions
 from tests.support.factories import member
 from tests.support.payouts import fail
-from tests.support.reader import ok, problem
+from tests.support.point_of_sale import ok, problem
 from worklist.models import WorkException
 
 
@@ -32,11 +32,11 @@ def visit(night):
     "order", ["answer chargeback", "chargeback answer", "chargeback visit answer"]
 )
 def test_a_refund_and_a_chargeback_in_any_order_raise_one_exception_with_the_refund_as_evidence(
-    payer, reader, recover, visit, client, mailoutbox, order
+    payer, pos, recover, visit, client, mailoutbox, order
 ):
-    owner = member(reader.store, email="owner@example.com")
-    sold = reader.sold(1000, "tok_lost_refund")
-    assert reader.refund(sold, 400).status_code == 504
+    owner = member(pos.store, email="owner@example.com")
+    sold = pos.sold(1000, "tok_lost_refund")
+    assert pos.refund(sold, 400).status_code == 504
 
     for step in order.split():
         if step == "answer":
@@ -57,16 +57,16 @@ def test_a_refund_and_a_chargeback_in_any_order_raise_one_exception_with_the_ref
     assert f"{dispute.suggested_evidence}</textarea>" in page
 
 
-def test_a_refund_that_begins_after_the_chargeback_is_refused(payer, reader, visit):
-    sold = reader.sold(1000)
+def test_a_refund_that_begins_after_the_chargeback_is_refused(payer, pos, visit):
+    sold = pos.sold(1000)
     payer.charge_back(sold, 1000)
 
-    assert (problem(reader.refund(sold, 1)), visit()) == ((422, "amount_too_large"), [])
+    assert (problem(pos.refund(sold, 1)), visit()) == ((422, "amount_too_large"), [])
 
 
-def test_a_chargeback_of_only_what_was_not_refunded_is_no_double_credit(payer, reader, visit):
-    sold = reader.sold(1000)
-    ok(reader.refund(sold, 400), 201)
+def test_a_chargeback_of_only_what_was_not_refunded_is_no_double_credit(payer, pos, visit):
+    sold = pos.sold(1000)
+    ok(pos.refund(sold, 400), 201)
 
     payer.charge_back(sold, 600)
 
@@ -75,10 +75,10 @@ def test_a_chargeback_of_only_what_was_not_refunded_is_no_double_credit(payer, r
 
 @pytest.mark.parametrize("ending", ["won", "reduced", "refund failed"])
 def test_the_exception_and_the_evidence_go_once_the_customer_has_the_money_only_once(
-    payer, reader, visit, ending
+    payer, pos, visit, ending
 ):
-    sold = reader.sold(1000)
-    refund = ok(reader.refund(sold, 400), 201)
+    sold = pos.sold(1000)
+    refund = ok(pos.refund(sold, 400), 201)
     payer.charge_back(sold, 1000)
 
     if ending == "won":
@@ -93,9 +93,9 @@ def test_the_exception_and_the_evidence_go_once_the_customer_has_the_money_only_
 
 
 @pytest.mark.parametrize("last", ["open", "lost"])
-def test_a_double_credit_is_raised_again_when_a_win_is_overturned(payer, reader, visit, last):
-    sold = reader.sold(1000)
-    ok(reader.refund(sold, 1000), 201)
+def test_a_double_credit_is_raised_again_when_a_win_is_overturned(payer, pos, visit, last):
+    sold = pos.sold(1000)
+    ok(pos.refund(sold, 1000), 201)
     seen = []
 
     for status in ("open", "won", last):

@@ -6,7 +6,7 @@ from core.db.sql import execute
 from disputes.models import MoneyChange
 from tests.support.books import assert_refused, failed_checks
 from tests.support.factories import StoreFactory
-from tests.support.reader import Reader
+from tests.support.point_of_sale import PointOfSale
 
 COLUMNS = "sequence, debit, fee, fee_tax"
 FROM_JOURNALS = import_module("disputes.migrations.0004_money_changes").FROM_JOURNALS
@@ -16,7 +16,7 @@ FROM_JOURNALS = import_module("disputes.migrations.0004_money_changes").FROM_JOU
 def changes(request, payer, clock):
     """Of a case that is lost, and then won on appeal."""
     store = StoreFactory(funding=request.param, with_fees__tax_basis_points=825)
-    sold = Reader(store).sold(1000)
+    sold = PointOfSale(store).sold(1000)
     payer.report_payouts(None)
     for status in ("open", "under_review", "lost", "won"):
         payer.charge_back(sold, 1000, status)

@@ -11,7 +11,7 @@ from tests.support.books import balances, events, failed_checks
 from tests.support.factories import UserFactory, member
 from tests.support.one_sale import kinds
 from tests.support.payouts import record, row
-from tests.support.reader import ok, problem
+from tests.support.point_of_sale import ok, problem
 from tests.support.roles import as_role
 from worklist.exceptions import Decision
 
@@ -20,8 +20,8 @@ PAGES = "/admin/disputes/dispute/"
 
 
 @pytest.fixture
-def sold(payer, reader):
-    yield reader.sold(1000)
+def sold(payer, pos):
+    yield pos.sold(1000)
     assert not failed_checks()
 
 
@@ -45,9 +45,9 @@ def debits():
     [(HUGE, "USD", "$9,999,999,999.99"), (1101, "USD", "$11.01"), (900, "EUR", "€9.00")],
 )
 def test_it_is_not_booked_yet_the_store_hears_of_it_and_cannot_refund_the_sale(
-    payer, sold, reader, night, mailoutbox, amount, currency, stated
+    payer, sold, pos, night, mailoutbox, amount, currency, stated
 ):
-    member(reader.store, email="owner@example.com")
+    member(pos.store, email="owner@example.com")
     before = balances()
 
     payer.charge_back(sold, amount, currency=currency)
@@ -57,14 +57,14 @@ def test_it_is_not_booked_yet_the_store_hears_of_it_and_cannot_refund_the_sale(
     assert events().count("dispute.opened") == 1
     [email] = mailoutbox
     assert (stated in email.subject, "send evidence by 2 July" in email.body) == (True, True)
-    assert problem(reader.refund(sold, 1)) == (422, "amount_too_large")
+    assert problem(pos.refund(sold, 1)) == (422, "amount_too_large")
     night.clock.advance(days=31)
     night.funds()
     assert (Dispute.objects.get().state, balances()) == ("lost", before)
 
 
 def test_finance_books_it_or_leaves_it_unbooked_from_its_page_and_may_think_again(
-    payer, sold, reader, client
+    payer, sold, pos, client
 ):
     def act(action, **answers):
         answers |= {"action": action, "_selected_action": dispute.pk, "confirmed": 1}
@@ -87,7 +87,7 @@ def test_finance_books_it_or_leaves_it_unbooked_from_its_page_and_may_think_agai
     act("leave_unbooked")
 
     assert (balances()["merchant_payable"], kinds()) == (-950, [])
-    ok(reader.refund(sold, 1000), 201)
+    ok(pos.refund(sold, 1000), 201)
 
 
 def test_a_plausible_chargeback_is_not_for_a_person_to_change(payer, sold, decide):

@@ -8,7 +8,7 @@ from payments.engine import calls, steps
 from payments.models import Payment
 from tests.support.books import failed_checks
 from tests.support.faults import at, crashing, together
-from tests.support.reader import problem
+from tests.support.point_of_sale import problem
 
 BOUNDARIES = {
     "before begin commits": (steps, "persist", "after", 1),
@@ -38,17 +38,17 @@ CASES = [
 ]
 
 
-def prepared(reader, name):
+def prepared(pos, name):
     if name in ("hold", "sale"):
-        return lambda: getattr(reader, name)(500, key="k")
-    payment = reader.sold(500) if name == "refund" else reader.held(500)
+        return lambda: getattr(pos, name)(500, key="k")
+    payment = pos.sold(500) if name == "refund" else pos.held(500)
     body = {"capture": {"tip": 400}, "cancel": {}, "refund": {"amount": 100}}[name]
-    return lambda: getattr(reader, name)(payment, key="k", **body)
+    return lambda: getattr(pos, name)(payment, key="k", **body)
 
 
 @pytest.mark.parametrize(("name", "boundary"), CASES)
-def test_a_reader_that_retries_gets_it_done_once(reader, banks, clock, name, boundary):
-    request = prepared(reader, name)
+def test_a_register_that_retries_gets_it_done_once(pos, banks, clock, name, boundary):
+    request = prepared(pos, name)
     with crashing(*boundary):
         request()
     clock.advance(seconds=15)
@@ -59,10 +59,10 @@ def test_a_reader_that_retries_gets_it_done_once(reader, banks, clock, name, bou
 
 
 @pytest.mark.parametrize(("name", "boundary"), CASES)
-def test_with_no_reader_recovery_leaves_till_and_the_bank_agreeing(
-    reader, banks, recover, name, boundary
+def test_with_no_register_recovery_leaves_till_and_the_bank_agreeing(
+    pos, banks, recover, name, boundary
 ):
-    request = prepared(reader, name)
+    request = prepared(pos, name)
     with crashing(*boundary):
         request()
 
@@ -81,23 +81,23 @@ def test_with_no_reader_recovery_leaves_till_and_the_bank_agreeing(
 @pytest.mark.parametrize(
     ("commit", "answer"), [(1, (503, "service_unavailable")), (2, (504, "outcome_unknown"))]
 )
-def test_a_database_that_fails_gets_an_answer_that_says_to_repeat(reader, clock, commit, answer):
+def test_a_database_that_fails_gets_an_answer_that_says_to_repeat(pos, clock, commit, answer):
     def fail():
         raise OperationalError
 
     with at(steps, "persist", before=fail, call=commit):
-        response = reader.hold(key="k")
+        response = pos.hold(key="k")
     clock.advance(seconds=15)
 
     assert (problem(response), response["Retry-After"]) == (answer, "1")
-    assert reader.held(key="k")["state"] == "authorized"
+    assert pos.held(key="k")["state"] == "authorized"
 
 
-def test_connections_that_the_server_has_closed_cost_no_tap(reader):
-    together(*[reader.held] * 4)
+def test_connections_that_the_server_has_closed_cost_no_tap(pos):
+    together(*[pos.held] * 4)
     execute(
         "SELECT pg_terminate_backend(pid, 1000) FROM pg_stat_activity"
         " WHERE datname = current_database() AND pid <> pg_backend_pid()"
     )
 
-    assert [reader.hold().status_code for _ in range(4)] == [201] * 4
+    assert [pos.hold().status_code for _ in range(4)] == [201] * 4

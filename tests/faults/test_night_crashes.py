@@ -15,7 +15,7 @@ from settlement.transports.sftp import SftpTransport
 from tests.support.books import balances, events, failed_checks, open_exceptions
 from tests.support.factories import StoreFactory
 from tests.support.faults import at, crashing
-from tests.support.reader import Reader
+from tests.support.point_of_sale import PointOfSale
 
 pytestmark = pytest.mark.slow
 
@@ -45,8 +45,8 @@ def sell(banks, clock, settings):
     settings.RESULT_CHUNK_LINES = 2
 
     def three_sales(acquirer):
-        reader = Reader(StoreFactory(with_route__primary_id=acquirer))
-        return [reader.sale(100) for _ in range(3)]
+        pos = PointOfSale(StoreFactory(with_route__primary_id=acquirer))
+        return [pos.sale(100) for _ in range(3)]
 
     return three_sales
 

@@ -17,21 +17,21 @@ STARTS = ["expiring", "capture unknown", "sold", "refund unknown"]
 
 
 @pytest.fixture
-def stage(reader, wire, night, clock):
+def stage(pos, wire, night, clock):
     def set_up(start, token):
-        held = reader.held(500, token, key=token)
+        held = pos.held(500, token, key=token)
         if start != "expiring":
             wire.script("reply lost" if start == "capture unknown" else "arrives")
-            reader.capture(held)
+            pos.capture(held)
         if start == "refund unknown":
             wire.script("reply lost")
-            reader.refund(held, 200)
+            pos.refund(held, 200)
         clock.advance(hours=12)
         return {
-            "capture": lambda: reader.capture(held, tip=400),
-            "cancel": lambda: reader.cancel(held),
-            "cancel by key": lambda: reader.cancel_by_key(token),
-            "refund": lambda: reader.refund(held, 300),
+            "capture": lambda: pos.capture(held, tip=400),
+            "cancel": lambda: pos.cancel(held),
+            "cancel by key": lambda: pos.cancel_by_key(token),
+            "refund": lambda: pos.refund(held, 300),
             "recovery": lambda: worker.recover_next(now=clock.now()),
             "night": night.tick,
         }

@@ -8,7 +8,7 @@ from payments.models import Payment
 from tests.support.books import failed_checks, guards_off, open_exceptions
 from tests.support.factories import StoreFactory
 from tests.support.faults import at
-from tests.support.reader import calls, ok, problem
+from tests.support.point_of_sale import calls, ok, problem
 
 UNKNOWN, UNAVAILABLE = (504, "outcome_unknown"), (503, "acquirer_unavailable")
 
@@ -28,11 +28,11 @@ def state():
     return Payment.objects.get().state
 
 
-def test_1_a_cancel_by_key_bars_a_hold_that_is_still_on_its_way(reader, wire, banks):
+def test_1_a_cancel_by_key_bars_a_hold_that_is_still_on_its_way(pos, wire, banks):
     wire.script("delayed")
-    assert problem(reader.hold(key="k")) == UNKNOWN
+    assert problem(pos.hold(key="k")) == UNKNOWN
 
-    assert ok(reader.cancel_by_key("k"))["state"] == "cancelled"
+    assert ok(pos.cancel_by_key("k"))["state"] == "cancelled"
     wire.deliver_delayed()
 
     assert (wire.story(), banks.books()) == (["authorize", "cancel"], {})
@@ -40,96 +40,96 @@ def test_1_a_cancel_by_key_bars_a_hold_that_is_still_on_its_way(reader, wire, ba
 
 @pytest.mark.parametrize(("token", "rest"), [("tok_visa", ["cancel"]), ("tok_declined", [])])
 def test_1_where_no_key_can_be_barred_the_hold_is_repeated_and_then_cancelled(
-    reader, wire, banks, token, rest
+    pos, wire, banks, token, rest
 ):
     banks.behaves(bars_cancelled_keys=False)
     wire.script("delayed")
-    reader.hold(token=token, key="k")
+    pos.hold(token=token, key="k")
 
-    assert ok(reader.cancel_by_key("k"))["state"] == "cancelled"
+    assert ok(pos.cancel_by_key("k"))["state"] == "cancelled"
     wire.deliver_delayed()
 
     assert (wire.story(), banks.books()) == (["authorize", "authorize", *rest], {})
     assert wire.sent[0].key == wire.sent[1].key
 
 
-def test_1_never_seen_neither_closes_a_payment_nor_permits_failover(reader, wire, clock):
+def test_1_never_seen_neither_closes_a_payment_nor_permits_failover(pos, wire, clock):
     wire.script("delayed")
-    reader.hold(key="k")
+    pos.hold(key="k")
     clock.advance(hours=25)
 
-    assert problem(reader.hold(key="k")) == UNKNOWN
+    assert problem(pos.hold(key="k")) == UNKNOWN
     assert (wire.story(), state()) == (["authorize", "inquire"], "created")
 
 
-def test_2_not_sent_permits_no_failover_while_an_earlier_send_is_in_doubt(reader, wire, banks):
+def test_2_not_sent_permits_no_failover_while_an_earlier_send_is_in_doubt(pos, wire, banks):
     wire.script("reply lost", "refused")
 
-    assert [problem(reader.hold(key="k")) for _ in range(2)] == [UNKNOWN, UNKNOWN]
-    assert reader.held(key="k")["acquirer_id"] == "harbor"
+    assert [problem(pos.hold(key="k")) for _ in range(2)] == [UNKNOWN, UNKNOWN]
+    assert pos.held(key="k")["acquirer_id"] == "harbor"
     assert banks.books() == {"open_holds": 1}
 
 
-def test_2_not_sent_frees_a_reservation_only_if_it_was_the_only_send(reader, wire):
-    sold = reader.sold(500)
+def test_2_not_sent_frees_a_reservation_only_if_it_was_the_only_send(pos, wire):
+    sold = pos.sold(500)
     wire.script("refused", "reply lost", "refused")
 
-    assert problem(reader.refund(sold, 500)) == UNAVAILABLE
-    assert [problem(reader.refund(sold, 500, key="k")) for _ in range(2)] == [UNKNOWN, UNKNOWN]
-    assert problem(reader.refund(sold, 1)) == (422, "amount_too_large")
+    assert problem(pos.refund(sold, 500)) == UNAVAILABLE
+    assert [problem(pos.refund(sold, 500, key="k")) for _ in range(2)] == [UNKNOWN, UNKNOWN]
+    assert problem(pos.refund(sold, 1)) == (422, "amount_too_large")
 
 
 def test_3_a_release_is_committed_before_the_bank_hears_and_is_never_undone(
-    reader, wire, banks, recover
+    pos, wire, banks, recover
 ):
-    held = reader.held()
+    held = pos.held()
     wire.script("refused")
 
-    assert problem(reader.cancel(held, key="c")) == UNAVAILABLE
+    assert problem(pos.cancel(held, key="c")) == UNAVAILABLE
     assert state() == "authorized"
-    assert problem(reader.capture(held)) == (409, "invalid_state")
+    assert problem(pos.capture(held)) == (409, "invalid_state")
     recover(seconds=10)
 
     assert (state(), banks.books()) == ("cancelled", {})
-    assert ok(reader.cancel(held, key="c"))["state"] == "cancelled"
+    assert ok(pos.cancel(held, key="c"))["state"] == "cancelled"
 
 
 @pytest.mark.parametrize("fate", ["arrives", "refused"])
 def test_3_after_a_release_a_slow_hold_neither_authorizes_nor_fails_over(
-    reader, wire, banks, clock, fate
+    pos, wire, banks, clock, fate
 ):
     def give_up():
         clock.advance(seconds=30)
-        assert ok(reader.cancel_by_key("k"))["state"] == "cancelled"
+        assert ok(pos.cancel_by_key("k"))["state"] == "cancelled"
 
     wire.script(fate)
     with at(HttpConnector, "send", after=give_up):
-        assert reader.hold(key="k").status_code == 409
+        assert pos.hold(key="k").status_code == 409
 
     assert (wire.story(), state(), banks.books()) == (["authorize", "cancel"], "cancelled", {})
 
 
-def test_4_recovery_releases_a_hold_two_minutes_after_its_readers_last_try(
-    reader, wire, banks, recover
+def test_4_recovery_releases_a_hold_two_minutes_after_its_registers_last_try(
+    pos, wire, banks, recover
 ):
     wire.script("reply lost", "reply lost")
     for _ in range(2):
-        reader.hold(key="k")
+        pos.hold(key="k")
         recover(seconds=115)
         assert state() == "created"
 
     recover(seconds=6)
 
     assert (state(), banks.books()) == ("cancelled", {})
-    assert problem(reader.hold(key="k")) == (409, "invalid_state")
+    assert problem(pos.hold(key="k")) == (409, "invalid_state")
 
 
 @pytest.mark.parametrize("fate", ["reply lost", "delayed"])
-def test_4_recovery_drives_a_capture_and_a_refund_to_their_end(reader, wire, banks, recover, fate):
-    held = reader.held(500)
+def test_4_recovery_drives_a_capture_and_a_refund_to_their_end(pos, wire, banks, recover, fate):
+    held = pos.held(500)
     for request, status in [
-        (lambda: reader.capture(held, tip=400, key="c"), 200),
-        (lambda: reader.refund(held, 100, key="r"), 201),
+        (lambda: pos.capture(held, tip=400, key="c"), 200),
+        (lambda: pos.refund(held, 100, key="r"), 201),
     ]:
         wire.script(fate)
         assert problem(request()) == UNKNOWN
@@ -141,27 +141,27 @@ def test_4_recovery_drives_a_capture_and_a_refund_to_their_end(reader, wire, ban
     assert banks.books() == {"captured": 900, "refunded": 100}
 
 
-def test_5_an_increment_takes_the_captures_reservation_and_has_its_own_key(reader, wire):
-    held = reader.held(500)
+def test_5_an_increment_takes_the_captures_reservation_and_has_its_own_key(pos, wire):
+    held = pos.held(500)
     wire.script("reply lost", "arrives", "reply lost")
 
-    assert problem(reader.capture(held, tip=400, key="c")) == UNKNOWN
-    assert problem(reader.capture(held)) == problem(reader.cancel(held))
-    assert problem(reader.capture(held, tip=400, key="c")) == UNKNOWN
+    assert problem(pos.capture(held, tip=400, key="c")) == UNKNOWN
+    assert problem(pos.capture(held)) == problem(pos.cancel(held))
+    assert problem(pos.capture(held, tip=400, key="c")) == UNKNOWN
 
-    payment = reader.read(held)
+    payment = pos.read(held)
     assert (payment["amount_authorized"], payment["state"]) == (900, "authorized")
     assert calls(payment)[1:] == [("increment", "success"), ("capture", "retrying")]
     assert len({call.key for call in wire.sent}) == 3
 
 
 def test_6_a_decline_after_several_sends_is_followed_by_a_cancel_that_bars_the_key(
-    reader, wire, banks, recover
+    pos, wire, banks, recover
 ):
     banks.behaves(remembers_declines=False)
     wire.script("delayed")
-    reader.hold(token="tok_declined", key="k")
-    assert problem(reader.hold(token="tok_declined", key="k")) == (402, "card_declined")
+    pos.hold(token="tok_declined", key="k")
+    assert problem(pos.hold(token="tok_declined", key="k")) == (402, "card_declined")
 
     recover(seconds=1)
     wire.deliver_delayed(token="tok_visa")  # The customer has topped up meanwhile.
@@ -170,31 +170,31 @@ def test_6_a_decline_after_several_sends_is_followed_by_a_cancel_that_bars_the_k
 
 
 def test_6_such_a_decline_of_a_refund_counts_only_once_every_send_has_arrived(
-    reader, wire, banks, recover
+    pos, wire, banks, recover
 ):
     banks.behaves(remembers_declines=False)
-    sold = reader.sold(500, "tok_refund_declined")
+    sold = pos.sold(500, "tok_refund_declined")
     wire.script("delayed")
     for _ in range(2):
-        assert problem(reader.refund(sold, 100, key="r")) == UNKNOWN
+        assert problem(pos.refund(sold, 100, key="r")) == UNKNOWN
 
     wire.deliver_delayed(token="tok_visa")
     recover(minutes=6)
 
-    assert reader.read(sold)["amount_refunded"] == banks.books("tok_refund_declined")["refunded"]
+    assert pos.read(sold)["amount_refunded"] == banks.books("tok_refund_declined")["refunded"]
 
 
 @pytest.mark.parametrize("bars", [True, False])
 def test_7_a_bank_that_takes_reversals_never_gets_an_authorization_twice(
-    reader, wire, banks, recover, bars
+    pos, wire, banks, recover, bars
 ):
     banks.behaves(reverses=True, bars_cancelled_keys=bars)
     wire.script("delayed", "refused")
-    assert [problem(reader.hold(key="k")) for _ in range(2)] == [UNKNOWN, UNKNOWN]
+    assert [problem(pos.hold(key="k")) for _ in range(2)] == [UNKNOWN, UNKNOWN]
 
-    held = reader.held(key="k")
+    held = pos.held(key="k")
     wire.deliver_delayed()
-    reader.capture(held)
+    pos.capture(held)
     recover(minutes=6)
 
     again = [] if bars else ["cancel"]
@@ -203,60 +203,58 @@ def test_7_a_bank_that_takes_reversals_never_gets_an_authorization_twice(
     assert banks.books() == {"captured": 475}
 
 
-def test_7_the_reversal_does_not_wait_for_the_reader(reader, wire, banks, recover):
+def test_7_the_reversal_does_not_wait_for_the_register(pos, wire, banks, recover):
     banks.behaves(reverses=True)
     wire.script("reply lost")
-    reader.hold(key="k")
+    pos.hold(key="k")
 
     recover(seconds=6)
 
     assert banks.books() == {}
-    assert reader.held(key="k")["state"] == "authorized"
+    assert pos.held(key="k")["state"] == "authorized"
 
 
-def test_8_failover_is_a_new_attempt_and_the_rest_stays_with_that_acquirer(reader, wire, banks):
+def test_8_failover_is_a_new_attempt_and_the_rest_stays_with_that_acquirer(pos, wire, banks):
     wire.script("refused")
-    sold = reader.sold(475)
-    reader.refund(sold, 100)
+    sold = pos.sold(475)
+    pos.refund(sold, 100)
 
-    acquirers = [attempt["acquirer_id"] for attempt in reader.read(sold)["attempts"]]
+    acquirers = [attempt["acquirer_id"] for attempt in pos.read(sold)["attempts"]]
     assert acquirers == ["harbor", "summit", "summit", "summit"]
     assert wire.sent[0].key != wire.sent[1].key
 
 
-def test_8_there_is_no_failover_after_a_decline(reader, wire):
-    reader.hold(token="tok_declined")
+def test_8_there_is_no_failover_after_a_decline(pos, wire):
+    pos.hold(token="tok_declined")
 
     assert wire.story() == ["authorize"]
 
 
-def test_9_after_a_restore_the_same_requests_give_the_same_bank_keys(reader, wire, banks):
+def test_9_after_a_restore_the_same_requests_give_the_same_bank_keys(pos, wire, banks):
     wire.script("refused", "refused")
-    assert problem(reader.hold(key="k")) == UNAVAILABLE
-    reader.held(key="k")
+    assert problem(pos.hold(key="k")) == UNAVAILABLE
+    pos.held(key="k")
     with guards_off():
         for table in ("payment", "attempt", "keyedrequest", "bankreference"):
             execute(f"DELETE FROM payments_{table}")
         execute("DELETE FROM ledger_entry; DELETE FROM ledger_journal")
 
-    reader.held(key="k")
+    pos.held(key="k")
 
     assert banks.books() == {"open_holds": 1}
 
 
-def test_9_past_the_banks_key_retention_a_call_is_asked_about_and_never_resent(
-    reader, wire, recover
-):
-    done, lost = reader.sold(500), reader.sold(500)
+def test_9_past_the_banks_key_retention_a_call_is_asked_about_and_never_resent(pos, wire, recover):
+    done, lost = pos.sold(500), pos.sold(500)
     wire.script("reply lost", "delayed")
     for sold in (done, lost):
-        reader.refund(sold, 100)
+        pos.refund(sold, 100)
     wire.sent.clear()
 
     recover(days=2)
 
     assert wire.story() == ["inquire", "inquire"]
-    assert [reader.read(each)["refunds"][0]["state"] for each in (done, lost)] == [
+    assert [pos.read(each)["refunds"][0]["state"] for each in (done, lost)] == [
         "succeeded",
         "pending",
     ]

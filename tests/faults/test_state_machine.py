@@ -18,7 +18,7 @@ from acquirers.gateway import health
 from payments.models import Payment
 from tests.support.books import failed_checks
 from tests.support.factories import StoreFactory
-from tests.support.reader import Reader
+from tests.support.point_of_sale import PointOfSale
 
 FATES = st.lists(st.sampled_from(["arrives", "reply lost", "delayed", "refused"]), max_size=2)
 TOKENS = st.sampled_from(["tok_visa", "tok_visa", "tok_declined", "tok_no_increment"])
@@ -39,7 +39,7 @@ class Register(RuleBasedStateMachine):
         super().__init__()
         self.banks, self.wire, self.recover, self.night = banks, wire, recover, night
         [backup] = {"harbor", "summit"} - {primary}
-        self.reader = Reader(
+        self.pos = PointOfSale(
             StoreFactory(with_route__primary_id=primary, with_route__backup_id=backup)
         )
         self.requests, self.answers = [], {}
@@ -72,20 +72,20 @@ class Register(RuleBasedStateMachine):
     def tap(self, token, path, fates):
         token = f"{token}__{uuid4()}"
         tap = {"key": token, "payment_id": "none", "hold_id": "none"}
-        self.ask(tap, "tap", lambda key: self.reader.sale(500, token, path, key=key), fates)
+        self.ask(tap, "tap", lambda key: self.pos.sale(500, token, path, key=key), fates)
         return tap
 
     @rule(tap=taps, tip=st.sampled_from([0, 400]), fates=FATES)
     def capture(self, tap, tip, fates):
-        self.ask(tap, "capture", lambda key: self.reader.capture(tap, tip=tip, key=key), fates)
+        self.ask(tap, "capture", lambda key: self.pos.capture(tap, tip=tip, key=key), fates)
 
     @rule(tap=taps, amount=st.sampled_from([200, 500]), fates=FATES)
     def refund(self, tap, amount, fates):
-        self.ask(tap, "refund", lambda key: self.reader.refund(tap, amount, key=key), fates)
+        self.ask(tap, "refund", lambda key: self.pos.refund(tap, amount, key=key), fates)
 
     @rule(tap=taps, fates=FATES)
     def cancel(self, tap, fates):
-        self.ask(tap, "cancel", lambda key: self.reader.cancel_by_key(tap["key"], key=key), fates)
+        self.ask(tap, "cancel", lambda key: self.pos.cancel_by_key(tap["key"], key=key), fates)
 
     @rule(seconds=st.sampled_from([6, 130, 400]), fates=FATES)
     def wait(self, seconds, fates):
@@ -105,14 +105,14 @@ class Register(RuleBasedStateMachine):
             health.take_back(acquirer)
         told, unheard = Counter(), set()
         for tap, kind, key, _ in self.requests:
-            saved = self.reader.get(f"/v1/requests?idempotency_key={key}").json()
+            saved = self.pos.get(f"/v1/requests?idempotency_key={key}").json()
             if saved.get("status") == 201 and kind == "refund":
                 told[tap["key"], "refunded"] += saved["answer"]["amount"]
             elif saved.get("status") in (200, 201):
                 told[tap["key"], "captured"] += saved["answer"].get("amount_captured", 0)
             elif kind == "capture" and saved.get("outcome") == "not_sent":
                 unheard.add(tap["key"])
-        for payment in Payment.objects.filter(merchant=self.reader.store):
+        for payment in Payment.objects.filter(merchant=self.pos.store):
             books = Counter(self.banks.books(payment.token))
             captured, refunded = told[payment.token, "captured"], told[payment.token, "refunded"]
             changes = payment.attempts.exclude(type="inquire").order_by("-number")
@@ -129,7 +129,7 @@ class Register(RuleBasedStateMachine):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("traits", TRAITS, ids=str)
-def test_readers_till_and_the_banks_always_end_up_agreeing(banks, wire, recover, night, traits):
+def test_registers_till_and_the_banks_always_end_up_agreeing(banks, wire, recover, night, traits):
     banks.behaves(**{"bars_cancelled_keys": True} | traits)
     primary = traits.get("acquirer", "harbor")
     seeded = settings(

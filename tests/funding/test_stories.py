@@ -17,7 +17,7 @@ from settlement.exceptions import resolutions
 from tests.support.books import balances, failed_checks
 from tests.support.factories import StoreFactory, UserFactory
 from tests.support.funding import deposits, on, open_account
-from tests.support.reader import Reader
+from tests.support.point_of_sale import PointOfSale
 from worklist.models import WorkException
 
 # Tuesday's two settled sales: 11000 with its tip (fee 250, tax 25) and 5000 (130 and 13).
@@ -28,10 +28,10 @@ def trade(night, banks, funding):
     store = StoreFactory(funding=funding, with_fees__tax_basis_points=1000)
     Terms.objects.create(merchant=store, reserve_basis_points=1000, reserve_days=7)
     open_account(banks, store)
-    reader = Reader(store)
-    reader.refund(reader.sold(10_000, tip=1000), 2000)
-    reader.sold(5000, "tok_chargeback")
-    reader.sold(1000, "tok_settle_rejected")  # Its fee is 50, and its tax 5.
+    pos = PointOfSale(store)
+    pos.refund(pos.sold(10_000, tip=1000), 2000)
+    pos.sold(5000, "tok_chargeback")
+    pos.sold(1000, "tok_settle_rejected")  # Its fee is 50, and its tax 5.
     night.passes()
     night.clock.advance(days=1)
     rounds_only(night)  # Thursday's deposit is made before the chargeback is heard of.
@@ -49,7 +49,7 @@ def trade(night, banks, funding):
     )
     resolutions.approve_write_off(proposal, by=UserFactory(is_superuser=True), now=timezone.now())
     on(night, 5)
-    reader.sold(20_000)  # On Friday, with a fee of 430 and tax of 43.
+    pos.sold(20_000)  # On Friday, with a fee of 430 and tax of 43.
     for day in (6, 8, 9, 11, 16):
         on(night, day)
 

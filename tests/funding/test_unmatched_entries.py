@@ -63,11 +63,9 @@ def match_by_hand(entry):
         pytest.param([1000], 1000, 1000, date(2026, 12, 1), id="months later"),
     ],
 )
-def test_a_credit_that_is_taken_back_is_put_before_a_person(
-    reader, clock, sales, credit, debit, day
-):
+def test_a_credit_that_is_taken_back_is_put_before_a_person(pos, clock, sales, credit, debit, day):
     for amount in sales:
-        settle(clock, reader.sold(amount))
+        settle(clock, pos.sold(amount))
     take(mt940(4, (credit, "HARBOR")))
     if credit != sum(sales):
         match_by_hand(BankEntry.objects.get())
@@ -78,8 +76,8 @@ def test_a_credit_that_is_taken_back_is_put_before_a_person(
     assert kinds() == ["deposit_unexpected"]
 
 
-def test_a_debit_is_raised_once_the_credit_that_it_took_back_is_matched(reader, clock):
-    settle(clock, reader.sold(1000))
+def test_a_debit_is_raised_once_the_credit_that_it_took_back_is_matched(pos, clock):
+    settle(clock, pos.sold(1000))
     take(mt940(2, (-980, "Rent")))
     take(mt940(3, (980, "HARBOR"), (-980, "REVERSAL"), opening=-980))
 
@@ -96,9 +94,9 @@ def close_all():
 
 @pytest.mark.parametrize("is_closed", [True, False])
 def test_a_debit_that_was_raised_before_its_credit_was_matched_is_raised_again(
-    reader, clock, is_closed
+    pos, clock, is_closed
 ):
-    sold = reader.sold(1000)
+    sold = pos.sold(1000)
     part = file_and_send(clock)
     at(clock, 5)
     take(mt940(4, (1000, f"HARBOR {part.batch_id}"), (-1000, "HARBOR REVERSAL")))
@@ -115,8 +113,8 @@ def test_a_debit_that_was_raised_before_its_credit_was_matched_is_raised_again(
 
 
 @pytest.mark.parametrize("is_correction_first", [True, False])
-def test_a_credit_that_a_correction_has_removed_pays_nothing(reader, clock, is_correction_first):
-    sold = reader.sold(1000)
+def test_a_credit_that_a_correction_has_removed_pays_nothing(pos, clock, is_correction_first):
+    sold = pos.sold(1000)
     part = file_and_send(clock)
     at(clock, 5)
     files = [
@@ -135,8 +133,8 @@ def test_a_credit_that_a_correction_has_removed_pays_nothing(reader, clock, is_c
     assert "deposit_missing" in kinds()
 
 
-def test_an_accounts_first_statement_covers_the_days_since_its_opening_balance(reader, clock):
-    settle(clock, reader.sold(1000))
+def test_an_accounts_first_statement_covers_the_days_since_its_opening_balance(pos, clock):
+    settle(clock, pos.sold(1000))
 
     take(f":20:X\n:25:{OPERATOR}\n:60F:C260531USD1,00\n:62F:C260630USD1,00")
 
@@ -145,8 +143,8 @@ def test_an_accounts_first_statement_covers_the_days_since_its_opening_balance(r
 
 @pytest.mark.sweep
 @pytest.mark.parametrize("state", ["open", "closed", "closed in stored format 1"])
-def test_a_mismatch_speaks_only_for_the_movements_that_it_named(reader, clock, state):
-    sold = reader.sold(5000)
+def test_a_mismatch_speaks_only_for_the_movements_that_it_named(pos, clock, state):
+    sold = pos.sold(5000)
     take(mt940(3, (5000, settle(clock, sold))))
     tell(sold, "open", 1)
     at(clock, 5)
@@ -165,7 +163,7 @@ def test_a_mismatch_speaks_only_for_the_movements_that_it_named(reader, clock, s
     assert Expectation.objects.get(pk=raised("deposit_missing").subject_id).amount == 5000
 
 
-def test_a_closed_entry_is_raised_again_for_each_new_fact_and_no_more(reader, clock):
+def test_a_closed_entry_is_raised_again_for_each_new_fact_and_no_more(pos, clock):
     def close(kind):
         at(clock, 30)
         assert kinds() == [kind]
@@ -173,7 +171,7 @@ def test_a_closed_entry_is_raised_again_for_each_new_fact_and_no_more(reader, cl
         at(clock, 30)
         assert kinds() == []
 
-    sold = reader.sold(1000)
+    sold = pos.sold(1000)
     part = file_and_send(clock)
     take(mt940(3, (600, part.batch_id)))
     close("deposit_unexpected")
@@ -186,8 +184,8 @@ def test_a_closed_entry_is_raised_again_for_each_new_fact_and_no_more(reader, cl
 
 @pytest.mark.sweep
 @pytest.mark.parametrize("amount", [-25, 25, -5000])
-def test_a_bank_charge_that_quotes_a_batch_does_not_hide_that_it_never_came(reader, clock, amount):
-    take(mt940(3, (amount, f"CHARGE {settle(clock, reader.sold(5000))}")))
+def test_a_bank_charge_that_quotes_a_batch_does_not_hide_that_it_never_came(pos, clock, amount):
+    take(mt940(3, (amount, f"CHARGE {settle(clock, pos.sold(5000))}")))
     resolutions.close_exception(raised("deposit_mismatch"), decided())
 
     take(mt940(30, opening=amount))
@@ -195,8 +193,8 @@ def test_a_bank_charge_that_quotes_a_batch_does_not_hide_that_it_never_came(read
     assert kinds() == ["deposit_missing"]
 
 
-def test_a_debit_that_names_an_acquirer_is_never_ignored(reader, clock):
-    sold = reader.sold(5000)
+def test_a_debit_that_names_an_acquirer_is_never_ignored(pos, clock):
+    sold = pos.sold(5000)
     settle(clock, sold)
     at(clock, 4)
     tell(sold, "open", 1)

@@ -112,10 +112,8 @@ def test_staff_set_up_a_store_whose_terminal_takes_a_tap_and_whose_owner_gets_in
     page.goto("/admin/merchants/terminal/add/?merchant=new_1")
     page.fill("[name=name]", "Counter")
     press(page, "Save")
-    reader = Client(demo["url"], page.inner_text(".till code"))
-    sale = reader.post(
-        "/v1/sales", expect=201, amount=1000, currency="USD", payment_method="tok_visa"
-    )
+    pos = Client(demo["url"], page.inner_text(".till code"))
+    sale = pos.post("/v1/sales", expect=201, amount=1000, currency="USD", payment_method="tok_visa")
     assert (sale["merchant_id"], sale["fee"]) == ("new_1", 50)
 
     page.set_viewport_size(PHONE)

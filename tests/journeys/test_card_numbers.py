@@ -78,8 +78,8 @@ def watch(caplog):
 
 
 @pytest.fixture
-def trading(reader, night, banks):
-    return Trading(reader, night, banks)
+def trading(pos, night, banks):
+    return Trading(pos, night, banks)
 
 
 @pytest.fixture
@@ -213,8 +213,8 @@ def with_each_part_replaced(watch, label, text, part):
 
 
 @pytest.mark.slow
-def test_no_cell_of_an_uploaded_file_leaks(watch, staff, reader, clock):
-    sold = reader.sold()
+def test_no_cell_of_an_uploaded_file_leaks(watch, staff, pos, clock):
+    sold = pos.sold()
     part = results.file_and_send(clock)
     StatementAccount.objects.create(digest=account_digest(statements.OPERATOR), currency="USD")
     cell, tagged = r"(?m)(?<![^,\n])[^,\n]*(?=[,\n])", r"(?m)(?<=\w:)[^:\n]+$|NONREF"
@@ -236,7 +236,7 @@ def test_no_cell_of_an_uploaded_file_leaks(watch, staff, reader, clock):
     assert not (leaks := watch.leaks()), leaks
 
 
-def test_no_reply_of_a_bank_leaks(watch, reader, monkeypatch):
+def test_no_reply_of_a_bank_leaks(watch, pos, monkeypatch):
     real = http.http_request
     # A bank's `reference` is left out: Till must send it back as it came, whatever its digits.
     fields = ["result", "key", "code", "amount", "approval_code", "retrieval_reference"]
@@ -250,13 +250,13 @@ def test_no_reply_of_a_bank_leaks(watch, reader, monkeypatch):
 
                 monkeypatch.setattr(http, "http_request", request)
                 Acquirer.objects.update(skipped_until=None)
-                watch.reply(reader.sale(token=f"{token}__{len(watch.inputs)}"))
+                watch.reply(pos.sale(token=f"{token}__{len(watch.inputs)}"))
 
     assert not (leaks := watch.leaks()), leaks
 
 
-def test_no_notice_or_receipt_of_a_bank_leaks(watch, reader, night, monkeypatch):
-    payment_id, real = reader.sold()["payment_id"], urllib3.HTTPConnectionPool.request
+def test_no_notice_or_receipt_of_a_bank_leaks(watch, pos, night, monkeypatch):
+    payment_id, real = pos.sold()["payment_id"], urllib3.HTTPConnectionPool.request
     notice = {"sequence": 1, "payment_id": payment_id, "kind": "chargeback", "status": "open"}
     notice |= {"amount": 1, "currency": "USD", "reason_code": "4837"}
     notice |= {"respond_by": "2026-07-01T00:00:00Z"}

@@ -49,16 +49,16 @@ def test_a_newcomer_follows_the_readme_and_a_second_run_keeps_the_data(tmp_path)
         assert (latte["state"], latte["amount_captured"], latte["tip"]) == ("settled", 575, 100)
         assert latte["acquirer_id"] == "stripe"
 
-        reader = Client(demo["url"], demo["merchants"]["store_oakland_12"]["terminal_key"])
+        pos = Client(demo["url"], demo["merchants"]["store_oakland_12"]["terminal_key"])
         old_latte = re.search(r"pay_\w+", first.stdout)[0]
-        assert reader.get(f"/v1/payments/{old_latte}")["state"] == "settled"
+        assert pos.get(f"/v1/payments/{old_latte}")["state"] == "settled"
 
-        held = reader.post(
+        held = pos.post(
             "/v1/holds", expect=201, amount=475, currency="USD", payment_method="tok_visa"
         )
         chunks = iter([b'{"idempotency_key": "chunked", ', b'"tip": 100}'])
         path = f"{till.url}/v1/holds/{held['hold_id']}/capture"
-        assert reader.pool.request("POST", path, body=chunks).json()["tip"] == 100
+        assert pos.pool.request("POST", path, body=chunks).json()["tip"] == 100
 
         for store in READER_STORES:
             follow_checkouts_to_the_bank(till, demo, store)

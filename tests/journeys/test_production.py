@@ -94,17 +94,17 @@ def web(site, url=None, **variables):
     till = Till(site.folder / "web", DATABASE_URL=url or site.staff_url, **site.shared | variables)
     with serving(till.command("run", "web"), till.port, env=till.environment) as process:
         assert urllib3.request("GET", f"{till.url}/health/ready", timeout=60).status == 200
-        yield SimpleNamespace(**vars(till), process=process, reader=Client(till.url, site.key))
+        yield SimpleNamespace(**vars(till), process=process, pos=Client(till.url, site.key))
 
 
-def tap(reader, **changes):
+def tap(pos, **changes):
     body = LATTE | {"idempotency_key": str(uuid4())} | changes
-    return reader.pool.request("POST", f"{reader.url}/v1/holds", json=body)
+    return pos.pool.request("POST", f"{pos.url}/v1/holds", json=body)
 
 
 def test_taps_need_no_broker_outlast_the_database_and_are_drained_by_a_stop(site, banks):
     with web(site) as till, ThreadPoolExecutor(1) as pool:
-        assert [tap(till.reader).status for _ in range(6)] == [201] * 6
+        assert [tap(till.pos).status for _ in range(6)] == [201] * 6
         token = {"Authorization": f"Bearer {site.shared['TILL_INTERNAL_TOKEN']}"}
         metrics = urllib3.request("GET", f"{till.url}/internal/metrics", headers=token).data
         assert b'till_request_seconds_count{route="v1/holds",status="201"} 6.0' in metrics
@@ -112,7 +112,7 @@ def test_taps_need_no_broker_outlast_the_database_and_are_drained_by_a_stop(site
         site.postgres.stop("immediate")
         for _ in range(3):
             started = time.monotonic()
-            assert tap(till.reader).status == 503
+            assert tap(till.pos).status == 503
             assert time.monotonic() - started < 2.5
         health = [
             urllib3.request("GET", f"{till.url}/health/{each}", retries=False)
@@ -120,10 +120,10 @@ def test_taps_need_no_broker_outlast_the_database_and_are_drained_by_a_stop(site
         ]
         assert [each.status for each in health] == [200, 503]
         site.postgres.revive()
-        till.reader.post("/v1/holds", expect=201, **LATTE)
+        till.pos.post("/v1/holds", expect=201, **LATTE)
 
         banks.set(latency_ms=3000)
-        in_flight = pool.submit(tap, till.reader)
+        in_flight = pool.submit(tap, till.pos)
         time.sleep(1.5)
         till.process.send_signal(signal.SIGTERM)
         assert in_flight.result().status == 201
@@ -147,7 +147,7 @@ def test_a_body_that_is_cut_off_or_stalls_does_nothing_and_keeps_no_connection(s
     counted, chunked = "Content-Length: 16", "Transfer-Encoding: chunked"
     halves = [(counted, ""), (counted, '{"amount": 2'), (chunked, ""), (chunked, '3\r\n{"a\r\n')]
     with web(site) as till:
-        held = till.reader.post("/v1/holds", expect=201, **LATTE | {"amount": 10_000})
+        held = till.pos.post("/v1/holds", expect=201, **LATTE | {"amount": 10_000})
         path = f"/v1/holds/{held['hold_id']}/capture"
         cut_off = [begin_to_send(till, path, *each, site.key) for each in halves]
         stalled = [
@@ -156,7 +156,7 @@ def test_a_body_that_is_cut_off_or_stalls_does_nothing_and_keeps_no_connection(s
             for each in halves
         ]
         stalled.append(begin_to_send(till, "/portal/login/", counted, "username="))
-        assert tap(till.reader, payment_method="tok_mastercard").status == 201
+        assert tap(till.pos, payment_method="tok_mastercard").status == 201
         for link in cut_off:
             link.close()
 
@@ -190,7 +190,7 @@ def test_while_the_database_is_frozen_sales_get_503_and_no_card_is_ever_charged(
 
     keys = [f"sale {number}" for number in range(10)]
     with web(site, TILL_WEB_WORKERS="1") as till, ThreadPoolExecutor(10) as pool:
-        assert tap(till.reader, payment_method="tok_mastercard").status == 201
+        assert tap(till.pos, payment_method="tok_mastercard").status == 201
         with frozen(site.postgres):
             assert [each.status for each in pool.map(sell, keys)] == [503] * 10
         ready = f"{till.url}/health/ready"
@@ -203,11 +203,11 @@ def test_while_the_database_is_frozen_sales_get_503_and_no_card_is_ever_charged(
 
 def test_refunds_of_a_locked_payment_get_409_and_another_store_still_sells(site, banks):
     with web(site, TILL_WEB_WORKERS="1") as till, ThreadPoolExecutor(6) as pool:
-        sold = till.reader.post("/v1/sales", expect=201, **LATTE)
+        sold = till.pos.post("/v1/sales", expect=201, **LATTE)
         url = f"{till.url}/v1/payments/{sold['payment_id']}/refunds"
 
         def refund(key):
-            body, headers = {"amount": 10, "idempotency_key": key}, till.reader.pool.headers
+            body, headers = {"amount": 10, "idempotency_key": key}, till.pos.pool.headers
             return urllib3.request("POST", url, json=body, headers=headers, retries=False).status
 
         with psycopg.connect(site.postgres.url) as claim:
@@ -257,15 +257,15 @@ def test_drop_downs_and_streamed_rows_work_behind_pgbouncer_with_several_servers
 
 def test_stores_that_share_one_connection_behind_pgbouncer_see_only_their_own(site):
     with pgbouncer(site, servers=1) as url, web(site, url) as till:
-        readers = {"USD": till.reader, "EUR": Client(till.url, site.rival_key)}
+        readers = {"USD": till.pos, "EUR": Client(till.url, site.rival_key)}
 
         def sell(currency):
-            reader = readers[currency]
-            held = reader.post("/v1/holds", expect=201, **LATTE | {"currency": currency})
-            reader.post(f"/v1/holds/{held['hold_id']}/capture", expect=200)
-            [other] = {*readers.values()} - {reader}
+            pos = readers[currency]
+            held = pos.post("/v1/holds", expect=201, **LATTE | {"currency": currency})
+            pos.post(f"/v1/holds/{held['hold_id']}/capture", expect=200)
+            [other] = {*readers.values()} - {pos}
             assert other.get(f"/v1/payments/{held['payment_id']}")["code"] == "not_found"
-            return reader.get(f"/v1/merchants/{held['merchant_id']}/payments")["results"]
+            return pos.get(f"/v1/merchants/{held['merchant_id']}/payments")["results"]
 
         with ThreadPoolExecutor(4) as pool:
             lists = list(pool.map(sell, ["USD", "EUR"] * 12))
@@ -305,7 +305,7 @@ def test_till_and_its_database_can_prove_themselves_to_each_other(site):
 
     identity = site.folder / "client.pem"
     with web(site, f"{url}&sslcert={identity}&sslkey={identity}") as till:
-        assert tap(till.reader).status == 201
+        assert tap(till.pos).status == 201
 
 
 def test_through_the_example_proxy_internal_calls_need_a_certificate(site):

@@ -15,7 +15,7 @@ from config.celery import app
 from core.api.views import no_such_path
 from tests.support.books import failed_checks
 from tests.support.command_line import faults_in
-from tests.support.reader import Reader, ok
+from tests.support.point_of_sale import PointOfSale, ok
 from tests.support.releases.versions import STORED_FORMATS, Version, export
 
 PRINT_SCHEDULE = """
@@ -91,7 +91,7 @@ def test_the_connector_in_its_docs_takes_a_sale(release, store, monkeypatch):
     monkeypatch.setattr(registry, "connector_class", lambda name: names["MyBank"])
 
     order = {"amount": 475, "currency": "USD", "payment_method": "tok_visa"}
-    sale = ok(Reader(store).post("/v1/sales", **order), 201)
+    sale = ok(PointOfSale(store).post("/v1/sales", **order), 201)
 
     assert (sale["state"], sale["amount_captured"]) == ("captured", 475)
     assert store.payment_set.get().provider_ref == "authorize1"

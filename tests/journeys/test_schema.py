@@ -18,7 +18,7 @@ from schemathesis.specs.openapi.checks import (
     status_code_conformance,
 )
 
-from tests.support.reader import Caller
+from tests.support.point_of_sale import Caller
 from tests.support.trading import Trading
 
 CHECKS = [
@@ -36,7 +36,7 @@ def make_plausible(case, trading, random):
     """Invented ids and tokens stop at the door, so most cases get real ones."""
     ids = dict(trading.ids)
     if "hold_id" in case.path_parameters and random.random() < 0.5:
-        ids["hold_id"] = trading.reader.held(token=f"tok_visa__{uuid4().hex}")["hold_id"]
+        ids["hold_id"] = trading.pos.held(token=f"tok_visa__{uuid4().hex}")["hold_id"]
     case.path_parameters = {name: ids[name] for name in case.path_parameters}
     if isinstance(case.body, dict):
         real = {
@@ -76,8 +76,8 @@ def fuzz(operation, mode, trading, statuses):
 
 
 @pytest.mark.slow
-def test_no_call_gets_a_500_or_an_undocumented_reply(reader, night, banks):
-    trading, statuses = Trading(reader, night, banks), defaultdict(set)
+def test_no_call_gets_a_500_or_an_undocumented_reply(pos, night, banks):
+    trading, statuses = Trading(pos, night, banks), defaultdict(set)
     schema = schemathesis.openapi.from_wsgi("/v1/openapi.json", get_wsgi_application())
     schema.config.generation.update(with_security_parameters=False)
     operations = [each.ok() for each in schema.get_all_operations()]
@@ -92,10 +92,10 @@ def test_no_call_gets_a_500_or_an_undocumented_reply(reader, night, banks):
     assert len(succeeded) > len(operations) * 2 / 3, statuses
 
 
-def test_the_ends_of_the_calendar_cause_no_500(reader, night, banks):
-    trading = Trading(reader, night, banks)
+def test_the_ends_of_the_calendar_cause_no_500(pos, night, banks):
+    trading = Trading(pos, night, banks)
     store, operator = Caller(trading.keys["StoreKey"]), Caller(trading.keys["InternalToken"])
-    here, replies = f"/v1/merchants/{reader.store.id}", {}
+    here, replies = f"/v1/merchants/{pos.store.id}", {}
 
     for day in ("0001-01-01", "9999-12-31"):
         replies[day] = operator.post("/internal/settlement/run", business_date=day)
@@ -103,7 +103,7 @@ def test_the_ends_of_the_calendar_cause_no_500(reader, night, banks):
             for name in REPORTS.split():
                 replies[name, query] = operator.get(f"/internal/reports/{name}?{query}")
         for moment in (f"{day}T00:00:00Z", f"{day}T00:00:00+23:59", f"{day}T23:59:59-23:59"):
-            replies[moment] = reader.sale(path="/v1/offline_sales", taken_at=moment)
+            replies[moment] = pos.sale(path="/v1/offline_sales", taken_at=moment)
             for name in ("from", "to"):
                 replies[name, moment] = store.get(f"{here}/payments?{name}={quote(moment)}")
 

@@ -28,7 +28,7 @@ ENTRIES = "INSERT INTO ledger_entry (journal_id, account, currency, amount) VALU
         ("TRUNCATE ledger_entry", "append-only"),
     ],
 )
-def test_journals_are_balanced_whole_unique_and_append_only(reader, sql, message):
-    reader.sold()
+def test_journals_are_balanced_whole_unique_and_append_only(pos, sql, message):
+    pos.sold()
 
     assert_refused(sql, message)

@@ -16,7 +16,7 @@ from merchants.business_days import business_date
 from merchants.models import Membership, Merchant, User
 from tests.support.factories import PASSWORD, OrganisationFactory, UserFactory, member
 from tests.support.pages import Page
-from tests.support.reader import Caller, ok
+from tests.support.point_of_sale import Caller, ok
 from tests.support.roles import as_role
 
 NEW_PASSWORD = {"password1": "a password of mine", "password2": "a password of mine"}
@@ -153,9 +153,9 @@ def test_a_notice_outlasts_a_mail_server_that_is_down(
 
 
 def test_a_refund_names_its_key_or_user_and_who_gave_that_access(
-    administrator, superuser, store, reader, owner, told
+    administrator, superuser, store, pos, owner, told
 ):
-    sold = reader.sold()
+    sold = pos.sold()
     key = re.search("<code>(sk_.*?)</code>", act(administrator, store, "issue_key"))[1]
     act(superuser, store, "invite", email="mia@shop.example", role=2)
     path = f"/payments/{sold['payment_id']}/"

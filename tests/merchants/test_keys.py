@@ -2,30 +2,30 @@ from django.conf import settings
 
 from core.db.sql import execute
 from merchants.access.keys import issue_key, revoke_key
-from tests.support.reader import Caller, Reader, problem
+from tests.support.point_of_sale import Caller, PointOfSale, problem
 
 
-def test_a_key_is_stored_only_as_a_hash(reader):
+def test_a_key_is_stored_only_as_a_hash(pos):
     [(row,)] = execute("SELECT key::text FROM merchants_apikey key")
 
-    assert reader.secret[3:-4] not in row
+    assert pos.secret[3:-4] not in row
 
 
-def test_revoking_one_terminals_key_leaves_the_others(reader, clock):
-    other = Reader(reader.store)
-    revoke_key(reader.terminal.keys.get(), now=clock.now())
+def test_revoking_one_terminals_key_leaves_the_others(pos, clock):
+    other = PointOfSale(pos.store)
+    revoke_key(pos.terminal.keys.get(), now=clock.now())
 
-    assert problem(reader.hold()) == (401, "unauthenticated")
+    assert problem(pos.hold()) == (401, "unauthenticated")
     assert other.hold().status_code == 201
 
 
-def test_each_kind_of_key_opens_only_its_own_doors(reader):
-    callers = [reader, Caller(issue_key(reader.store)), Caller(settings.INTERNAL_TOKEN), Caller("")]
+def test_each_kind_of_key_opens_only_its_own_doors(pos):
+    callers = [pos, Caller(issue_key(pos.store)), Caller(settings.INTERNAL_TOKEN), Caller("")]
 
     def statuses(send):
         return [send(caller).status_code for caller in callers]
 
-    payments = f"/v1/merchants/{reader.store.id}/payments"
+    payments = f"/v1/merchants/{pos.store.id}/payments"
     hook = {"url": "https://shop.example/hook"}
     run = {"business_date": "2026-06-01"}
     assert statuses(lambda c: c.get(payments)) == [200, 200, 403, 401]

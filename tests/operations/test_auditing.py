@@ -23,19 +23,17 @@ def open_alerts():
     return list(Alert.objects.filter(cleared_at=None).values_list("kind", flat=True))
 
 
-def test_the_audit_runs_once_a_day_with_the_nights_own_rights(reader, clock):
-    reader.sold()
+def test_the_audit_runs_once_a_day_with_the_nights_own_rights(pos, clock):
+    pos.sold()
 
     assert [tick(clock, hours=hours) for hours in (0, 23, 1, 1)] == [True, False, True, False]
     assert list(AuditRun.objects.values_list("faults", "last_error")) == [("", "")] * 3
     assert open_alerts() == []
 
 
-def test_a_failed_audit_is_mailed_with_the_record_and_clears_once_the_books_are_right(
-    reader, clock
-):
+def test_a_failed_audit_is_mailed_with_the_record_and_clears_once_the_books_are_right(pos, clock):
     UserFactory(is_staff=True, email="finance@shop.example")
-    payment_id = reader.sold()["payment_id"]
+    payment_id = pos.sold()["payment_id"]
     with guards_off():
         execute("UPDATE ledger_entry SET amount = amount * 2")
 

@@ -25,7 +25,7 @@ from tests.support.books import balances, failed_checks, open_exceptions
 from tests.support.factories import StoreFactory
 from tests.support.funding import on, open_account
 from tests.support.night import Night
-from tests.support.reader import Reader, ok, problem
+from tests.support.point_of_sale import PointOfSale, ok, problem
 from tests.support.results import bring, file_and_send, line, result
 from tests.support.roles import as_role
 from worklist.exceptions import Decision
@@ -73,15 +73,15 @@ def resume():
 
 
 def test_after_a_restore_taps_go_on_and_all_that_could_repeat_itself_waits(
-    reader, banks, night, recover, forgetting, tmp_path
+    pos, banks, night, recover, forgetting, tmp_path
 ):
-    sold, _ = reader.sold(500), reader.held(token="tok_mastercard")
+    sold, _ = pos.sold(500), pos.held(token="tok_mastercard")
     with forgetting():
         night.passes()
         shutil.rmtree(tmp_path / "files")
 
-    reader.sold(300, "tok_visa__2")
-    assert problem(reader.refund(sold, 100)) == (503, "service_unavailable")
+    pos.sold(300, "tok_visa__2")
+    assert problem(pos.refund(sold, 100)) == (503, "service_unavailable")
     recover(days=1)
     night.passes()
 
@@ -95,12 +95,12 @@ def test_a_restore_to_before_the_night_sends_no_file_or_payout_twice(
     banks, night, forgetting, acquirer
 ):
     on(night, 2)
-    reader = Reader(StoreFactory(with_route__primary_id=acquirer))
-    open_account(banks, reader.store)
-    ok(reader.refund(reader.sold(10_000), 1000), 201)
-    held = reader.held(500)
+    pos = PointOfSale(StoreFactory(with_route__primary_id=acquirer))
+    open_account(banks, pos.store)
+    ok(pos.refund(pos.sold(10_000), 1000), 201)
+    held = pos.held(500)
     with forgetting():
-        reader.capture(held, tip=400)
+        pos.capture(held, tip=400)
         for day in (3, 4):
             on(night, day)
         paid, books = banks.payouts(), balances()
@@ -123,11 +123,11 @@ def test_a_restore_to_before_the_night_sends_no_file_or_payout_twice(
 
 def test_files_that_were_about_to_be_sent_wait_for_their_receipts(banks, night, clock, forgetting):
     on(night, 2)
-    reader = Reader(StoreFactory(with_route__primary_id="summit"))
-    open_account(banks, reader.store)
-    reader.sold(10_000)
+    pos = PointOfSale(StoreFactory(with_route__primary_id="summit"))
+    open_account(banks, pos.store)
+    pos.sold(10_000)
     on(night, 3)
-    reader.sold(500)
+    pos.sold(500)
     clock.advance(days=1)
     planner.plan(now=clock.now())
     claims.claim_next_part(now=clock.now())
@@ -148,10 +148,10 @@ def test_files_that_were_about_to_be_sent_wait_for_their_receipts(banks, night, 
 
 
 def test_a_sale_that_the_backup_never_had_keeps_till_paused_until_a_person_has_seen_it(
-    reader, night, forgetting, clock
+    pos, night, forgetting, clock
 ):
     with forgetting():
-        lost = reader.sold()
+        lost = pos.sold()
         night.passes()
 
     with pytest.raises(CommandError, match="lost_in_restore"):
@@ -182,10 +182,10 @@ def resume_despite_losses(clock):
     resume()
 
 
-def test_the_audit_holds_after_a_night_that_had_lost_sales_too(reader, night, forgetting, clock):
-    reader.sold(500)
+def test_the_audit_holds_after_a_night_that_had_lost_sales_too(pos, night, forgetting, clock):
+    pos.sold(500)
     with forgetting():
-        reader.sold(300)
+        pos.sold(300)
         night.passes()
 
     resume_despite_losses(clock)
@@ -196,9 +196,9 @@ def test_the_audit_holds_after_a_night_that_had_lost_sales_too(reader, night, fo
 
 @pytest.mark.parametrize("days_later", [0, 1])
 def test_a_night_that_ran_before_the_restore_was_noticed_files_each_sale_once(
-    reader, banks, night, forgetting, clock, days_later
+    pos, banks, night, forgetting, clock, days_later
 ):
-    reader.sold(500)
+    pos.sold(500)
     with forgetting():
         night.passes()
     restores.resume(by="test", reason="A snapshot leaves no trace.")
@@ -215,9 +215,9 @@ def test_a_night_that_ran_before_the_restore_was_noticed_files_each_sale_once(
 
 
 def test_a_line_that_was_sent_again_in_the_gap_cannot_be_sent_a_third_time(
-    reader, night, forgetting, clock
+    pos, night, forgetting, clock
 ):
-    sold = reader.sold(500)
+    sold = pos.sold(500)
     bring(result(file_and_send(clock).id, line(sold, 500, "rejected")))
     with forgetting():
         decision = Decision(by="ops", reason="Try again.", now=clock.now())
@@ -232,10 +232,10 @@ def test_a_line_that_was_sent_again_in_the_gap_cannot_be_sent_a_third_time(
 
 
 def test_a_banks_copy_of_a_part_is_rebuilt_after_the_rest_of_its_batch(
-    reader, banks, night, forgetting, settings, tmp_path
+    pos, banks, night, forgetting, settings, tmp_path
 ):
     settings.PART_MAX_LINES = 1
-    reader.sold(500), reader.sold(300)
+    pos.sold(500), pos.sold(300)
     with forgetting():
         night.passes()
     [second] = (tmp_path / "files").rglob("part_2.*")
@@ -254,13 +254,13 @@ def test_payouts_to_an_account_and_a_store_that_were_lost_do_not_pause_till_for_
     banks, night, forgetting, clock
 ):
     on(night, 2)
-    reader = Reader(StoreFactory())
-    open_account(banks, reader.store)
-    reader.sold(10_000)
+    pos = PointOfSale(StoreFactory())
+    open_account(banks, pos.store)
+    pos.sold(10_000)
     with forgetting():
         clock.advance(hours=1)
-        open_account(banks, reader.store, number="55550000")
-        open_account(banks, (newcomer := Reader(StoreFactory())).store)
+        open_account(banks, pos.store, number="55550000")
+        open_account(banks, (newcomer := PointOfSale(StoreFactory())).store)
         newcomer.sold(2000)
         days(night, 3, 4)
         paid = banks.payouts()
@@ -275,9 +275,9 @@ def test_a_payout_file_whose_name_a_forgotten_one_has_goes_before_a_person(
     banks, night, forgetting, clock
 ):
     on(night, 2)
-    reader = Reader(StoreFactory())
-    open_account(banks, reader.store)
-    reader.sold(10_000)
+    pos = PointOfSale(StoreFactory())
+    open_account(banks, pos.store)
+    pos.sold(10_000)
     on(night, 3)
     with forgetting():
         on(night, 4)
@@ -294,8 +294,11 @@ def test_a_payout_file_whose_name_a_forgotten_one_has_goes_before_a_person(
 
 def test_a_refund_that_stripe_failed_in_the_gap_is_taken_back(forgetting, clock):
     with stripe.running() as fake:
-        night, reader = Night(clock), Reader(StoreFactory(with_route__primary_id=fake.acquirer.id))
-        ok(reader.refund(reader.sold(1000, fake.good_token()), 400), 201)
+        night, pos = (
+            Night(clock),
+            PointOfSale(StoreFactory(with_route__primary_id=fake.acquirer.id)),
+        )
+        ok(pos.refund(pos.sold(1000, fake.good_token()), 400), 201)
         with forgetting():
             fake.fail_refund(Refund.objects.get().provider_ref)
             clock.advance(days=1)
@@ -308,11 +311,11 @@ def test_a_refund_that_stripe_failed_in_the_gap_is_taken_back(forgetting, clock)
     assert (Refund.objects.get().state, failed_checks()) == ("failed", set())
 
 
-def test_a_lost_sale_that_its_reader_repeats_is_not_filed_again(reader, banks, night, forgetting):
+def test_a_lost_sale_that_its_reader_repeats_is_not_filed_again(pos, banks, night, forgetting):
     with forgetting():
-        ok(reader.sale(300, key="first"), 201)
+        ok(pos.sale(300, key="first"), 201)
         night.passes()
-    ok(reader.sale(300, key="first"), 201)
+    ok(pos.sale(300, key="first"), 201)
 
     resume()
     night.passes()
@@ -326,7 +329,7 @@ def test_a_payout_file_that_was_recalled_in_the_gap_stays_withdrawn(
     banks, night, forgetting, clock, is_file_in_backup
 ):
     on(night, 2)
-    paused, other = (Reader(StoreFactory()) for _ in range(2))
+    paused, other = (PointOfSale(StoreFactory()) for _ in range(2))
     account, _ = (open_account(banks, each.store) for each in (paused, other))
     paused.sold(1000), other.sold(2000)
     on(night, 3)

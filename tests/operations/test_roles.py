@@ -42,8 +42,8 @@ def test_the_night_cannot_become_a_role_that_could():
     assert execute(query) == [("till_night",)]
 
 
-def test_the_night_totals_the_ledger_without_the_right_to_lock_it(reader):
-    reader.sold()
+def test_the_night_totals_the_ledger_without_the_right_to_lock_it(pos):
+    pos.sold()
     with as_role("till_night"):
         totals.roll_up()
 

@@ -10,7 +10,7 @@ from merchants.models import User
 from operations import heartbeats, status
 from operations.models import AuditRun
 from operations.tasks import pulse
-from tests.support.reader import ok
+from tests.support.point_of_sale import ok
 from worklist.exceptions import Finding, raise_exceptions
 from worklist.kinds import ExceptionKind
 from worklist.models import Alert
@@ -22,8 +22,8 @@ def kinds(items):
     return [each["kind"] for each in items]
 
 
-def test_a_till_that_keeps_up_has_nothing_late_or_waiting(reader, clock):
-    ok(reader.post("/v1/sales", **LATTE), 201)
+def test_a_till_that_keeps_up_has_nothing_late_or_waiting(pos, clock):
+    ok(pos.post("/v1/sales", **LATTE), 201)
     for queue in heartbeats.QUEUES:
         pulse(queue)
 
@@ -33,11 +33,9 @@ def test_a_till_that_keeps_up_has_nothing_late_or_waiting(reader, clock):
     assert not found["is_paused"]
 
 
-def test_lateness_is_found_with_no_worker_running_and_raises_no_alert(reader, clock):
-    ok(reader.post("/v1/sales", **LATTE), 201)
-    assert (
-        reader.post("/v1/holds", **LATTE | {"payment_method": "tok_lost_hold"}).status_code == 504
-    )
+def test_lateness_is_found_with_no_worker_running_and_raises_no_alert(pos, clock):
+    ok(pos.post("/v1/sales", **LATTE), 201)
+    assert pos.post("/v1/holds", **LATTE | {"payment_method": "tok_lost_hold"}).status_code == 504
     AuditRun.objects.create(planned_for=clock.now(), due_at=clock.now())
     pulse("night")
 

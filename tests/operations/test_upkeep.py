@@ -18,7 +18,7 @@ from operations import retention, tasks
 from payments.models import KeyedRequest
 from tests.support.books import assert_refused, failed_checks
 from tests.support.funding import open_account
-from tests.support.reader import Caller, Reader, ok, problem
+from tests.support.point_of_sale import Caller, PointOfSale, ok, problem
 from tests.support.roles import as_role
 from webhooks import dispatch
 from webhooks.client import Outcome
@@ -31,32 +31,32 @@ def token(scope):
     return Caller(call_command("internal_token", scope))
 
 
-def test_a_scoped_token_works_only_in_its_own_part_of_internal(reader):
+def test_a_scoped_token_works_only_in_its_own_part_of_internal(pos):
     run = {"path": "/internal/settlement/run", "business_date": "2026-06-02"}
 
     assert token("settlement").post(**run).status_code == 202
     assert problem(token("metrics").post(**run)) == (403, "forbidden")
     assert problem(token("settlement").get("/internal/reports/journal")) == (403, "forbidden")
     assert problem(token("reports").get("/v1/payments/pay_1")) == (403, "forbidden")
-    assert problem(reader.get("/internal/metrics")) == (403, "forbidden")
+    assert problem(pos.get("/internal/metrics")) == (403, "forbidden")
     assert problem(Caller("internal.metrics.00").get("/internal/metrics"))[0] == 401
 
 
-def test_a_key_past_its_rate_is_refused_at_once_and_no_other_is(reader, settings, monkeypatch):
-    settings.KEY_RATE, other = 2, Reader(reader.store)
+def test_a_key_past_its_rate_is_refused_at_once_and_no_other_is(pos, settings, monkeypatch):
+    settings.KEY_RATE, other = 2, PointOfSale(pos.store)
     monkeypatch.setattr(rate_limits, "time", type("Stopped", (), {"monotonic": lambda: 1}))
-    reader.held(), reader.held()
+    pos.held(), pos.held()
 
-    refused = reader.hold()
+    refused = pos.hold()
 
     assert (problem(refused), refused["Retry-After"]) == ((429, "rate_limited"), "1")
     assert other.hold().status_code == 201
 
 
-def test_metrics_have_all_that_the_example_rules_ask_for(reader, wire, clock):
-    reader.sold()
+def test_metrics_have_all_that_the_example_rules_ask_for(pos, wire, clock):
+    pos.sold()
     wire.script("reply lost")
-    reader.hold()
+    pos.hold()
     tasks.pulse("night")
     clock.advance(hours=2)
 
@@ -101,31 +101,29 @@ def test_a_card_number_in_an_error_is_masked_in_the_log(caplog):
     assert "ValueError" in json.loads(caplog.text)["exception"]
 
 
-def test_old_keys_and_delivery_logs_are_pruned_and_nothing_that_is_still_needed(
-    reader, clock, wire
-):
+def test_old_keys_and_delivery_logs_are_pruned_and_nothing_that_is_still_needed(pos, clock, wire):
     def prune():
         with as_role("till_staff"):
             for step in retention.STEPS:
                 step(now=clock.now())
         return [each.objects.count() for each in (KeyedRequest, Delivery, DeliveryAttempt, Entry)]
 
-    Caller(issue_key(reader.store)).post("/v1/webhook_endpoints", url="https://shop.example/")
-    sold = reader.sold()
+    Caller(issue_key(pos.store)).post("/v1/webhook_endpoints", url="https://shop.example/")
+    sold = pos.sold()
     dispatch.dispatch(now=clock.now(), send=lambda _: [Outcome(status=200), Outcome(status=500)])
     wire.script("reply lost")
-    reader.hold()
+    pos.hold()
     clock.advance(days=31)
     [*young, entries] = prune()
     clock.advance(days=5)
 
     assert (young, prune()) == ([3, 2, 2], [1, 1, 1, entries])
-    ok(reader.refund(sold, 100), 201)
-    assert (len(reader.read(sold)["attempts"]), failed_checks()) == (3, set())
+    ok(pos.refund(sold, 100), 201)
+    assert (len(pos.read(sold)["attempts"]), failed_checks()) == (3, set())
 
 
-def test_after_a_rotation_the_old_key_can_go(reader, banks, settings):
-    number = open_account(banks, reader.store).number
+def test_after_a_rotation_the_old_key_can_go(pos, banks, settings):
+    number = open_account(banks, pos.store).number
     new = Fernet.generate_key().decode()
     settings.ENCRYPTION_KEYS = [new, *settings.ENCRYPTION_KEYS]
 
@@ -133,5 +131,5 @@ def test_after_a_rotation_the_old_key_can_go(reader, banks, settings):
     settings.ENCRYPTION_KEYS = [new]
 
     assert BankAccount.objects.get().number == number
-    assert reader.hold().status_code == 201
+    assert pos.hold().status_code == 201
     assert_refused("UPDATE funding_bankaccount SET number = 'x'", "cannot change")

@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from payments.models import KeyedRequest, Payment
-from tests.support.reader import problem
+from tests.support.point_of_sale import problem
 
 CARD = "4111111111111111"
 
@@ -22,10 +22,10 @@ CARD = "4111111111111111"
         ("colour", "red"),
     ],
 )
-def test_a_bad_field_is_named_and_nothing_is_written(reader, field, value):
+def test_a_bad_field_is_named_and_nothing_is_written(pos, field, value):
     body = {"amount": 475, "currency": "USD", "payment_method": "tok_visa", field: value}
 
-    response = reader.send("POST", "/v1/holds", json.dumps(body), **{"Idempotency-Key": "k"})
+    response = pos.send("POST", "/v1/holds", json.dumps(body), **{"Idempotency-Key": "k"})
 
     assert problem(response) == (400, "invalid_request")
     assert [error["pointer"] for error in response.json()["errors"]] == [f"/{field}"]
@@ -45,12 +45,12 @@ def test_a_bad_field_is_named_and_nothing_is_written(reader, field, value):
         b'{"amount": 1, "amount": 2}',
     ],
 )
-def test_a_body_that_is_no_json_object_is_refused(reader, body):
-    assert problem(reader.send("POST", "/v1/holds", body)) == (400, "invalid_request")
+def test_a_body_that_is_no_json_object_is_refused(pos, body):
+    assert problem(pos.send("POST", "/v1/holds", body)) == (400, "invalid_request")
 
 
-def test_a_large_body_is_refused(reader):
-    assert problem(reader.hold(reference="x" * 20_000)) == (413, "too_large")
+def test_a_large_body_is_refused(pos):
+    assert problem(pos.hold(reference="x" * 20_000)) == (413, "too_large")
 
 
 @pytest.mark.parametrize(
@@ -65,18 +65,18 @@ def test_a_large_body_is_refused(reader):
         {CARD: 1},
     ],
 )
-def test_card_data_is_refused_and_never_echoed_or_logged(reader, fields, caplog):
-    response = reader.hold(**fields)
+def test_card_data_is_refused_and_never_echoed_or_logged(pos, fields, caplog):
+    response = pos.hold(**fields)
 
     assert problem(response) == (400, "card_data_refused")
     assert "4111" not in response.text + caplog.text
     assert not Payment.objects.exists()
 
 
-def test_unknown_paths_and_methods_get_problems(reader):
-    assert problem(reader.get("/v1/nothing")) == (404, "not_found")
-    assert problem(reader.get("/v1/payments/pay_%00")) == (404, "not_found")
-    assert problem(reader.get("/v1/holds")) == (405, "method_not_allowed")
+def test_unknown_paths_and_methods_get_problems(pos):
+    assert problem(pos.get("/v1/nothing")) == (404, "not_found")
+    assert problem(pos.get("/v1/payments/pay_%00")) == (404, "not_found")
+    assert problem(pos.get("/v1/holds")) == (405, "method_not_allowed")
 
 
 FIELDS = ["amount", "tip", "currency", "payment_method", "reference", "hold_key", "reason"]
@@ -89,8 +89,8 @@ VALUES = st.recursive(
 
 @settings(derandomize=True, deadline=None, max_examples=60, suppress_health_check=list(HealthCheck))
 @given(body=st.dictionaries(st.sampled_from(FIELDS) | st.text(st.characters()), VALUES, max_size=3))
-def test_no_body_causes_a_500(reader, body):
-    held = reader.held(token=f"tok_visa__{uuid4()}")
+def test_no_body_causes_a_500(pos, body):
+    held = pos.held(token=f"tok_visa__{uuid4()}")
     paths = [
         "holds",
         "holds/cancel",
@@ -100,12 +100,12 @@ def test_no_body_causes_a_500(reader, body):
     ]
     for path in paths:
         document = json.dumps({"idempotency_key": path + held["hold_id"], **body})
-        assert reader.send("POST", f"/v1/{path.format(**held)}", document).status_code < 500
+        assert pos.send("POST", f"/v1/{path.format(**held)}", document).status_code < 500
 
 
 @pytest.mark.parametrize("taken_at", ["0001-01-01T00:00:00Z", "9999-12-31T23:59:59Z"])
-def test_a_time_at_the_end_of_the_calendar_is_refused(reader, taken_at):
-    response = reader.sale(path="/v1/offline_sales", taken_at=taken_at)
+def test_a_time_at_the_end_of_the_calendar_is_refused(pos, taken_at):
+    response = pos.sale(path="/v1/offline_sales", taken_at=taken_at)
 
     assert problem(response) == (400, "invalid_request")
     assert "years 2000 to 2999" in response.json()["detail"]

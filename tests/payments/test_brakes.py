@@ -15,7 +15,7 @@ from payments.risk import review
 from tests.support.books import events, failed_checks, open_exceptions
 from tests.support.factories import UserFactory, member
 from tests.support.faults import at, together
-from tests.support.reader import Caller, Reader, ok, problem
+from tests.support.point_of_sale import Caller, PointOfSale, ok, problem
 from tests.support.scripted import WAITING, tapped
 
 OFFLINE = {"path": "/v1/offline_sales", "taken_at": "2026-06-02T10:00:00Z"}
@@ -59,37 +59,37 @@ def audited(database):
 
 
 @pytest.mark.parametrize("rule", OF_A_REQUEST)
-def test_a_sale_that_is_repeated_after_a_503_meets_the_brakes(reader, wire, banks, rule):
+def test_a_sale_that_is_repeated_after_a_503_meets_the_brakes(pos, wire, banks, rule):
     wire.script("refused")
-    assert reader.sale(key="k").status_code == 503
+    assert pos.sale(key="k").status_code == 503
     BRAKES[rule]()
 
-    assert [stopped_by(reader.sale(key="k")) for _ in range(2)] == [rule, rule]
+    assert [stopped_by(pos.sale(key="k")) for _ in range(2)] == [rule, rule]
     assert (Payment.objects.get().state, banks.books()) == ("failed", {})
 
 
-def test_a_repeat_does_not_count_against_its_own_cards_pace(reader, wire):
+def test_a_repeat_does_not_count_against_its_own_cards_pace(pos, wire):
     Merchant.objects.update(max_taps_per_card=1)
     wire.script("refused")
-    reader.sale(key="k")
+    pos.sale(key="k")
 
-    assert reader.sale(key="k").status_code == 201
+    assert pos.sale(key="k").status_code == 201
 
 
 @pytest.mark.parametrize("rule", ["blocked_token", "store_suspended", "key_revoked"])
-def test_failover_meets_a_brake_that_came_during_the_first_call(reader, wire, rule):
+def test_failover_meets_a_brake_that_came_during_the_first_call(pos, wire, rule):
     Route.objects.update(backup="summit")
     wire.script("refused")
 
     with at(wire, "_send", after=BRAKES[rule]):
-        assert stopped_by(reader.sale()) == rule
+        assert stopped_by(pos.sale()) == rule
     assert wire.story() == ["authorize"]
 
 
 @pytest.mark.parametrize("rule", BRAKES)
-def test_recovery_forwards_no_offline_sale_past_a_brake(reader, wire, banks, recover, rule):
+def test_recovery_forwards_no_offline_sale_past_a_brake(pos, wire, banks, recover, rule):
     wire.script("refused")
-    reader.sale(**OFFLINE)
+    pos.sale(**OFFLINE)
     BRAKES[rule]()
 
     recover(minutes=1)
@@ -97,9 +97,9 @@ def test_recovery_forwards_no_offline_sale_past_a_brake(reader, wire, banks, rec
     assert (Payment.objects.get().decline_code, banks.books()) == (rule, {})
 
 
-def test_an_offline_sale_does_not_grow_too_old_while_its_bank_is_down(reader, wire, banks, recover):
+def test_an_offline_sale_does_not_grow_too_old_while_its_bank_is_down(pos, wire, banks, recover):
     wire.script("refused")
-    reader.sale(**OFFLINE)
+    pos.sale(**OFFLINE)
 
     recover(days=4)
 
@@ -107,44 +107,42 @@ def test_an_offline_sale_does_not_grow_too_old_while_its_bank_is_down(reader, wi
 
 
 @pytest.mark.parametrize("rule", OF_A_REQUEST)
-def test_a_hold_grows_neither_by_a_raise_nor_by_a_tip(reader, wire, rule):
-    held = reader.held()
+def test_a_hold_grows_neither_by_a_raise_nor_by_a_tip(pos, wire, rule):
+    held = pos.held()
     BRAKES[rule]()
 
     tries = (
-        reader.raise_hold(held, 900),
-        reader.capture(held, tip=50),
-        reader.capture(held, tip=400),
+        pos.raise_hold(held, 900),
+        pos.capture(held, tip=50),
+        pos.capture(held, tip=400),
     )
 
     assert [stopped_by(each) for each in tries] == [rule] * 3
     assert wire.story() == ["authorize"]
-    assert ok(reader.cancel(held))["state"] == "cancelled"
+    assert ok(pos.cancel(held))["state"] == "cancelled"
 
 
-def test_a_suspended_store_still_captures_what_it_holds(reader):
-    held = reader.held(100)
+def test_a_suspended_store_still_captures_what_it_holds(pos):
+    held = pos.held(100)
     suspend()
 
-    assert stopped_by(reader.raise_hold(held, 1_000_000)) == "store_suspended"
-    assert ok(reader.capture(held))["amount_captured"] == 100
+    assert stopped_by(pos.raise_hold(held, 1_000_000)) == "store_suspended"
+    assert ok(pos.capture(held))["amount_captured"] == 100
 
 
 @pytest.mark.parametrize("rule", ["blocked_token", "key_revoked"])
-def test_a_sale_that_is_stopped_between_its_two_calls_is_released(
-    reader, wire, banks, recover, rule
-):
+def test_a_sale_that_is_stopped_between_its_two_calls_is_released(pos, wire, banks, recover, rule):
     with at(wire, "_send", after=BRAKES[rule]):
-        assert stopped_by(reader.sale()) == rule
+        assert stopped_by(pos.sale()) == rule
     recover(seconds=1)
 
     assert (wire.story(), banks.books()) == (["authorize", "cancel"], {})
 
 
 @pytest.mark.parametrize("brake", [block, revoke])
-def test_a_hold_is_not_captured_on_expiry_past_a_brake(reader, banks, recover, brake):
+def test_a_hold_is_not_captured_on_expiry_past_a_brake(pos, banks, recover, brake):
     Merchant.objects.update(on_expiry="capture")
-    reader.held()
+    pos.held()
     brake()
 
     recover(hours=9)
@@ -153,20 +151,20 @@ def test_a_hold_is_not_captured_on_expiry_past_a_brake(reader, banks, recover, b
     assert (Payment.objects.get().state, banks.books()) == ("expired", {})
 
 
-def test_a_new_key_captures_the_hold_of_the_key_that_it_replaced(reader):
-    held = reader.held()
+def test_a_new_key_captures_the_hold_of_the_key_that_it_replaced(pos):
+    held = pos.held()
     revoke()
 
-    assert ok(Reader(reader.store).capture(held))["state"] == "captured"
+    assert ok(PointOfSale(pos.store).capture(held))["state"] == "captured"
 
 
 @pytest.mark.parametrize("call", ["capture", "refund"])
 def test_a_call_that_may_have_reached_the_bank_is_driven_to_its_end(
-    reader, wire, banks, recover, call
+    pos, wire, banks, recover, call
 ):
-    payment = reader.held() if call == "capture" else reader.sold(tip=100)
+    payment = pos.held() if call == "capture" else pos.sold(tip=100)
     wire.script("delayed")
-    sent = reader.capture(payment, tip=100) if call == "capture" else reader.refund(payment, 575)
+    sent = pos.capture(payment, tip=100) if call == "capture" else pos.refund(payment, 575)
     assert sent.status_code == 504
     for brake in BRAKES.values():
         brake()
@@ -215,16 +213,16 @@ def test_a_blocked_card_is_known_in_a_hold_that_is_adopted(
     assert script.asked == ["authorize", "authorize", "cancel", "cancel"]
 
 
-def test_only_staff_refund_more_than_a_suspended_stores_balance(client, reader, banks):
-    sold = reader.sold(1000)  # The store is owed 950, after the fee.
+def test_only_staff_refund_more_than_a_suspended_stores_balance(client, pos, banks):
+    sold = pos.sold(1000)  # The store is owed 950, after the fee.
     suspend()
-    client.force_login(member(reader.store))
+    client.force_login(member(pos.store))
     page = f"/portal/payments/{sold['payment_id']}/"
 
-    assert stopped_by(reader.refund(sold, 951)) == "refund_balance"
+    assert stopped_by(pos.refund(sold, 951)) == "refund_balance"
     assert "Only staff" in client.post(page, {"do": "refund", "amount": "10"}, follow=True).text
-    ok(reader.refund(sold, 950), 201)
-    assert stopped_by(reader.refund(sold, 1)) == "refund_balance"
+    ok(pos.refund(sold, 950), 201)
+    assert stopped_by(pos.refund(sold, 1)) == "refund_balance"
 
     client.force_login(UserFactory(is_staff=True, is_superuser=True))
     action = {"action": "refund", "_selected_action": sold["payment_id"], "reason": "r"}
@@ -232,8 +230,8 @@ def test_only_staff_refund_more_than_a_suspended_stores_balance(client, reader, 
     assert banks.books()["refunded"] == 1000
 
 
-def test_refunds_at_the_same_moment_share_a_suspended_stores_balance(reader):
-    sales = [(Reader(reader.store), reader.sold(1000)) for _ in range(2)]
+def test_refunds_at_the_same_moment_share_a_suspended_stores_balance(pos):
+    sales = [(PointOfSale(pos.store), pos.sold(1000)) for _ in range(2)]
     suspend()
 
     replies = together(*(partial(each.refund, sold, 1000) for each, sold in sales))
@@ -241,9 +239,9 @@ def test_refunds_at_the_same_moment_share_a_suspended_stores_balance(reader):
     assert sorted(each.status_code for each in replies) == [201, 402]
 
 
-def test_recovery_sends_no_refund_past_a_brake(client, reader, wire, banks, recover):
-    sold = reader.sold(1000)
-    client.force_login(member(reader.store))
+def test_recovery_sends_no_refund_past_a_brake(client, pos, wire, banks, recover):
+    sold = pos.sold(1000)
+    client.force_login(member(pos.store))
     wire.script("refused")
     client.post(f"/portal/payments/{sold['payment_id']}/", {"do": "refund", "amount": "10"})
     assert Refund.objects.get().state == "pending"
@@ -270,12 +268,12 @@ def test_a_refund_that_is_declined_after_a_504_is_announced(register, script, re
 
 @pytest.mark.parametrize("brake", [revoke, suspend])
 def test_no_brake_stops_a_refund_that_till_has_reversed_to_ask_for_anew(
-    reader, wire, banks, recover, brake
+    pos, wire, banks, recover, brake
 ):
     Route.objects.update(primary="summit")
-    sold = reader.sold(1000)
+    sold = pos.sold(1000)
     wire.script("reply lost", "arrives", "refused")
-    assert [reader.refund(sold, 1000, key="r").status_code for _ in range(2)] == [504, 504]
+    assert [pos.refund(sold, 1000, key="r").status_code for _ in range(2)] == [504, 504]
     brake()
 
     recover(minutes=1)
@@ -285,12 +283,12 @@ def test_no_brake_stops_a_refund_that_till_has_reversed_to_ask_for_anew(
 
 @pytest.mark.parametrize("call", ["tip", "offline sale"])
 def test_a_suspension_stops_no_charge_that_till_has_reversed_to_ask_for_anew(
-    reader, wire, banks, recover, call
+    pos, wire, banks, recover, call
 ):
     Route.objects.update(primary="summit")
-    held = reader.held(375) if call == "tip" else None
+    held = pos.held(375) if call == "tip" else None
     wire.script("reply lost")
-    sent = reader.capture(held, tip=200) if held else reader.sale(**OFFLINE)
+    sent = pos.capture(held, tip=200) if held else pos.sale(**OFFLINE)
     assert sent.status_code == 504
     suspend()
 
@@ -301,14 +299,14 @@ def test_a_suspension_stops_no_charge_that_till_has_reversed_to_ask_for_anew(
 
 
 def test_a_later_hours_refunds_do_not_stop_one_that_till_has_taken_on(
-    client, reader, wire, banks, clock, recover
+    client, pos, wire, banks, clock, recover
 ):
     Merchant.objects.update(max_refunded=1500)
-    sales = [reader.sold(1000) for _ in range(2)]
+    sales = [pos.sold(1000) for _ in range(2)]
     wire.script("refused")
     for sold in sales:
         clock.advance(minutes=61)
-        client.force_login(member(reader.store))
+        client.force_login(member(pos.store))
         client.post(f"/portal/payments/{sold['payment_id']}/", {"do": "refund", "amount": "10"})
 
     recover(minutes=1)
@@ -317,13 +315,13 @@ def test_a_later_hours_refunds_do_not_stop_one_that_till_has_taken_on(
 
 
 def test_the_next_days_offline_sales_do_not_stop_one_that_till_has_received(
-    reader, wire, banks, clock, recover
+    pos, wire, banks, clock, recover
 ):
     Merchant.objects.update(max_offline_total=1000)
     wire.script("refused")
-    reader.sale(**OFFLINE)
+    pos.sale(**OFFLINE)
     clock.advance(hours=25)
-    ok(reader.sale(**OFFLINE | {"taken_at": "2026-06-03T18:00:00Z"}), 201)
+    ok(pos.sale(**OFFLINE | {"taken_at": "2026-06-03T18:00:00Z"}), 201)
 
     recover(minutes=1)
 
@@ -332,14 +330,14 @@ def test_the_next_days_offline_sales_do_not_stop_one_that_till_has_received(
 
 @pytest.mark.parametrize("path", ["/v1/sales", "/v1/offline_sales"])
 def test_recovery_carries_a_request_on_under_the_key_that_last_repeated_it(
-    reader, wire, banks, recover, path
+    pos, wire, banks, recover, path
 ):
     order = OFFLINE if path == OFFLINE["path"] else {}
     wire.script("arrives", "refused", "refused")
-    assert reader.sale(key="k", **order).status_code == 504
+    assert pos.sale(key="k", **order).status_code == 504
     revoke()
-    reader.secret = keys.issue_key(reader.terminal)
-    assert reader.sale(key="k", **order).status_code == 504
+    pos.secret = keys.issue_key(pos.terminal)
+    assert pos.sale(key="k", **order).status_code == 504
 
     recover(minutes=1)
 
@@ -368,8 +366,8 @@ def test_an_approval_on_a_terminal_that_has_been_revoked_is_given_back(register,
     assert (Payment.objects.get().state, script.asked[-1]) == ("cancelled", "reversal")
 
 
-def test_a_blocked_card_still_gets_its_refund(reader):
-    sold = reader.sold()
+def test_a_blocked_card_still_gets_its_refund(pos):
+    sold = pos.sold()
     block()
 
-    assert reader.refund(sold, 475).status_code == 201
+    assert pos.refund(sold, 475).status_code == 201

@@ -14,7 +14,7 @@ from payments.recovery import clock_jumps
 from settlement.models import Inbox
 from tests.support.books import failed_checks
 from tests.support.factories import StoreFactory
-from tests.support.reader import Reader
+from tests.support.point_of_sale import PointOfSale
 from tests.support.scripted import work_the_inbox
 
 
@@ -40,13 +40,11 @@ def jump_ahead(clock, recover, monkeypatch):
     return jump
 
 
-def test_a_hold_that_arrives_after_a_jump_is_still_reversed(
-    reader, wire, banks, recover, jump_ahead
-):
+def test_a_hold_that_arrives_after_a_jump_is_still_reversed(pos, wire, banks, recover, jump_ahead):
     banks.behaves(reverses=True, bars_cancelled_keys=False)
     wire.script("delayed")
-    reader.hold(key="k")
-    reader.capture(reader.held(key="k"))
+    pos.hold(key="k")
+    pos.capture(pos.held(key="k"))
 
     jump_ahead()
     wire.deliver_delayed()
@@ -57,73 +55,73 @@ def test_a_hold_that_arrives_after_a_jump_is_still_reversed(
 
 
 def test_a_refund_that_arrives_after_a_jump_is_not_taken_for_declined(
-    reader, wire, banks, recover, jump_ahead
+    pos, wire, banks, recover, jump_ahead
 ):
     banks.behaves(remembers_declines=False)
-    sold = reader.sold(500, "tok_refund_declined")
+    sold = pos.sold(500, "tok_refund_declined")
     wire.script("delayed")
-    assert [reader.refund(sold, 100, key="r").status_code for _ in range(2)] == [504, 504]
+    assert [pos.refund(sold, 100, key="r").status_code for _ in range(2)] == [504, 504]
 
     jump_ahead()
     wire.deliver_delayed(token="tok_visa")
     recover(minutes=6)
 
     refunded = banks.books("tok_refund_declined")["refunded"]
-    assert (reader.read(sold)["amount_refunded"], refunded) == (100, 100)
+    assert (pos.read(sold)["amount_refunded"], refunded) == (100, 100)
 
 
 def test_an_iso_refund_that_arrives_after_a_jump_is_made_once(wire, banks, recover, jump_ahead):
-    reader = Reader(StoreFactory(with_route__primary_id="summit"))
+    pos = PointOfSale(StoreFactory(with_route__primary_id="summit"))
     banks.behaves("summit", bars_cancelled_keys=False)
-    sold = reader.sold(500)
+    sold = pos.sold(500)
     wire.script("delayed")
-    assert [reader.refund(sold, 100, key="r").status_code for _ in range(2)] == [504, 504]
+    assert [pos.refund(sold, 100, key="r").status_code for _ in range(2)] == [504, 504]
 
     jump_ahead()
     wire.deliver_delayed()
     recover(minutes=6)
 
-    assert (reader.read(sold)["amount_refunded"], banks.books()["refunded"]) == (100, 100)
+    assert (pos.read(sold)["amount_refunded"], banks.books()["refunded"]) == (100, 100)
 
 
 def test_a_capture_that_died_holding_its_lease_is_finished_after_the_longest_delay(
-    reader, monkeypatch, recover, correct_the_clock
+    pos, monkeypatch, recover, correct_the_clock
 ):
     def die(*_, **__):
         raise KeyboardInterrupt
 
-    held = reader.held()
+    held = pos.held()
     with monkeypatch.context() as patch:
         patch.setattr(HttpConnector, "send", die)
         with pytest.raises(KeyboardInterrupt):
-            reader.capture(held)
+            pos.capture(held)
 
     correct_the_clock()
     recover(minutes=4)
-    assert reader.read(held)["state"] == "authorized"
+    assert pos.read(held)["state"] == "authorized"
     recover(minutes=2)
 
-    assert (reader.read(held)["state"], failed_checks()) == ("captured", set())
+    assert (pos.read(held)["state"], failed_checks()) == ("captured", set())
 
 
-def test_an_unanswered_hold_is_released(reader, wire, banks, recover, correct_the_clock):
+def test_an_unanswered_hold_is_released(pos, wire, banks, recover, correct_the_clock):
     wire.script("reply lost")
-    lost = reader.hold().json()
+    lost = pos.hold().json()
 
     correct_the_clock()
     recover(minutes=3)
 
-    assert (reader.read(lost)["state"], banks.books(), failed_checks()) == ("cancelled", {}, set())
+    assert (pos.read(lost)["state"], banks.books(), failed_checks()) == ("cancelled", {}, set())
 
 
-def test_an_offline_sale_that_never_left_is_forwarded(reader, wire, recover, correct_the_clock):
+def test_an_offline_sale_that_never_left_is_forwarded(pos, wire, recover, correct_the_clock):
     wire.script("refused")
-    kept = reader.sale(path="/v1/offline_sales", taken_at="2026-06-02T10:00:00Z").json()
+    kept = pos.sale(path="/v1/offline_sales", taken_at="2026-06-02T10:00:00Z").json()
 
     correct_the_clock()
     recover(minutes=1)
 
-    assert (reader.read(kept)["state"], failed_checks()) == ("captured", set())
+    assert (pos.read(kept)["state"], failed_checks()) == ("captured", set())
 
 
 def test_a_checkout_that_nobody_pays_frees_its_reader(register, recover, correct_the_clock):

@@ -12,78 +12,78 @@ from merchants.models import Merchant
 from payments.models import Payment
 from tests.support.books import failed_checks
 from tests.support.factories import StoreFactory, member
-from tests.support.reader import Caller, Reader, calls, ok, problem
+from tests.support.point_of_sale import Caller, PointOfSale, calls, ok, problem
 
 
-def listed(reader, query):
-    return ok(reader.get(f"/v1/merchants/{reader.store.id}/payments?{query}"))
+def listed(pos, query):
+    return ok(pos.get(f"/v1/merchants/{pos.store.id}/payments?{query}"))
 
 
-def test_a_partial_approval_takes_no_tip_and_a_second_card_pays_the_rest(reader):
-    half = reader.held(1000, "tok_partial", allow_partial=True, reference="bill 7")
+def test_a_partial_approval_takes_no_tip_and_a_second_card_pays_the_rest(pos):
+    half = pos.held(1000, "tok_partial", allow_partial=True, reference="bill 7")
     assert (half["amount"], half["amount_authorized"]) == (1000, 500)
-    assert problem(reader.capture(half, tip=1)) == (422, "amount_too_large")
-    assert problem(reader.raise_hold(half, 900)) == (422, "amount_too_large")
-    reader.capture(half)
-    reader.sold(500, tip=100, reference="bill 7")
-    reader.sold(300, reference="bill 8")
+    assert problem(pos.capture(half, tip=1)) == (422, "amount_too_large")
+    assert problem(pos.raise_hold(half, 900)) == (422, "amount_too_large")
+    pos.capture(half)
+    pos.sold(500, tip=100, reference="bill 7")
+    pos.sold(300, reference="bill 8")
 
-    bill = listed(reader, "reference=bill+7")
+    bill = listed(pos, "reference=bill+7")
 
     assert len(bill["results"]) == 2
     assert bill["totals"] == {"held": 0, "captured": 1100, "tips": 100, "refunded": 0}
 
 
-def test_a_sale_holds_and_captures_its_total_in_one_call(reader, banks):
-    sale = ok(reader.sale(875, tip=400), 201)
+def test_a_sale_holds_and_captures_its_total_in_one_call(pos, banks):
+    sale = ok(pos.sale(875, tip=400), 201)
 
     assert (sale["state"], sale["amount_captured"], sale["tip"]) == ("captured", 875, 400)
-    assert calls(reader.read(sale)) == [("authorize", "success"), ("capture", "success")]
+    assert calls(pos.read(sale)) == [("authorize", "success"), ("capture", "success")]
     assert banks.books() == {"captured": 875}
-    assert problem(reader.sale(100, tip=100)) == (400, "invalid_request")
-    assert problem(reader.sale(6000, tip=5500)) == (422, "amount_too_large")
+    assert problem(pos.sale(100, tip=100)) == (400, "invalid_request")
+    assert problem(pos.sale(6000, tip=5500)) == (422, "amount_too_large")
     assert not failed_checks()
 
 
-def test_a_partly_approved_sale_takes_what_was_approved_and_no_tip(reader):
-    sale = ok(reader.sale(1000, "tok_partial", tip=200, allow_partial=True), 201)
+def test_a_partly_approved_sale_takes_what_was_approved_and_no_tip(pos):
+    sale = ok(pos.sale(1000, "tok_partial", tip=200, allow_partial=True), 201)
 
     assert (sale["amount_captured"], sale["tip"]) == (500, 0)
 
 
-def test_a_sale_whose_capture_cannot_be_sent_is_never_left_as_a_hold(reader, wire, banks, recover):
+def test_a_sale_whose_capture_cannot_be_sent_is_never_left_as_a_hold(pos, wire, banks, recover):
     wire.script("arrives", "refused")
-    assert problem(reader.sale(500, key="k")) == (504, "outcome_unknown")
+    assert problem(pos.sale(500, key="k")) == (504, "outcome_unknown")
 
     recover(seconds=10)
 
     assert banks.books() == {"captured": 500}
-    assert ok(reader.sale(500, key="k"), 201)["state"] == "captured"
+    assert ok(pos.sale(500, key="k"), 201)["state"] == "captured"
 
 
-def test_a_raised_tab_is_the_base_that_the_tip_counts_from(reader, banks):
-    tab = reader.held(2000)
-    assert ok(reader.raise_hold(tab, 8000))["amount_authorized"] == 8000
-    assert problem(reader.raise_hold(tab, 8000)) == (400, "invalid_request")
-    assert problem(reader.raise_hold(tab, 10**7)) == (402, "risk_blocked")
+def test_a_raised_tab_is_the_base_that_the_tip_counts_from(pos, banks):
+    tab = pos.held(2000)
+    assert ok(pos.raise_hold(tab, 8000))["amount_authorized"] == 8000
+    assert problem(pos.raise_hold(tab, 8000)) == (400, "invalid_request")
+    assert problem(pos.raise_hold(tab, 10**7)) == (402, "risk_blocked")
 
-    assert ok(reader.capture(tab, amount=9000))["tip"] == 1000
+    assert ok(pos.capture(tab, amount=9000))["tip"] == 1000
     assert banks.books() == {"captured": 9000}
     assert not failed_checks()
 
 
-def test_a_declined_raise_leaves_the_tab_as_it_was(reader):
-    tab = reader.held(2000, "tok_no_increment")
+def test_a_declined_raise_leaves_the_tab_as_it_was(pos):
+    tab = pos.held(2000, "tok_no_increment")
 
-    assert problem(reader.raise_hold(tab, 8000)) == (402, "card_declined")
-    assert ok(reader.capture(tab))["amount_captured"] == 2000
+    assert problem(pos.raise_hold(tab, 8000)) == (402, "card_declined")
+    assert ok(pos.capture(tab))["amount_captured"] == 2000
 
 
 @pytest.fixture
-def forward(reader, clock):
+def forward(pos, clock):
     def send(amount=500, token="tok_visa", age=timedelta(days=1), **body):
         taken_at = (clock.now().replace(second=0, microsecond=0) - age).isoformat()
-        return reader.sale(amount, token, "/v1/offline_sales", **{"taken_at": taken_at} | body)
+        return pos.sale(amount, token, "/v1/offline_sales", **{"taken_at": taken_at} | body)
 
     return send
 
@@ -111,7 +111,7 @@ def test_an_offline_sales_time_must_be_unambiguous(forward, taken_at):
 
 
 def test_offline_sales_that_are_declined_or_over_a_cap_are_listed_for_the_owner(
-    client, store, reader, forward
+    client, store, pos, forward
 ):
     Merchant.objects.update(max_offline_total=1000)
     approved = ok(forward(600), 201)
@@ -121,7 +121,7 @@ def test_offline_sales_that_are_declined_or_over_a_cap_are_listed_for_the_owner(
         forward(age=timedelta(days=4)),
         forward(),
     ]
-    online = reader.hold(token="tok_declined").json()
+    online = pos.hold(token="tok_declined").json()
     client.force_login(member(store))
 
     page = client.get("/portal/declined-offline/").text
@@ -149,21 +149,21 @@ def test_a_declined_offline_sale_is_listed_once_until_it_is_paid_under_a_new_key
     assert sum(each["payment_id"] in page for each in (another, again)) == 1
 
 
-def test_a_payment_has_what_its_receipt_needs(reader):
-    held = reader.held(entry_mode="chip", application_id="A0000000031010")
+def test_a_payment_has_what_its_receipt_needs(pos):
+    held = pos.held(entry_mode="chip", application_id="A0000000031010")
 
     receipt = held["receipt"]
     assert (receipt["entry_mode"], receipt["application_id"]) == ("chip", "A0000000031010")
     assert (len(receipt["approval_code"]), len(receipt["retrieval_reference"])) == (6, 12)
-    assert held["terminal_id"] == reader.terminal.id
+    assert held["terminal_id"] == pos.terminal.id
 
 
 @pytest.mark.parametrize("token", ["tok_visa", "tok_declined"])
-def test_chip_data_goes_to_the_bank_and_back_and_is_kept_nowhere(reader, wire, caplog, token):
+def test_chip_data_goes_to_the_bank_and_back_and_is_kept_nowhere(pos, wire, caplog, token):
     caplog.set_level("DEBUG")
     sent = "9F2608C2C12B098F3DA6E35A084111111111111111"
 
-    reply = reader.sale(token=token, chip_data=sent)["Chip-Data"]
+    reply = pos.sale(token=token, chip_data=sent)["Chip-Data"]
 
     tables = [model._meta.db_table for model in apps.get_models()]
     stored = str([execute(f"SELECT row::text FROM {table} row") for table in tables])
@@ -179,91 +179,91 @@ def test_chip_data_goes_to_the_bank_and_back_and_is_kept_nowhere(reader, wire, c
         ("tok_stolen", False, "never_retry"),
     ],
 )
-def test_a_decline_says_whether_another_try_can_help(reader, token, retryable, advice):
-    decline = reader.hold(token=token).json()
+def test_a_decline_says_whether_another_try_can_help(pos, token, retryable, advice):
+    decline = pos.hold(token=token).json()
 
     assert (decline["retryable"], decline["advice"]) == (retryable, advice)
 
 
-def test_a_reader_looks_up_its_keys_without_touching_the_bank(reader, wire):
-    def look_up(key, who=reader):
+def test_a_register_looks_up_its_keys_without_touching_the_bank(pos, wire):
+    def look_up(key, who=pos):
         return who.get(f"/v1/requests?idempotency_key={quote(key)}")
 
-    held = reader.held(key="a/b c")
-    reader.capture(held)
-    reader.hold(token="tok_lost_hold", key="lost")
-    reader.cancel_by_key("barred")
+    held = pos.held(key="a/b c")
+    pos.capture(held)
+    pos.hold(token="tok_lost_hold", key="lost")
+    pos.cancel_by_key("barred")
     wire.sent.clear()
 
     found = ok(look_up("a/b c"))
     assert (found["status"], found["answer"], found["payment"]["state"]) == (201, held, "captured")
     assert [ok(look_up(key))["outcome"] for key in ("lost", "barred")] == ["pending", "released"]
-    assert problem(look_up("new")) == problem(look_up("lost", Reader(StoreFactory())))
+    assert problem(look_up("new")) == problem(look_up("lost", PointOfSale(StoreFactory())))
     assert wire.sent == []
 
 
-def test_the_list_filters_by_terminal_and_employee(reader):
-    other = Reader(reader.store)
-    mine, theirs = reader.held(employee="e1"), other.held(employee="e2")
+def test_the_list_filters_by_terminal_and_employee(pos):
+    other = PointOfSale(pos.store)
+    mine, theirs = pos.held(employee="e1"), other.held(employee="e2")
 
-    assert listed(reader, f"terminal_id={other.terminal.id}")["results"] == [theirs]
-    assert listed(reader, "employee=e1")["results"] == [mine]
+    assert listed(pos, f"terminal_id={other.terminal.id}")["results"] == [theirs]
+    assert listed(pos, "employee=e1")["results"] == [mine]
 
 
-def test_a_key_tells_which_store_and_terminal_it_belongs_to(reader, store):
-    me = ok(reader.get("/v1/me"))
+def test_a_key_tells_which_store_and_terminal_it_belongs_to(pos, store):
+    me = ok(pos.get("/v1/me"))
 
-    assert (me["merchant_id"], me["terminal_id"]) == (store.id, reader.terminal.id)
+    assert (me["merchant_id"], me["terminal_id"]) == (store.id, pos.terminal.id)
     assert me["offline"] == {"max_amount": 20_000, "max_total": 10**6, "max_age_seconds": 259_200}
     assert ok(Caller(issue_key(store)).get("/v1/me"))["terminal_id"] is None
 
 
-def test_an_offline_sale_that_till_refuses_always_leaves_a_record(reader, forward):
+def test_an_offline_sale_that_till_refuses_always_leaves_a_record(pos, forward):
     from_the_future = forward(age=timedelta(days=-2)).json()
     Merchant.objects.update(status="suspended")
 
-    payments = [reader.read(each) for each in (from_the_future, forward().json())]
+    payments = [pos.read(each) for each in (from_the_future, forward().json())]
 
     assert [each["decline_code"] for each in payments] == ["offline_clock", "store_suspended"]
 
 
-def test_a_look_up_says_when_nothing_will_happen_without_a_repeat(reader, wire):
-    held = reader.held()
+def test_a_look_up_says_when_nothing_will_happen_without_a_repeat(pos, wire):
+    held = pos.held()
     wire.script("refused")
-    reader.raise_hold(held, 900, key="k")
+    pos.raise_hold(held, 900, key="k")
 
-    assert outcome(reader, "k") == "not_sent"
-
-
-def outcome(reader, key):
-    return ok(reader.get(f"/v1/requests?idempotency_key={key}"))["outcome"]
+    assert outcome(pos, "k") == "not_sent"
 
 
-def test_a_look_up_calls_pending_the_capture_that_till_will_make_on_expiry(reader, wire):
-    held = reader.held()
+def outcome(pos, key):
+    return ok(pos.get(f"/v1/requests?idempotency_key={key}"))["outcome"]
+
+
+def test_a_look_up_calls_pending_the_capture_that_till_will_make_on_expiry(pos, wire):
+    held = pos.held()
     wire.script("refused", "refused")
-    assert [reader.capture(held, key=key).status_code for key in "ab"] == [503, 503]
+    assert [pos.capture(held, key=key).status_code for key in "ab"] == [503, 503]
 
-    assert [outcome(reader, key) for key in "ab"] == ["not_sent", "pending"]
+    assert [outcome(pos, key) for key in "ab"] == ["not_sent", "pending"]
 
 
-def test_a_cancel_that_till_has_promised_comes_before_any_capture(reader, wire, banks, recover):
-    held = reader.held(2000)
+def test_a_cancel_that_till_has_promised_comes_before_any_capture(pos, wire, banks, recover):
+    held = pos.held(2000)
     wire.script("reply lost")
-    assert reader.raise_hold(held, 3000, key="r").status_code == 504
-    assert problem(reader.cancel(held, key="x")) == (409, "request_in_progress")
-    ok(reader.raise_hold(held, 3000, key="r"))
+    assert pos.raise_hold(held, 3000, key="r").status_code == 504
+    assert problem(pos.cancel(held, key="x")) == (409, "request_in_progress")
+    ok(pos.raise_hold(held, 3000, key="r"))
 
-    assert outcome(reader, "x") == "pending"
-    assert problem(reader.capture(held)) == (409, "invalid_state")
-    assert problem(reader.raise_hold(held, 4000)) == (409, "invalid_state")
+    assert outcome(pos, "x") == "pending"
+    assert problem(pos.capture(held)) == (409, "invalid_state")
+    assert problem(pos.raise_hold(held, 4000)) == (409, "invalid_state")
     recover(seconds=1)
 
-    assert (reader.read(held)["state"], banks.books()) == ("cancelled", {})
+    assert (pos.read(held)["state"], banks.books()) == ("cancelled", {})
 
 
 @pytest.mark.parametrize("token", ["tok_visa", "tok_partial"])
-def test_the_audit_agrees_with_a_one_call_sale_that_has_a_tip(reader, token):
-    ok(reader.sale(1000, token, tip=100, allow_partial=True), 201)
+def test_the_audit_agrees_with_a_one_call_sale_that_has_a_tip(pos, token):
+    ok(pos.sale(1000, token, tip=100, allow_partial=True), 201)
 
     assert not failed_checks()

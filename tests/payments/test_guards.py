@@ -29,8 +29,8 @@ ADD_REFUND = """
 """
 
 
-def test_python_and_postgresql_allow_exactly_the_documented_moves(reader):
-    reader.sold()
+def test_python_and_postgresql_allow_exactly_the_documented_moves(pos):
+    pos.sold()
     legal = {(source, target) for source in LEGAL for target in LEGAL[source]}
     declared = Payment._meta.get_field("state").get_all_transitions(Payment)
     assert {(move.source, move.target) for move in declared} == legal
@@ -55,8 +55,8 @@ def test_python_and_postgresql_allow_exactly_the_documented_moves(reader):
     assert allowed == legal
 
 
-def test_python_refuses_an_illegal_move_and_a_direct_assignment(reader):
-    reader.held()
+def test_python_refuses_an_illegal_move_and_a_direct_assignment(pos):
+    pos.held()
     payment = Payment.objects.get()
 
     with pytest.raises(TransitionNotAllowed):
@@ -85,14 +85,14 @@ def test_python_refuses_an_illegal_move_and_a_direct_assignment(reader):
         ("DELETE FROM payments_move", "append-only"),
     ],
 )
-def test_raw_sql_cannot_break_a_rule(reader, sql, message):
-    reader.refund(reader.sold(475), 100)
+def test_raw_sql_cannot_break_a_rule(pos, sql, message):
+    pos.refund(pos.sold(475), 100)
 
     assert_refused(sql, message)
 
 
-def test_two_refunds_at_once_cannot_exceed_the_capture(reader):
-    reader.sold(475)
+def test_two_refunds_at_once_cannot_exceed_the_capture(pos):
+    pos.sold(475)
 
     def refund():
         try:

@@ -6,11 +6,11 @@ from acquirers.models import Acquirer
 from payments.models import Move, Payment
 from tests.support.books import balances, events, failed_checks
 from tests.support.factories import StoreFactory
-from tests.support.reader import Reader, calls, ok, problem
+from tests.support.point_of_sale import PointOfSale, calls, ok, problem
 
 
-def test_a_hold_reserves_the_money_at_the_bank_and_in_the_books(reader, banks):
-    payment = reader.held(475, reference="latte", employee="e7")
+def test_a_hold_reserves_the_money_at_the_bank_and_in_the_books(pos, banks):
+    payment = pos.held(475, reference="latte", employee="e7")
 
     assert (payment["state"], payment["amount_authorized"]) == ("authorized", 475)
     assert (payment["reference"], payment["employee"]) == ("latte", "e7")
@@ -20,12 +20,12 @@ def test_a_hold_reserves_the_money_at_the_bank_and_in_the_books(reader, banks):
     assert events() == ["payment.authorized"]
 
 
-def test_each_move_records_who_made_it(reader):
-    reader.sold()
+def test_each_move_records_who_made_it(pos):
+    pos.sold()
 
     assert list(Move.objects.order_by("pk").values_list("source", "target", "actor")) == [
-        ("created", "authorized", reader.terminal.id),
-        ("authorized", "captured", reader.terminal.id),
+        ("created", "authorized", pos.terminal.id),
+        ("authorized", "captured", pos.terminal.id),
     ]
 
 
@@ -39,71 +39,71 @@ def test_each_move_records_who_made_it(reader):
         ("tok_nonsense", "invalid_token"),
     ],
 )
-def test_a_decline_fails_the_payment_and_posts_nothing(reader, token, code):
-    response = reader.hold(token=token)
+def test_a_decline_fails_the_payment_and_posts_nothing(pos, token, code):
+    response = pos.hold(token=token)
 
     assert problem(response) == (402, "card_declined")
     assert response.json()["decline_code"] == code
-    assert reader.read(response.json())["state"] == "failed"
+    assert pos.read(response.json())["state"] == "failed"
     assert (balances(), events()) == ({}, ["payment.failed"])
 
 
-def test_a_lost_reply_gives_504_and_the_same_key_resumes_the_same_attempt(reader, banks):
-    assert problem(reader.hold(token="tok_lost_hold", key="k")) == (504, "outcome_unknown")
+def test_a_lost_reply_gives_504_and_the_same_key_resumes_the_same_attempt(pos, banks):
+    assert problem(pos.hold(token="tok_lost_hold", key="k")) == (504, "outcome_unknown")
 
-    payment = reader.held(token="tok_lost_hold", key="k")
+    payment = pos.held(token="tok_lost_hold", key="k")
 
-    assert calls(reader.read(payment)) == [("authorize", "success")]
+    assert calls(pos.read(payment)) == [("authorize", "success")]
     assert banks.books("tok_lost_hold") == {"open_holds": 1}
     assert not failed_checks()
 
 
-def test_a_bank_that_hangs_gives_504_at_the_deadline(reader, banks, settings):
+def test_a_bank_that_hangs_gives_504_at_the_deadline(pos, banks, settings):
     settings.BANK_DEADLINE = timedelta(seconds=0.1)
     banks.set(mode="hang")
 
-    assert problem(reader.hold()) == (504, "outcome_unknown")
+    assert problem(pos.hold()) == (504, "outcome_unknown")
 
 
-def test_a_bank_that_is_down_gives_503_and_the_same_key_works_later(reader, banks):
+def test_a_bank_that_is_down_gives_503_and_the_same_key_works_later(pos, banks):
     banks.set(mode="down")
-    response = reader.hold(key="k")
+    response = pos.hold(key="k")
     assert (problem(response), response["Retry-After"]) == ((503, "acquirer_unavailable"), "1")
 
     banks.set(mode="up")
-    assert reader.held(key="k")["payment_id"] == response.json()["payment_id"]
+    assert pos.held(key="k")["payment_id"] == response.json()["payment_id"]
     assert banks.books() == {"open_holds": 1}
 
 
-def test_a_suspended_store_takes_no_new_holds_but_finishes_old_ones(reader, store):
-    held = reader.held()
+def test_a_suspended_store_takes_no_new_holds_but_finishes_old_ones(pos, store):
+    held = pos.held()
     store.status = "suspended"
     store.save()
 
-    assert problem(reader.hold()) == (403, "forbidden")
-    assert ok(reader.capture(held))["state"] == "captured"
+    assert problem(pos.hold()) == (403, "forbidden")
+    assert ok(pos.capture(held))["state"] == "captured"
     assert Payment.objects.count() == 1
 
 
-def test_the_acquirer_caps_a_holds_life(reader):
+def test_the_acquirer_caps_a_holds_life(pos):
     def life(payment):
         expires, created = (
             datetime.fromisoformat(payment[k]) for k in ("expires_at", "created_at")
         )
         return round((expires - created) / timedelta(hours=1))
 
-    assert life(reader.held()) == 8
+    assert life(pos.held()) == 8
     Acquirer.objects.update(longest_hold_life=timedelta(hours=2))
-    assert life(reader.held()) == 2
+    assert life(pos.held()) == 2
 
 
-def test_another_stores_payment_does_not_exist(reader):
-    held, rival = reader.held(), Reader(StoreFactory())
+def test_another_stores_payment_does_not_exist(pos):
+    held, rival = pos.held(), PointOfSale(StoreFactory())
 
     responses = [
         rival.get(f"/v1/payments/{held['payment_id']}"),
-        rival.get(f"/v1/merchants/{reader.store.id}/payments"),
-        rival.hold(merchant_id=reader.store.id),
+        rival.get(f"/v1/merchants/{pos.store.id}/payments"),
+        rival.hold(merchant_id=pos.store.id),
         rival.capture(held),
         rival.cancel(held),
         rival.refund(held, 1),

@@ -14,7 +14,7 @@ from payments.models import BankReference, KeyedRequest, Payment, Refund
 from tests.support.books import assert_refused, failed_checks, guards_off, open_exceptions
 from tests.support.factories import StoreFactory
 from tests.support.faults import together
-from tests.support.reader import Reader, ok, problem
+from tests.support.point_of_sale import PointOfSale, ok, problem
 from tests.support.scripted import Register, tapped
 
 
@@ -28,73 +28,71 @@ def prune(clock):
     return after_five_weeks
 
 
-def forward(reader, **body):
+def forward(pos, **body):
     order = {"taken_at": "2026-06-02T10:00:00Z", "reference": "order 7"}
-    return reader.sale(path="/v1/offline_sales", **order | body)
+    return pos.sale(path="/v1/offline_sales", **order | body)
 
 
 def test_a_sale_and_its_refund_that_are_repeated_after_pruning_are_booked_once(
-    reader, banks, night, prune
+    pos, banks, night, prune
 ):
-    sold = ok(reader.sale(key="sale"), 201)
-    refund = ok(reader.refund(sold, 100, key="refund"), 201)
+    sold = ok(pos.sale(key="sale"), 201)
+    refund = ok(pos.refund(sold, 100, key="refund"), 201)
     prune()
 
-    again = ok(reader.sale(key="sale"), 201)
-    refund_again = ok(reader.refund(again, 100, key="refund"), 201)
+    again = ok(pos.sale(key="sale"), 201)
+    refund_again = ok(pos.refund(again, 100, key="refund"), 201)
     night.passes()
 
     assert (again["payment_id"], refund_again) == (sold["payment_id"], refund)
-    assert ok(reader.sale(key="sale"), 201) == again
-    assert problem(reader.cancel_by_key("sale")) == (409, "invalid_state")
+    assert ok(pos.sale(key="sale"), 201) == again
+    assert problem(pos.cancel_by_key("sale")) == (409, "invalid_state")
     once = {"captured": 575, "filed_sales": 575, "refunded": 100, "filed_refunds": 100}
     assert (banks.books(), open_exceptions(), failed_checks()) == (once, [], set())
 
 
 @pytest.mark.parametrize("primary", ["harbor", "summit"])
-def test_a_pruned_sale_reaches_no_bank_again_wherever_it_was_made(
-    reader, banks, wire, prune, primary
-):
+def test_a_pruned_sale_reaches_no_bank_again_wherever_it_was_made(pos, banks, wire, prune, primary):
     Route.objects.update(primary=primary, backup={"harbor": "summit", "summit": "harbor"}[primary])
     wire.script("refused")
-    sold = ok(reader.sale(key="sale"), 201)
+    sold = ok(pos.sale(key="sale"), 201)
     prune()
 
-    assert ok(reader.sale(key="sale"), 201)["payment_id"] == sold["payment_id"]
+    assert ok(pos.sale(key="sale"), 201)["payment_id"] == sold["payment_id"]
     assert (len(wire.sent), Payment.objects.count()) == (3, 1)
-    assert ok(reader.sale(key="another"), 201)["payment_id"] != sold["payment_id"]
+    assert ok(pos.sale(key="another"), 201)["payment_id"] != sold["payment_id"]
 
 
-def test_a_replayed_approval_gives_the_first_payment_where_only_the_bank_knows_the_key(reader):
-    sold = ok(reader.sale(key="sale"), 201)
+def test_a_replayed_approval_gives_the_first_payment_where_only_the_bank_knows_the_key(pos):
+    sold = ok(pos.sale(key="sale"), 201)
     KeyedRequest.objects.all().delete()
 
-    assert ok(reader.sale(key="sale"), 201)["payment_id"] == sold["payment_id"]
+    assert ok(pos.sale(key="sale"), 201)["payment_id"] == sold["payment_id"]
     assert not failed_checks()
 
 
-def test_a_cancel_by_a_pruned_key_is_told_that_the_sale_stands(reader, banks, prune):
-    sold = ok(reader.sale(key="sale"), 201)
+def test_a_cancel_by_a_pruned_key_is_told_that_the_sale_stands(pos, banks, prune):
+    sold = ok(pos.sale(key="sale"), 201)
     prune()
 
-    refused = reader.cancel_by_key("sale")
+    refused = pos.cancel_by_key("sale")
 
     assert problem(refused) == (409, "invalid_state")
     assert refused.json()["payment_id"] == sold["payment_id"]
-    assert problem(reader.sale(900, key="sale")) == (422, "idempotency_key_reused")
-    assert ok(reader.sale(key="sale"), 201)["payment_id"] == sold["payment_id"]
-    assert ok(Reader(StoreFactory()).cancel_by_key("sale")) == {"state": "cancelled"}
+    assert problem(pos.sale(900, key="sale")) == (422, "idempotency_key_reused")
+    assert ok(pos.sale(key="sale"), 201)["payment_id"] == sold["payment_id"]
+    assert ok(PointOfSale(StoreFactory()).cancel_by_key("sale")) == {"state": "cancelled"}
     assert (banks.books(), failed_checks()) == ({"captured": 575}, set())
 
 
-def test_a_pruned_key_is_free_for_another_request_and_then_stands_for_that(reader, prune):
-    ok(reader.sale(key="order-41"), 201)
+def test_a_pruned_key_is_free_for_another_request_and_then_stands_for_that(pos, prune):
+    ok(pos.sale(key="order-41"), 201)
     prune()
-    second = ok(reader.hold(900, key="order-41"), 201)
-    ok(reader.cancel(second))
+    second = ok(pos.hold(900, key="order-41"), 201)
+    ok(pos.cancel(second))
     prune()
 
-    assert ok(reader.cancel_by_key("order-41"))["payment_id"] == second["payment_id"]
+    assert ok(pos.cancel_by_key("order-41"))["payment_id"] == second["payment_id"]
 
 
 @pytest.mark.parametrize("is_cancelled_first", [False, True])
@@ -117,25 +115,25 @@ def test_a_pruned_checkout_reaches_no_reader_and_is_not_answered_as_paid(
     assert register.rung_up(900, key="k")["payment_id"] != first["payment_id"]
 
 
-def test_a_refund_that_was_refused_is_not_made_after_pruning(reader, banks, prune):
-    sold = reader.sold(1000)
+def test_a_refund_that_was_refused_is_not_made_after_pruning(pos, banks, prune):
+    sold = pos.sold(1000)
     Merchant.objects.update(max_refunded=100)
-    assert reader.refund(sold, 400, key="refund").status_code == 402
+    assert pos.refund(sold, 400, key="refund").status_code == 402
     Merchant.objects.update(max_refunded=None)
     prune()
 
-    assert problem(reader.refund(sold, 400, key="refund")) == (409, "invalid_state")
+    assert problem(pos.refund(sold, 400, key="refund")) == (409, "invalid_state")
     assert banks.books() == {"captured": 1000}
 
 
 @pytest.mark.parametrize("fate", ["arrives", "reply lost"])
-def test_a_pruned_hold_that_was_released_is_not_revived(reader, wire, prune, fate):
+def test_a_pruned_hold_that_was_released_is_not_revived(pos, wire, prune, fate):
     wire.script(fate)
-    held = reader.hold(key="hold").json()
-    ok(reader.cancel_by_key("hold"))
+    held = pos.hold(key="hold").json()
+    ok(pos.cancel_by_key("hold"))
     prune()
 
-    again = reader.hold(key="hold")
+    again = pos.hold(key="hold")
 
     assert problem(again) == (409, "invalid_state")
     assert again.json()["payment_id"] == held["payment_id"]
@@ -145,19 +143,19 @@ def test_a_pruned_hold_that_was_released_is_not_revived(reader, wire, prune, fat
 
 @pytest.mark.parametrize("traits", [{}, {"reverses": True}], ids=str)
 def test_releasing_an_unanswered_repeat_sends_no_cancel_for_the_first_payment(
-    reader, banks, wire, recover, traits
+    pos, banks, wire, recover, traits
 ):
     banks.behaves(**{"bars_cancelled_keys": True} | traits)
-    ok(reader.sale(key="sale"), 201)
+    ok(pos.sale(key="sale"), 201)
     KeyedRequest.objects.all().delete()  # Too soon for Till to look for the first payment.
     wire.script("reply lost")
-    second = reader.sale(key="sale").json()
+    second = pos.sale(key="sale").json()
 
     recover(minutes=1)
     recover(minutes=5)
 
     assert "cancel" not in wire.story()
-    assert (reader.read(second)["state"], banks.books()) == ("cancelled", {"captured": 575})
+    assert (pos.read(second)["state"], banks.books()) == ("cancelled", {"captured": 575})
     assert not failed_checks()
 
 
@@ -165,7 +163,9 @@ def test_releasing_an_unanswered_repeat_sends_no_cancel_for_the_first_payment(
 def test_another_payments_approval_is_neither_taken_nor_cancelled(
     register, script, recover, is_another_store
 ):
-    other = Reader(StoreFactory(with_route__primary_id="bank")) if is_another_store else register
+    other = (
+        PointOfSale(StoreFactory(with_route__primary_id="bank")) if is_another_store else register
+    )
     script.will(tapped(), tapped())
     first = register.held()
 
@@ -223,8 +223,8 @@ def test_a_traced_acquirers_references_may_wrap(register, script):
     assert [register.hold().status_code for _ in range(2)] == [201, 201]
 
 
-def test_postgresql_gives_a_reference_once_even_where_old_books_have_it_twice(reader):
-    first, _ = reader.held(), reader.held()
+def test_postgresql_gives_a_reference_once_even_where_old_books_have_it_twice(pos):
+    first, _ = pos.held(), pos.held()
     with guards_off():
         execute("UPDATE payments_attempt SET provider_ref = 'twice'")
         execute("DELETE FROM payments_bankreference")
@@ -240,65 +240,63 @@ def test_postgresql_gives_a_reference_once_even_where_old_books_have_it_twice(re
     )
 
 
-def test_an_offline_sale_under_two_keys_is_charged_once(reader, banks):
-    first = ok(forward(reader), 201)
+def test_an_offline_sale_under_two_keys_is_charged_once(pos, banks):
+    first = ok(forward(pos), 201)
 
-    assert ok(forward(Reader(reader.store), key="second"), 201) == first
-    assert problem(reader.cancel_by_key("second")) == (409, "invalid_state")
+    assert ok(forward(PointOfSale(pos.store), key="second"), 201) == first
+    assert problem(pos.cancel_by_key("second")) == (409, "invalid_state")
     assert (banks.books(), failed_checks()) == ({"captured": 575}, set())
 
 
-def test_an_offline_sale_under_several_keys_at_once_is_charged_once(reader, banks):
-    replies = together(*[lambda: forward(reader, reference=None)] * 3)
+def test_an_offline_sale_under_several_keys_at_once_is_charged_once(pos, banks):
+    replies = together(*[lambda: forward(pos, reference=None)] * 3)
 
     assert {ok(each, 201)["payment_id"] for each in replies} == {Payment.objects.get().id}
     assert (banks.books(), failed_checks()) == ({"captured": 575}, set())
 
 
-def test_the_second_key_waits_for_a_first_that_has_not_reached_the_bank(
-    reader, banks, wire, recover
-):
+def test_the_second_key_waits_for_a_first_that_has_not_reached_the_bank(pos, banks, wire, recover):
     wire.script("refused")
-    first = forward(reader).json()
+    first = forward(pos).json()
 
-    assert problem(forward(reader, key="second")) == (409, "request_in_progress")
+    assert problem(forward(pos, key="second")) == (409, "request_in_progress")
     recover(minutes=1)
-    assert ok(forward(reader, key="second"), 201)["payment_id"] == first["payment_id"]
+    assert ok(forward(pos, key="second"), 201)["payment_id"] == first["payment_id"]
     assert (banks.books(), failed_checks()) == ({"captured": 575}, set())
 
 
 def test_to_cancel_the_second_key_of_an_offline_sale_is_to_cancel_the_sale(
-    reader, banks, wire, recover
+    pos, banks, wire, recover
 ):
     wire.script("refused")
-    first = forward(reader).json()
-    assert problem(forward(reader, key="second")) == (409, "request_in_progress")
+    first = forward(pos).json()
+    assert problem(forward(pos, key="second")) == (409, "request_in_progress")
 
-    assert ok(reader.cancel_by_key("second"))["payment_id"] == first["payment_id"]
+    assert ok(pos.cancel_by_key("second"))["payment_id"] == first["payment_id"]
     recover(minutes=1)
 
-    assert problem(forward(reader, key="second")) == (409, "invalid_state")
+    assert problem(forward(pos, key="second")) == (409, "invalid_state")
     assert (banks.books(), failed_checks()) == ({}, set())
 
 
-def test_offline_sales_that_differ_are_each_charged(reader, banks):
+def test_offline_sales_that_differ_are_each_charged(pos, banks):
     for change in ({}, {"reference": "order 8"}, {"taken_at": "2026-06-02T10:00:01Z"}):
-        ok(forward(reader, **change), 201)
+        ok(forward(pos, **change), 201)
 
     assert banks.books() == {"captured": 3 * 575}
 
 
-def test_an_offline_sale_that_was_refused_may_be_tried_under_a_new_key(reader, banks):
+def test_an_offline_sale_that_was_refused_may_be_tried_under_a_new_key(pos, banks):
     Merchant.objects.update(max_offline_total=1)
-    assert forward(reader).json()["advice"] == "try_later"
+    assert forward(pos).json()["advice"] == "try_later"
     Merchant.objects.update(max_offline_total=None)
 
-    assert (forward(reader).status_code, banks.books()) == (201, {"captured": 575})
+    assert (forward(pos).status_code, banks.books()) == (201, {"captured": 575})
 
 
-def test_an_empty_reference_does_not_make_an_offline_sale_another(reader, banks):
+def test_an_empty_reference_does_not_make_an_offline_sale_another(pos, banks):
     for reference in ("", None):
-        ok(forward(reader, reference=reference), 201)
+        ok(forward(pos, reference=reference), 201)
 
     assert banks.books() == {"captured": 575}
 

@@ -14,7 +14,7 @@ from settlement.exceptions.resolutions import accept_amount
 from tests.support.decisions import decided, raised
 from tests.support.factories import PASSWORD, StoreFactory, UserFactory, member
 from tests.support.funding import on
-from tests.support.reader import Caller, Reader
+from tests.support.point_of_sale import Caller, PointOfSale
 from tests.support.results import bring, file_and_send, line, result
 from webhooks.models import Endpoint
 
@@ -54,10 +54,10 @@ def test_every_page_helps_when_it_is_empty_and_an_owner_is_not_staff(owner):
     assert owner.get("/admin/").url.startswith("/admin/login/")
 
 
-def test_an_owner_pages_through_only_their_own_payments(owner, reader, monkeypatch):
+def test_an_owner_pages_through_only_their_own_payments(owner, pos, monkeypatch):
     monkeypatch.setattr(payments, "PAGE_SIZE", 2)
-    own = [reader.held()["payment_id"] for _ in range(3)]
-    Reader(StoreFactory()).held()
+    own = [pos.held()["payment_id"] for _ in range(3)]
+    PointOfSale(StoreFactory()).held()
 
     first = owner.get("/portal/payments/")
     second = owner.get("/portal/payments/" + re.search(r'href="(\?after=\w+)"', first.text)[1])
@@ -67,7 +67,7 @@ def test_an_owner_pages_through_only_their_own_payments(owner, reader, monkeypat
 
 
 def test_nothing_of_another_store_can_be_seen_or_done(owner, night):
-    rival = Reader(StoreFactory())
+    rival = PointOfSale(StoreFactory())
     sold = rival.sold(1000, "tok_chargeback")
     Caller(issue_key(rival.store)).post("/v1/webhook_endpoints", url="https://rival.example/")
     on(night, 4)
@@ -91,9 +91,9 @@ def test_nothing_of_another_store_can_be_seen_or_done(owner, night):
     assert ApiKey.objects.get(pk=key.pk).revoked_at is None
 
 
-def test_a_chains_manager_sees_all_its_stores_and_may_choose_one(reader, store):
-    sibling = Reader(StoreFactory(organisation=store.organisation))
-    sales = [each.sold()["payment_id"] for each in (reader, sibling, Reader(StoreFactory()))]
+def test_a_chains_manager_sees_all_its_stores_and_may_choose_one(pos, store):
+    sibling = PointOfSale(StoreFactory(organisation=store.organisation))
+    sales = [each.sold()["payment_id"] for each in (pos, sibling, PointOfSale(StoreFactory()))]
     user = UserFactory()
     Membership.objects.create(user=user, organisation=store.organisation, role=Role.MANAGER)
     manager = logged_in(user)
@@ -109,10 +109,10 @@ def test_a_chains_manager_sees_all_its_stores_and_may_choose_one(reader, store):
     ("role", "statuses"),
     [(Role.READ_ONLY, [403, 404]), (Role.MANAGER, [302, 404]), (Role.OWNER, [302, 200])],
 )
-def test_each_role_may_do_only_its_share(reader, store, role, statuses):
+def test_each_role_may_do_only_its_share(pos, store, role, statuses):
     user, path = (
         logged_in(member(store, role=role)),
-        f"/portal/payments/{reader.sold()['payment_id']}/",
+        f"/portal/payments/{pos.sold()['payment_id']}/",
     )
 
     refund = user.post(path, {"do": "refund", "amount": "1"})
@@ -121,8 +121,8 @@ def test_each_role_may_do_only_its_share(reader, store, role, statuses):
     assert [refund.status_code, key.status_code] == statuses
 
 
-def test_a_refund_that_is_clicked_twice_happens_once(owner, reader, banks):
-    path = f"/portal/payments/{reader.sold(475)['payment_id']}/"
+def test_a_refund_that_is_clicked_twice_happens_once(owner, pos, banks):
+    path = f"/portal/payments/{pos.sold(475)['payment_id']}/"
     for _ in range(2):
         owner.post(path, {"do": "refund", "amount": "1,50", "once": "same"})
 
@@ -133,11 +133,11 @@ def test_a_refund_that_is_clicked_twice_happens_once(owner, reader, banks):
     )
 
 
-def test_search_finds_a_payment_by_whatever_is_in_hand(owner, reader, clock):
-    reader.sold(900, "tok_mastercard")
+def test_search_finds_a_payment_by_whatever_is_in_hand(owner, pos, clock):
+    pos.sold(900, "tok_mastercard")
     clock.advance(days=1)
-    sold = reader.sold(475, tip=100, reference="table 4")
-    refund_id = reader.refund(sold, 1).json()["refund_id"]
+    sold = pos.sold(475, tip=100, reference="table 4")
+    refund_id = pos.refund(sold, 1).json()["refund_id"]
     terms = [
         "$5.75",
         "5,75",
@@ -155,9 +155,9 @@ def test_search_finds_a_payment_by_whatever_is_in_hand(owner, reader, clock):
     assert "4111" not in owner.get("/portal/payments/", {"q": "4111111111111111"}).text
 
 
-def test_a_payments_page_shows_text_as_text_and_time_in_the_stores_zone(owner, reader):
-    sold = reader.sold(475, tip=100, reference="<script>")
-    reader.refund(sold, 50)
+def test_a_payments_page_shows_text_as_text_and_time_in_the_stores_zone(owner, pos):
+    sold = pos.sold(475, tip=100, reference="<script>")
+    pos.refund(sold, 50)
 
     for page in ("", "receipt/"):
         text = owner.get(f"/portal/payments/{sold['payment_id']}/{page}").text
@@ -168,15 +168,15 @@ def test_a_payments_page_shows_text_as_text_and_time_in_the_stores_zone(owner, r
     ("currency", "amount", "shown"), [("JPY", 500, "¥500"), ("KWD", 1250, "KWD1.250")]
 )
 def test_money_is_shown_in_its_currency(store, currency, amount, shown):
-    reader = Reader(StoreFactory(currency=currency))
-    reader.sold(amount)
+    pos = PointOfSale(StoreFactory(currency=currency))
+    pos.sold(amount)
 
-    assert f">{shown}<" in logged_in(member(reader.store)).get("/portal/").text
+    assert f">{shown}<" in logged_in(member(pos.store)).get("/portal/").text
 
 
-def test_a_deposit_explains_itself_and_a_dispute_is_won_with_a_file(owner, reader, night):
-    reader.sold(2000)
-    reader.sold(500, "tok_chargeback")
+def test_a_deposit_explains_itself_and_a_dispute_is_won_with_a_file(owner, pos, night):
+    pos.sold(2000)
+    pos.sold(500, "tok_chargeback")
     on(night, 4)
     deposit = owner.get(f"/portal/deposits/{Deposit.objects.get().pk}/").text
     assert re.findall(r'amount">(-?\$[\d.]+)', deposit) == ["$25.00", "-$1.10", "-$5.00", "$18.90"]
@@ -232,9 +232,9 @@ def test_an_endpoints_secret_is_shown_once_and_a_private_address_is_refused(owne
     assert "shop.example" not in removed.text
 
 
-def test_an_owner_sees_that_a_sale_or_a_refund_was_posted_short(owner, reader, clock):
-    sold = reader.sold(1000)
-    refund = reader.refund(sold, 500).json()
+def test_an_owner_sees_that_a_sale_or_a_refund_was_posted_short(owner, pos, clock):
+    sold = pos.sold(1000)
+    refund = pos.refund(sold, 500).json()
     bring(result(file_and_send(clock).id, line(sold, 900), line(refund, 480)))
     accept_amount(raised("amount_mismatch", subject_id=refund["refund_id"]), decided())
 

@@ -90,7 +90,7 @@ def test_only_the_stores_owner_changes_its_readers(owner, account):
     assert "Bar" not in others[1].sees()
 
 
-def test_a_store_whose_acquirer_drives_no_readers_is_offered_none(reader):
-    page = Owner(reader.terminal).sees()
+def test_a_store_whose_acquirer_drives_no_readers_is_offered_none(pos):
+    page = Owner(pos.terminal).sees()
 
     assert ("Front counter" in page, "Pair a reader" in page) == (True, False)

@@ -10,7 +10,7 @@ from core.tenancy import TenantAccess
 from merchants.access.keys import issue_key
 from portal.urls import urlpatterns
 from tests.support.factories import member
-from tests.support.reader import Caller, ok
+from tests.support.point_of_sale import Caller, ok
 
 # Keys and users are looked up before there is a scope, and bring their stores with them.
 GUARDED = [
@@ -21,19 +21,19 @@ GUARDED = [
 ]
 
 
-def test_no_query_on_a_stores_records_runs_outside_its_scope(reader, night):
+def test_no_query_on_a_stores_records_runs_outside_its_scope(pos, night):
     sold, api, browser = (
-        reader.sold(token="tok_chargeback"),
-        Caller(issue_key(reader.store)),
+        pos.sold(token="tok_chargeback"),
+        Caller(issue_key(pos.store)),
         Client(),
     )
     hook = ok(api.post("/v1/webhook_endpoints", url="https://shop.example/"), 201)
     for _ in range(4):
         night.passes(), night.funds()
-    browser.force_login(member(reader.store))
-    ids = sold | hook | {"name": "fdr", "terminal_id": reader.terminal.id}
+    browser.force_login(member(pos.store))
+    ids = sold | hook | {"name": "fdr", "terminal_id": pos.terminal.id}
     for kind in ("deposit", "dispute"):
-        ids |= ok(api.get(f"/v1/merchants/{reader.store.id}/{kind}s"))["results"][0]
+        ids |= ok(api.get(f"/v1/merchants/{pos.store.id}/{kind}s"))["results"][0]
     schema = ok(api.get("/v1/openapi.json"))["paths"]
     paths = [path for path in schema if "get" in schema[path] and path.startswith("/v1/")]
     pages = [re.sub(r"<\w+:(\w+)>", r"{\1}", str(each.pattern)) for each in urlpatterns]

@@ -17,7 +17,7 @@ from tests.support.books import failed_checks, guards_off
 from tests.support.factories import StoreFactory
 from tests.support.funding import open_account
 from tests.support.payouts import fail, remake, row
-from tests.support.reader import Reader
+from tests.support.point_of_sale import PointOfSale
 from tests.support.scripted import tapped
 from tests.support.statements import take
 from worklist.exceptions import Decision
@@ -148,10 +148,10 @@ CHECKOUT_FAULTS = [
 
 @pytest.fixture(params=["platform", "direct"])
 def payouts(request, payer, night):
-    reader = Reader(StoreFactory(funding=request.param))
-    disputed, taken_back = reader.sold(5000), reader.sold(1000)
-    fail(reader.sold(700))
-    fail(remade := reader.sold(800))
+    pos = PointOfSale(StoreFactory(funding=request.param))
+    disputed, taken_back = pos.sold(5000), pos.sold(1000)
+    fail(pos.sold(700))
+    fail(remade := pos.sold(800))
     remake(remade)
     payer.charge_back(disputed, 1000)
     payer.pay(
@@ -165,25 +165,25 @@ def payouts(request, payer, night):
     payer.pay()
     decision = Decision(by="clerk", reason="Looked up.", now=night.clock.now())
     raised = WorkException.objects.all()
-    bookings.book(raised.filter(kind="payout_unexplained")[0], reader.store, decision)
+    bookings.book(raised.filter(kind="payout_unexplained")[0], pos.store, decision)
     bookings.waive(raised.get(kind="adjustment_missing"), decision)
     night.funds()
     assert not failed_checks()
 
 
 @pytest.fixture
-def day(reader, night, banks):
-    Terms.objects.create(merchant=reader.store, reserve_basis_points=600)
-    open_account(banks, reader.store)
-    reader.refund(reader.sold(475, tip=100), 100)
-    reader.sold(100, "tok_chargeback")
-    reader.cancel(reader.held())
+def day(pos, night, banks):
+    Terms.objects.create(merchant=pos.store, reserve_basis_points=600)
+    open_account(banks, pos.store)
+    pos.refund(pos.sold(475, tip=100), 100)
+    pos.sold(100, "tok_chargeback")
+    pos.cancel(pos.held())
     night.passes()
     night.clock.advance(days=1)
     night.funds()
     take(fetch_statement(banks.sandbox_url, "USD", night.clock.now().date()))
     totals.roll_up()
-    reader.held()
+    pos.held()
     assert not failed_checks()
 
 

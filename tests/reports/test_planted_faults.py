@@ -203,8 +203,8 @@ def test_a_balanced_journal_that_staff_made_up_is_named(store, kind):
 
 
 @pytest.mark.parametrize("fee", [500, 0])
-def test_a_fee_that_is_not_the_plans_is_named_even_with_matching_entries(reader, fee):
-    payment_id = reader.sold(1000)["payment_id"]
+def test_a_fee_that_is_not_the_plans_is_named_even_with_matching_entries(pos, fee):
+    payment_id = pos.sold(1000)["payment_id"]
     with guards_off():
         execute("UPDATE merchants_feeplan SET posted_at = posted_at - interval '1 day'")
         execute("UPDATE payments_payment SET fee = %s", [fee])
@@ -217,8 +217,8 @@ def test_a_fee_that_is_not_the_plans_is_named_even_with_matching_entries(reader,
     assert (failed_checks(), is_named({payment_id})) == ({"fees_follow_plans"}, True)
 
 
-def test_a_plan_that_starts_in_the_past_prices_only_later_captures(reader, clock):
-    reader.sold(1000)
-    FeePlanFactory(merchant=reader.store, start_date=date(2026, 1, 1), basis_points=500)
+def test_a_plan_that_starts_in_the_past_prices_only_later_captures(pos, clock):
+    pos.sold(1000)
+    FeePlanFactory(merchant=pos.store, start_date=date(2026, 1, 1), basis_points=500)
 
-    assert (reader.sold(1000)["fee"], failed_checks()) == (80, set())
+    assert (pos.sold(1000)["fee"], failed_checks()) == (80, set())

@@ -27,7 +27,7 @@ from tests.support.decisions import decided, raised, write_off
 from tests.support.factories import StoreFactory
 from tests.support.funding import on, open_account
 from tests.support.payouts import fail, row
-from tests.support.reader import Caller, Reader, problem
+from tests.support.point_of_sale import Caller, PointOfSale, problem
 from tests.support.results import bring, file_and_send, line, result
 
 JUNE = "from=2026-06-01&to=2026-06-30"
@@ -51,15 +51,15 @@ def columns(rows, *names):
 
 
 @pytest.fixture
-def week(reader, night, banks):
-    Terms.objects.create(merchant=reader.store, reserve_basis_points=1000)
-    open_account(banks, reader.store)
-    reader.refund(reader.sold(10_000, tip=1000, reference="table 4"), 2000)
-    reader.sold(500, "tok_chargeback")
-    reader.sold(700, "tok_settle_rejected")
-    Reader(StoreFactory()).sold(9999)
+def week(pos, night, banks):
+    Terms.objects.create(merchant=pos.store, reserve_basis_points=1000)
+    open_account(banks, pos.store)
+    pos.refund(pos.sold(10_000, tip=1000, reference="table 4"), 2000)
+    pos.sold(500, "tok_chargeback")
+    pos.sold(700, "tok_settle_rejected")
+    PointOfSale(StoreFactory()).sold(9999)
     on(night, 4)
-    return reader.store
+    return pos.store
 
 
 def test_funding_detail_sums_to_its_deposit_and_shows_only_the_stores_own(week):
@@ -80,9 +80,9 @@ def test_funding_detail_sums_to_its_deposit_and_shows_only_the_stores_own(week):
     assert len(operators("ddr")) == 2
 
 
-def test_a_deposit_whose_detail_does_not_sum_is_not_released(reader, night, banks):
-    open_account(banks, reader.store)
-    reader.sold(1000)
+def test_a_deposit_whose_detail_does_not_sum_is_not_released(pos, night, banks):
+    open_account(banks, pos.store)
+    pos.sold(1000)
     on(night, 3)
     with guards_off():
         execute("UPDATE funding_deposititem SET sales = 9000")
@@ -90,20 +90,18 @@ def test_a_deposit_whose_detail_does_not_sum_is_not_released(reader, night, bank
     on(night, 4)
 
     assert (Deposit.objects.count(), banks.payouts()) == (0, [])
-    assert open_exceptions() == [("deposit_out_of_balance", reader.store.id)]
+    assert open_exceptions() == [("deposit_out_of_balance", pos.store.id)]
 
 
-def test_a_monthly_statement_rolls_from_opening_to_closing_with_or_without_totals(
-    week, reader, night
-):
+def test_a_monthly_statement_rolls_from_opening_to_closing_with_or_without_totals(week, pos, night):
     on(night, 30)
     on(night, 1, month=7)
-    reader.sold(1000)
+    pos.sold(1000)
     july = "from=2026-07-01&to=2026-07-31"
 
     before = own(week, "statement", july)
     totals.roll_up()
-    reader.sold(2000)
+    pos.sold(2000)
 
     assert columns(before, "section", "line", "amount") == [
         ("balance", "opening", "-8.44"),  # The rejected sale's 6.56, less a lost chargeback's fee.
@@ -139,27 +137,27 @@ def test_the_trial_balance_as_of_a_date_agrees_with_the_journal(week):
         assert (balance[-1]["account"], balance[-1]["debit"]) == ("total", balance[-1]["credit"])
 
 
-def test_a_locked_month_takes_no_more_postings(reader, clock):
-    reader.sold(1000)
+def test_a_locked_month_takes_no_more_postings(pos, clock):
+    pos.sold(1000)
     with pytest.raises(Refusal, match="not yet ended"):
         lock_month(date(2026, 6, 1), by="clerk", now=datetime(2026, 7, 1, 12, tzinfo=UTC))
     lock_month(date(2026, 6, 1), by="clerk", now=datetime(2026, 7, 2, tzinfo=UTC))
-    june = own(reader.store, "statement")
+    june = own(pos.store, "statement")
 
-    reader.sold(2000)  # Its own date is still in June.
+    pos.sold(2000)  # Its own date is still in June.
 
-    assert own(reader.store, "statement") == june
+    assert own(pos.store, "statement") == june
     assert Journal.objects.latest("pk").book_date == date(2026, 7, 1)
     assert not failed_checks()
 
 
-def test_a_stores_day_is_an_x_report_while_open_and_a_z_report_after(reader, clock):
-    sold = reader.sold(1000, tip=200, employee="e1")
-    reader.sold(500, "tok_mastercard", employee="e2")
-    reader.refund(sold, 150, tip=50, employee="e2")
-    reader.held()
+def test_a_stores_day_is_an_x_report_while_open_and_a_z_report_after(pos, clock):
+    sold = pos.sold(1000, tip=200, employee="e1")
+    pos.sold(500, "tok_mastercard", employee="e2")
+    pos.refund(sold, 150, tip=50, employee="e2")
+    pos.held()
 
-    x_report = own(reader.store, "day", "")
+    x_report = own(pos.store, "day", "")
     clock.advance(days=1)
 
     assert columns(x_report, "report", "by", "name", "sales", "sold", "refunded", "net") == [
@@ -170,49 +168,49 @@ def test_a_stores_day_is_an_x_report_while_open_and_a_z_report_after(reader, clo
         ("X", "brand", "visa", "1", "12.00", "1.50", "10.50"),
         ("X", "total", "", "2", "17.00", "1.50", "15.50"),
     ]
-    assert {row["report"] for row in own(reader.store, "day")} == {"Z"}
-    assert columns(own(reader.store, "tips"), "employee", "net_tips") == [
+    assert {row["report"] for row in own(pos.store, "day")} == {"Z"}
+    assert columns(own(pos.store, "tips"), "employee", "net_tips") == [
         ("e1", "1.50"),
         ("e2", "0.00"),
     ]
 
 
 @pytest.mark.parametrize("name", ["=1+1", "+1", "-1", "@SUM(A1)", " =1", "\tx", "\uff1d1"])
-def test_a_users_text_stays_text_in_a_spreadsheet(reader, name):
-    reader.sold(employee=name)
+def test_a_users_text_stays_text_in_a_spreadsheet(pos, name):
+    pos.sold(employee=name)
 
-    assert own(reader.store, "tips")[0]["employee"] == f"'{name}"
+    assert own(pos.store, "tips")[0]["employee"] == f"'{name}"
 
 
 @pytest.mark.parametrize(
     ("currency", "amount", "shown"), [("JPY", 500, "500"), ("KWD", 1250, "1.250")]
 )
 def test_an_amount_has_its_currencys_decimals(store, currency, amount, shown):
-    reader = Reader(StoreFactory(currency=currency))
-    reader.sold(amount)
+    pos = PointOfSale(StoreFactory(currency=currency))
+    pos.sold(amount)
 
-    assert own(reader.store, "day")[0]["sold"] == shown
+    assert own(pos.store, "day")[0]["sold"] == shown
 
 
-def test_reports_are_for_their_own_store_and_the_operator(reader, capfdbinary):
-    reader.sold(employee="e1")
-    owner, path = Caller(issue_key(reader.store)), f"/v1/merchants/{reader.store.id}/reports"
+def test_reports_are_for_their_own_store_and_the_operator(pos, capfdbinary):
+    pos.sold(employee="e1")
+    owner, path = Caller(issue_key(pos.store)), f"/v1/merchants/{pos.store.id}/reports"
 
-    assert problem(reader.get(f"{path}/tips")) == (403, "forbidden")
+    assert problem(pos.get(f"{path}/tips")) == (403, "forbidden")
     assert problem(Caller(issue_key(StoreFactory())).get(f"{path}/tips")) == (404, "not_found")
     assert problem(owner.get(f"{path}/journal")) == (404, "not_found")
     assert problem(owner.get(f"{path}/day?from=2026-06-09&to=2026-06-01")) == (
         400,
         "invalid_request",
     )
-    call_command("report", "tips", "--store", reader.store.id)
+    call_command("report", "tips", "--store", pos.store.id)
     assert b'"e1"' in capfdbinary.readouterr().out
 
 
-def test_a_failed_capture_is_no_sale_or_tip_and_shows_on_the_statement(payer, reader, store):
-    reader.sold(2000, tip=500, employee="Ana")
-    early, late = (reader.sold(900, tip=100, employee="Ana") for _ in range(2))
-    reader.refund(early, 100, tip=100)
+def test_a_failed_capture_is_no_sale_or_tip_and_shows_on_the_statement(payer, pos, store):
+    pos.sold(2000, tip=500, employee="Ana")
+    early, late = (pos.sold(900, tip=100, employee="Ana") for _ in range(2))
+    pos.refund(early, 100, tip=100)
     payer.pay(row("sale", late, 1000))
 
     fail(early)
@@ -234,12 +232,12 @@ def test_a_failed_capture_is_no_sale_or_tip_and_shows_on_the_statement(payer, re
 
 
 def test_funding_detail_names_what_an_acquirer_withheld_from_a_direct_store(payer, night):
-    reader = Reader(StoreFactory(funding="direct"))
-    sale = row("sale", reader.sold(1000), 1000, 40)
+    pos = PointOfSale(StoreFactory(funding="direct"))
+    sale = row("sale", pos.sold(1000), 1000, 40)
     payer.pay(sale, row("fee", "invoice-1", 0, 7), row("reserve", "deposit-1", -200))
     night.funds()
 
-    assert sorted(columns(own(reader.store, "fdr"), "kind", "net")) == [
+    assert sorted(columns(own(pos.store, "fdr"), "kind", "net")) == [
         ("acquirer_fee", "-0.07"),
         ("acquirer_reserve", "-2.00"),
         ("adjustment", "0.10"),
@@ -247,8 +245,8 @@ def test_funding_detail_names_what_an_acquirer_withheld_from_a_direct_store(paye
     ]
 
 
-def test_an_exception_is_reported_with_what_the_bank_had_posted_when_it_was_raised(reader, clock):
-    sold = reader.sold(1000)
+def test_an_exception_is_reported_with_what_the_bank_had_posted_when_it_was_raised(pos, clock):
+    sold = pos.sold(1000)
     bring(result(file_and_send(clock).id, line(sold, 1000, "rejected")))
     resolutions.send_line_again(raised("rejected"), decided())
     part = file_and_send(clock)
@@ -256,48 +254,48 @@ def test_an_exception_is_reported_with_what_the_bank_had_posted_when_it_was_rais
     resolutions.accept_amount(raised("amount_mismatch"), decided())
     bring(result(part.id, line(sold, 950), sequence=2))
 
-    assert columns(own(reader.store, "tedr"), "kind", "amount", "amount_posted") == [
+    assert columns(own(pos.store, "tedr"), "kind", "amount", "amount_posted") == [
         ("rejected", "10.00", ""),
         ("amount_mismatch", "10.00", "9.00"),
         ("amount_mismatch", "10.00", "9.50"),
     ]
 
 
-def test_a_short_refund_takes_back_no_more_tip_than_the_bank_posted(reader, clock, wire):
+def test_a_short_refund_takes_back_no_more_tip_than_the_bank_posted(pos, clock, wire):
     def tips_refunded():
         return columns(operators("tips"), "tips_refunded")
 
-    sold = reader.sold(1000, tip=200, employee="ann")
-    refund = reader.refund(sold, 200, tip=200).json()
+    sold = pos.sold(1000, tip=200, employee="ann")
+    refund = pos.refund(sold, 200, tip=200).json()
     bring(result(file_and_send(clock).id, line(sold, 1200), line(refund, 50)))
     write_off("amount_mismatch", "merchant_payable")
     assert tips_refunded() == [("0.50",)]
 
     wire.script("approved unseen")
-    assert reader.refund(sold, 1150).status_code == 201
+    assert pos.refund(sold, 1150).status_code == 201
     assert tips_refunded() == [("2.00",)]
 
 
 @pytest.mark.parametrize(("currency", "stated"), [("EUR", "20.00"), ("JPY", "2000")])
-def test_crdr_has_the_banks_own_figure_for_a_foreign_chargeback(payer, reader, currency, stated):
+def test_crdr_has_the_banks_own_figure_for_a_foreign_chargeback(payer, pos, currency, stated):
     shown = ("amount", "amount_debited", "foreign_currency", "foreign_amount")
-    payer.charge_back(reader.sold(10_000), 2000, currency=currency)
-    assert columns(own(reader.store, "crdr"), *shown) == [("", "0.00", currency, stated)]
+    payer.charge_back(pos.sold(10_000), 2000, currency=currency)
+    assert columns(own(pos.store, "crdr"), *shown) == [("", "0.00", currency, stated)]
 
     decisions.decide(Dispute.objects.get(), 2200, decided())
 
-    assert columns(own(reader.store, "crdr"), *shown) == [("22.00", "22.00", currency, stated)]
+    assert columns(own(pos.store, "crdr"), *shown) == [("22.00", "22.00", currency, stated)]
 
 
 @pytest.mark.parametrize("days", [30, 31, 400])
-def test_a_sale_or_refund_counts_on_its_day_however_long_before_it_began(reader, days):
-    reader.refund(reader.sold(1000, tip=200), 500)
+def test_a_sale_or_refund_counts_on_its_day_however_long_before_it_began(pos, days):
+    pos.refund(pos.sold(1000, tip=200), 500)
     with guards_off():
         for model in (Payment, Refund):
             model.objects.update(created_at=F("created_at") - timedelta(days=days))
 
-    assert columns(own(reader.store, "day"), "sold", "refunded")[-1] == ("12.00", "5.00")
-    assert columns(own(reader.store, "tips"), "tips") == [("2.00",)]
+    assert columns(own(pos.store, "day"), "sold", "refunded")[-1] == ("12.00", "5.00")
+    assert columns(own(pos.store, "tips"), "tips") == [("2.00",)]
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from django.core.management import CommandError, call_command
 from core.db.sql import execute
 from settlement.alerts import watch
 from tests.support.factories import StoreFactory, UserFactory
-from tests.support.reader import Reader
+from tests.support.point_of_sale import PointOfSale
 from tests.support.results import file_and_send
 from worklist.models import Alert
 
@@ -20,10 +20,10 @@ def alerts(clock):
     return after
 
 
-def test_a_night_that_did_not_run_is_emailed_once_and_clears_when_it_has(reader, night, alerts):
+def test_a_night_that_did_not_run_is_emailed_once_and_clears_when_it_has(pos, night, alerts):
     UserFactory(is_staff=True, email="ops@shop.example")
     UserFactory(email="owner@shop.example")
-    reader.sold()
+    pos.sold()
     assert alerts(hours=10, minutes=30) == []
 
     assert alerts(hours=1) == alerts(minutes=5) == ["night_missed"]
@@ -36,8 +36,8 @@ def test_a_night_that_did_not_run_is_emailed_once_and_clears_when_it_has(reader,
     assert alerts(minutes=1) == []
 
 
-def test_a_file_that_cannot_be_sent_is_alerted(reader, night, banks, alerts):
-    reader.sold()
+def test_a_file_that_cannot_be_sent_is_alerted(pos, night, banks, alerts):
+    pos.sold()
     banks.set(mode="down")
     night.passes()
     night.work()
@@ -45,16 +45,16 @@ def test_a_file_that_cannot_be_sent_is_alerted(reader, night, banks, alerts):
     assert alerts(hours=1) == ["file_unsent", "work_failing"]
 
 
-def test_a_late_receipt_is_alerted(reader, clock, alerts, monkeypatch):
+def test_a_late_receipt_is_alerted(pos, clock, alerts, monkeypatch):
     monkeypatch.setattr("settlement.transports.http.HttpTransport.receipt", lambda *_: None)
-    reader.sold()
+    pos.sold()
     file_and_send(clock)
 
     assert (alerts(minutes=59), alerts(minutes=2)) == ([], ["receipt_late"])
 
 
-def test_a_late_result_and_then_an_unsettled_sale_are_alerted(reader, clock, alerts):
-    reader.sold()
+def test_a_late_result_and_then_an_unsettled_sale_are_alerted(pos, clock, alerts):
+    pos.sold()
     file_and_send(clock)
 
     assert [alerts(hours=23), alerts(hours=2)] == [[], ["result_late"]]
@@ -71,11 +71,11 @@ def test_a_late_result_and_then_an_unsettled_sale_are_alerted(reader, clock, ale
     ],
 )
 def test_a_store_or_acquirer_that_cannot_be_read_stops_only_its_own_filing(
-    reader, night, banks, alerts, fault, cause
+    pos, night, banks, alerts, fault, cause
 ):
     UserFactory(is_staff=True, email="ops@shop.example")
-    Reader(StoreFactory(id="broken", with_route__primary_id="summit")).sold(700)
-    reader.sold(100)
+    PointOfSale(StoreFactory(id="broken", with_route__primary_id="summit")).sold(700)
+    pos.sold(100)
     execute(fault)
 
     night.passes()

@@ -10,7 +10,7 @@ from settlement.models import Batch, Line, Part
 from tests.support.books import assert_refused, balances, events, failed_checks, open_exceptions
 from tests.support.factories import StoreFactory
 from tests.support.faults import together
-from tests.support.reader import Caller, Reader, ok, problem
+from tests.support.point_of_sale import Caller, PointOfSale, ok, problem
 
 PACIFIC = ZoneInfo("America/Los_Angeles")
 
@@ -23,42 +23,42 @@ def paths():
     return sorted(Part.objects.values_list("path", flat=True))
 
 
-def test_the_night_files_a_sale_and_the_banks_result_settles_it(reader, night, banks):
-    sold = reader.sold(475, tip=100)
+def test_the_night_files_a_sale_and_the_banks_result_settles_it(pos, night, banks):
+    sold = pos.sold(475, tip=100)
     night.passes()
 
     part, reference = Part.objects.get(), Payment.objects.get().provider_ref
     assert (part.path, part.state) == ("harbor/2026-06-02/shard_0/part_1.csv", "result_applied")
     assert default_storage.open(part.path).read().decode().splitlines() == [
         f"header,{part.id},{part.batch_id},2026-06-02,USD,0,1",
-        f"sale,{sold['payment_id']},{reader.store.id},{reference},575,100,2026-06-02",
+        f"sale,{sold['payment_id']},{pos.store.id},{reference},575,100,2026-06-02",
         "trailer,1,575,0,0",
     ]
     assert part.receipt
-    assert reader.read(sold)["state"] == "settled"
+    assert pos.read(sold)["state"] == "settled"
     assert balances() == {"acquirer_receivable": 575, "merchant_payable": -533, "fee_revenue": -42}
     assert banks.books() == {"captured": 575, "filed_sales": 575}
     assert events()[-1] == "payment.settled"
     assert not failed_checks()
 
 
-def test_nothing_is_filed_before_the_cutoff_and_a_missed_tick_loses_nothing(reader, night, clock):
-    sold = reader.sold()
+def test_nothing_is_filed_before_the_cutoff_and_a_missed_tick_loses_nothing(pos, night, clock):
+    sold = pos.sold()
     clock.set(datetime(2026, 6, 2, 21, 50, tzinfo=PACIFIC))
     night.work()
     assert paths() == []
 
     clock.set(datetime(2026, 6, 3, 3, tzinfo=PACIFIC))
-    tomorrows = reader.sold()
+    tomorrows = pos.sold()
     night.work()
 
-    assert [reader.read(each)["state"] for each in (sold, tomorrows)] == ["settled", "captured"]
+    assert [pos.read(each)["state"] for each in (sold, tomorrows)] == ["settled", "captured"]
 
 
-def test_a_missed_night_goes_out_with_the_next(reader, night, clock):
-    reader.sold()
+def test_a_missed_night_goes_out_with_the_next(pos, night, clock):
+    pos.sold()
     clock.advance(days=1)
-    reader.sold()
+    pos.sold()
     night.passes()
 
     assert paths() == ["harbor/2026-06-03/shard_0/part_1.csv"]
@@ -69,10 +69,10 @@ def test_a_missed_night_goes_out_with_the_next(reader, night, clock):
 @pytest.mark.parametrize("cutoff", [time(22), time(1, 30), time(2, 30)])
 @pytest.mark.parametrize("eve", [(2026, 3, 7), (2026, 10, 31)])
 def test_across_a_clock_change_every_sale_is_filed_once_under_its_date(night, banks, cutoff, eve):
-    reader = Reader(StoreFactory(cutoff=cutoff))
+    pos = PointOfSale(StoreFactory(cutoff=cutoff))
     night.clock.set(datetime(*eve, 21, 15, tzinfo=PACIFIC))
     for _ in range(14):
-        reader.sold(100)
+        pos.sold(100)
         night.clock.advance(minutes=30)
         night.tick()
     night.passes()
@@ -83,22 +83,22 @@ def test_across_a_clock_change_every_sale_is_filed_once_under_its_date(night, ba
     assert banks.books() == {"captured": 1400, "filed_sales": 1400}
 
 
-def test_a_sale_refunded_in_full_still_goes_out_with_its_refund(reader, night, banks):
-    sold = reader.sold(475)
-    reader.refund(sold, 475)
+def test_a_sale_refunded_in_full_still_goes_out_with_its_refund(pos, night, banks):
+    sold = pos.sold(475)
+    pos.refund(sold, 475)
     night.passes()
 
-    payment = reader.read(sold)
+    payment = pos.read(sold)
     assert (payment["state"], payment["refunds"][0]["state"]) == ("refunded", "settled")
     assert set(banks.books().values()) == {475}
     assert len(banks.books()) == 4
     assert not failed_checks()
 
 
-def test_a_later_refund_goes_out_as_a_credit_line_of_its_own_night(reader, night):
-    sold = reader.sold(475)
+def test_a_later_refund_goes_out_as_a_credit_line_of_its_own_night(pos, night):
+    sold = pos.sold(475)
     night.passes()
-    reader.refund(sold, 100)
+    pos.refund(sold, 100)
     night.passes()
 
     part = Part.objects.latest("pk")
@@ -110,9 +110,9 @@ def test_a_later_refund_goes_out_as_a_credit_line_of_its_own_night(reader, night
 def test_parts_are_split_by_acquirer_currency_shard_and_size(store, night, settings):
     settings.PART_MAX_LINES = 2
     for options in ({"shard": 1}, {"currency": "EUR"}, {"with_route__primary_id": "summit"}):
-        Reader(StoreFactory(**options)).sold()
+        PointOfSale(StoreFactory(**options)).sold()
     for _ in range(3):
-        Reader(store).sold()
+        PointOfSale(store).sold()
     night.passes()
 
     assert paths() == [
@@ -124,9 +124,9 @@ def test_parts_are_split_by_acquirer_currency_shard_and_size(store, night, setti
     assert set(Payment.objects.values_list("state", flat=True)) == {"settled"}
 
 
-def test_stores_in_different_zones_share_one_batch(reader, night, clock):
-    reader.sold()
-    Reader(StoreFactory(time_zone="America/New_York")).sold()
+def test_stores_in_different_zones_share_one_batch(pos, night, clock):
+    pos.sold()
+    PointOfSale(StoreFactory(time_zone="America/New_York")).sold()
     for hour in (19, 22):
         clock.set(datetime(2026, 6, 2, hour, 1, tzinfo=PACIFIC))
         night.work()
@@ -136,17 +136,17 @@ def test_stores_in_different_zones_share_one_batch(reader, night, clock):
 
 @pytest.mark.parametrize(("currency", "amount"), [("JPY", 500), ("KWD", 1250)])
 def test_an_amount_is_the_same_in_api_ledger_and_file(night, currency, amount):
-    sold = Reader(StoreFactory(currency=currency)).sold(amount)
+    sold = PointOfSale(StoreFactory(currency=currency)).sold(amount)
     night.passes()
 
     assert sold["amount_captured"] == balances(currency=currency)["acquirer_receivable"] == amount
     assert f"trailer,1,{amount},0,0" in default_storage.open(paths()[0]).read().decode()
 
 
-def test_workers_that_run_at_once_send_each_sale_once(reader, night, banks, settings):
+def test_workers_that_run_at_once_send_each_sale_once(pos, night, banks, settings):
     settings.PART_MAX_LINES = settings.RESULT_CHUNK_LINES = 2
     for _ in range(7):
-        reader.sold(100)
+        pos.sold(100)
     night.clock.advance(days=1)
 
     together(*[night.work] * 4)
@@ -157,28 +157,28 @@ def test_workers_that_run_at_once_send_each_sale_once(reader, night, banks, sett
     assert not failed_checks()
 
 
-def test_a_run_files_an_open_day_only_with_close_early(reader, night):
-    sold = reader.sold()
+def test_a_run_files_an_open_day_only_with_close_early(pos, night):
+    sold = pos.sold()
     ok(run(business_date="2026-06-02"), 202)
     night.work()
     assert paths() == []
 
     ok(run(business_date="2026-06-02", close_early=True), 202)
-    later = reader.sold()
+    later = pos.sold()
     night.work()
 
-    assert [reader.read(each)["state"] for each in (sold, later)] == ["settled", "captured"]
+    assert [pos.read(each)["state"] for each in (sold, later)] == ["settled", "captured"]
     assert later["business_date"] == "2026-06-02"
 
 
-def test_running_twice_changes_nothing_and_late_lines_join_the_next_batch(reader, night, banks):
-    reader.sold(100)
+def test_running_twice_changes_nothing_and_late_lines_join_the_next_batch(pos, night, banks):
+    pos.sold(100)
     for _ in range(2):
         run(business_date="2026-06-02", close_early=True)
         night.work()
     assert len(paths()) == 1
 
-    reader.sold(100)
+    pos.sold(100)
     night.passes()
 
     assert sorted(Batch.objects.values_list("number", flat=True)) == [1, 2]
@@ -194,12 +194,12 @@ def test_a_runs_key_is_replayed_and_cannot_be_reused():
 
 
 @pytest.mark.parametrize("day", ["0001-01-01", "9999-12-31"])
-def test_a_run_for_a_far_date_does_not_stop_the_night(reader, night, day):
-    sold = reader.sold()
+def test_a_run_for_a_far_date_does_not_stop_the_night(pos, night, day):
+    sold = pos.sold()
     run(business_date=day, close_early=True)
     night.passes()
 
-    assert reader.read(sold)["state"] == "settled"
+    assert pos.read(sold)["state"] == "settled"
 
 
 @pytest.mark.sweep
@@ -219,8 +219,8 @@ def test_a_run_for_a_far_date_does_not_stop_the_night(reader, night, day):
         ("UPDATE settlement_batch SET closed_at = NULL", "cannot change"),
     ],
 )
-def test_raw_sql_cannot_rewrite_the_night(reader, night, sql, message):
-    reader.sold()
+def test_raw_sql_cannot_rewrite_the_night(pos, night, sql, message):
+    pos.sold()
     night.passes()
 
     assert_refused(sql, message)

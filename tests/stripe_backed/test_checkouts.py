@@ -17,7 +17,7 @@ from tests.support.banks import ACCOUNTS
 from tests.support.books import balances, failed_checks, open_exceptions
 from tests.support.factories import StoreFactory
 from tests.support.night import Night
-from tests.support.reader import ok, problem
+from tests.support.point_of_sale import ok, problem
 from tests.support.statements import OPERATOR, mt940, take
 
 
@@ -32,45 +32,45 @@ def store(acquirer):
 
 
 @pytest.fixture(autouse=True)
-def paired(banks, acquirer, store, reader, clock):
+def paired(banks, acquirer, store, pos, clock):
     reference = banks.add_reader(store.id, "stripe")
     who = {"by": "staff", "is_staff": True, "now": clock.now()}
-    reader_assignments.pair(reader.terminal, acquirer=acquirer, reference=reference, **who)
+    reader_assignments.pair(pos.terminal, acquirer=acquirer, reference=reference, **who)
     yield
     assert not failed_checks()
 
 
 @pytest.fixture
-def ring_up(reader):
-    return lambda **body: reader.post("/v1/checkouts", amount=475, currency="USD", **body)
+def ring_up(pos):
+    return lambda **body: pos.post("/v1/checkouts", amount=475, currency="USD", **body)
 
 
 @pytest.fixture
-def outcome(reader, recover):
+def outcome(pos, recover):
     """The payment, once Till has asked about it. No webhook is delivered."""
 
     def after_asking(payment):
         recover(seconds=30)
-        return reader.read(payment)
+        return pos.read(payment)
 
     return after_asking
 
 
 @pytest.fixture
-def sold(banks, store, reader, ring_up, outcome):
+def sold(banks, store, pos, ring_up, outcome):
     payment = ok(ring_up(ask_for_tip=True), 202)
     assert outcome(payment)["next_action"] == {"type": "present_card"}
     assert banks.tap(store.id, tip=100)
     held = outcome(payment)
     assert (held["state"], held["tip"], held["card"]["brand"]) == ("authorized", 100, "visa")
-    return ok(reader.capture(held))
+    return ok(pos.capture(held))
 
 
 def test_a_tipped_checkout_settles_from_a_payout_and_meets_the_bank_statement(
-    banks, reader, sold, clock
+    banks, pos, sold, clock
 ):
     StatementAccount.objects.create(name="Ours", digest=account_digest(OPERATOR), currency="USD")
-    ok(reader.refund(sold, 75), 201)
+    ok(pos.refund(sold, 75), 201)
     clock.advance(days=1)
     banks.close_batches()
     fee, night = 21, Night(clock)  # 2.7% and 5 cents.
@@ -79,13 +79,13 @@ def test_a_tipped_checkout_settles_from_a_payout_and_meets_the_bank_statement(
     night.funds()
     take(mt940(3, (500 - fee, "STRIPE")))
 
-    assert (reader.read(sold)["state"], open_exceptions()) == ("settled", [])
+    assert (pos.read(sold)["state"], open_exceptions()) == ("settled", [])
     assert (balances()["bank"], balances()["acquirer_fees"]) == (500 - fee, fee)
     assert "acquirer_receivable" not in balances()
 
 
 def test_a_readers_event_ends_the_checkout_and_leaves_no_card_details(
-    banks, acquirer, store, reader, ring_up
+    banks, acquirer, store, pos, ring_up
 ):
     payment = ok(ring_up(capture="automatic"), 202)
     banks.tap(store.id)
@@ -93,18 +93,18 @@ def test_a_readers_event_ends_the_checkout_and_leaves_no_card_details(
 
     assert set(banks.deliver(acquirer, webhooks * 2)) == {204}
 
-    assert (reader.read(payment)["state"], banks.books()) == ("captured", {"captured": 475})
+    assert (pos.read(payment)["state"], banks.books()) == ("captured", {"captured": 475})
     kept = {"object": "terminal.reader", "id": ACCOUNTS["stripe"]["reader"]}
     assert [each.document for each in InboundEvent.objects.all()] == [kept]
 
 
-def test_a_checkouts_refund_that_fails_late_is_given_back(banks, acquirer, reader, sold):
-    ok(reader.refund(sold, 75), 201)
+def test_a_checkouts_refund_that_fails_late_is_given_back(banks, acquirer, pos, sold):
+    ok(pos.refund(sold, 75), 201)
     banks.fail_refunds("tok_visa")
 
     banks.deliver(acquirer)
 
-    now = reader.read(sold)
+    now = pos.read(sold)
     assert (now["amount_refunded"], now["refunds"][0]["state"]) == (0, "failed")
 
 
@@ -122,11 +122,11 @@ def test_a_checkouts_dispute_is_found_and_won_with_no_event(banks, store, sold, 
     assert Dispute.objects.get().state == "won"
 
 
-def test_a_tip_on_the_receipt_is_overcaptured(banks, store, reader, ring_up, outcome):
+def test_a_tip_on_the_receipt_is_overcaptured(banks, store, pos, ring_up, outcome):
     payment = ok(ring_up(), 202)
     banks.tap(store.id)
 
-    ok(reader.capture(outcome(payment), tip=300))
+    ok(pos.capture(outcome(payment), tip=300))
 
     assert banks.books() == {"captured": 775}
     assert not Attempt.objects.filter(type="increment").exists()
@@ -188,22 +188,22 @@ def test_a_payment_stands_although_its_reader_never_reports_it(
 
 
 @pytest.mark.parametrize("is_customer_quicker", [True, False])
-def test_a_cancelled_checkout_leaves_no_hold(banks, store, reader, ring_up, is_customer_quicker):
+def test_a_cancelled_checkout_leaves_no_hold(banks, store, pos, ring_up, is_customer_quicker):
     payment = ok(ring_up(), 202)
     if is_customer_quicker:
         banks.tap(store.id)
 
-    assert ok(reader.cancel(payment))["state"] == "cancelled"
+    assert ok(pos.cancel(payment))["state"] == "cancelled"
     assert (banks.tap(store.id), banks.books()) == (False, {})
 
 
 def test_a_card_that_is_tapped_after_a_cancel_that_the_reader_missed_is_not_charged(
-    banks, store, reader, ring_up
+    banks, store, pos, ring_up
 ):
     payment = ok(ring_up(), 202)
     banks.change_reader(store.id, is_silent=True)
 
-    assert ok(reader.cancel(payment))["state"] == "cancelled"
+    assert ok(pos.cancel(payment))["state"] == "cancelled"
     assert (banks.tap(store.id), banks.books()) == (True, {})
 
 

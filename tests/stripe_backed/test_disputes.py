@@ -18,7 +18,7 @@ from merchants.access.keys import issue_key
 from payments.engine.steps import Caller
 from payments.models import Payment
 from settlement.models import Inbox
-from tests.support import reader as readers
+from tests.support import point_of_sale as readers
 from tests.support.books import balances, events, failed_checks, open_exceptions
 from tests.support.factories import StoreFactory
 from tests.support.statements import mt940, take
@@ -26,8 +26,8 @@ from tests.support.stripe import DISPUTE_FEE, fee_on
 
 
 @pytest.fixture
-def case(fake, reader):
-    reader.sold(1000, fake.good_token())
+def case(fake, pos):
+    pos.sold(1000, fake.good_token())
     yield fake.dispute(Payment.objects.get().provider_ref)
     assert not failed_checks()
 
@@ -91,10 +91,10 @@ def test_a_stores_evidence_reaches_stripe_once(fake, case, store, night, clock):
     assert Dispute.objects.get().answer_sent_at
 
 
-def test_an_accepted_dispute_is_closed_and_its_payout_matches(fake, case, reader, pay_out):
-    reader.sold(5000, fake.good_token())
+def test_an_accepted_dispute_is_closed_and_its_payout_matches(fake, case, pos, pay_out):
+    pos.sold(5000, fake.good_token())
     fake.tell(case)
-    owner = readers.Caller(issue_key(reader.store))
+    owner = readers.Caller(issue_key(pos.store))
     readers.ok(owner.post(f"/v1/disputes/{Dispute.objects.get().id}/accept"))
 
     take(mt940(3, (pay_out()["amount"], "STRIPE")))
@@ -163,8 +163,8 @@ def test_till_asks_for_the_cases_and_rulings_whose_events_never_came(fake, case,
     assert Dispute.objects.get().state == "won"
 
 
-def test_a_status_that_till_does_not_know_holds_up_no_other_case(fake, case, reader, clock):
-    reader.sold(2000, fake.good_token())
+def test_a_status_that_till_does_not_know_holds_up_no_other_case(fake, case, pos, clock):
+    pos.sold(2000, fake.good_token())
     fake.dispute(Payment.objects.latest("pk").provider_ref)
     case["status"] = "new_at_stripe"
 
@@ -174,9 +174,9 @@ def test_a_status_that_till_does_not_know_holds_up_no_other_case(fake, case, rea
 
 
 def test_a_case_that_cannot_be_read_holds_up_no_other_and_is_asked_for_again(
-    fake, case, reader, night
+    fake, case, pos, night
 ):
-    reader.sold(2000, fake.good_token())
+    pos.sold(2000, fake.good_token())
     fake.dispute(Payment.objects.latest("pk").provider_ref)
     fake.fail_next(case["id"], 500)
 
@@ -202,9 +202,9 @@ def test_a_case_that_a_wrong_clock_has_skipped_is_found_by_the_days_whole_listin
 
 @pytest.mark.parametrize("heard_of_it_open", [True, False])
 def test_a_lost_dispute_costs_the_store_only_what_it_had_not_refunded(
-    fake, reader, night, pay_out, heard_of_it_open
+    fake, pos, night, pay_out, heard_of_it_open
 ):
-    readers.ok(reader.refund(reader.sold(10000, fake.good_token()), 4000), 201)
+    readers.ok(pos.refund(pos.sold(10000, fake.good_token()), 4000), 201)
     case = fake.dispute(Payment.objects.get().provider_ref)
     if heard_of_it_open:
         fake.tell(case)
@@ -224,7 +224,7 @@ def test_a_lost_dispute_costs_the_store_only_what_it_had_not_refunded(
 
 def test_a_direct_store_pays_stripes_dispute_fee_and_not_its_plans_as_well(fake, pay_out):
     store = StoreFactory(funding="direct", with_route__primary_id="stripe")
-    readers.Reader(store).sold(1000, fake.good_token())
+    readers.PointOfSale(store).sold(1000, fake.good_token())
     case = fake.dispute(Payment.objects.get().provider_ref)
     case["status"] = "lost"
     fake.tell(case)

@@ -13,7 +13,7 @@ from acquirers.capabilities.events import (
 )
 from acquirers.protocol import CallType, Declined, TryLater
 from payments.models import Attempt
-from tests.support.reader import ok
+from tests.support.point_of_sale import ok
 from tests.support.stripe import WEBHOOK_SECRET
 
 READER = {"object": "terminal.reader", "id": "tmr_1"}
@@ -75,8 +75,8 @@ def test_an_event_is_unverified_without_a_fresh_signature_of_its_body(fake, conn
         connector.events.receive(*fake.event(READER, secret=""))
 
 
-def test_a_refund_has_failed_only_if_stripe_still_says_so(fake, connector, reader):
-    ok(reader.refund(reader.sold(1000, fake.good_token()), 100), 201)
+def test_a_refund_has_failed_only_if_stripe_still_says_so(fake, connector, pos):
+    ok(pos.refund(pos.sold(1000, fake.good_token()), 100), 201)
     [refund] = fake.all("refund")
     document = {"object": "refund", "id": refund.id}
     assert connector.events.read(document) is None

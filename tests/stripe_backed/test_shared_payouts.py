@@ -5,7 +5,7 @@ import pytest
 from funding.models import Deposit, StatementAccount
 from tests.support.books import balances, failed_checks, open_exceptions
 from tests.support.factories import StoreFactory
-from tests.support.reader import Reader, ok
+from tests.support.point_of_sale import PointOfSale, ok
 from tests.support.statements import mt940, take
 
 
@@ -20,7 +20,7 @@ def test_a_failed_payout_takes_back_and_returns_each_stores_own_share(
 
     stores = [StoreFactory(funding="direct", with_route__primary_id="stripe") for _ in range(2)]
     StatementAccount.objects.get().stores.set(stores)
-    first, second = map(Reader, stores)
+    first, second = map(PointOfSale, stores)
     first.sold(1000, fake.good_token())
     ok(second.refund(second.sold(1000, fake.good_token()), refunded), 201)
     payout = pay_out()
@@ -48,7 +48,7 @@ def test_an_advance_is_repaid_by_its_store_while_a_failed_payout_is_on_its_way_b
         clock.advance(days=1)
 
     def sell(store):
-        Reader(store).sold(1000, fake.good_token())
+        PointOfSale(store).sold(1000, fake.good_token())
         clock.advance(hours=1)
 
     stores = [StoreFactory(funding="direct", with_route__primary_id="stripe") for _ in range(2)]

@@ -9,7 +9,7 @@ from settlement.models import Adjustment, ResultFile
 from tests.support.books import balances, failed_checks
 from tests.support.factories import StoreFactory
 from tests.support.one_sale import kinds
-from tests.support.reader import Reader, ok
+from tests.support.point_of_sale import PointOfSale, ok
 from tests.support.statements import OPERATOR, mt940, take
 
 pytestmark = pytest.mark.slow
@@ -20,14 +20,14 @@ NET = 941
 class Shop:
     def __init__(self, fake, night, funding):
         self.fake, self.night, self.is_direct = fake, night, funding == "direct"
-        self.reader = Reader(StoreFactory(funding=funding, with_route__primary_id="stripe"))
+        self.pos = PointOfSale(StoreFactory(funding=funding, with_route__primary_id="stripe"))
         account = StatementAccount.objects.create(
             name="Bank", digest=account_digest(OPERATOR), currency="USD"
         )
-        account.stores.set([self.reader.store] * self.is_direct)
+        account.stores.set([self.pos.store] * self.is_direct)
 
     def sell(self):
-        sold = self.reader.sold(1000, self.fake.good_token())
+        sold = self.pos.sold(1000, self.fake.good_token())
         self.night.clock.advance(hours=1)
         return sold
 
@@ -87,7 +87,7 @@ def test_a_manual_payout_settles_what_was_available_and_meets_the_bank(shop, fak
 def test_each_row_is_posted_once_however_the_schedule_changes(shop, fake):
     shop.sell()
     payouts = [fake.pay_out()]
-    ok(shop.reader.refund(shop.sell(), 100), 201)
+    ok(shop.pos.refund(shop.sell(), 100), 201)
     fake.move("stripe_fee", -7)
     payouts += [fake.draw(300), fake.draw(200)]
     shop.sell()
@@ -160,7 +160,7 @@ def test_a_debit_for_a_negative_balance_is_expected_and_not_carried(shop, fake):
     shop.catch_up()
     shop.bank_shows(NET)
     shop.next_day()
-    ok(shop.reader.refund(sold, 1000), 201)
+    ok(shop.pos.refund(sold, 1000), 201)
 
     fake.pay_out()
     shop.catch_up()
@@ -169,11 +169,11 @@ def test_a_debit_for_a_negative_balance_is_expected_and_not_carried(shop, fake):
     assert (shop.received(), shop.at_stripe(), kinds()) == (NET - 1000, (0, 0, 0), [])
 
 
-def test_the_failure_of_a_payout_from_before_till_goes_to_a_person(fake, reader, pay_out, clock):
+def test_the_failure_of_a_payout_from_before_till_goes_to_a_person(fake, pos, pay_out, clock):
     fake.move("topup", 300)
     old = fake.pay_out()
     clock.advance(hours=1)
-    reader.sold(1000, fake.good_token())
+    pos.sold(1000, fake.good_token())
     fake.fail_payout(old)
 
     pay_out()
@@ -181,10 +181,10 @@ def test_the_failure_of_a_payout_from_before_till_goes_to_a_person(fake, reader,
     assert (kinds(), Adjustment.objects.get().amount) == (["payout_unexplained"], 300)
 
 
-def test_a_manual_payout_leaves_the_accounts_past_alone(fake, reader, night, clock):
+def test_a_manual_payout_leaves_the_accounts_past_alone(fake, pos, night, clock):
     fake.move("charge", 999, {"object": "charge", "id": "ch_before_till"})
     clock.advance(days=1)
-    reader.sold(1000, fake.good_token())
+    pos.sold(1000, fake.good_token())
     clock.advance(hours=1)
 
     fake.draw(NET + 999)
@@ -193,9 +193,9 @@ def test_a_manual_payout_leaves_the_accounts_past_alone(fake, reader, night, clo
     assert (states(), kinds(), ResultFile.objects.get().payout) == (["settled"], [], NET + 999)
 
 
-def test_a_payout_is_found_however_far_ahead_a_later_one_has_been_taken(fake, reader, night, clock):
+def test_a_payout_is_found_however_far_ahead_a_later_one_has_been_taken(fake, pos, night, clock):
     for _ in range(2):
-        reader.sold(1000, fake.good_token())
+        pos.sold(1000, fake.good_token())
         clock.advance(days=20)
         fake.pay_out()
     first = fake.payouts.pop(0)

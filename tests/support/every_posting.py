@@ -16,7 +16,7 @@ from tests.support.decisions import decided, post_by_hand, raised, resolved, rev
 from tests.support.factories import StoreFactory
 from tests.support.funding import on, open_account
 from tests.support.payouts import PayingAcquirer, fail, remake, row
-from tests.support.reader import Caller, Reader, ok
+from tests.support.point_of_sale import Caller, PointOfSale, ok
 from tests.support.results import bring, file_and_send, line, result
 from tests.support.statements import mt940, take
 from worklist.models import WorkException
@@ -24,7 +24,7 @@ from worklist.models import WorkException
 
 def trade(banks, night, monkeypatch):
     platform, direct = (
-        Reader(StoreFactory(funding=funding, with_fees__tax_basis_points=1000))
+        PointOfSale(StoreFactory(funding=funding, with_fees__tax_basis_points=1000))
         for funding in ("platform", "direct")
     )
     Terms.objects.create(merchant=platform.store, reserve_basis_points=600, reserve_days=1)
@@ -37,12 +37,12 @@ def trade(banks, night, monkeypatch):
     totals.roll_up()
 
 
-def _at_the_counter(reader):
-    reader.cancel(reader.held())
-    tab = reader.held(1000)
-    ok(reader.raise_hold(tab, 1500))
-    ok(reader.capture(tab, amount=1700, tip=200), 200)
-    reader.refund(tab, 300, tip=50)
+def _at_the_counter(pos):
+    pos.cancel(pos.held())
+    tab = pos.held(1000)
+    ok(pos.raise_hold(tab, 1500))
+    ok(pos.capture(tab, amount=1700, tip=200), 200)
+    pos.refund(tab, 300, tip=50)
 
 
 def _with_a_sandbox_night(platform, direct, night):
@@ -86,10 +86,10 @@ def _at_the_operators_bank(platform, night):
     on(night, 10)
 
 
-def _with_payout_reports(reader, payer, night):
-    disputed, failed = reader.sold(5000), reader.sold(700)
+def _with_payout_reports(pos, payer, night):
+    disputed, failed = pos.sold(5000), pos.sold(700)
     fail(failed)
-    remade = reader.sold(800)
+    remade = pos.sold(800)
     fail(remade)
     remake(remade)
     payer.charge_back(disputed, 1000)
@@ -101,6 +101,6 @@ def _with_payout_reports(reader, payer, night):
     )
     night.clock.advance(days=6)
     payer.pay()
-    bookings.book(raised("payout_unexplained"), reader.store, decided())
+    bookings.book(raised("payout_unexplained"), pos.store, decided())
     bookings.waive(raised("adjustment_missing", subject_id=disputed["payment_id"]), decided())
     night.funds()

@@ -13,7 +13,7 @@ from acquirers.protocol import Approved, Card, Connector, Declined, NextAction, 
 from inbox import backlog, handlers
 from settlement.late_failures import remade_calls
 from tests.support.factories import StoreFactory
-from tests.support.reader import Reader, ok
+from tests.support.point_of_sale import PointOfSale, ok
 
 WAITING = Pending(next_action=NextAction.PRESENT_CARD, provider_ref="waiting")
 ABORTED = Declined(code="customer_cancelled", raw_code="Aborted")
@@ -85,7 +85,7 @@ def connector_of(script):
     return Scripted
 
 
-class Register(Reader):
+class Register(PointOfSale):
     """A terminal that is paired with one of the scripted acquirer's readers."""
 
     def __init__(self, store=None, reader="reader1"):

@@ -9,12 +9,12 @@ from tests.support.results import bring, file_and_send, line, result
 class SentTwice:
     """A sale or refund of 1000 that was missing from the first file, and is in the second too."""
 
-    def __init__(self, reader, clock, kind="sale", then=file_and_send):
-        self.clock, self.record = clock, reader.sold(1000)
+    def __init__(self, pos, clock, kind="sale", then=file_and_send):
+        self.clock, self.record = clock, pos.sold(1000)
         self.sale, answers, self.sign = self.record, [], 1
         if kind == "refund":
             answers, self.sign = [line(self.record, 1000)], -1
-            self.record = reader.refund(self.record, 1000).json()
+            self.record = pos.refund(self.record, 1000).json()
         self.id = line(self.record, 1000)[1]
         self.first = file_and_send(clock)
         bring(result(self.first.id, *answers))

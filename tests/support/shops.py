@@ -8,11 +8,11 @@ from acquirers import reader_assignments
 from payments.models import Payment
 from tests.support.factories import StoreFactory
 from tests.support.night import Night
-from tests.support.reader import Reader, ok
+from tests.support.point_of_sale import PointOfSale, ok
 from tests.support.scripted import work_the_inbox
 
 
-class Shop(Reader):
+class Shop(PointOfSale):
     """A register whose reader is at the sandbox's Stripe or Adyen."""
 
     def __init__(self, name, banks, clock, **store):

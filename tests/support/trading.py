@@ -6,32 +6,32 @@ from disputes.models import Dispute
 from funding.models import Deposit
 from merchants.access.keys import issue_key
 from tests.support.funding import open_account
-from tests.support.reader import Caller, ok
+from tests.support.point_of_sale import Caller, ok
 
 
 class Trading:
-    def __init__(self, reader, night, banks):
-        store, self.reader = reader.store, reader
+    def __init__(self, pos, night, banks):
+        store, self.pos = pos.store, pos
         api_key = issue_key(store)
         self.keys = {
-            "TillKey": reader.secret,
+            "TillKey": pos.secret,
             "StoreKey": api_key,
             "InternalToken": settings.INTERNAL_TOKEN,
         }
         hook = Caller(api_key).post("/v1/webhook_endpoints", url="https://shop.invalid/")
-        reader.refund(reader.sold(), 100)
-        reader.sold(token="tok_settle_rejected")
-        reader.sold(token="tok_chargeback")
-        sold = reader.sold(9000)
+        pos.refund(pos.sold(), 100)
+        pos.sold(token="tok_settle_rejected")
+        pos.sold(token="tok_chargeback")
+        sold = pos.sold(9000)
         open_account(banks, store)
         for _ in range(2):
             night.passes()
             night.funds()
         self.ids = {
             "merchant_id": store.id,
-            "terminal_id": reader.terminal.id,
+            "terminal_id": pos.terminal.id,
             "payment_id": sold["payment_id"],
-            "hold_id": reader.held()["hold_id"],
+            "hold_id": pos.held()["hold_id"],
             "endpoint_id": ok(hook, 201)["endpoint_id"],
             "dispute_id": Dispute.objects.get().pk,
             "deposit_id": Deposit.objects.earliest("pk").pk,

@@ -10,7 +10,7 @@ from standardwebhooks import Webhook
 from core.db.sql import execute
 from merchants.access.keys import issue_key
 from tests.support.factories import StoreFactory, member
-from tests.support.reader import Caller, Reader, ok, problem
+from tests.support.point_of_sale import Caller, PointOfSale, ok, problem
 from webhooks import dead_letters, dispatch, endpoints
 from webhooks.client import Outcome
 from webhooks.models import Delivery, Endpoint
@@ -42,11 +42,11 @@ def receiver(store, clock):
     return Receiver(store, clock)
 
 
-def test_events_are_signed_snapshots_in_sequence(reader, receiver, clock):
+def test_events_are_signed_snapshots_in_sequence(pos, receiver, clock):
     clock.set(datetime.now(UTC))  # The library checks the timestamp against the real time.
     secret = ok(receiver.subscribe(), 201)["secret"]
-    sold = reader.sold()
-    refund = reader.refund(sold, 100).json()
+    sold = pos.sold()
+    refund = pos.refund(sold, 100).json()
     receiver.round()
 
     events = [Webhook(secret).verify(post.body, post.headers) for post in receiver.posts]
@@ -60,19 +60,19 @@ def test_events_are_signed_snapshots_in_sequence(reader, receiver, clock):
     assert secret not in str(execute("SELECT secret FROM webhooks_endpoint"))
 
 
-def test_an_endpoint_hears_only_its_stores_events_of_the_types_it_chose(reader, receiver):
-    reader.sold()
+def test_an_endpoint_hears_only_its_stores_events_of_the_types_it_chose(pos, receiver):
+    pos.sold()
     receiver.subscribe(events=["payment.captured"])
-    sold = reader.sold()
-    Reader(StoreFactory()).sold()
+    sold = pos.sold()
+    PointOfSale(StoreFactory()).sold()
 
     assert [event["data"] for event in receiver.round()] == [sold]
 
 
-def test_retries_back_off_for_72_hours_and_end_in_a_dead_letter(reader, receiver, clock):
+def test_retries_back_off_for_72_hours_and_end_in_a_dead_letter(pos, receiver, clock):
     receiver.subscribe()
     receiver.status = 500
-    reader.held()
+    pos.held()
     receiver.round()
     while (delivery := Delivery.objects.get()).state == "pending":
         clock.set(delivery.due_at)
@@ -86,13 +86,13 @@ def test_retries_back_off_for_72_hours_and_end_in_a_dead_letter(reader, receiver
     assert len({post.headers["webhook-id"] for post in receiver.posts}) == 1
 
 
-def test_sequence_lets_a_receiver_end_on_the_latest_when_order_is_lost(reader, receiver, clock):
+def test_sequence_lets_a_receiver_end_on_the_latest_when_order_is_lost(pos, receiver, clock):
     receiver.subscribe()
-    held = reader.held()
+    held = pos.held()
     receiver.status = 500
     receiver.round()
     receiver.status, receiver.posts = 200, []
-    reader.capture(held)
+    pos.capture(held)
     receiver.round()
     clock.advance(minutes=2)
 
@@ -101,26 +101,26 @@ def test_sequence_lets_a_receiver_end_on_the_latest_when_order_is_lost(reader, r
     assert heard == [(2, "captured"), (1, "authorized")]
 
 
-def test_the_nights_events_wait_behind_live_ones(reader, receiver, night, monkeypatch):
-    reader.sold()
+def test_the_nights_events_wait_behind_live_ones(pos, receiver, night, monkeypatch):
+    pos.sold()
     receiver.subscribe()
     night.passes()
-    reader.held()
+    pos.held()
     monkeypatch.setattr(dispatch, "POSTS_PER_ENDPOINT", 1)
     receiver.round()
 
     assert [each["type"] for each in receiver.round()] == ["payment.authorized", "payment.settled"]
 
 
-def test_a_removed_endpoint_hears_nothing_more(reader, receiver, clock):
+def test_a_removed_endpoint_hears_nothing_more(pos, receiver, clock):
     path = "/v1/webhook_endpoints/" + receiver.subscribe().json()["endpoint_id"]
     receiver.status = 500
-    reader.held()
+    pos.held()
     receiver.round()
 
     assert problem(Caller(issue_key(StoreFactory())).send("DELETE", path)) == (404, "not_found")
     assert receiver.owner.send("DELETE", path).status_code == 204
-    reader.held()
+    pos.held()
     clock.advance(hours=1)
     assert len(receiver.round()) == 1
 
@@ -138,8 +138,8 @@ def test_an_endpoint_that_can_never_work_is_refused(receiver, fields):
     assert problem(receiver.subscribe(**fields)) == (400, "invalid_request")
 
 
-def test_a_store_whose_endpoints_hang_delays_no_other_store(reader, receiver, clock):
-    rival = Reader(StoreFactory())
+def test_a_store_whose_endpoints_hang_delays_no_other_store(pos, receiver, clock):
+    rival = PointOfSale(StoreFactory())
     for number in range(5):
         Receiver(rival.store, clock).subscribe(f"https://hangs.example/{number}")
     receiver.subscribe()
@@ -152,20 +152,20 @@ def test_a_store_whose_endpoints_hang_delays_no_other_store(reader, receiver, cl
         return [Outcome(200) if post.url == URL else Outcome(seconds=10) for post in posts]
 
     for _ in range(2):
-        reader.held()
+        pos.held()
         dispatch.dispatch(now=clock.now(), send=send)
     dispatch.dispatch(now=clock.now(), send=send, slow=True)
 
     assert rounds == [{True, False}, {True}, {False}]
 
 
-def test_410_disables_an_endpoint_and_the_store_is_emailed_and_can_replay(reader, receiver, clock):
-    member(reader.store, email="owner@shop.example")
+def test_410_disables_an_endpoint_and_the_store_is_emailed_and_can_replay(pos, receiver, clock):
+    member(pos.store, email="owner@shop.example")
     receiver.subscribe()
     receiver.status = 410
-    reader.held()
+    pos.held()
     receiver.round()
-    reader.held()
+    pos.held()
     assert len(receiver.round()) == 1
     for _ in range(2):
         dead_letters.report()
@@ -184,30 +184,30 @@ def test_410_disables_an_endpoint_and_the_store_is_emailed_and_can_replay(reader
     ("header", "minutes"),
     [("3600", 60), ("Tue, 02 Jun 2026 21:00:00 GMT", 120), ("1", 1), ("soon", 1)],
 )
-def test_retry_after_is_honoured(reader, receiver, clock, header, minutes):
+def test_retry_after_is_honoured(pos, receiver, clock, header, minutes):
     receiver.subscribe()
-    reader.held()
+    pos.held()
 
     dispatch.dispatch(now=clock.now(), send=lambda _: [Outcome(429, retry_after=header)])
 
     assert round((Delivery.objects.get().due_at - clock.now()) / timedelta(minutes=1)) == minutes
 
 
-def test_retry_after_holds_back_the_endpoints_other_events_too(reader, receiver, clock):
+def test_retry_after_holds_back_the_endpoints_other_events_too(pos, receiver, clock):
     receiver.subscribe()
-    held = reader.held()
+    held = pos.held()
     dispatch.dispatch(now=clock.now(), send=lambda _: [Outcome(status=429, retry_after="600")])
-    reader.capture(held)
+    pos.capture(held)
 
     assert receiver.round() == []
     clock.advance(minutes=11)
     assert len(receiver.round()) == 2
 
 
-def test_one_refused_email_does_not_stop_the_next_stores(reader, receiver, clock, monkeypatch):
+def test_one_refused_email_does_not_stop_the_next_stores(pos, receiver, clock, monkeypatch):
     other = StoreFactory()
     receiver.subscribe(), Receiver(other, clock).subscribe()
-    reader.held(), Reader(other).held()
+    pos.held(), PointOfSale(other).held()
     receiver.status = 410
     receiver.round()
     monkeypatch.setattr(dead_letters, "send_mail", Mock(side_effect=[OSError, 1]))
@@ -240,12 +240,12 @@ def test_after_a_rotation_both_secrets_sign_for_a_day(receiver, clock):
     assert [signers(post) for post in receiver.posts] == [{old, new}, {new}]
 
 
-def test_a_store_catches_up_on_its_own_events_in_order(reader, receiver):
-    reader.sold()
-    Reader(StoreFactory()).sold()
+def test_a_store_catches_up_on_its_own_events_in_order(pos, receiver):
+    pos.sold()
+    PointOfSale(StoreFactory()).sold()
     receiver.round()
     first = ok(receiver.owner.get("/v1/events?limit=1"))
-    reader.hold(token="tok_declined")
+    pos.hold(token="tok_declined")
     receiver.round()
 
     rest = ok(receiver.owner.get(f"/v1/events?after={first['results'][0]['id']}"))

@@ -6,11 +6,11 @@ from acquirers.connectors.iso8583 import messages
 from payments.models import Payment
 from sandbox.bank.iso import IsoSide
 from tests.support.iso import UNKNOWN
-from tests.support.reader import ok, problem
+from tests.support.point_of_sale import ok, problem
 
 
 def test_a_second_reversal_is_not_taken_for_a_repeat_of_the_first(
-    reader, banks, wire, recover, monkeypatch
+    pos, banks, wire, recover, monkeypatch
 ):
     answer, answered = IsoSide._answer, {}
 
@@ -21,39 +21,39 @@ def test_a_second_reversal_is_not_taken_for_a_repeat_of_the_first(
 
     monkeypatch.setattr(IsoSide, "_answer", once_for_each_stan)
     banks.behaves("summit", bars_cancelled_keys=False)
-    sold = reader.sold(500)
+    sold = pos.sold(500)
     wire.script("delayed")
-    assert [problem(reader.refund(sold, 100, key="r")) for _ in range(2)] == [UNKNOWN] * 2
+    assert [problem(pos.refund(sold, 100, key="r")) for _ in range(2)] == [UNKNOWN] * 2
 
     wire.deliver_delayed()
     recover(minutes=6)
 
-    assert (reader.read(sold)["amount_refunded"], banks.books()["refunded"]) == (100, 100)
+    assert (pos.read(sold)["amount_refunded"], banks.books()["refunded"]) == (100, 100)
 
 
 @pytest.mark.parametrize("code", ["76", "79"])
-def test_a_reversal_ends_when_the_host_has_nothing_left_to_reverse(reader, code):
-    held = reader.held(token=f"tok_visa__acts_and_says_{code}_to_0420")
+def test_a_reversal_ends_when_the_host_has_nothing_left_to_reverse(pos, code):
+    held = pos.held(token=f"tok_visa__acts_and_says_{code}_to_0420")
 
-    assert ok(reader.cancel(held))["state"] == "cancelled"
+    assert ok(pos.cancel(held))["state"] == "cancelled"
 
 
-def test_a_reversal_that_is_called_a_duplicate_goes_again_under_a_new_stan(reader, sent, wire):
-    held = reader.held(token="tok_visa__says_94_to_0420")
-    assert [problem(reader.cancel(held, key="x")) for _ in range(2)] == [UNKNOWN] * 2
-    sold = reader.sold(token="tok_visa__says_94_to_0420")
+def test_a_reversal_that_is_called_a_duplicate_goes_again_under_a_new_stan(pos, sent, wire):
+    held = pos.held(token="tok_visa__says_94_to_0420")
+    assert [problem(pos.cancel(held, key="x")) for _ in range(2)] == [UNKNOWN] * 2
+    sold = pos.sold(token="tok_visa__says_94_to_0420")
     wire.script("reply lost")
-    assert [problem(reader.refund(sold, 100, key="r")) for _ in range(3)] == [UNKNOWN] * 3
+    assert [problem(pos.refund(sold, 100, key="r")) for _ in range(3)] == [UNKNOWN] * 3
 
     for first, second in (sent[1:3], sent[-2:]):
         assert (first["t"], second["t"], first["90"]) == ("0420", "0420", second["90"])
         assert first["11"] != second["11"]
 
 
-def test_a_reversal_carries_the_approval_code_the_acquirer_and_the_networks_id(reader, banks, sent):
-    held = reader.held()
-    ok(reader.raise_hold(held, 900))
-    ok(reader.cancel(held))
+def test_a_reversal_carries_the_approval_code_the_acquirer_and_the_networks_id(pos, banks, sent):
+    held = pos.held()
+    ok(pos.raise_hold(held, 900))
+    ok(pos.cancel(held))
 
     payment, (hold, increment, reversal) = Payment.objects.get(), sent
     assert len(payment.network_transaction_id) == 15
@@ -64,8 +64,8 @@ def test_a_reversal_carries_the_approval_code_the_acquirer_and_the_networks_id(r
 
 
 @pytest.mark.parametrize("number", ["38", "61", "90"])
-def test_the_sandbox_refuses_a_reversal_that_lacks_one_of_those(reader, banks, monkeypatch, number):
-    held, request = reader.held(), messages.request
+def test_the_sandbox_refuses_a_reversal_that_lacks_one_of_those(pos, banks, monkeypatch, number):
+    held, request = pos.held(), messages.request
 
     def careless(call, dialect):
         message = request(call, dialect)
@@ -74,17 +74,17 @@ def test_the_sandbox_refuses_a_reversal_that_lacks_one_of_those(reader, banks, m
 
     monkeypatch.setattr(messages, "request", careless)
 
-    assert problem(reader.cancel(held)) == UNKNOWN
+    assert problem(pos.cancel(held)) == UNKNOWN
     assert banks.books() == {"open_holds": 1}
 
 
 def test_the_reversal_of_a_lost_hold_never_names_the_approval_of_the_next(
-    reader, banks, sent, wire, recover
+    pos, banks, sent, wire, recover
 ):
     banks.behaves("summit", bars_cancelled_keys=False)
     wire.script("delayed")
-    assert problem(reader.hold(key="k")) == UNKNOWN
-    reader.held(key="k")
+    assert problem(pos.hold(key="k")) == UNKNOWN
+    pos.held(key="k")
     wire.deliver_delayed()
 
     recover(minutes=6)
@@ -95,15 +95,15 @@ def test_the_reversal_of_a_lost_hold_never_names_the_approval_of_the_next(
 
 @pytest.mark.parametrize(("call", "part"), [("hold", 250), ("increment", 200), ("refund", 150)])
 def test_the_reversal_of_an_unwanted_partial_approval_states_what_was_approved(
-    reader, sent, recover, call, part
+    pos, sent, recover, call, part
 ):
     token = f"tok_visa__approves_half_of_{call}"
     if call == "hold":
-        refused = reader.sale(500, token)
+        refused = pos.sale(500, token)
     elif call == "increment":
-        refused = reader.raise_hold(reader.held(500, token), 900)
+        refused = pos.raise_hold(pos.held(500, token), 900)
     else:
-        refused = reader.refund(reader.sold(500, token), 300)
+        refused = pos.refund(pos.sold(500, token), 300)
     recover(minutes=6)
 
     assert problem(refused) == (402, "card_declined")

@@ -12,12 +12,12 @@ from core.db.sql import execute
 from payments.models import Attempt
 from tests.support.faults import at
 from tests.support.iso import names
-from tests.support.reader import ok
+from tests.support.point_of_sale import ok
 
 
-def test_a_sale_with_a_large_tip_and_a_refund_reaches_the_banks_books(reader, banks, sent, night):
-    sold = reader.sold(475, tip=200)
-    ok(reader.refund(sold, 75), 201)
+def test_a_sale_with_a_large_tip_and_a_refund_reaches_the_banks_books(pos, banks, sent, night):
+    sold = pos.sold(475, tip=200)
+    ok(pos.refund(sold, 75), 201)
     night.passes()
 
     hold, increment, completion, refund = sent
@@ -38,10 +38,10 @@ def test_a_sale_with_a_large_tip_and_a_refund_reaches_the_banks_books(reader, ba
     }
 
 
-def test_the_trace_is_committed_before_the_message_is_sent(reader, sent):
+def test_the_trace_is_committed_before_the_message_is_sent(pos, sent):
     stored = []
     with at(IsoConnector, "send", before=lambda: stored.append(Attempt.objects.get())):
-        reader.held()
+        pos.held()
 
     [attempt], [message] = stored, sent
     assert (message["11"], message["37"], message["7"]) == (
@@ -66,27 +66,27 @@ def test_the_stan_wraps_past_zero_and_is_never_shared():
     assert len(set(rrns)) == 40
 
 
-def test_a_token_that_no_message_can_carry_is_declined_and_not_sent(reader, banks):
+def test_a_token_that_no_message_can_carry_is_declined_and_not_sent(pos, banks):
     summit = Acquirer.objects.get(pk="summit")
     summit.options["layout"] = {"48": {"max_len": 10}}
     summit.save()
 
-    assert ok(reader.hold(token="tok_visa__1"), 402)["decline_code"] == "invalid_token"
+    assert ok(pos.hold(token="tok_visa__1"), 402)["decline_code"] == "invalid_token"
     assert banks.books("tok_visa__1") == {}
 
 
-def test_options_that_name_no_network_id_or_institution_still_trade(reader, banks):
+def test_options_that_name_no_network_id_or_institution_still_trade(pos, banks):
     summit = Acquirer.objects.get(pk="summit")
     kept = ("host", "port", "payment_id_field", "card_field", "partial_constants")
     summit.options = {name: summit.options[name] for name in kept}
     summit.save()
 
-    ok(reader.cancel(reader.held()))
-    ok(reader.refund(reader.sold(), 75), 201)
+    ok(pos.cancel(pos.held()))
+    ok(pos.refund(pos.sold(), 75), 201)
 
     assert banks.books() == {"captured": 475, "refunded": 75}
 
 
-def test_a_sale_goes_through_when_the_host_signs_off_in_the_middle(reader, banks):
-    assert reader.sold(token="tok_visa__signs_off")["state"] == "captured"
+def test_a_sale_goes_through_when_the_host_signs_off_in_the_middle(pos, banks):
+    assert pos.sold(token="tok_visa__signs_off")["state"] == "captured"
     assert banks.books("tok_visa__signs_off") == {"captured": 475}

@@ -19,7 +19,7 @@ from tests.support.factories import OrganisationFactory, StoreFactory
 from tests.support.faults import together
 from tests.support.funding import deposits, on, open_account
 from tests.support.payouts import charge_back, row
-from tests.support.reader import Caller, Reader, ok, problem
+from tests.support.point_of_sale import Caller, PointOfSale, ok, problem
 from tests.support.results import bring, file_and_send, line, result
 from webhooks.models import Event
 from worklist.models import Alert
@@ -47,9 +47,9 @@ def test_two_bank_days_follow_the_countrys_calendar(currency, country, traded, p
     )
 
 
-def test_a_riskier_tier_waits_longer(reader, night):
-    Terms.objects.create(merchant=reader.store, delay_days=Terms.Tier.ELEVATED)
-    reader.sold(1000)
+def test_a_riskier_tier_waits_longer(pos, night):
+    Terms.objects.create(merchant=pos.store, delay_days=Terms.Tier.ELEVATED)
+    pos.sold(1000)
 
     for day in (3, 5, 6):
         on(night, day)
@@ -59,9 +59,9 @@ def test_a_riskier_tier_waits_longer(reader, night):
     assert deposits() == [(8, "due", 950, {"sales": 1000, "fees": -50})]
 
 
-def test_only_settled_lines_are_funded_and_only_once(reader, night):
-    reader.sold(1000)
-    reader.sold(700, "tok_settle_missing")
+def test_only_settled_lines_are_funded_and_only_once(pos, night):
+    pos.sold(1000)
+    pos.sold(700, "tok_settle_missing")
     night.passes()
     night.clock.advance(days=1)
 
@@ -73,10 +73,10 @@ def test_only_settled_lines_are_funded_and_only_once(reader, night):
     assert not failed_checks()
 
 
-def test_what_could_not_be_paid_out_still_meets_a_later_debt(reader, night):
-    sold = reader.sold(1000)
+def test_what_could_not_be_paid_out_still_meets_a_later_debt(pos, night):
+    sold = pos.sold(1000)
     on(night, 4)
-    reader.refund(sold, 1000)
+    pos.refund(sold, 1000)
 
     on(night, 8)
 
@@ -85,10 +85,10 @@ def test_what_could_not_be_paid_out_still_meets_a_later_debt(reader, night):
 
 
 def test_each_acquirer_of_a_direct_store_owes_a_deposit_of_its_own(night, wire):
-    reader = Reader(StoreFactory(funding="direct", with_route__backup_id="summit"))
-    reader.sold(1000)
+    pos = PointOfSale(StoreFactory(funding="direct", with_route__backup_id="summit"))
+    pos.sold(1000)
     wire.script("refused")
-    reader.sold(2000)
+    pos.sold(2000)
 
     on(night, 4)
 
@@ -104,14 +104,14 @@ def test_platform_funding_is_refused_in_a_currency_with_no_payout_format():
         store.full_clean()
 
 
-def test_a_store_reads_and_hears_of_its_own_deposits(reader, night):
+def test_a_store_reads_and_hears_of_its_own_deposits(pos, night):
     for day in (3, 4):
-        reader.sold(1000)
+        pos.sold(1000)
         on(night, day)
     on(night, 5)
-    owner, rival = (Caller(issue_key(store)) for store in (reader.store, StoreFactory()))
+    owner, rival = (Caller(issue_key(store)) for store in (pos.store, StoreFactory()))
 
-    first = ok(owner.get(f"/v1/merchants/{reader.store.id}/deposits?limit=1"))
+    first = ok(owner.get(f"/v1/merchants/{pos.store.id}/deposits?limit=1"))
     [newest], [oldest] = first["results"], ok(owner.get(first["next"]))["results"]
 
     assert (newest["funding_date"], oldest["funding_date"]) == ("2026-06-05", "2026-06-04")
@@ -121,7 +121,7 @@ def test_a_store_reads_and_hears_of_its_own_deposits(reader, night):
 
 
 def test_only_a_difference_that_could_be_a_fee_is_confirmed(night):
-    Reader(StoreFactory(funding="direct")).sold(900)
+    PointOfSale(StoreFactory(funding="direct")).sold(900)
     on(night, 4)
     deposit, now = Deposit.objects.get(), night.clock.now()
 
@@ -139,7 +139,7 @@ def test_only_a_difference_that_could_be_a_fee_is_confirmed(night):
 
 
 def test_a_store_that_cannot_be_read_stops_only_its_own_deposit(night):
-    broken, sound = (Reader(StoreFactory()) for _ in range(2))
+    broken, sound = (PointOfSale(StoreFactory()) for _ in range(2))
     broken.sold(1000)
     sound.sold(2000)
     night.passes()
@@ -173,10 +173,10 @@ def test_a_store_that_cannot_be_read_stops_only_its_own_deposit(night):
     ],
 )
 def test_a_reserve_is_held_only_on_sales_that_the_store_is_paid_for(
-    reader, night, posted, bearer, held
+    pos, night, posted, bearer, held
 ):
-    Terms.objects.create(merchant=reader.store, reserve_basis_points=1000)
-    kept, lost = reader.sold(2000), reader.sold(1000)
+    Terms.objects.create(merchant=pos.store, reserve_basis_points=1000)
+    kept, lost = pos.sold(2000), pos.sold(1000)
     bring(result(file_and_send(night.clock).id, line(kept, 2000), line(lost, posted)))
     write_off("amount_mismatch", bearer)
 
@@ -187,12 +187,12 @@ def test_a_reserve_is_held_only_on_sales_that_the_store_is_paid_for(
     assert not failed_checks()
 
 
-def test_a_deposit_is_not_held_for_a_debt_that_the_next_deposit_covers(reader, night, banks):
-    account = open_account(banks, reader.store)
+def test_a_deposit_is_not_held_for_a_debt_that_the_next_deposit_covers(pos, night, banks):
+    account = open_account(banks, pos.store)
     bank_accounts.mark_paused(account, "New details are awaited.")
-    sold = reader.sold(10000)
+    sold = pos.sold(10000)
     on(night, 3)
-    reader.sold(5000)
+    pos.sold(5000)
     on(night, 4)
     charge_back(sold, 100)
 
@@ -202,12 +202,12 @@ def test_a_deposit_is_not_held_for_a_debt_that_the_next_deposit_covers(reader, n
     assert deposits()[0][1] == "sent"
 
 
-def test_a_deposit_is_not_held_for_a_refund_that_is_due_the_next_day(reader, night, banks):
-    open_account(banks, reader.store)
-    Terms.objects.create(merchant=reader.store, delay_days=4)
-    sold = reader.sold(40000)
+def test_a_deposit_is_not_held_for_a_refund_that_is_due_the_next_day(pos, night, banks):
+    open_account(banks, pos.store)
+    Terms.objects.create(merchant=pos.store, delay_days=4)
+    sold = pos.sold(40000)
     on(night, 3)
-    ok(reader.refund(sold, 100), 201)
+    ok(pos.refund(sold, 100), 201)
 
     for day in (4, 5, 8):
         on(night, day)
@@ -221,14 +221,12 @@ def work_out_on(clock, *days):
         rounds.work_out(now=clock.now())
 
 
-def test_each_sale_of_a_payout_is_funded_by_its_own_date_and_its_refunds_at_once(
-    payer, reader, clock
-):
-    older = reader.sold(1000)
+def test_each_sale_of_a_payout_is_funded_by_its_own_date_and_its_refunds_at_once(payer, pos, clock):
+    older = pos.sold(1000)
     clock.advance(days=1)
-    newer = reader.sold(2000)
+    newer = pos.sold(2000)
     clock.advance(days=1)
-    refund = ok(reader.refund(older, 100), 201)
+    refund = ok(pos.refund(older, 100), 201)
 
     payer.pay(row("sale", older, 1000), row("sale", newer, 2000), row("refund", refund, -100))
     work_out_on(clock, 4, 5, 8)
@@ -238,34 +236,34 @@ def test_each_sale_of_a_payout_is_funded_by_its_own_date_and_its_refunds_at_once
     assert not failed_checks()
 
 
-def test_a_reserve_is_held_once_on_a_sale_that_is_rejected_and_sent_again(reader, banks, clock):
+def test_a_reserve_is_held_once_on_a_sale_that_is_rejected_and_sent_again(pos, banks, clock):
     def settle(*sales):
         part = file_and_send(clock)
         bring(result(part.id, *(line(each, each["amount_captured"]) for each in sales)))
         return part
 
-    Terms.objects.create(merchant=reader.store, reserve_basis_points=1000)
-    open_account(banks, reader.store)
-    part = settle(sold := reader.sold(10_000))
+    Terms.objects.create(merchant=pos.store, reserve_basis_points=1000)
+    open_account(banks, pos.store)
+    part = settle(sold := pos.sold(10_000))
     work_out_on(clock, 4)
     bring(result(part.id, line(sold, 10_000, "rejected"), sequence=2))
     work_out_on(clock, 5)
     resolutions.send_line_again(raised("rejected"), decided())
-    settle(sold, reader.sold(5000))
+    settle(sold, pos.sold(5000))
     work_out_on(clock, 9)
-    settle(reader.sold(2000))
+    settle(pos.sold(2000))
     work_out_on(clock, 11)
 
     assert [each.amount for each in Reserve.objects.order_by("pk")] == [1000, 500, 200]
     assert not failed_checks()
 
 
-def test_a_debt_that_keeps_growing_is_as_old_as_its_start(reader, night, banks):
-    open_account(banks, reader.store)
-    sale = reader.sold(90000)
+def test_a_debt_that_keeps_growing_is_as_old_as_its_start(pos, night, banks):
+    open_account(banks, pos.store)
+    sale = pos.sold(90000)
     on(night, 4)
     for day in (8, 15, 22, 29):
-        ok(reader.refund(sale, 10000), 201)
+        ok(pos.refund(sale, 10000), 201)
         on(night, day)
 
     rounds.watch(now=night.clock.now())

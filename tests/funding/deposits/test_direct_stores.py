@@ -17,7 +17,7 @@ from tests.support.decisions import decided, raised, resolved, reverse
 from tests.support.factories import StoreFactory
 from tests.support.one_sale import kinds
 from tests.support.payouts import row
-from tests.support.reader import Reader, ok
+from tests.support.point_of_sale import PointOfSale, ok
 from tests.support.results import bring, file_and_send, line, result
 from tests.support.statements import mt940, take
 
@@ -30,20 +30,20 @@ def funds(night, day):
 
 
 def direct():
-    reader = Reader(StoreFactory(funding="direct"))
+    pos = PointOfSale(StoreFactory(funding="direct"))
     account = StatementAccount.objects.create(
         name="Shop", digest=account_digest("777"), currency="USD"
     )
-    account.stores.add(reader.store)
-    return reader
+    account.stores.add(pos.store)
+    return pos
 
 
 @pytest.mark.sweep
 @pytest.mark.parametrize("is_late", [False, True])
 def test_a_refund_accepted_late_keeps_its_day_through_a_negative_deposit(night, is_late):
-    reader = direct()
-    sold = reader.sold(5000)
-    refund = ok(reader.refund(sold, 1000), 201)
+    pos = direct()
+    sold = pos.sold(5000)
+    refund = ok(pos.refund(sold, 1000), 201)
     first = file_and_send(night.clock)
     bring(result(first.id, line(sold, 5000), line(refund, 950)))
     if is_late:
@@ -51,7 +51,7 @@ def test_a_refund_accepted_late_keeps_its_day_through_a_negative_deposit(night, 
     resolutions.accept_amount(raised("amount_mismatch"), decided())
     funds(night, 4)
     funds(night, 5)
-    later = reader.sold(2000)
+    later = pos.sold(2000)
     second = file_and_send(night.clock)
     bring(result(second.id, line(later, 2000)))
     funds(night, 9)
@@ -63,15 +63,15 @@ def test_a_refund_accepted_late_keeps_its_day_through_a_negative_deposit(night, 
 @pytest.mark.sweep
 @pytest.mark.parametrize("is_late", [False, True])
 def test_a_sale_accepted_late_takes_its_days_carried_refund_with_it(night, is_late):
-    reader = direct()
-    old = reader.sold(1000)
+    pos = direct()
+    old = pos.sold(1000)
     zero = file_and_send(night.clock)
     bring(result(zero.id, line(old, 1000)))
-    sold, refund = reader.sold(2000), ok(reader.refund(old, 500), 201)
+    sold, refund = pos.sold(2000), ok(pos.refund(old, 500), 201)
     first = file_and_send(night.clock)
     bring(result(first.id, line(sold, 1900), line(refund, 500)))
     funds(night, 4)
-    later = reader.sold(2000)
+    later = pos.sold(2000)
     second = file_and_send(night.clock)
     bring(result(second.id, line(later, 2000)))
     if is_late:
@@ -100,10 +100,10 @@ def expected_by_day():
 @pytest.mark.parametrize("is_late", [False, True])
 @pytest.mark.parametrize("refunded", [500, 3000])
 def test_a_negative_day_is_carried_although_a_late_sale_joins_its_deposit(night, refunded, is_late):
-    reader = direct()
-    old, short = reader.sold(5000), reader.sold(2000)
+    pos = direct()
+    old, short = pos.sold(5000), pos.sold(2000)
     first = one_night(night, line(old, 5000), line(short, 1900))
-    one_night(night, line(ok(reader.refund(old, refunded), 201), refunded))
+    one_night(night, line(ok(pos.refund(old, refunded), 201), refunded))
     if is_late:
         funds(night, 4)
     resolutions.accept_amount(raised("amount_mismatch"), decided())
@@ -111,7 +111,7 @@ def test_a_negative_day_is_carried_although_a_late_sale_joins_its_deposit(night,
     funds(night, 5)
     assert expected_by_day() == {4: 6700}
 
-    third = one_night(night, line(reader.sold(5000), 5000))
+    third = one_night(night, line(pos.sold(5000), 5000))
     funds(night, 9)
 
     take(mt940(4, (6700, first), account="777"))
@@ -122,13 +122,13 @@ def test_a_negative_day_is_carried_although_a_late_sale_joins_its_deposit(night,
 @pytest.mark.sweep
 @pytest.mark.parametrize("is_late", [False, True])
 def test_a_late_sale_on_a_negative_day_is_expected_when_the_debt_was_met(night, is_late):
-    reader = direct()
-    old = reader.sold(5000)
+    pos = direct()
+    old = pos.sold(5000)
     first = one_night(night, line(old, 5000))
-    short, refund = reader.sold(1000), ok(reader.refund(old, 3000), 201)
+    short, refund = pos.sold(1000), ok(pos.refund(old, 3000), 201)
     one_night(night, line(short, 900), line(refund, 3000))
     funds(night, 4)
-    third = one_night(night, line(reader.sold(5000), 5000))
+    third = one_night(night, line(pos.sold(5000), 5000))
     if is_late:
         funds(night, 5)
         funds(night, 8)
@@ -142,9 +142,9 @@ def test_a_late_sale_on_a_negative_day_is_expected_when_the_debt_was_met(night, 
 
 
 def test_a_day_that_a_late_refund_cancels_out_is_no_longer_missing(night):
-    reader = direct()
-    sold = reader.sold(1000)
-    one_night(night, line(sold, 1000), line(ok(reader.refund(sold, 1000), 201), 950))
+    pos = direct()
+    sold = pos.sold(1000)
+    one_night(night, line(sold, 1000), line(ok(pos.refund(sold, 1000), 201), 950))
     funds(night, 4)
     funds(night, 9)
     take(mt940(4, account="777"))
@@ -152,7 +152,7 @@ def test_a_day_that_a_late_refund_cancels_out_is_no_longer_missing(night):
     assert kinds() == ["amount_mismatch", "deposit_missing"]
 
     resolutions.accept_amount(raised("amount_mismatch"), decided())
-    later = one_night(night, line(reader.sold(2000), 2000))
+    later = one_night(night, line(pos.sold(2000), 2000))
     funds(night, 11)
 
     assert kinds() == []
@@ -161,12 +161,12 @@ def test_a_day_that_a_late_refund_cancels_out_is_no_longer_missing(night):
 
 
 def test_a_direct_stores_deposits_stay_while_a_hand_match_is_made_anew(night):
-    reader = direct()
-    a, b = reader.sold(1000), reader.sold(1000)
+    pos = direct()
+    a, b = pos.sold(1000), pos.sold(1000)
     first = file_and_send(night.clock)
     bring(result(first.id, line("garbled", 1000)))
     resolutions.match_by_hand(raised("extra_theirs"), a["payment_id"], decided())
-    later = reader.sold(2000)
+    later = pos.sold(2000)
     second = file_and_send(night.clock)
     bring(result(second.id, line(later, 2000)))
     funds(night, 4)
@@ -180,7 +180,7 @@ def test_a_direct_stores_deposits_stay_while_a_hand_match_is_made_anew(night):
 
 
 def test_a_returned_payout_goes_back_to_its_own_store(payer, night):
-    a, b = (Reader(StoreFactory(id=name, funding="direct")) for name in ("store_a", "store_b"))
+    a, b = (PointOfSale(StoreFactory(id=name, funding="direct")) for name in ("store_a", "store_b"))
     payer.pay(row("sale", a.sold(5000), 5000), row("reserve", "r1", -1000))
     night.funds()
     night.clock.advance(days=1)
@@ -214,16 +214,16 @@ def test_a_deposit_is_booked_on_the_banks_day_and_no_sooner_than_a_reversal(nigh
 
 
 def test_movements_that_cancel_out_after_a_match_are_no_longer_missing(night):
-    reader = direct()
-    sold, short = reader.sold(1000), reader.sold(600)
-    refund = ok(reader.refund(sold, 1000), 201)
+    pos = direct()
+    sold, short = pos.sold(1000), pos.sold(600)
+    refund = ok(pos.refund(sold, 1000), 201)
     one_night(night, line(sold, 1000), line(refund, 950), line(short, 500))
     funds(night, 4)
     funds(night, 9)
     resolutions.accept_amount(raised("amount_mismatch", subject_id=short["payment_id"]), decided())
     funds(night, 10)
     resolutions.accept_amount(raised("amount_mismatch"), decided())
-    one_night(night, line(reader.sold(2000), 2000))
+    one_night(night, line(pos.sold(2000), 2000))
     funds(night, 12)
     take(mt940(4, account="777"))
     # The short sale brings what the bank posted, less the fee on all of it: 2% of 600, and 30.

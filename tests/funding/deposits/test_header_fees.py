@@ -13,7 +13,7 @@ from tests.support.books import balances, failed_checks, guards_off, open_except
 from tests.support.decisions import decided, raised
 from tests.support.factories import StoreFactory
 from tests.support.payouts import record
-from tests.support.reader import Reader, ok
+from tests.support.point_of_sale import PointOfSale, ok
 from tests.support.results import bring, line, result, with_header_fee
 from tests.support.statements import mt940, take
 
@@ -43,8 +43,8 @@ def funded(store):
     ids=["no line", "rejects a settled sale", "posts it again"],
 )
 def test_a_report_that_settles_no_line_books_its_fee(night, funding, answers, posted):
-    reader = Reader(StoreFactory(funding=funding))
-    sold = reader.sold(1000)
+    pos = PointOfSale(StoreFactory(funding=funding))
+    sold = pos.sold(1000)
     report("batch-1", (sold, 1000), fee=0)
 
     report("batch-2", *((sold, *each) for each in answers))
@@ -53,7 +53,7 @@ def test_a_report_that_settles_no_line_books_its_fee(night, funding, answers, po
     books, is_direct = balances(), funding == "direct"
     assert books["acquirer_receivable"] == posted - 300
     assert books.get("acquirer_fees", 0) == 300 * (not is_direct)
-    assert funded(reader.store) == (950 if posted else 0) - 300 * is_direct
+    assert funded(pos.store) == (950 if posted else 0) - 300 * is_direct
     assert sum(each.amount for each in Expectation.objects.all()) == (posted - 300) * (
         not is_direct
     )
@@ -63,12 +63,12 @@ def test_a_report_that_settles_no_line_books_its_fee(night, funding, answers, po
 @pytest.mark.parametrize("funding", ["platform", "direct"])
 @pytest.mark.parametrize("posted", [1000, 900])
 def test_the_fee_is_withheld_once_from_the_batchs_own_money(night, banks, funding, posted):
-    reader, is_direct = Reader(StoreFactory(funding=funding)), funding == "direct"
+    pos, is_direct = PointOfSale(StoreFactory(funding=funding)), funding == "direct"
     seed_payout_banks(banks)
     if is_direct:
         shop = StatementAccount.objects.create(digest=account_digest("7"), currency="USD")
-        shop.stores.add(reader.store)
-    report("batch-1", (reader.sold(1000), posted))
+        shop.stores.add(pos.store)
+    report("batch-1", (pos.sold(1000), posted))
     night.clock.advance(days=2)
     night.funds()
     if posted < 1000:
@@ -85,7 +85,7 @@ def test_the_fee_is_withheld_once_from_the_batchs_own_money(night, banks, fundin
 
 
 def test_direct_stores_share_the_fee_by_their_sales(night):
-    a, b = (Reader(StoreFactory(funding="direct")) for _ in range(2))
+    a, b = (PointOfSale(StoreFactory(funding="direct")) for _ in range(2))
 
     report("batch-1", (a.sold(1000), 1000), (b.sold(2000), 2000))
     night.funds()
@@ -93,20 +93,20 @@ def test_direct_stores_share_the_fee_by_their_sales(night):
     assert (funded(a.store), funded(b.store)) == (950 - 100, 1930 - 200)
 
 
-def test_the_fee_falls_on_the_store_whose_line_the_report_disputes(night, reader):
-    named, other = (Reader(StoreFactory(funding="direct")) for _ in range(2))
+def test_the_fee_falls_on_the_store_whose_line_the_report_disputes(night, pos):
+    named, other = (PointOfSale(StoreFactory(funding="direct")) for _ in range(2))
 
     report("batch-1", (named.sold(1000), 900))
     night.funds()
 
-    assert [funded(each.store) for each in (named, other, reader)] == [-300, 0, 0]
+    assert [funded(each.store) for each in (named, other, pos)] == [-300, 0, 0]
 
 
 @pytest.fixture
-def used_up_batch(reader, banks, clock):
+def used_up_batch(pos, banks, clock):
     seed_payout_banks(banks)
-    sold = reader.sold(1000)
-    refund = record(ok(reader.refund(sold, 970), 201))
+    sold = pos.sold(1000)
+    refund = record(ok(pos.refund(sold, 970), 201))
     rows = line(record(sold).provider_ref, 1000), ("refund", refund.provider_ref, "accepted", 970)
     text = result("batch-1", *rows, report=f"USD,{timezone.now().isoformat()}").splitlines()
     fees = ["fee_withheld", "", "30", "0", ""]

@@ -21,7 +21,7 @@ from tests.support.factories import StoreFactory, UserFactory
 from tests.support.faults import at, crashing, together
 from tests.support.files import Clerk, collect_early
 from tests.support.funding import deposits, on, open_account
-from tests.support.reader import Reader
+from tests.support.point_of_sale import PointOfSale
 from worklist.models import Alert
 
 
@@ -30,9 +30,9 @@ def owed(night, banks):
     """The account of a store that has made this sale. One of 1000 earns 950, and of 2000, 1930."""
 
     def account(sale=1000, currency="USD", **details):
-        reader = Reader(StoreFactory(currency=currency))
-        reader.sold(sale)
-        return open_account(banks, reader.store, **details)
+        pos = PointOfSale(StoreFactory(currency=currency))
+        pos.sold(sale)
+        return open_account(banks, pos.store, **details)
 
     return account
 
@@ -227,12 +227,12 @@ def test_one_piece_of_a_split_deposit_comes_back_alone(owed, night, banks, clien
 
 
 def test_a_deposit_made_while_the_clock_was_fast_holds_up_no_other(night, banks):
-    reader = Reader(StoreFactory())
-    open_account(banks, reader.store)
-    reader.sold(1000)
+    pos = PointOfSale(StoreFactory())
+    open_account(banks, pos.store)
+    pos.sold(1000)
     night.passes()
     night.clock.advance(days=1)
-    reader.sold(2000)
+    pos.sold(2000)
     rounds.work_out(now=night.clock.now().replace(day=30))
 
     on(night, 8)
@@ -343,9 +343,9 @@ def test_a_payout_bank_changes_only_on_a_second_persons_word_and_keeps_its_old_v
         False,
     )
 
-    reader = UserFactory(is_staff=True)
-    reader.user_permissions.add(Permission.objects.get(codename="view_payoutbankchange"))
-    Clerk(client, reader).does("approve", change, **typed)
+    viewer = UserFactory(is_staff=True)
+    viewer.user_permissions.add(Permission.objects.get(codename="view_payoutbankchange"))
+    Clerk(client, viewer).does("approve", change, **typed)
     assert "not the details" in second.does("approve", change, **typed | {"sftp_url": old.sftp_url})
     assert PayoutBank.objects.get(pk="USD").sftp_url == old.sftp_url
     second.does("approve", change, **typed)

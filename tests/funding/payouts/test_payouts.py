@@ -28,7 +28,7 @@ from tests.support.factories import StoreFactory, UserFactory
 from tests.support.faults import crashing, together
 from tests.support.funding import deposits, on, open_account
 from tests.support.one_sale import kinds
-from tests.support.reader import Reader
+from tests.support.point_of_sale import PointOfSale
 from tests.support.statements import mt940, take
 from worklist.exceptions import Decision
 from worklist.models import Alert
@@ -42,10 +42,10 @@ def owed(night, banks):
     """A store that is owed 950 on 4 June."""
 
     def store(currency="USD", **account):
-        reader = Reader(StoreFactory(currency=currency))
-        open_account(banks, reader.store, **account)
-        reader.sold(1000)
-        return reader
+        pos = PointOfSale(StoreFactory(currency=currency))
+        open_account(banks, pos.store, **account)
+        pos.sold(1000)
+        return pos
 
     return store
 
@@ -119,7 +119,7 @@ def test_a_crash_at_any_step_still_pays_once(owed, night, banks, currency, owner
 def test_a_returned_payout_goes_back_to_the_balance_and_waits_for_new_details(
     owed, night, banks, currency, code
 ):
-    reader = owed(currency, number=CLOSED[currency])
+    pos = owed(currency, number=CLOSED[currency])
     for day in (4, 5):
         on(night, day)
     rounds.watch(now=night.clock.now())
@@ -128,7 +128,7 @@ def test_a_returned_payout_goes_back_to_the_balance_and_waits_for_new_details(
     assert [kind for kind, _ in open_exceptions()] == ["payout_returned"]
     assert Alert.objects.get().kind == "payout_blocked"
 
-    open_account(banks, reader.store)
+    open_account(banks, pos.store)
     night.funds()
 
     assert (banks.payouts(), open_exceptions()) == ([950], [])
@@ -411,16 +411,16 @@ def test_a_return_on_the_statement_goes_before_a_person_if_a_journal_stands(owed
 
 
 def test_a_journal_of_one_returned_payouts_amount_is_not_held_against_another(owed, night):
-    reader = owed("EUR")
+    pos = owed("EUR")
     on(night, 4)
     bring(rejection_of_file("FF01"))
     resume()
-    reader.sold(2000)
+    pos.sold(2000)
     on(night, 10)
     last = Payout.objects.latest("pk")
     mark_returned(last, decided())
     resume()
 
-    post_by_hand(clawback(last.deposit.amount, reader.store))
+    post_by_hand(clawback(last.deposit.amount, pos.store))
 
     assert (last.deposit.amount > 950, kinds(), paused_for()) == (True, [], None)

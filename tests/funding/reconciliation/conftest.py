@@ -14,12 +14,12 @@ def the_audit_holds(banks):
 
 
 @pytest.fixture
-def batches(reader, night):
+def batches(pos, night):
     """Harbor owes the operator each of these amounts, on 3 June and each day after."""
 
     def sell(*amounts):
         for day, amount in enumerate(amounts, start=3):
-            reader.sold(amount)
+            pos.sold(amount)
             on(night, day)
         return list(Batch.objects.order_by("pk").values_list("pk", flat=True))
 

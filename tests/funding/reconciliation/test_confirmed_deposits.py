@@ -14,7 +14,7 @@ from tests.support.factories import StoreFactory
 from tests.support.funding import on
 from tests.support.one_sale import kinds
 from tests.support.payouts import row
-from tests.support.reader import Reader
+from tests.support.point_of_sale import PointOfSale
 from tests.support.statements import mt940, take
 
 
@@ -24,7 +24,7 @@ def deposit(request, night):
     store = StoreFactory(funding="direct")
     account = StatementAccount.objects.create(name="A", digest=account_digest("77"), currency="USD")
     account.stores.add(store)
-    sold = Reader(store).sold(1000)
+    sold = PointOfSale(store).sold(1000)
     if payer:
         payer.pay(row("sale", sold, 1000))
     on(night, 4)
@@ -77,7 +77,7 @@ def test_a_shared_payout_is_missing_until_each_stores_deposit_is_confirmed(payer
     stores = StoreFactory.create_batch(2, funding="direct")
     account = StatementAccount.objects.create(name="A", digest=account_digest("77"), currency="USD")
     account.stores.set(stores)
-    payer.pay(*(row("sale", Reader(store).sold(1000), 1000) for store in stores))
+    payer.pay(*(row("sale", PointOfSale(store).sold(1000), 1000) for store in stores))
     on(night, 4)
     first, second = Deposit.objects.order_by("pk")
     show_nothing()

@@ -11,7 +11,7 @@ from tests.support.decisions import decided, raised
 from tests.support.factories import StoreFactory
 from tests.support.funding import on
 from tests.support.one_sale import kinds
-from tests.support.reader import Reader
+from tests.support.point_of_sale import PointOfSale
 from tests.support.results import bring, file_and_send, line, result
 from tests.support.statements import mt940, take
 
@@ -19,7 +19,7 @@ from tests.support.statements import mt940, take
 def test_a_direct_stores_own_statement_confirms_its_deposit_and_no_others(night):
     stores = [StoreFactory(funding="direct") for _ in range(2)]
     for store in stores:
-        Reader(store).sold(1000)
+        PointOfSale(store).sold(1000)
     on(night, 4)
     account = StatementAccount.objects.create(
         name="Shop", digest=account_digest("0042"), currency="USD"
@@ -37,15 +37,15 @@ def test_a_direct_stores_own_statement_confirms_its_deposit_and_no_others(night)
 def test_a_line_accepted_late_is_expected_on_the_day_that_its_acquirer_paid_it(
     night, names_its_batch
 ):
-    reader = Reader(StoreFactory(funding="direct"))
+    pos = PointOfSale(StoreFactory(funding="direct"))
     account = StatementAccount.objects.create(
         name="Shop", digest=account_digest("777"), currency="USD"
     )
-    account.stores.add(reader.store)
-    whole, short = reader.sold(1000), reader.sold(1000)
+    account.stores.add(pos.store)
+    whole, short = pos.sold(1000), pos.sold(1000)
     first = file_and_send(night.clock)
     bring(result(first.id, line(whole, 1000), line(short, 900)))
-    next_days = reader.sold(2000)
+    next_days = pos.sold(2000)
     second = file_and_send(night.clock)
     bring(result(second.id, line(next_days, 2000)))
     rounds.work_out(now=night.clock.now())

@@ -19,7 +19,7 @@ from tests.support.factories import StoreFactory
 from tests.support.funding import on, open_account
 from tests.support.one_sale import kinds
 from tests.support.payouts import charge_back
-from tests.support.reader import Reader
+from tests.support.point_of_sale import PointOfSale
 from tests.support.results import bring, file_and_send, line, result
 from tests.support.statements import mt940, take
 
@@ -36,7 +36,7 @@ def test_a_missing_deposit_is_raised_once_statements_have_passed_it_and_clears_i
     assert kinds() == []
 
 
-def test_a_movement_is_missing_only_while_it_has_an_amount(reader, night, banks):
+def test_a_movement_is_missing_only_while_it_has_an_amount(pos, night, banks):
     def missing_after(decide):
         decide()
         night.funds()
@@ -46,7 +46,7 @@ def test_a_movement_is_missing_only_while_it_has_an_amount(reader, night, banks)
         resolutions.accept_amount(raised("amount_mismatch"), decided())
 
     seed_payout_banks(banks)
-    sold = reader.sold(1000)
+    sold = pos.sold(1000)
     part = file_and_send(night.clock)
     bring(result(part.id, line(sold, 900)))
     assert missing_after(accept) == 0
@@ -73,8 +73,8 @@ def missing_after_a_gap(*first_day, opening=0, **account):
     return sorted(Expectation.objects.filter(pk__in=ids).values_list("kind", "amount"))
 
 
-def test_a_credit_and_an_equal_payout_on_a_lost_statement_are_both_missing(reader, batches, banks):
-    open_account(banks, reader.store)
+def test_a_credit_and_an_equal_payout_on_a_lost_statement_are_both_missing(pos, batches, banks):
+    open_account(banks, pos.store)
     first, _ = batches(1000, 950)
 
     missing = missing_after_a_gap((1000, first), opening=1000)
@@ -82,8 +82,8 @@ def test_a_credit_and_an_equal_payout_on_a_lost_statement_are_both_missing(reade
     assert missing == [("payout", -950), ("remittance", 950)]
 
 
-def test_a_credit_and_its_chargeback_on_a_lost_statement_are_both_missing(reader, night):
-    sold = reader.sold(1000)
+def test_a_credit_and_its_chargeback_on_a_lost_statement_are_both_missing(pos, night):
+    sold = pos.sold(1000)
     on(night, 3)
     charge_back(sold, 1000)
     on(night, 4)
@@ -93,7 +93,7 @@ def test_a_credit_and_its_chargeback_on_a_lost_statement_are_both_missing(reader
 
 def test_a_deposit_that_its_store_swept_away_on_a_lost_statement_is_missing(night):
     store = StoreFactory(funding="direct")
-    Reader(store).sold(1000)
+    PointOfSale(store).sold(1000)
     on(night, 4)
     StatementAccount.objects.create(digest=account_digest("42"), currency="USD").stores.add(store)
 
@@ -103,10 +103,10 @@ def test_a_deposit_that_its_store_swept_away_on_a_lost_statement_is_missing(nigh
 @pytest.mark.sweep
 @pytest.mark.parametrize("staff_hear_first", [False, True])
 def test_an_ach_payout_and_its_return_on_a_lost_statement_are_missing_until_it_comes(
-    reader, night, banks, staff_hear_first
+    pos, night, banks, staff_hear_first
 ):
-    open_account(banks, reader.store, number="000123450002")
-    reader.sold(1000)
+    open_account(banks, pos.store, number="000123450002")
+    pos.sold(1000)
     notice = BytesIO()
 
     def put_aside(_, file, now):
@@ -128,9 +128,9 @@ def test_an_ach_payout_and_its_return_on_a_lost_statement_are_missing_until_it_c
 
 
 def test_a_rejected_sepa_payout_goes_before_a_person_but_need_not_show(night, banks):
-    reader = Reader(StoreFactory(currency="EUR"))
-    open_account(banks, reader.store, number="DE69512108001245120002")
-    reader.sold(1000)
+    pos = PointOfSale(StoreFactory(currency="EUR"))
+    open_account(banks, pos.store, number="DE69512108001245120002")
+    pos.sold(1000)
     on(night, 4)
     account = {"account": OPERATOR_ACCOUNTS["EUR"]["number"], "currency": "EUR"}
 
@@ -139,8 +139,8 @@ def test_a_rejected_sepa_payout_goes_before_a_person_but_need_not_show(night, ba
     assert (missing, kinds()) == ([], ["payout_returned"])
 
 
-def test_a_withdrawn_payout_need_not_show(reader, batches, night, banks):
-    open_account(banks, reader.store)
+def test_a_withdrawn_payout_need_not_show(pos, batches, night, banks):
+    open_account(banks, pos.store)
     PayoutBank.objects.update(sftp_url="")
     [batch] = batches(1000)
     on(night, 4)

@@ -31,14 +31,14 @@ from tests.support.faults import together
 from tests.support.files import Clerk
 from tests.support.funding import on, open_account
 from tests.support.one_sale import kinds
-from tests.support.reader import Reader
+from tests.support.point_of_sale import PointOfSale
 from tests.support.statements import matches, mt940, take
 
 
-def test_a_sale_is_traced_through_the_sandboxs_statement_to_the_stores_payout(reader, night, banks):
-    open_account(banks, reader.store)
-    sold = reader.sold(1000)
-    reader.sold(300, "tok_chargeback")
+def test_a_sale_is_traced_through_the_sandboxs_statement_to_the_stores_payout(pos, night, banks):
+    open_account(banks, pos.store)
+    sold = pos.sold(1000)
+    pos.sold(300, "tok_chargeback")
     on(night, 4)
 
     take(fetch_statement(banks.sandbox_url, "USD", date(2026, 6, 4)))
@@ -49,9 +49,9 @@ def test_a_sale_is_traced_through_the_sandboxs_statement_to_the_stores_payout(re
     assert balances() == {"bank": 86, "fee_revenue": -86}
 
 
-def test_a_payout_that_comes_back_leaves_the_bank_and_returns_to_it(reader, night, banks):
-    open_account(banks, reader.store, number="000123450002")
-    reader.sold(1000)
+def test_a_payout_that_comes_back_leaves_the_bank_and_returns_to_it(pos, night, banks):
+    open_account(banks, pos.store, number="000123450002")
+    pos.sold(1000)
     on(night, 4)
 
     take(fetch_statement(banks.sandbox_url, "USD", date(2026, 6, 4)))
@@ -62,9 +62,9 @@ def test_a_payout_that_comes_back_leaves_the_bank_and_returns_to_it(reader, nigh
 
 @pytest.mark.sweep
 @pytest.mark.parametrize(("text", "state"), [("Rent", "sent"), ("ACH CARD SALES", "paid")])
-def test_a_debit_confirms_a_payout_only_if_it_looks_like_one(reader, night, banks, text, state):
-    open_account(banks, reader.store)
-    reader.sold(1000)
+def test_a_debit_confirms_a_payout_only_if_it_looks_like_one(pos, night, banks, text, state):
+    open_account(banks, pos.store)
+    pos.sold(1000)
     on(night, 4)
 
     take(mt940(4, (-950, text)))
@@ -76,10 +76,10 @@ def test_a_debit_confirms_a_payout_only_if_it_looks_like_one(reader, night, bank
 
 
 @pytest.fixture
-def unsent(reader, night, banks):
+def unsent(pos, night, banks):
     """A payout of 950, in a file that staff are to deliver by hand."""
-    open_account(banks, reader.store)
-    reader.sold(1000)
+    open_account(banks, pos.store)
+    pos.sold(1000)
     PayoutBank.objects.update(sftp_url="")
     on(night, 4)
     return PayoutFile.objects.get()
@@ -134,9 +134,9 @@ def test_a_withdrawn_file_that_the_bank_pays_anyway_is_not_paid_again(unsent, ni
 def two_payouts(night, banks):
     """They come to 2880, on 4 June."""
     for amount in (1000, 2000):
-        reader = Reader(StoreFactory())
-        reader.sold(amount)
-        open_account(banks, reader.store)
+        pos = PointOfSale(StoreFactory())
+        pos.sold(amount)
+        open_account(banks, pos.store)
 
 
 @pytest.mark.sweep
@@ -215,9 +215,9 @@ def test_a_file_is_not_received_once_the_only_match_that_said_so_is_reversed(uns
 
 
 def test_a_payouts_debit_is_booked_on_the_banks_day_whatever_the_stores_cutoff(night, banks):
-    reader = Reader(StoreFactory(cutoff=time(6)))
-    open_account(banks, reader.store)
-    reader.sold(1000)
+    pos = PointOfSale(StoreFactory(cutoff=time(6)))
+    open_account(banks, pos.store)
+    pos.sold(1000)
     on(night, 4)
 
     take(mt940(4, (-950, "CARD SALES")))
@@ -225,9 +225,9 @@ def test_a_payouts_debit_is_booked_on_the_banks_day_whatever_the_stores_cutoff(n
     assert Journal.objects.get(kind="statement").book_date == date(2026, 6, 4)
 
 
-def test_a_payout_that_is_matched_anew_is_booked_on_the_day_of_the_reversal(reader, night, banks):
-    open_account(banks, reader.store)
-    reader.sold(1000)
+def test_a_payout_that_is_matched_anew_is_booked_on_the_day_of_the_reversal(pos, night, banks):
+    open_account(banks, pos.store)
+    pos.sold(1000)
     on(night, 4)
     take(mt940(4, (-950, "Window cleaner")))
     wrong = BankEntry.objects.get()

@@ -100,8 +100,8 @@ def test_a_debit_that_undoes_a_matched_credit_is_put_before_a_person(batches):
     assert kinds() == ["deposit_unexpected"]
 
 
-def test_a_batch_may_be_paid_net_of_a_chargeback(reader, batches):
-    reader.sold(300, "tok_chargeback")
+def test_a_batch_may_be_paid_net_of_a_chargeback(pos, batches):
+    pos.sold(300, "tok_chargeback")
     [batch] = batches(1000)
 
     take(mt940(4, (1000, batch)))
@@ -117,8 +117,8 @@ def test_half_a_payment_cannot_pass_as_a_fee(batches):
 
 
 @pytest.mark.parametrize("entries", [(1000, 2000), (3000,)])
-def test_a_late_posting_may_be_paid_apart_from_its_batch_or_with_it(reader, night, entries):
-    first, late = reader.sold(1000), reader.sold(2000)
+def test_a_late_posting_may_be_paid_apart_from_its_batch_or_with_it(pos, night, entries):
+    first, late = pos.sold(1000), pos.sold(2000)
     part = file_and_send(night.clock)
     bring(result(part.id, line(first, 1000)))
     rounds.work_out(now=night.clock.now())
@@ -130,8 +130,8 @@ def test_a_late_posting_may_be_paid_apart_from_its_batch_or_with_it(reader, nigh
     assert (balances()["bank"], kinds()) == (3000, [])
 
 
-def test_a_chargebacks_debit_matches_by_amount_if_it_bears_the_acquirers_name(reader, night):
-    sold = reader.sold(1000)
+def test_a_chargebacks_debit_matches_by_amount_if_it_bears_the_acquirers_name(pos, night):
+    sold = pos.sold(1000)
     on(night, 3)
     take(mt940(3, (1000, Batch.objects.get().id)))
     charge_back(sold, 1000)
@@ -142,9 +142,9 @@ def test_a_chargebacks_debit_matches_by_amount_if_it_bears_the_acquirers_name(re
     assert (matches()[-1], kinds()) == ("amount and date", [])
 
 
-def test_an_acquirers_fee_is_expected_once_on_a_line_that_is_accepted_anew(reader, night):
+def test_an_acquirers_fee_is_expected_once_on_a_line_that_is_accepted_anew(pos, night):
     Channel.objects.create(acquirer_id="harbor", fee_basis_points=100)
-    sold = reader.sold(1000)
+    sold = pos.sold(1000)
     bring(result(file_and_send(night.clock).id, line(sold, 900)))
     resolutions.accept_amount(raised("amount_mismatch"), decided())
     night.clock.advance(days=5)

@@ -58,9 +58,9 @@ def test_an_identical_entry_counts_again_only_where_the_balances_prove_it(texts,
             assert (bring(*order, number=str(number)), told()) == (amounts, []), (number, when)
 
 
-def test_a_payout_that_the_next_statement_debits_again_is_raised(reader, night, banks):
-    open_account(banks, reader.store)
-    reader.sold(1000)
+def test_a_payout_that_the_next_statement_debits_again_is_raised(pos, night, banks):
+    open_account(banks, pos.store)
+    pos.sold(1000)
     on(night, 4)
     debit = (4, -950, f"NONREF\n:86:CARD SALES {Payout.objects.get().reference}")
 

@@ -9,7 +9,7 @@ from tests.support.books import balances, failed_checks
 from tests.support.factories import StoreFactory
 from tests.support.one_sale import kinds
 from tests.support.payouts import record, row
-from tests.support.reader import Reader, ok, problem
+from tests.support.point_of_sale import PointOfSale, ok, problem
 from worklist.exceptions import Decision
 from worklist.models import WorkException
 
@@ -22,18 +22,18 @@ def book(store, clock):
 @pytest.mark.sweep
 @pytest.mark.parametrize("is_booked", [False, True])
 def test_what_a_report_shows_as_charged_back_cannot_be_refunded_and_counts_once(
-    payer, reader, night, clock, is_booked
+    payer, pos, night, clock, is_booked
 ):
-    sold = reader.sold(1000)
+    sold = pos.sold(1000)
     payer.pay(row("sale", sold, 1000), row("chargeback", sold, -600))
 
     exception = WorkException.objects.get()
-    assert exception.merchant == reader.store
+    assert exception.merchant == pos.store
     assert sold["payment_id"] in exception.detail
     if is_booked:
-        book(reader.store, clock)
-    assert problem(reader.refund(sold, 401))[1] == "amount_too_large"
-    ok(reader.refund(sold, 400), 201)
+        book(pos.store, clock)
+    assert problem(pos.refund(sold, 401))[1] == "amount_too_large"
+    ok(pos.refund(sold, 400), 201)
     assert not failed_checks()
 
     payer.charge_back(sold, 600)
@@ -54,8 +54,8 @@ def test_what_a_report_shows_as_charged_back_cannot_be_refunded_and_counts_once(
 
 
 @pytest.mark.parametrize("word", ["row", "notice"])
-def test_a_chargeback_that_is_reversed_can_be_refunded_again(payer, reader, night, word):
-    sold = reader.sold(1000)
+def test_a_chargeback_that_is_reversed_can_be_refunded_again(payer, pos, night, word):
+    sold = pos.sold(1000)
     payer.pay(row("sale", sold, 1000), row("chargeback", sold, -1000))
 
     if word == "row":
@@ -64,12 +64,12 @@ def test_a_chargeback_that_is_reversed_can_be_refunded_again(payer, reader, nigh
         payer.charge_back(sold, 1000, "won")
         night.work(2)
 
-    ok(reader.refund(sold, 1000), 201)
+    ok(pos.refund(sold, 1000), 201)
 
 
 @pytest.mark.parametrize("outcome", ["won", "lost"])
 def test_a_debit_beyond_what_the_disputes_explain_posts_nothing(payer, outcome):
-    sold = Reader(StoreFactory(funding="direct")).sold(1000)
+    sold = PointOfSale(StoreFactory(funding="direct")).sold(1000)
     payer.charge_back(sold, 1000)
     payer.charge_back(sold, 1000, outcome)
     reversal = [row("chargeback", sold, 1000)] * (outcome == "won")
@@ -83,8 +83,8 @@ def test_a_debit_beyond_what_the_disputes_explain_posts_nothing(payer, outcome):
 
 @pytest.mark.sweep
 @pytest.mark.parametrize("order", ["won lost row", "won row lost", "lost row"])
-def test_a_second_chargeback_is_posted(payer, reader, night, order):
-    sold = reader.sold(1000)
+def test_a_second_chargeback_is_posted(payer, pos, night, order):
+    sold = pos.sold(1000)
     payer.charge_back(sold, 1000)
     payer.pay(row("sale", sold, 1000), (*row("chargeback", sold, -1000), "first"))
     payer.pay((*row("chargeback", sold, 1000), "reversal"))
@@ -101,9 +101,9 @@ def test_a_second_chargeback_is_posted(payer, reader, night, order):
 
 
 def test_a_row_that_an_earlier_report_had_posts_nothing_and_bars_no_refund(
-    payer, reader, night, clock
+    payer, pos, night, clock
 ):
-    sold = reader.sold(1000)
+    sold = pos.sold(1000)
     payer.charge_back(sold, 1000, "won")
     taken, fee = (*row("chargeback", sold, -1000, 750), "a"), (*row("fee", "invoice", 0, 7), "b")
     payer.pay(row("sale", sold, 1000), taken, row("chargeback", sold, 1000), fee, fee)
@@ -112,7 +112,7 @@ def test_a_row_that_an_earlier_report_had_posts_nothing_and_bars_no_refund(
     payer.pay(taken)
     night.work(2)
     with pytest.raises(Refusal, match="only to no store"):
-        book(reader.store, clock)
+        book(pos.store, clock)
     payer.pay(fee)
 
     assert (balances(), kinds()) == (before, ["payout_unexplained"] * 2)
@@ -120,8 +120,8 @@ def test_a_row_that_an_earlier_report_had_posts_nothing_and_bars_no_refund(
     assert record(sold).amount_disputed == 0
 
 
-def test_a_whole_report_under_another_number_is_refused(payer, reader):
-    rows = [row("sale", reader.sold(1000), 1000, 20), row("fee", "invoice-1", 0, 7)]
+def test_a_whole_report_under_another_number_is_refused(payer, pos):
+    rows = [row("sale", pos.sold(1000), 1000, 20), row("fee", "invoice-1", 0, 7)]
     payer.pay(*rows)
     before = balances()
 

@@ -16,7 +16,7 @@ from tests.support.books import balances, failed_checks, guards_off
 from tests.support.decisions import write_off
 from tests.support.factories import StoreFactory
 from tests.support.payouts import PayingAcquirer, fail, row
-from tests.support.reader import Reader, ok
+from tests.support.point_of_sale import PointOfSale, ok
 from tests.support.results import bring, file_and_send, line, result, with_header_fee
 
 
@@ -40,9 +40,9 @@ def upgrade(name):
 def test_a_refund_that_was_taken_back_as_sent_is_put_right_and_carried_once(
     night, monkeypatch, funding, posted, bearer
 ):
-    reader = Reader(StoreFactory(funding=funding))
-    sold = reader.sold(1000)
-    refund = ok(reader.refund(sold, 300), 201)
+    pos = PointOfSale(StoreFactory(funding=funding))
+    sold = pos.sold(1000)
+    refund = ok(pos.refund(sold, 300), 201)
     bring(result(file_and_send(night.clock).id, line(sold, 1000), line(refund, posted)))
     write_off("amount_mismatch", bearer)
     as_sent = [("acquirer_receivable", 300), ("acquirer_clearing", -300)]
@@ -75,7 +75,7 @@ def test_a_refund_that_was_taken_back_as_sent_is_put_right_and_carried_once(
 
 
 def test_a_headers_fee_that_fell_on_no_line_is_booked_after_the_upgrade(night):
-    Reader(StoreFactory(funding="direct"))
+    PointOfSale(StoreFactory(funding="direct"))
     Channel.objects.create(acquirer_id="harbor", settles_itself=True)
     with patch.object(header_fees, "keep"):
         bring(with_header_fee(result("first", report=f"USD,{night.clock.now().isoformat()}"), 300))

@@ -6,7 +6,7 @@ from settlement.adjustments import reserves
 from tests.support.books import balances, open_exceptions
 from tests.support.factories import StoreFactory
 from tests.support.payouts import row
-from tests.support.reader import Reader
+from tests.support.point_of_sale import PointOfSale
 
 pytestmark = pytest.mark.usefixtures("the_audit_holds")
 
@@ -25,7 +25,7 @@ STORIES = {
 @pytest.mark.slow
 @pytest.mark.parametrize(("payouts", "held"), STORIES.values(), ids=STORIES)
 def test_a_row_undoes_only_what_earlier_payouts_left_standing(payer, night, payouts, held):
-    readers = {name: Reader(StoreFactory(funding="direct")) for name in "ab"}
+    readers = {name: PointOfSale(StoreFactory(funding="direct")) for name in "ab"}
 
     def as_row(each, name):
         if isinstance(each, int):
@@ -51,7 +51,7 @@ def test_a_store_that_is_left_with_anothers_reserve_is_raised(payer, night, monk
     monkeypatch.setattr(reserves, "shares_of", lambda it, sales: dict.fromkeys(sales, it.amount))
 
     for amount in (400, -400):
-        sold = Reader(StoreFactory(funding="direct")).sold(5000)
+        sold = PointOfSale(StoreFactory(funding="direct")).sold(5000)
         payer.pay(row("sale", sold, 5000), row("reserve", f"row{amount}", amount))
         night.funds()
         night.clock.advance(days=1)

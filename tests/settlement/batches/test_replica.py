@@ -46,13 +46,13 @@ def replica(tmp_path, settings):
 
 @pytest.mark.slow
 def test_a_lagging_replica_delays_the_night_and_alerts_but_never_gives_a_wrong_set(
-    reader, night, clock, banks, replica, settings
+    pos, night, clock, banks, replica, settings
 ):
     settings.PART_MAX_LINES = 2
-    reader.sold(100)
+    pos.sold(100)
     replica.cursor().execute("SELECT pg_wal_replay_pause()")
     for _ in range(2):
-        reader.sold(100)
+        pos.sold(100)
 
     night.passes()
     clock.advance(minutes=6)

@@ -15,13 +15,13 @@ from tests.support.books import failed_checks, open_exceptions
 from tests.support.factories import StoreFactory
 from tests.support.faults import at, crashing, together
 from tests.support.files import Clerk, collect_early
-from tests.support.reader import Reader
+from tests.support.point_of_sale import PointOfSale
 
 
 @pytest.fixture
 def sold(night, banks):
     """A sale of 100 whose acquirer takes files by SFTP."""
-    return Reader(StoreFactory(with_route__primary_id="summit")).sold(100)
+    return PointOfSale(StoreFactory(with_route__primary_id="summit")).sold(100)
 
 
 def stored_part(night, banks):

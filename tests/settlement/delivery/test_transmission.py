@@ -20,7 +20,7 @@ from settlement.transports.sftp import SftpTransport
 from tests.support.books import failed_checks, open_exceptions
 from tests.support.factories import StoreFactory, UserFactory
 from tests.support.faults import at
-from tests.support.reader import Reader
+from tests.support.point_of_sale import PointOfSale
 from tests.support.results import bring, file_and_send, line, result
 from worklist.exceptions import Decision
 
@@ -28,7 +28,7 @@ PACIFIC = ZoneInfo("America/Los_Angeles")
 
 
 def seller(acquirer="harbor", **store):
-    return Reader(StoreFactory(with_route__primary_id=acquirer, **store))
+    return PointOfSale(StoreFactory(with_route__primary_id=acquirer, **store))
 
 
 def stored(file):
@@ -40,8 +40,8 @@ def decided(night):
 
 
 def test_a_fixed_width_part_and_its_manifest_have_the_documented_columns(night):
-    reader = seller("summit", id="store_1")
-    sold = reader.sold(475, tip=50)
+    pos = seller("summit", id="store_1")
+    sold = pos.sold(475, tip=50)
     night.passes()
 
     part, manifest, reference = (
@@ -56,13 +56,13 @@ def test_a_fixed_width_part_and_its_manifest_have_the_documented_columns(night):
         f"T{totals}",
     ]
     assert stored(manifest) == f"M{manifest.id:32}{part.batch_id:32}20260602USD000001{totals}\n"
-    assert reader.read(sold)["state"] == "settled"
+    assert pos.read(sold)["state"] == "settled"
 
 
 def test_the_manifest_counts_the_parts_of_all_shards(night):
     for shard in range(3):
-        reader = seller(shard=shard)
-        reader.refund(reader.sold(500), 100)
+        pos = seller(shard=shard)
+        pos.refund(pos.sold(500), 100)
     night.passes()
 
     manifest = Manifest.objects.get()
@@ -136,8 +136,8 @@ def test_an_upload_that_vanishes_from_sftp_waits_for_a_person(night, banks):
 
 
 def test_a_part_that_is_uploaded_by_hand_advances_and_is_not_sent_again(client, night, banks):
-    reader = seller("summit")
-    sold = reader.sold(100)
+    pos = seller("summit")
+    sold = pos.sold(100)
     banks.set("summit", mode="down")
     night.passes()
     part = Part.objects.get()
@@ -156,7 +156,7 @@ def test_a_part_that_is_uploaded_by_hand_advances_and_is_not_sent_again(client, 
     banks.set("summit", mode="up")
     night.passes()
 
-    assert (reader.read(sold)["state"], banks.books()["filed_sales"]) == ("settled", 100)
+    assert (pos.read(sold)["state"], banks.books()["filed_sales"]) == ("settled", 100)
 
 
 @pytest.mark.slow
@@ -197,8 +197,8 @@ def test_a_refused_part_waits_for_a_person_and_blocks_no_other(night, banks, acq
         ({"sha256": "other", "totals": None}, "submitted"),
     ],
 )
-def test_a_receipt_counts_only_with_the_same_hash_or_totals(reader, clock, vouched, state):
-    reader.sold(100)
+def test_a_receipt_counts_only_with_the_same_hash_or_totals(pos, clock, vouched, state):
+    pos.sold(100)
 
     with patch.object(HttpTransport, "receipt", return_value=Receipt(reference="r", **vouched)):
         part = file_and_send(clock)
@@ -217,9 +217,9 @@ def test_a_receipt_that_cannot_be_read_is_asked_for_again(content):
 
 @pytest.mark.parametrize("days_later", [0, 1])
 def test_a_stored_file_that_the_database_does_not_know_stops_its_part(
-    reader, night, banks, days_later
+    pos, night, banks, days_later
 ):
-    reader.sold(100)
+    pos.sold(100)
     night.clock.advance(days=days_later)
     default_storage.save("harbor/2026-06-02/shard_0/part_1.csv", BytesIO(b"from before a restore"))
 
@@ -228,8 +228,8 @@ def test_a_stored_file_that_the_database_does_not_know_stops_its_part(
     assert (Part.objects.get().stopped_by, banks.books()) == ("unknown_file", {"captured": 100})
 
 
-def test_a_stored_file_that_has_been_changed_is_never_sent(reader, night, banks):
-    reader.sold(100)
+def test_a_stored_file_that_has_been_changed_is_never_sent(pos, night, banks):
+    pos.sold(100)
 
     def tamper():
         Path(default_storage.path(Part.objects.get().path)).write_text("other")
@@ -241,8 +241,8 @@ def test_a_stored_file_that_has_been_changed_is_never_sent(reader, night, banks)
 
 
 def test_a_part_that_the_bank_has_begun_to_answer_is_never_sent_or_withdrawn(night, banks):
-    reader = seller("summit")
-    sales = [reader.sold(100) for _ in range(2)]
+    pos = seller("summit")
+    sales = [pos.sold(100) for _ in range(2)]
     banks.set("summit", mode="down")
     night.passes()
     part = Part.objects.get()

@@ -7,7 +7,7 @@ from settlement.exceptions import resolutions
 from settlement.models import Line, WriteOff
 from tests.support.books import assert_refused, balances, events, failed_checks, open_exceptions
 from tests.support.decisions import clerk, decided, raised, write_off
-from tests.support.reader import problem
+from tests.support.point_of_sale import problem
 from tests.support.results import bring, file_and_send, line, result
 
 FEE = {"fee_revenue": -50}
@@ -20,16 +20,16 @@ def the_audit_holds(database):
 
 
 @pytest.fixture
-def sold(reader):
-    return reader.sold(1000)
+def sold(pos):
+    return pos.sold(1000)
 
 
-def test_a_line_that_is_sent_again_settles_from_a_new_part_with_its_refund(reader, sold, clock):
+def test_a_line_that_is_sent_again_settles_from_a_new_part_with_its_refund(pos, sold, clock):
     bring(result(file_and_send(clock).id, line(sold, 1000, "rejected")))
-    refund, exception = reader.refund(sold, 300).json(), raised("rejected")
+    refund, exception = pos.refund(sold, 300).json(), raised("rejected")
 
     resolutions.send_line_again(exception, decided())
-    assert reader.read(sold)["state"] == "captured"
+    assert pos.read(sold)["state"] == "captured"
     with pytest.raises(Refusal, match="resolved already"):
         resolutions.send_line_again(exception, decided())
     bring(result(file_and_send(clock).id, line(sold, 1000), line(refund, 300)))
@@ -60,10 +60,8 @@ def test_a_late_posting_stops_a_line_going_again_or_else_is_put_before_a_person(
     assert Line.objects.count() == 1 + has_gone
 
 
-def test_a_sale_and_its_refund_that_were_both_rejected_cost_the_operator_nothing(
-    reader, sold, clock
-):
-    refund = reader.refund(sold, 1000).json()
+def test_a_sale_and_its_refund_that_were_both_rejected_cost_the_operator_nothing(pos, sold, clock):
+    refund = pos.refund(sold, 1000).json()
     part = file_and_send(clock)
     bring(result(part.id, line(refund, 1000, "rejected")))
     with pytest.raises(Refusal, match="sale first"):
@@ -74,8 +72,8 @@ def test_a_sale_and_its_refund_that_were_both_rejected_cost_the_operator_nothing
     assert (balances(), open_exceptions()) == ({"merchant_payable": 50, **FEE}, [])
 
 
-def test_a_rejected_refund_can_be_sent_again(reader, sold, clock):
-    refund = reader.refund(sold, 300).json()
+def test_a_rejected_refund_can_be_sent_again(pos, sold, clock):
+    refund = pos.refund(sold, 300).json()
     bring(result(file_and_send(clock).id, line(sold, 1000), line(refund, 300, "rejected")))
 
     resolutions.send_line_again(raised("rejected"), decided())
@@ -85,16 +83,14 @@ def test_a_rejected_refund_can_be_sent_again(reader, sold, clock):
 
 
 @pytest.mark.parametrize(("posted", "owed"), [(900, -850), (1100, -1050)])
-def test_accepting_the_banks_amount_gives_the_store_the_difference(
-    reader, sold, clock, posted, owed
-):
+def test_accepting_the_banks_amount_gives_the_store_the_difference(pos, sold, clock, posted, owed):
     bring(result(file_and_send(clock).id, line(sold, posted)))
     with pytest.raises(Refusal, match="paid twice"):
         resolutions.send_line_again(raised("amount_mismatch"), decided())
 
     resolutions.accept_amount(raised("amount_mismatch"), decided())
 
-    assert (reader.read(sold)["state"], events()[-1]) == ("settled", "payment.settled")
+    assert (pos.read(sold)["state"], events()[-1]) == ("settled", "payment.settled")
     assert balances() == {"acquirer_receivable": posted, "merchant_payable": owed, **FEE}
 
 
@@ -117,47 +113,47 @@ def test_an_unknown_line_is_matched_by_hand_to_a_missing_one(sold, clock, posted
         ("merchant_payable", {"merchant_payable": 50}),
     ],
 )
-def test_a_written_off_sale_is_borne_as_approved(reader, sold, clock, account, rest):
+def test_a_written_off_sale_is_borne_as_approved(pos, sold, clock, account, rest):
     bring(result(file_and_send(clock).id))
 
     write_off("missing_theirs", account)
 
-    assert (reader.read(sold)["state"], balances()) == ("written_off", rest | FEE)
-    assert problem(reader.refund(sold, 1)) == (409, "invalid_state")
+    assert (pos.read(sold)["state"], balances()) == ("written_off", rest | FEE)
+    assert problem(pos.refund(sold, 1)) == (409, "invalid_state")
 
 
 @pytest.mark.parametrize(("refunded", "rest"), [(300, {"settlement_loss": 700}), (1000, {})])
 def test_a_refund_that_waited_for_a_written_off_sale_never_goes_out(
-    reader, sold, clock, refunded, rest
+    pos, sold, clock, refunded, rest
 ):
     bring(result(file_and_send(clock).id))
-    reader.refund(sold, refunded)
+    pos.refund(sold, refunded)
 
     write_off("missing_theirs")
     file_and_send(clock)
 
-    payment = reader.read(sold)
+    payment = pos.read(sold)
     assert (payment["state"], payment["refunds"][0]["state"]) == ("written_off", "failed")
     assert Line.objects.count() == 1
     assert balances() == {"merchant_payable": refunded - 950, **rest, **FEE}
 
 
-def test_a_shortfall_can_be_written_off_by_the_operator(reader, sold, clock):
+def test_a_shortfall_can_be_written_off_by_the_operator(pos, sold, clock):
     bring(result(file_and_send(clock).id, line(sold, 900)))
 
     write_off("amount_mismatch")
 
     books = {"acquirer_receivable": 900, "settlement_loss": 100, "merchant_payable": -950}
-    assert (reader.read(sold)["state"], balances()) == ("settled", books | FEE)
+    assert (pos.read(sold)["state"], balances()) == ("settled", books | FEE)
 
 
-def test_a_written_off_refund_has_failed_and_the_store_has_the_money_back(reader, sold, clock):
-    refund = reader.refund(sold, 1000).json()
+def test_a_written_off_refund_has_failed_and_the_store_has_the_money_back(pos, sold, clock):
+    refund = pos.refund(sold, 1000).json()
     bring(result(file_and_send(clock).id, line(sold, 1000), line(refund, 1000, "rejected")))
 
     write_off("rejected")
 
-    assert (reader.read(sold)["state"], events()[-1]) == ("settled", "payment.refund_failed")
+    assert (pos.read(sold)["state"], events()[-1]) == ("settled", "payment.refund_failed")
     assert balances() == {"acquirer_receivable": 1000, "merchant_payable": -950, **FEE}
 
 
@@ -191,7 +187,7 @@ def test_only_an_exception_that_needs_no_posting_can_simply_be_closed(sold, cloc
     assert [kind for kind, _ in open_exceptions()] == ["missing_theirs"]
 
 
-def test_two_clerks_work_an_exception_through_the_back_office(client, reader, sold, clock):
+def test_two_clerks_work_an_exception_through_the_back_office(client, pos, sold, clock):
     bring(result(file_and_send(clock).id))
     first = clerk("view_workexception", "resolve_workexception")
     second = clerk("view_writeoff", "approve_writeoff")
@@ -214,11 +210,11 @@ def test_two_clerks_work_an_exception_through_the_back_office(client, reader, so
     exception.refresh_from_db()
     assert (exception.owner, exception.resolved_by) == (first, second.username)
     assert exception.notes.get().text == "Rang the bank."
-    assert reader.read(sold)["state"] == "written_off"
+    assert pos.read(sold)["state"] == "written_off"
 
 
-def test_a_refund_of_a_written_off_sale_is_written_off_and_not_sent_again(reader, sold, clock):
-    refund = reader.refund(sold, 300).json()
+def test_a_refund_of_a_written_off_sale_is_written_off_and_not_sent_again(pos, sold, clock):
+    refund = pos.refund(sold, 300).json()
     part = file_and_send(clock)
     bring(result(part.id, line(sold, 1000, "rejected"), line(refund, 300)))
     write_off("rejected")

@@ -19,7 +19,7 @@ from tests.support.decisions import decided, raised, resolved, reverse, write_of
 from tests.support.factories import StoreFactory
 from tests.support.one_sale import kinds
 from tests.support.payouts import fail, remake, row
-from tests.support.reader import Reader, ok, problem
+from tests.support.point_of_sale import PointOfSale, ok, problem
 from tests.support.results import bring, file_and_send, line, result
 
 pytestmark = pytest.mark.usefixtures("the_audit_holds")
@@ -32,34 +32,34 @@ def report(which):
     return [dict(zip(names, each, strict=True)) for each in rows]
 
 
-def short(reader, clock, wire, sale=1000):
-    sold = reader.sold(sale)
-    refund, part = ok(reader.refund(sold, 1000), 201), file_and_send(clock)
+def short(pos, clock, wire, sale=1000):
+    sold = pos.sold(sale)
+    refund, part = ok(pos.refund(sold, 1000), 201), file_and_send(clock)
     bring(result(part.id, line(sold, sale), line(refund, 600)))
     wire.script("approved unseen")
     write_off("amount_mismatch", "merchant_payable")
     return sold, refund, part
 
 
-def test_the_day_report_counts_a_short_refund_for_what_was_posted(reader, clock, wire):
-    sold, _, _ = short(reader, clock, wire)
-    rest = ok(reader.refund(sold, 400), 201)
+def test_the_day_report_counts_a_short_refund_for_what_was_posted(pos, clock, wire):
+    sold, _, _ = short(pos, clock, wire)
+    rest = ok(pos.refund(sold, 400), 201)
     bring(result(file_and_send(clock).id, line(rest, 400)))
     totals = [each for each in report(trade.DAY) if each["by"] == "total"]
     assert sum(each["refunded"] for each in totals) == 10
 
 
-def test_the_rest_is_held_back_when_the_bank_posts_just_the_rest(reader, clock, wire):
-    sold, refund, part = short(reader, clock, wire)
-    ok(reader.refund(sold, 400), 201)
+def test_the_rest_is_held_back_when_the_bank_posts_just_the_rest(pos, clock, wire):
+    sold, refund, part = short(pos, clock, wire)
+    ok(pos.refund(sold, 400), 201)
     bring(result(part.id, line(refund, 400), sequence=2))
     file_and_send(clock)
     assert "refund_failed" in kinds()
 
 
-def test_the_rest_is_held_back_after_two_corrections(reader, clock, wire):
-    sold, refund, part = short(reader, clock, wire)
-    ok(reader.refund(sold, 400), 201)
+def test_the_rest_is_held_back_after_two_corrections(pos, clock, wire):
+    sold, refund, part = short(pos, clock, wire)
+    ok(pos.refund(sold, 400), 201)
     bring(result(part.id, line(refund, 500), sequence=2))
     write_off("amount_mismatch", "merchant_payable")
     bring(result(part.id, line(refund, 1000), sequence=3))
@@ -67,26 +67,26 @@ def test_the_rest_is_held_back_after_two_corrections(reader, clock, wire):
     assert "refund_failed" in kinds()
 
 
-def test_a_partial_short_refund_is_not_sent_again_on_top_of_its_rest(reader, clock, wire):
-    sold, refund, part = short(reader, clock, wire, sale=5000)
-    ok(reader.refund(sold, 400), 201)
+def test_a_partial_short_refund_is_not_sent_again_on_top_of_its_rest(pos, clock, wire):
+    sold, refund, part = short(pos, clock, wire, sale=5000)
+    ok(pos.refund(sold, 400), 201)
     bring(result(part.id, line(refund, 1000, "rejected"), sequence=2))
     with pytest.raises(Refusal, match="newer refund"):
         resolutions.send_line_again(raised("rejected"), decided())
     write_off("rejected")
-    assert reader.read(sold)["amount_refunded"] == 400
+    assert pos.read(sold)["amount_refunded"] == 400
 
 
-def test_tedr_keeps_the_amount_that_the_bank_has_since_corrected(reader, clock):
-    sold = reader.sold(1000)
+def test_tedr_keeps_the_amount_that_the_bank_has_since_corrected(pos, clock):
+    sold = pos.sold(1000)
     part = file_and_send(clock)
     bring(result(part.id, line(sold, 100)))
     bring(result(part.id, line(sold, 1000), sequence=2))
     assert [each["amount_posted"] for each in report(funding_tables.TEDR)] == [1]
 
 
-def test_a_mismatch_keeps_the_banks_amount_when_it_is_raised_anew_or_upgraded(reader, clock):
-    sold = reader.sold(200_000)
+def test_a_mismatch_keeps_the_banks_amount_when_it_is_raised_anew_or_upgraded(pos, clock):
+    sold = pos.sold(200_000)
     bring(result(file_and_send(clock).id, line(sold, 123_405)))
     with guards_off():
         execute("UPDATE worklist_workexception SET amount_posted = NULL")
@@ -120,10 +120,10 @@ def owed(night):
 def test_what_settled_at_another_amount_and_fails_leaves_nothing_in_clearing(
     payer, night, funding, kind, posted, bearer, is_told_first
 ):
-    reader = Reader(StoreFactory(funding=funding))
-    sold = reader.sold(1000)
+    pos = PointOfSale(StoreFactory(funding=funding))
+    sold = pos.sold(1000)
     if kind == "refund":
-        failed = ok(reader.refund(sold, 500), 201)
+        failed = ok(pos.refund(sold, 500), 201)
         payer.pay(row("sale", sold, 1000, 50), row("refund", failed, -posted))
         back, left = row("refund_failure", failed, posted), 950
     else:
@@ -143,8 +143,8 @@ def test_what_settled_at_another_amount_and_fails_leaves_nothing_in_clearing(
 
 
 @pytest.mark.parametrize("kind", ["adjustment_waived", "capture_returned"])
-def test_the_audit_names_a_difference_that_has_not_returned(payer, reader, kind):
-    sold = reader.sold(1000)
+def test_the_audit_names_a_difference_that_has_not_returned(payer, pos, kind):
+    sold = pos.sold(1000)
     payer.pay(row("sale", sold, 900))
     write_off("amount_mismatch", "settlement_loss")
     fail(sold)
@@ -159,8 +159,8 @@ def test_the_audit_names_a_difference_that_has_not_returned(payer, reader, kind)
 
 @pytest.mark.sweep
 @pytest.mark.parametrize("bearer", ["merchant_payable", "settlement_loss"])
-def test_a_difference_is_borne_again_while_its_failed_sale_is_remade(payer, reader, night, bearer):
-    sold = reader.sold(1000)
+def test_a_difference_is_borne_again_while_its_failed_sale_is_remade(payer, pos, night, bearer):
+    sold = pos.sold(1000)
     payer.pay(row("sale", sold, 900))
     write_off("amount_mismatch", bearer)
     settled = balances(), owed(night)
@@ -174,9 +174,9 @@ def test_a_difference_is_borne_again_while_its_failed_sale_is_remade(payer, read
     assert (balances(), owed(night)) == failed
 
 
-def test_a_short_refund_that_comes_back_whole_goes_to_a_person(payer, reader, night):
-    sold = reader.sold(1000)
-    refund = ok(reader.refund(sold, 1000), 201)
+def test_a_short_refund_that_comes_back_whole_goes_to_a_person(payer, pos, night):
+    sold = pos.sold(1000)
+    refund = ok(pos.refund(sold, 1000), 201)
     payer.pay(row("sale", sold, 1000), row("refund", refund, -950))
     resolutions.accept_amount(raised("amount_mismatch"), decided())
     payer.pay(row("refund_failure", refund, 1000))
@@ -188,28 +188,28 @@ def test_a_short_refund_that_comes_back_whole_goes_to_a_person(payer, reader, ni
     assert ("acquirer_clearing" in balances(), owed(night)) == (False, (1000, 1000))
 
 
-def posted_over(payer, reader):
+def posted_over(payer, pos):
     """The bank posts 950 of a sale of 1000, and 550 of its refund of 500."""
-    sold = reader.sold(1000)
-    refund = ok(reader.refund(sold, 500), 201)
+    sold = pos.sold(1000)
+    refund = ok(pos.refund(sold, 500), 201)
     payer.pay(row("sale", sold, 950), row("refund", refund, -550))
     for each in (sold["payment_id"], refund["refund_id"]):
         resolutions.accept_amount(raised("amount_mismatch", subject_id=each), decided())
     return sold, refund
 
 
-def assert_refundable(reader, wire, sold, amount):
-    assert problem(reader.refund(sold, amount + 1)) == (422, "amount_too_large")
+def assert_refundable(pos, wire, sold, amount):
+    assert problem(pos.refund(sold, amount + 1)) == (422, "amount_too_large")
     wire.script("approved unseen")
-    ok(reader.refund(sold, amount), 201)
+    ok(pos.refund(sold, amount), 201)
 
 
 @pytest.mark.sweep
 @pytest.mark.parametrize("told_by", ["webhook", "payout", "file bank"])
 def test_a_refund_that_was_posted_over_and_fails_leaves_all_that_was_paid_refundable(
-    payer, reader, wire, told_by
+    payer, pos, wire, told_by
 ):
-    sold, refund = posted_over(payer, reader)
+    sold, refund = posted_over(payer, pos)
     if told_by == "file bank":
         payer.report_payouts(within=None)
 
@@ -218,20 +218,20 @@ def test_a_refund_that_was_posted_over_and_fails_leaves_all_that_was_paid_refund
     else:
         fail(refund)
 
-    assert_refundable(reader, wire, sold, 950)
+    assert_refundable(pos, wire, sold, 950)
 
 
-def test_a_refund_that_was_posted_over_counts_so_again_once_it_is_remade(payer, reader, wire):
-    sold, refund = posted_over(payer, reader)
+def test_a_refund_that_was_posted_over_counts_so_again_once_it_is_remade(payer, pos, wire):
+    sold, refund = posted_over(payer, pos)
     fail(refund)
 
     remake(refund)
 
-    assert_refundable(reader, wire, sold, 400)
+    assert_refundable(pos, wire, sold, 400)
 
 
-def test_an_upgrade_frees_what_was_posted_over_on_a_refund_that_has_failed(payer, reader, wire):
-    sold, refund = posted_over(payer, reader)
+def test_an_upgrade_frees_what_was_posted_over_on_a_refund_that_has_failed(payer, pos, wire):
+    sold, refund = posted_over(payer, pos)
     fail(refund)
     execute("UPDATE payments_payment SET amount_unposted = 100")
     assert failed_checks() == {"shortfalls_limit_refunds"}
@@ -239,4 +239,4 @@ def test_an_upgrade_frees_what_was_posted_over_on_a_refund_that_has_failed(payer
     migration = import_module("settlement.migrations.0013_failed_and_replaceable_refunds")
     execute(migration.FAILED_REFUNDS)
 
-    assert_refundable(reader, wire, sold, 950)
+    assert_refundable(pos, wire, sold, 950)

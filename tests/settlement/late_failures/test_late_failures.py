@@ -9,7 +9,7 @@ from tests.support.books import balances, events, failed_checks, open_exceptions
 from tests.support.decisions import write_off
 from tests.support.factories import StoreFactory
 from tests.support.payouts import fail, row
-from tests.support.reader import Reader, ok, problem
+from tests.support.point_of_sale import PointOfSale, ok, problem
 from tests.support.results import bring, file_and_send, line, result
 
 
@@ -18,18 +18,18 @@ def owed_in_deposits(night):
     return sum(item.net for item in DepositItem.objects.filter(brought_forward=0))
 
 
-def test_a_capture_that_fails_before_it_settles_is_reversed_whole_and_once(payer, reader, night):
-    sold = reader.sold(1000)
+def test_a_capture_that_fails_before_it_settles_is_reversed_whole_and_once(payer, pos, night):
+    sold = pos.sold(1000)
 
     fail(sold)
     fail(sold)
     night.clock.advance(days=9)
     payer.pay()
 
-    assert (reader.read(sold)["state"], balances()) == ("written_off", {})
+    assert (pos.read(sold)["state"], balances()) == ("written_off", {})
     assert events().count("payment.capture_failed") == 1
     assert open_exceptions() == [("capture_failed", sold["payment_id"])]
-    assert problem(reader.refund(sold, 100)) == (409, "invalid_state")
+    assert problem(pos.refund(sold, 100)) == (409, "invalid_state")
 
 
 @pytest.mark.sweep
@@ -38,7 +38,7 @@ def test_a_capture_that_fails_before_it_settles_is_reversed_whole_and_once(payer
 def test_a_failed_capture_is_taken_back_once_in_whatever_order_till_hears(
     payer, night, funding, order
 ):
-    sold = Reader(StoreFactory(funding=funding)).sold(1000)
+    sold = PointOfSale(StoreFactory(funding=funding)).sold(1000)
     steps = {
         "sale": lambda: payer.pay(row("sale", sold, 1000, 40)),
         "row": lambda: payer.pay(row("capture_failure", sold, -1000)),
@@ -56,9 +56,9 @@ def test_a_failed_capture_is_taken_back_once_in_whatever_order_till_hears(
 
 
 def test_a_settled_sale_that_fails_leaves_the_deposits_alone_until_a_payout_takes_it(
-    payer, reader, night
+    payer, pos, night
 ):
-    sold = reader.sold(1000)
+    sold = pos.sold(1000)
     payer.pay(row("sale", sold, 1000))
 
     fail(sold)
@@ -66,10 +66,10 @@ def test_a_settled_sale_that_fails_leaves_the_deposits_alone_until_a_payout_take
     assert (owed_in_deposits(night), balances()["merchant_payable"]) == (950, 50)
 
 
-def test_a_sale_is_taken_back_only_whole_and_only_once(payer, reader):
-    sold = reader.sold(1000)
+def test_a_sale_is_taken_back_only_whole_and_only_once(payer, pos):
+    sold = pos.sold(1000)
     payer.pay(row("sale", sold, 1000), row("capture_failure", sold, -999))
-    assert reader.read(sold)["state"] == "settled"
+    assert pos.read(sold)["state"] == "settled"
 
     payer.pay(*[row("capture_failure", sold, -1000)] * 2)
 
@@ -79,21 +79,21 @@ def test_a_sale_is_taken_back_only_whole_and_only_once(payer, reader):
 
 
 @pytest.mark.parametrize(("refunded", "state"), [(400, "written_off"), (1000, "refunded")])
-def test_the_refunds_of_a_failed_capture_stand_until_they_fail_too(payer, reader, refunded, state):
-    sold = reader.sold(1000)
-    refund = ok(reader.refund(sold, refunded), 201)
+def test_the_refunds_of_a_failed_capture_stand_until_they_fail_too(payer, pos, refunded, state):
+    sold = pos.sold(1000)
+    refund = ok(pos.refund(sold, refunded), 201)
 
     fail(sold)
-    assert (reader.read(sold)["state"], balances()["merchant_payable"]) == (state, refunded)
+    assert (pos.read(sold)["state"], balances()["merchant_payable"]) == (state, refunded)
     fail(refund)
 
-    assert (reader.read(sold)["state"], balances()) == ("written_off", {})
+    assert (pos.read(sold)["state"], balances()) == ("written_off", {})
 
 
-def test_a_capture_fails_only_once_its_refund_has_an_answer(payer, reader, wire, recover):
-    sold = reader.sold(1000)
+def test_a_capture_fails_only_once_its_refund_has_an_answer(payer, pos, wire, recover):
+    sold = pos.sold(1000)
     wire.script("reply lost")
-    assert reader.refund(sold, 1000).status_code == 504
+    assert pos.refund(sold, 1000).status_code == 504
 
     with pytest.raises(TryLater, match="no answer yet"):
         fail(sold)
@@ -103,8 +103,8 @@ def test_a_capture_fails_only_once_its_refund_has_an_answer(payer, reader, wire,
     assert balances()["merchant_payable"] == 1000
 
 
-def test_a_failure_ends_the_exception_for_a_sale_that_payouts_left_out(payer, reader, clock):
-    sold = reader.sold(1000)
+def test_a_failure_ends_the_exception_for_a_sale_that_payouts_left_out(payer, pos, clock):
+    sold = pos.sold(1000)
     clock.advance(days=6)
     payer.pay()
 
@@ -113,9 +113,9 @@ def test_a_failure_ends_the_exception_for_a_sale_that_payouts_left_out(payer, re
     assert (open_exceptions(), balances()) == ([("capture_failed", sold["payment_id"])], {})
 
 
-def test_where_files_settle_a_failed_sale_and_its_refund_are_never_filed(reader, night):
-    sold = reader.sold(1000)
-    ok(reader.refund(sold, 400), 201)
+def test_where_files_settle_a_failed_sale_and_its_refund_are_never_filed(pos, night):
+    sold = pos.sold(1000)
+    ok(pos.refund(sold, 400), 201)
 
     fail(sold)
     night.passes()
@@ -123,9 +123,9 @@ def test_where_files_settle_a_failed_sale_and_its_refund_are_never_filed(reader,
     assert (Part.objects.count(), balances(), failed_checks()) == (0, {}, set())
 
 
-def test_where_files_settle_a_failure_waits_for_the_answer_and_is_expected_back(reader, night):
-    sold = reader.sold(1000)
-    refund = ok(reader.refund(sold, 400), 201)
+def test_where_files_settle_a_failure_waits_for_the_answer_and_is_expected_back(pos, night):
+    sold = pos.sold(1000)
+    refund = ok(pos.refund(sold, 400), 201)
     file_and_send(night.clock)
     with pytest.raises(TryLater, match="yet to answer"):
         fail(sold)
@@ -140,11 +140,11 @@ def test_where_files_settle_a_failure_waits_for_the_answer_and_is_expected_back(
 
 
 def test_a_failures_row_that_must_wait_holds_up_no_other_and_is_posted_later(
-    payer, reader, wire, recover, night
+    payer, pos, wire, recover, night
 ):
-    sold = reader.sold(1000)
+    sold = pos.sold(1000)
     wire.script("reply lost")
-    reader.refund(sold, 400)
+    pos.refund(sold, 400)
     rows = row("sale", sold, 1000), row("capture_failure", sold, -1000), row("fee", "f-1", 0, 7)
     assert "1 adjustments, 1 payout_unexplained, 1 settled" in payer.pay(*rows)
 
@@ -155,8 +155,8 @@ def test_a_failures_row_that_must_wait_holds_up_no_other_and_is_posted_later(
 
 
 @pytest.mark.parametrize("bearer", ["merchant_payable", "settlement_loss"])
-def test_a_sale_that_settled_short_fails_at_the_banks_amount(reader, night, bearer):
-    sold = reader.sold(1000)
+def test_a_sale_that_settled_short_fails_at_the_banks_amount(pos, night, bearer):
+    sold = pos.sold(1000)
     bring(result(file_and_send(night.clock).id, line(sold, 900)))
     write_off("amount_mismatch", bearer)
 
@@ -169,9 +169,9 @@ def test_a_sale_that_settled_short_fails_at_the_banks_amount(reader, night, bear
 
 @pytest.mark.parametrize("funding", ["platform", "direct"])
 def test_a_refund_that_settled_short_fails_at_the_banks_amount(night, funding):
-    reader = Reader(StoreFactory(funding=funding))
-    sold = reader.sold(1000)
-    refund = reader.refund(sold, 300).json()
+    pos = PointOfSale(StoreFactory(funding=funding))
+    sold = pos.sold(1000)
+    refund = pos.refund(sold, 300).json()
     bring(result(file_and_send(night.clock).id, line(sold, 1000), line(refund, 250)))
     write_off("amount_mismatch", "merchant_payable")
 

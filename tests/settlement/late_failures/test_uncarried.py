@@ -11,17 +11,17 @@ from tests.support.books import balances, events
 from tests.support.decisions import decided, raised, resolved, reverse
 from tests.support.one_sale import funded, kinds
 from tests.support.payouts import fail, record, remake, row
-from tests.support.reader import ok, problem
+from tests.support.point_of_sale import ok, problem
 from tests.support.roles import as_role
 
 pytestmark = pytest.mark.usefixtures("the_audit_holds")
 
 
 @pytest.fixture
-def accept_later(payer, reader, clock):
+def accept_later(payer, pos, clock):
     def accept():
         clock.advance(days=8)
-        payer.pay(row("sale", reader.sold(2000), 2000))
+        payer.pay(row("sale", pos.sold(2000), 2000))
         exception, decision = raised("adjustment_missing"), decided()
         with as_role("till_staff"):
             resolutions.accept_amount(exception, decision)
@@ -31,47 +31,47 @@ def accept_later(payer, reader, clock):
 
 
 @pytest.fixture
-def failed_refund(payer, reader):
-    sold = reader.sold(1000)
-    refund = ok(reader.refund(sold, 400), 201)
+def failed_refund(payer, pos):
+    sold = pos.sold(1000)
+    refund = ok(pos.refund(sold, 400), 201)
     payer.pay(row("sale", sold, 1000), row("refund", refund, -400))
     fail(refund)
     return sold, refund
 
 
-def test_a_refund_that_no_payout_gave_back_counts_as_given(reader, failed_refund, accept_later):
+def test_a_refund_that_no_payout_gave_back_counts_as_given(pos, failed_refund, accept_later):
     sold, _ = failed_refund
 
     accept_later()
 
-    assert (reader.read(sold)["amount_refunded"], kinds()) == (400, ["remade"])
+    assert (pos.read(sold)["amount_refunded"], kinds()) == (400, ["remade"])
     assert "payment.refund_remade" in events()
-    assert problem(reader.refund(sold, 601)) == (422, "amount_too_large")
+    assert problem(pos.refund(sold, 601)) == (422, "amount_too_large")
 
 
-def test_a_sale_that_no_payout_took_back_can_be_refunded(payer, reader, accept_later):
-    sold = reader.sold(1000)
+def test_a_sale_that_no_payout_took_back_can_be_refunded(payer, pos, accept_later):
+    sold = pos.sold(1000)
     payer.pay(row("sale", sold, 1000))
     fail(sold)
 
     accept_later()
 
-    assert reader.read(sold)["state"] == "settled"
-    ok(reader.refund(sold, 1000), 201)
+    assert pos.read(sold)["state"] == "settled"
+    ok(pos.refund(sold, 1000), 201)
 
 
-def test_it_fails_again_if_staff_reverse_their_decision(payer, reader, failed_refund, accept_later):
+def test_it_fails_again_if_staff_reverse_their_decision(payer, pos, failed_refund, accept_later):
     sold, refund = failed_refund
     accept_later()
 
     reverse(resolved("adjustment_missing"))
     payer.pay(row("refund_failure", refund, 400))
 
-    assert (reader.read(sold)["amount_refunded"], "acquirer_clearing" in balances()) == (0, False)
+    assert (pos.read(sold)["amount_refunded"], "acquirer_clearing" in balances()) == (0, False)
 
 
 def test_it_fails_again_if_a_payout_carries_its_failure_after_all(
-    payer, reader, failed_refund, accept_later
+    payer, pos, failed_refund, accept_later
 ):
     sold, refund = failed_refund
     accept_later()
@@ -79,36 +79,36 @@ def test_it_fails_again_if_a_payout_carries_its_failure_after_all(
     payer.pay(row("refund_failure", refund, 400))
     resolutions.accept_amount(raised("adjustment_missing"), decided())
 
-    assert reader.read(sold)["amount_refunded"] == 0
+    assert pos.read(sold)["amount_refunded"] == 0
 
 
 @pytest.mark.parametrize("kind", ["sale", "refund"])
-def test_what_failed_before_its_payout_follows_that_payout_too(payer, reader, accept_later, kind):
-    sold = reader.sold(1000)
-    refund = ok(reader.refund(sold, 400), 201) if kind == "refund" else None
+def test_what_failed_before_its_payout_follows_that_payout_too(payer, pos, accept_later, kind):
+    sold = pos.sold(1000)
+    refund = ok(pos.refund(sold, 400), 201) if kind == "refund" else None
     fail(refund or sold)
     payer.pay(row("sale", sold, 1000), *([row("refund", refund, -400)] if refund else []))
 
     accept_later()
 
-    payment, refunded = reader.read(sold), 400 if refund else 0
+    payment, refunded = pos.read(sold), 400 if refund else 0
     assert (payment["state"], payment["amount_refunded"]) == ("settled", refunded)
     assert funded() == 950 + 1930 - refunded
     reverse(resolved("adjustment_missing"))
-    payment = reader.read(sold)
+    payment = pos.read(sold)
     assert (payment["state"], payment["amount_refunded"]) == (
         "settled" if refund else "written_off",
         0,
     )
 
 
-def test_a_newer_failure_is_not_undone_while_a_payout_may_yet_carry_it(payer, reader, clock):
-    sold = reader.sold(1000)
-    first, second = (ok(reader.refund(sold, each), 201) for each in (400, 300))
+def test_a_newer_failure_is_not_undone_while_a_payout_may_yet_carry_it(payer, pos, clock):
+    sold = pos.sold(1000)
+    first, second = (ok(pos.refund(sold, each), 201) for each in (400, 300))
     payer.pay(row("sale", sold, 1000), row("refund", first, -400), row("refund", second, -300))
     fail(first)
     clock.advance(days=8)
-    payer.pay(row("sale", reader.sold(2000), 2000))
+    payer.pay(row("sale", pos.sold(2000), 2000))
     clock.advance(hours=1)
     fail(second)
 
@@ -117,14 +117,14 @@ def test_a_newer_failure_is_not_undone_while_a_payout_may_yet_carry_it(payer, re
     payer.pay(row("refund_failure", second, 300))
     resolutions.accept_amount(raised("adjustment_missing"), decided())
 
-    assert reader.read(sold)["amount_refunded"] == 400
+    assert pos.read(sold)["amount_refunded"] == 400
 
 
 def test_a_newer_failure_is_waited_out_although_the_exception_was_raised_after_it(
-    payer, reader, clock, accept_later
+    payer, pos, clock, accept_later
 ):
-    sold = reader.sold(1000)
-    first, second = (ok(reader.refund(sold, each), 201) for each in (400, 300))
+    sold = pos.sold(1000)
+    first, second = (ok(pos.refund(sold, each), 201) for each in (400, 300))
     payer.pay(row("sale", sold, 1000), row("refund", first, -400), row("refund", second, -300))
     fail(first)
     accept_later()
@@ -137,23 +137,23 @@ def test_a_newer_failure_is_waited_out_although_the_exception_was_raised_after_i
 
 
 def test_what_an_acceptance_failed_stands_again_if_staff_reverse_it(
-    payer, reader, failed_refund, accept_later
+    payer, pos, failed_refund, accept_later
 ):
     sold, refund = failed_refund
     payer.pay(row("refund_failure", refund, 400))
     remake(refund)
     accept_later()
-    assert reader.read(sold)["amount_refunded"] == 0
+    assert pos.read(sold)["amount_refunded"] == 0
 
     reverse(resolved("adjustment_missing"))
-    assert reader.read(sold)["amount_refunded"] == 400
+    assert pos.read(sold)["amount_refunded"] == 400
 
     resolutions.accept_amount(raised("adjustment_missing"), decided())
-    assert reader.read(sold)["amount_refunded"] == 0
+    assert pos.read(sold)["amount_refunded"] == 0
 
 
 def test_an_acceptance_cannot_be_reversed_once_the_acquirer_has_really_remade_it(
-    reader, failed_refund, accept_later
+    pos, failed_refund, accept_later
 ):
     sold, refund = failed_refund
     accept_later()
@@ -161,7 +161,7 @@ def test_an_acceptance_cannot_be_reversed_once_the_acquirer_has_really_remade_it
 
     with pytest.raises(Refusal, match="no longer stands"):
         reverse(resolved("adjustment_missing"))
-    assert reader.read(sold)["amount_refunded"] == 400
+    assert pos.read(sold)["amount_refunded"] == 400
 
 
 def test_a_reversal_that_must_wait_is_refused_with_the_cause(
@@ -184,8 +184,8 @@ def test_what_staff_have_remade_is_not_put_down_to_the_acquirer(failed_refund, a
 
 
 @pytest.fixture
-def won_but_unpaid(payer, reader):
-    sold = reader.sold(1000)
+def won_but_unpaid(payer, pos):
+    sold = pos.sold(1000)
     payer.charge_back(sold, 1000)
     payer.pay(row("sale", sold, 1000), row("chargeback", sold, -1000))
     payer.charge_back(sold, 1000, "won")
@@ -193,22 +193,22 @@ def won_but_unpaid(payer, reader):
 
 
 def test_an_accepted_chargeback_outlasts_another_win_until_a_payout_carries_that(
-    payer, reader, won_but_unpaid, accept_later
+    payer, pos, won_but_unpaid, accept_later
 ):
     accept_later()
     payer.charge_back(won_but_unpaid, 1000, "open")
     payer.charge_back(won_but_unpaid, 1000, "won")
-    assert problem(reader.refund(won_but_unpaid, 1)) == (422, "amount_too_large")
+    assert problem(pos.refund(won_but_unpaid, 1)) == (422, "amount_too_large")
 
     payer.pay(row("chargeback", won_but_unpaid, 1000))
 
-    ok(reader.refund(won_but_unpaid, 1000), 201)
+    ok(pos.refund(won_but_unpaid, 1000), 201)
 
 
 def test_a_refund_on_the_word_of_an_unpaid_win_goes_to_a_person(
-    payer, reader, won_but_unpaid, accept_later
+    payer, pos, won_but_unpaid, accept_later
 ):
-    payer.pay(row("refund", ok(reader.refund(won_but_unpaid, 1000), 201), -1000))
+    payer.pay(row("refund", ok(pos.refund(won_but_unpaid, 1000), 201), -1000))
 
     accept_later()
 
@@ -216,7 +216,7 @@ def test_a_refund_on_the_word_of_an_unpaid_win_goes_to_a_person(
 
 
 def test_a_difference_that_follows_an_acceptance_is_raised_too(
-    payer, reader, night, clock, failed_refund, accept_later
+    payer, pos, night, clock, failed_refund, accept_later
 ):
     sold, refund = failed_refund
     fail(sold)
@@ -227,13 +227,13 @@ def test_a_difference_that_follows_an_acceptance_is_raised_too(
     night.work(ticks=1)
 
     clock.advance(days=8)
-    payer.pay(row("sale", reader.sold(2000), 2000))
+    payer.pay(row("sale", pos.sold(2000), 2000))
 
     assert "adjustment_missing" in kinds()
 
 
-def test_a_second_dispute_counts_on_top_of_an_accepted_chargeback(payer, reader, accept_later):
-    sold = reader.sold(1000)
+def test_a_second_dispute_counts_on_top_of_an_accepted_chargeback(payer, pos, accept_later):
+    sold = pos.sold(1000)
     payer.charge_back(sold, 500)
     payer.pay(row("sale", sold, 1000), row("chargeback", sold, -500))
     payer.charge_back(sold, 500, "won")
@@ -241,16 +241,16 @@ def test_a_second_dispute_counts_on_top_of_an_accepted_chargeback(payer, reader,
 
     payer.charge_back(sold, 500, case="case-2")
 
-    assert problem(reader.refund(sold, 1)) == (422, "amount_too_large")
+    assert problem(pos.refund(sold, 1)) == (422, "amount_too_large")
 
 
-def test_a_failure_row_waits_for_the_exception_of_its_sale(payer, reader, night):
-    sold = reader.sold(1000)
+def test_a_failure_row_waits_for_the_exception_of_its_sale(payer, pos, night):
+    sold = pos.sold(1000)
     payer.pay(row("sale", sold, 990))
     payer.pay(row("capture_failure", sold, -990))
 
     with pytest.raises(Refusal, match="must be resolved first"):
-        bookings.book(raised("payout_unexplained"), reader.store, decided())
+        bookings.book(raised("payout_unexplained"), pos.store, decided())
     resolutions.accept_amount(raised("amount_mismatch"), decided())
     night.work(ticks=2)
 
@@ -259,28 +259,28 @@ def test_a_failure_row_waits_for_the_exception_of_its_sale(payer, reader, night)
 
 @pytest.mark.parametrize("has_webhook", [False, True])
 def test_a_booked_failure_of_another_amount_fails_its_refund_for_good(
-    payer, reader, accept_later, has_webhook
+    payer, pos, accept_later, has_webhook
 ):
-    sold = reader.sold(1000)
-    refund = ok(reader.refund(sold, 1000), 201)
+    sold = pos.sold(1000)
+    refund = ok(pos.refund(sold, 1000), 201)
     payer.pay(row("sale", sold, 1000), row("refund", refund, -1000))
     if has_webhook:
         fail(refund)
     payer.pay(row("refund_failure", refund, 990))
 
     with as_role("till_staff"):
-        bookings.book(raised("payout_unexplained"), reader.store, decided())
+        bookings.book(raised("payout_unexplained"), pos.store, decided())
     accept_later()
 
     assert record(refund).state == "failed"
     assert funded() == -balances()["merchant_payable"] == 950 - 1000 + 990 + 1930
 
 
-def test_a_sale_stands_again_if_the_booking_of_its_failure_is_reversed(payer, reader):
-    sold = reader.sold(1000)
+def test_a_sale_stands_again_if_the_booking_of_its_failure_is_reversed(payer, pos):
+    sold = pos.sold(1000)
     payer.pay(row("sale", sold, 1000))
     payer.pay(row("capture_failure", sold, -990))
-    bookings.book(raised("payout_unexplained"), reader.store, decided())
+    bookings.book(raised("payout_unexplained"), pos.store, decided())
     assert record(sold).state == "written_off"
 
     reverse(resolved("payout_unexplained"))
@@ -289,8 +289,8 @@ def test_a_sale_stands_again_if_the_booking_of_its_failure_is_reversed(payer, re
 
 
 @pytest.mark.parametrize("kind", ["chargeback", "capture_failure"])
-def test_a_row_about_a_stores_sale_cannot_be_booked_to_no_store(payer, reader, kind):
-    sold = reader.sold(1000)
+def test_a_row_about_a_stores_sale_cannot_be_booked_to_no_store(payer, pos, kind):
+    sold = pos.sold(1000)
     payer.pay(row("sale", sold, 1000), row(kind, sold, -990))
 
     with pytest.raises(Refusal, match="This row is about"):
@@ -299,7 +299,7 @@ def test_a_row_about_a_stores_sale_cannot_be_booked_to_no_store(payer, reader, k
 
 
 def test_a_second_row_does_not_pass_for_the_remake_that_staff_made(
-    payer, reader, failed_refund, accept_later
+    payer, pos, failed_refund, accept_later
 ):
     _, refund = failed_refund
     accept_later()
@@ -309,8 +309,8 @@ def test_a_second_row_does_not_pass_for_the_remake_that_staff_made(
     assert "payout_unexplained" in kinds()
 
 
-def test_a_payout_that_has_only_a_remade_sale_is_no_copy_of_the_first(payer, reader):
-    sold = reader.sold(1000)
+def test_a_payout_that_has_only_a_remade_sale_is_no_copy_of_the_first(payer, pos):
+    sold = pos.sold(1000)
     payer.pay(row("sale", sold, 1000, 30))
     payer.pay(row("capture_failure", sold, -1000))
     remake(sold)
@@ -320,8 +320,8 @@ def test_a_payout_that_has_only_a_remade_sale_is_no_copy_of_the_first(payer, rea
     assert (record(sold).state, funded()) == ("settled", 950)
 
 
-def test_a_copy_of_a_payout_is_refused_until_payouts_have_taken_its_sale_back(payer, reader):
-    sold = reader.sold(1000)
+def test_a_copy_of_a_payout_is_refused_until_payouts_have_taken_its_sale_back(payer, pos):
+    sold = pos.sold(1000)
     payer.pay(row("sale", sold, 1000))
     fail(sold)
     remake(sold)
@@ -331,14 +331,14 @@ def test_a_copy_of_a_payout_is_refused_until_payouts_have_taken_its_sale_back(pa
 
 
 def test_accepting_a_sale_that_payouts_carried_twice_warns_of_a_double_charge(
-    payer, reader, accept_later
+    payer, pos, accept_later
 ):
-    sold = reader.sold(1000)
+    sold = pos.sold(1000)
     payer.pay(row("sale", sold, 1000))
     fail(sold)
     remake(sold)
     resolutions.close_exception(raised("remade"), decided())
-    payer.pay(row("sale", sold, 1000), row("sale", reader.sold(500), 500))
+    payer.pay(row("sale", sold, 1000), row("sale", pos.sold(500), 500))
 
     accept_later()
 
@@ -346,12 +346,12 @@ def test_accepting_a_sale_that_payouts_carried_twice_warns_of_a_double_charge(
 
 
 def test_a_remake_that_no_payout_carries_is_noticed_after_a_booked_failure(
-    payer, reader, accept_later
+    payer, pos, accept_later
 ):
-    sold = reader.sold(1000)
+    sold = pos.sold(1000)
     payer.pay(row("sale", sold, 1000))
     payer.pay(row("capture_failure", sold, -990, 25))  # The operator bears that fee.
-    bookings.book(raised("payout_unexplained"), reader.store, decided())
+    bookings.book(raised("payout_unexplained"), pos.store, decided())
     remake(sold)
 
     accept_later()
@@ -359,19 +359,19 @@ def test_a_remake_that_no_payout_carries_is_noticed_after_a_booked_failure(
     assert (record(sold).state, funded()) == ("written_off", 950 - 990 + 1930)
 
 
-def test_a_sale_of_which_a_part_has_failed_cannot_be_refunded(payer, reader):
-    sold = reader.sold(1000)
+def test_a_sale_of_which_a_part_has_failed_cannot_be_refunded(payer, pos):
+    sold = pos.sold(1000)
     payer.pay(row("sale", sold, 1000))
     payer.pay(row("capture_failure", sold, -400))
 
-    bookings.book(raised("payout_unexplained"), reader.store, decided())
+    bookings.book(raised("payout_unexplained"), pos.store, decided())
 
-    assert problem(reader.refund(sold, 1000)) == (409, "invalid_state")
+    assert problem(pos.refund(sold, 1000)) == (409, "invalid_state")
 
 
-def test_a_row_that_its_store_cannot_be_given_can_be_booked_to_no_store(payer, reader):
-    sold = reader.sold(1000)
-    too_large = reader.store.limit("max_amount") + 1
+def test_a_row_that_its_store_cannot_be_given_can_be_booked_to_no_store(payer, pos):
+    sold = pos.sold(1000)
+    too_large = pos.store.limit("max_amount") + 1
     payer.pay(row("sale", sold, 1000), row("chargeback", sold, too_large))
 
     bookings.book(raised("payout_unexplained"), None, decided())
@@ -379,8 +379,8 @@ def test_a_row_that_its_store_cannot_be_given_can_be_booked_to_no_store(payer, r
     assert balances()["unallocated"] == -too_large
 
 
-def test_a_row_for_one_new_dispute_does_not_free_the_amount_of_another(payer, reader, accept_later):
-    sold = reader.sold(1000)
+def test_a_row_for_one_new_dispute_does_not_free_the_amount_of_another(payer, pos, accept_later):
+    sold = pos.sold(1000)
     payer.charge_back(sold, 400)
     payer.pay(row("sale", sold, 1000), row("chargeback", sold, -400))
     payer.charge_back(sold, 400, "won")
@@ -390,15 +390,15 @@ def test_a_row_for_one_new_dispute_does_not_free_the_amount_of_another(payer, re
 
     payer.pay(row("chargeback", sold, -300))
 
-    assert reader.read(sold)["amount_disputed"] == 1000
+    assert pos.read(sold)["amount_disputed"] == 1000
 
 
-def test_a_late_webhook_of_tills_own_refund_leaves_its_booked_row_alone(payer, reader, clock):
-    sold = reader.sold(1000)
-    refund = ok(reader.refund(sold, 400), 201)
+def test_a_late_webhook_of_tills_own_refund_leaves_its_booked_row_alone(payer, pos, clock):
+    sold = pos.sold(1000)
+    refund = ok(pos.refund(sold, 400), 201)
     fail(refund)
     payer.pay(row("sale", sold, 1000), row("refund", refund, -390))
-    bookings.book(raised("payout_unexplained"), reader.store, decided())
+    bookings.book(raised("payout_unexplained"), pos.store, decided())
     before = balances()
 
     remade_calls.take_over_booked_rows(payer.acquirer, record(refund).provider_ref, now=clock.now())

@@ -25,7 +25,7 @@ from tests.support.factories import StoreFactory
 from tests.support.funding import deposits
 from tests.support.one_sale import kinds
 from tests.support.payouts import fail, row
-from tests.support.reader import Reader, ok
+from tests.support.point_of_sale import PointOfSale, ok
 from tests.support.results import bring, line, result
 from tests.support.statements import OPERATOR, mt940, take
 from worklist.exceptions import Decision
@@ -41,7 +41,7 @@ def bank_account(*stores):
 
 
 def direct_reader():
-    return Reader(StoreFactory(funding="direct"))
+    return PointOfSale(StoreFactory(funding="direct"))
 
 
 def waiting(kind):
@@ -54,12 +54,12 @@ def decision(clock):
 
 
 def test_the_operator_is_paid_the_stated_payout_and_bears_its_fees_and_reserve(
-    payer, reader, night, settings
+    payer, pos, night, settings
 ):
     settings.RESULT_CHUNK_LINES = 2
     bank_account()
-    sold, disputed = reader.sold(5000), reader.sold(1000)
-    refund = ok(reader.refund(sold, 100), 201)
+    sold, disputed = pos.sold(5000), pos.sold(1000)
+    refund = ok(pos.refund(sold, 100), 201)
     payer.charge_back(disputed, 1000)
 
     said = payer.pay(
@@ -90,10 +90,10 @@ def test_the_operator_is_paid_the_stated_payout_and_bears_its_fees_and_reserve(
 def test_a_direct_stores_deposit_is_the_payout_and_is_paid_when_the_bank_shows_it(
     payer, night, statement_first
 ):
-    reader = direct_reader()
-    Terms.objects.create(merchant=reader.store, reserve_basis_points=600)
-    bank_account(reader.store)
-    sold = reader.sold(5000)
+    pos = direct_reader()
+    Terms.objects.create(merchant=pos.store, reserve_basis_points=600)
+    bank_account(pos.store)
+    sold = pos.sold(5000)
     payer.charge_back(sold, 1000, "lost")
     if statement_first:
         take(mt940(2, (3210, "batch-0001")))
@@ -118,7 +118,7 @@ def test_stores_that_share_a_payout_split_its_fees_by_sales_and_get_their_own_re
 ):
     # The odd cent falls on the store whose id sorts last.
     big, small = (
-        Reader(StoreFactory(id=name, funding="direct")) for name in ("store_a", "store_b")
+        PointOfSale(StoreFactory(id=name, funding="direct")) for name in ("store_a", "store_b")
     )
     bank_account(big.store, small.store)
     sales = [row("sale", big.sold(2000), 2000), row("sale", small.sold(1000), 1000)]
@@ -130,8 +130,8 @@ def test_stores_that_share_a_payout_split_its_fees_by_sales_and_get_their_own_re
 
     take(mt940(3, (2600, "batch-0001"), (1300, "batch-0002")))
 
-    def paid(reader):
-        own = Deposit.objects.filter(merchant=reader.store, state="paid").order_by("pk")
+    def paid(pos):
+        own = Deposit.objects.filter(merchant=pos.store, state="paid").order_by("pk")
         return [deposit.amount for deposit in own]
 
     assert (paid(big), paid(small)) == ([2000 - 66 - 200, 200], [1000 - 34 - 100, 1000 + 100])
@@ -139,22 +139,22 @@ def test_stores_that_share_a_payout_split_its_fees_by_sales_and_get_their_own_re
 
 
 def test_a_negative_payout_is_expected_as_a_debit_and_not_carried(payer, night):
-    reader = direct_reader()
-    bank_account(reader.store)
+    pos = direct_reader()
+    bank_account(pos.store)
     payer.pay(row("fee", "invoice-1", 0, 700))
     night.funds()
     take(mt940(2, (-700, "batch-0001")))
     night.clock.advance(days=1)
 
-    payer.pay(row("sale", reader.sold(1000), 1000, 50))
+    payer.pay(row("sale", pos.sold(1000), 1000, 50))
     night.funds()
 
     assert [each[1:3] for each in deposits()] == [("paid", -700), ("due", 950)]
 
 
-def test_a_payout_that_the_bank_does_not_show_goes_to_a_person(payer, reader, night):
+def test_a_payout_that_the_bank_does_not_show_goes_to_a_person(payer, pos, night):
     bank_account()
-    payer.pay(row("sale", reader.sold(1000), 1000, 20))
+    payer.pay(row("sale", pos.sold(1000), 1000, 20))
     payer.pay(row("fee", "invoice-1", 0, 7))
     night.funds()
 
@@ -165,9 +165,9 @@ def test_a_payout_that_the_bank_does_not_show_goes_to_a_person(payer, reader, ni
 
 
 def test_a_payout_counts_once_whether_it_is_fetched_or_uploaded_in_any_order_of_rows(
-    payer, reader, night, clock
+    payer, pos, night, clock
 ):
-    report = payer.report(row("sale", reader.sold(1000), 1000, 20), row("fee", "invoice-1", 0, 7))
+    report = payer.report(row("sale", pos.sold(1000), 1000, 20), row("fee", "invoice-1", 0, 7))
     sale, fee, payout = report.splitlines()
     assert "would give: 1 adjustments, 1 settled" in payer.upload(report, dry_run=True)
     payer.published["here"] = report
@@ -188,10 +188,10 @@ def test_a_payout_counts_once_whether_it_is_fetched_or_uploaded_in_any_order_of_
 
 
 def test_tills_own_csv_of_a_payout_counts_once_after_a_spreadsheet_has_saved_it(
-    payer, reader, monkeypatch
+    payer, pos, monkeypatch
 ):
     monkeypatch.setattr(HttpConnector, "report_files", None)
-    report = payer.report(row("sale", reader.sold(9000), 9000, 20), row("reserve", "r-1", -2000))
+    report = payer.report(row("sale", pos.sold(9000), 9000, 20), row("reserve", "r-1", -2000))
     movements.write((each for _, each in payer.read(BytesIO(report))), text := StringIO())
     names, *rows = text.getvalue().replace(",", ";").splitlines()
     saved = "\n".join(["Payout", names.upper(), *sorted(rows)]).replace("-2000", "-2.000")
@@ -200,8 +200,8 @@ def test_tills_own_csv_of_a_payout_counts_once_after_a_spreadsheet_has_saved_it(
     assert "imported before" in bring(text.getvalue())
 
 
-def test_a_report_that_does_not_come_to_its_payout_posts_nothing(payer, reader):
-    sale = row("sale", reader.sold(1000), 1000, 20)
+def test_a_report_that_does_not_come_to_its_payout_posts_nothing(payer, pos):
+    sale = row("sale", pos.sold(1000), 1000, 20)
 
     with pytest.raises(Refusal, match=r"payout is \$9.81, but its rows come to \$9.80"):
         payer.upload(payer.report(sale, off_by=1))
@@ -211,10 +211,10 @@ def test_a_report_that_does_not_come_to_its_payout_posts_nothing(payer, reader):
     assert (kinds(), Line.objects.count()) == (["result_refused"] * 2, 0)
 
 
-def test_a_sale_is_missing_only_once_the_acquirer_has_had_its_time(payer, reader, clock):
-    sold = reader.sold(1000)
+def test_a_sale_is_missing_only_once_the_acquirer_has_had_its_time(payer, pos, clock):
+    sold = pos.sold(1000)
     clock.advance(days=4)
-    payer.pay(row("sale", reader.sold(500), 500))
+    payer.pay(row("sale", pos.sold(500), 500))
     assert kinds() == []
 
     clock.advance(days=2)
@@ -227,9 +227,9 @@ def test_a_sale_is_missing_only_once_the_acquirer_has_had_its_time(payer, reader
 
 @pytest.mark.parametrize("funding", ["platform", "direct"])
 def test_a_person_books_each_unexplained_row_to_a_store_or_to_none(payer, night, decision, funding):
-    reader = Reader(StoreFactory(funding=funding))
-    bank_account(*[reader.store] * (funding == "direct"))
-    ours = row("sale", reader.sold(1000), 1000, 50)
+    pos = PointOfSale(StoreFactory(funding=funding))
+    bank_account(*[pos.store] * (funding == "direct"))
+    ours = row("sale", pos.sold(1000), 1000, 50)
     payer.pay(ours, row("sale", "web-shop-1", 500, 10), row("other", "rent-1", -200))
     night.funds()
     take(mt940(2, (1240, "batch-0001")))
@@ -239,19 +239,19 @@ def test_a_person_books_each_unexplained_row_to_a_store_or_to_none(payer, night,
         bookings.book(waiting("extra_theirs"), StoreFactory(currency="GBP"), decision)
 
     bookings.book(waiting("extra_theirs"), None, decision)
-    bookings.book(rent := waiting("payout_unexplained"), reader.store, decision)
+    bookings.book(rent := waiting("payout_unexplained"), pos.store, decision)
     night.clock.advance(days=1)
     night.funds()
 
     with pytest.raises(Refusal, match="resolved already"):
-        bookings.book(rent, reader.store, decision)
+        bookings.book(rent, pos.store, decision)
     operators = {"bank": 1240, "acquirer_fees": 50, "fee_revenue": -50, "unallocated": -490}
     assert balances() == ({} if funding == "direct" else operators | {"merchant_payable": -750})
     assert kinds() == []
 
 
-def test_a_chargebacks_row_waits_for_its_notice_and_is_then_posted_once(payer, reader, night):
-    sold = reader.sold(1000)
+def test_a_chargebacks_row_waits_for_its_notice_and_is_then_posted_once(payer, pos, night):
+    sold = pos.sold(1000)
     payer.pay(row("sale", sold, 1000), row("chargeback", sold, -1000))
     assert kinds() == ["payout_unexplained"]
 
@@ -261,8 +261,8 @@ def test_a_chargebacks_row_waits_for_its_notice_and_is_then_posted_once(payer, r
     assert (kinds(), balances()) == ([], {"merchant_payable": 50, "fee_revenue": -50})
 
 
-def test_a_payout_gives_back_no_more_of_a_chargeback_than_it_took(payer, reader):
-    sold = reader.sold(1000)
+def test_a_payout_gives_back_no_more_of_a_chargeback_than_it_took(payer, pos):
+    sold = pos.sold(1000)
     payer.charge_back(sold, 1000, "won")
     taken, given = (row("chargeback", sold, amount) for amount in (-1000, 1000))
 
@@ -272,9 +272,9 @@ def test_a_payout_gives_back_no_more_of_a_chargeback_than_it_took(payer, reader)
 
 
 def test_what_payouts_never_carry_goes_to_a_person_who_may_take_their_word(
-    payer, reader, clock, decision
+    payer, pos, clock, decision
 ):
-    disputed, failed = reader.sold(1000), reader.sold(1000)
+    disputed, failed = pos.sold(1000), pos.sold(1000)
     payer.charge_back(disputed, 1000, "lost")
     payer.pay(row("sale", failed, 1000), row("sale", disputed, 1000))
     fail(failed)
@@ -295,11 +295,11 @@ def test_what_payouts_never_carry_goes_to_a_person_who_may_take_their_word(
 
 
 def test_money_booked_before_payouts_were_stated_is_not_counted_again(
-    payer, reader, night, monkeypatch
+    payer, pos, night, monkeypatch
 ):
     bank_account()
-    sold = reader.sold(5000)
-    refund = ok(reader.refund(sold, 100), 201)
+    sold = pos.sold(5000)
+    refund = ok(pos.refund(sold, 100), 201)
     monkeypatch.setattr(HttpConnector, "report_files", None)
     lines = [line(row("sale", sold, 0)[1], 5000), (*row("refund", refund, 0)[:2], "accepted", 100)]
     bring(result("batch-old", *lines, report=f"USD,{night.clock.now().isoformat()}"))
@@ -322,15 +322,15 @@ def test_money_booked_before_payouts_were_stated_is_not_counted_again(
     assert kinds() == ["refund_failed"]
 
 
-def test_one_payout_for_both_kinds_of_funding_goes_to_a_person(payer, reader):
-    payer.pay(row("sale", reader.sold(1000), 1000), row("sale", direct_reader().sold(500), 500))
+def test_one_payout_for_both_kinds_of_funding_goes_to_a_person(payer, pos):
+    payer.pay(row("sale", pos.sold(1000), 1000), row("sale", direct_reader().sold(500), 500))
 
     assert kinds() == ["mixed_funding"]
 
 
-def test_the_queries_for_a_chunk_of_sales_do_not_grow_with_it(payer, reader):
+def test_the_queries_for_a_chunk_of_sales_do_not_grow_with_it(payer, pos):
     def queries(sales):
-        report = payer.report(*(row("sale", reader.sold(1000), 1000, 20) for _ in range(sales)))
+        report = payer.report(*(row("sale", pos.sold(1000), 1000, 20) for _ in range(sales)))
         with CaptureQueriesContext(connection) as captured:
             assert f"{sales} settled" in payer.upload(report)
         return len(captured)
@@ -340,7 +340,7 @@ def test_the_queries_for_a_chunk_of_sales_do_not_grow_with_it(payer, reader):
     assert queries(2) == queries(8)
 
 
-def test_a_store_cannot_be_routed_to_an_account_that_pays_the_other_kind_of_funding(payer, reader):
+def test_a_store_cannot_be_routed_to_an_account_that_pays_the_other_kind_of_funding(payer, pos):
     def route(**details):
         shared_accounts.check_route(StoreFactory(**details), primary=payer.acquirer)
 
@@ -350,8 +350,8 @@ def test_a_store_cannot_be_routed_to_an_account_that_pays_the_other_kind_of_fund
         route(funding="direct")
 
 
-def test_a_row_that_cannot_be_retried_holds_up_no_other(payer, reader, night, monkeypatch):
-    sales = [reader.sold(amount) for amount in (2000, 1000)]
+def test_a_row_that_cannot_be_retried_holds_up_no_other(payer, pos, night, monkeypatch):
+    sales = [pos.sold(amount) for amount in (2000, 1000)]
     payer.pay(*(row("chargeback", each, -each["amount_captured"]) for each in sales))
     for number, each in enumerate(sales):
         payer.charge_back(each, each["amount_captured"], case=f"case-{number}")
@@ -367,8 +367,8 @@ def test_a_row_that_cannot_be_retried_holds_up_no_other(payer, reader, night, mo
     assert "ZeroDivisionError" in Alert.objects.get().detail
 
 
-def test_a_store_that_has_sold_on_an_account_keeps_the_other_kind_of_funding_off_it(payer, reader):
-    reader.sold(1000)
+def test_a_store_that_has_sold_on_an_account_keeps_the_other_kind_of_funding_off_it(payer, pos):
+    pos.sold(1000)
     Route.objects.update(primary="summit", backup=None)
 
     with pytest.raises(ValidationError, match="pays into one bank account"):
@@ -390,13 +390,13 @@ def test_an_account_with_both_kinds_of_funding_cannot_change_to_reported_payouts
 def test_a_payout_that_comes_back_in_a_later_report_is_expected_only_with_that_one(
     payer, night, funding
 ):
-    reader = Reader(StoreFactory(funding=funding))
-    bank_account(*[reader.store] * (funding == "direct"))
-    payer.pay(row("sale", reader.sold(1000), 1000, 20))
+    pos = PointOfSale(StoreFactory(funding=funding))
+    bank_account(*[pos.store] * (funding == "direct"))
+    payer.pay(row("sale", pos.sold(1000), 1000, 20))
     night.funds()
     night.clock.advance(days=1)
 
-    payer.pay(row("payout_return", "row-1", 980), row("sale", reader.sold(500), 500, 10))
+    payer.pay(row("payout_return", "row-1", 980), row("sale", pos.sold(500), 500, 10))
     night.funds()
     take(mt940(3, (1470, "batch-0002")))
     take(mt940(12, opening=1470))
@@ -408,9 +408,9 @@ def test_a_payout_that_comes_back_in_a_later_report_is_expected_only_with_that_o
 
 
 @pytest.mark.parametrize(("payouts", "returns"), [(0, 1), (2, 1), (1, 2)])
-def test_a_return_that_fits_no_one_payout_goes_to_a_person(payer, reader, clock, payouts, returns):
+def test_a_return_that_fits_no_one_payout_goes_to_a_person(payer, pos, clock, payouts, returns):
     for _ in range(payouts):
-        payer.pay(row("sale", reader.sold(1000), 1000))
+        payer.pay(row("sale", pos.sold(1000), 1000))
     clock.advance(days=1)
 
     payer.pay(*(row("payout_return", f"row-{number}", 1000) for number in range(returns)))
@@ -418,33 +418,29 @@ def test_a_return_that_fits_no_one_payout_goes_to_a_person(payer, reader, clock,
     assert kinds() == ["payout_unexplained"]
 
 
-def test_what_payouts_leave_charged_back_cannot_be_refunded_once_staff_accept_it(
-    payer, reader, clock
-):
-    sold = reader.sold(1000)
+def test_what_payouts_leave_charged_back_cannot_be_refunded_once_staff_accept_it(payer, pos, clock):
+    sold = pos.sold(1000)
     payer.pay(row("sale", sold, 1000))
     payer.charge_back(sold, 1000)
     payer.pay(row("chargeback", sold, -1000))
     payer.charge_back(sold, 600, "won")
     payer.pay(row("chargeback", sold, 600))
     clock.advance(days=8)
-    payer.pay(row("sale", reader.sold(500), 500))
+    payer.pay(row("sale", pos.sold(500), 500))
 
     resolutions.accept_amount(raised("adjustment_missing"), decided())
 
-    assert (reader.refund(sold, 601).status_code, failed_checks()) == (422, set())
+    assert (pos.refund(sold, 601).status_code, failed_checks()) == (422, set())
     reverse(resolved("adjustment_missing"))
-    assert (reader.read(sold)["amount_disputed"], failed_checks()) == (0, set())
+    assert (pos.read(sold)["amount_disputed"], failed_checks()) == (0, set())
 
 
-def test_a_booked_chargeback_bars_no_refund_once_its_dispute_comes_already_won(
-    payer, reader, night
-):
-    sold = reader.sold(1000)
+def test_a_booked_chargeback_bars_no_refund_once_its_dispute_comes_already_won(payer, pos, night):
+    sold = pos.sold(1000)
     payer.pay(row("sale", sold, 1000), row("chargeback", sold, -1000))
-    bookings.book(raised("payout_unexplained"), reader.store, decided())
+    bookings.book(raised("payout_unexplained"), pos.store, decided())
 
     payer.charge_back(sold, 1000, "won")
     night.work(ticks=1)
 
-    assert (reader.read(sold)["amount_disputed"], failed_checks()) == (0, set())
+    assert (pos.read(sold)["amount_disputed"], failed_checks()) == (0, set())

@@ -12,7 +12,7 @@ from settlement.models import Part
 from settlement.results import stray_retries
 from tests.support.books import balances, open_exceptions
 from tests.support.payouts import fail, record, row
-from tests.support.reader import ok
+from tests.support.point_of_sale import ok
 from worklist.exceptions import Decision
 from worklist.models import WorkException
 
@@ -45,18 +45,18 @@ def assert_cannot_be_booked(clock, *stores, why):
 @pytest.mark.sweep
 @pytest.mark.parametrize("then", ["nothing", "missing", "fails"])
 def test_a_sale_that_is_paid_out_before_its_answer_settles_once_that_comes(
-    payer, reader, night, clock, lost, then
+    payer, pos, night, clock, lost, then
 ):
-    held = reader.held(1000)
+    held = pos.held(1000)
     lost.add("capture")
-    assert reader.capture(held, key="k").status_code == 504
+    assert pos.capture(held, key="k").status_code == 504
     payer.pay(row("sale", held, 1000, 20))
     stray_retries.retry(payer.acquirer, now=clock.now())
-    assert_cannot_be_booked(clock, reader.store, None, why="has no answer yet")
+    assert_cannot_be_booked(clock, pos.store, None, why="has no answer yet")
     lost.clear()
     clock.advance(minutes=1)
-    ok(reader.capture(held, key="k"))
-    assert_cannot_be_booked(clock, reader.store, None, why="is Till's own")
+    ok(pos.capture(held, key="k"))
+    assert_cannot_be_booked(clock, pos.store, None, why="is Till's own")
     if then == "missing":
         clock.advance(days=6)
         payer.pay()
@@ -77,17 +77,17 @@ def test_a_sale_that_is_paid_out_before_its_answer_settles_once_that_comes(
 
 
 def test_a_refund_that_is_withheld_before_its_answer_settles_once_that_comes(
-    payer, reader, night, clock, lost
+    payer, pos, night, clock, lost
 ):
-    sold = reader.sold(1000)
+    sold = pos.sold(1000)
     lost.add("refund")
-    assert reader.refund(sold, 300, key="k").status_code == 504
+    assert pos.refund(sold, 300, key="k").status_code == 504
     payer.pay(row("sale", sold, 1000), row("refund", LOOKS_LIKE_A_CARD, -300))
-    assert_cannot_be_booked(clock, reader.store, None, why="has no answer yet")
+    assert_cannot_be_booked(clock, pos.store, None, why="has no answer yet")
     lost.clear()
     clock.advance(minutes=1)
-    refund = ok(reader.refund(sold, 300, key="k"), 201)
-    assert_cannot_be_booked(clock, reader.store, None, why="is Till's own")
+    refund = ok(pos.refund(sold, 300, key="k"), 201)
+    assert_cannot_be_booked(clock, pos.store, None, why="is Till's own")
 
     night.work(2)
 
@@ -95,10 +95,10 @@ def test_a_refund_that_is_withheld_before_its_answer_settles_once_that_comes(
     assert (balances()["merchant_payable"], balances()["acquirer_receivable"]) == (-650, 700)
 
 
-def test_a_second_row_for_a_sale_can_be_booked_only_to_no_store(payer, reader, clock):
-    sale = row("sale", reader.sold(1000), 1000)
+def test_a_second_row_for_a_sale_can_be_booked_only_to_no_store(payer, pos, clock):
+    sale = row("sale", pos.sold(1000), 1000)
     payer.pay(sale, sale)
-    assert_cannot_be_booked(clock, reader.store, why="is Till's own")
+    assert_cannot_be_booked(clock, pos.store, why="is Till's own")
 
     decision = Decision(by="clerk", reason="Paid twice.", now=clock.now())
     bookings.book(WorkException.objects.get(), None, decision)
@@ -107,24 +107,24 @@ def test_a_second_row_for_a_sale_can_be_booked_only_to_no_store(payer, reader, c
 
 
 def test_a_call_that_began_before_a_report_bars_its_row_even_if_the_clock_went_back(
-    payer, reader, clock, lost
+    payer, pos, clock, lost
 ):
-    sold = reader.sold(1000)
+    sold = pos.sold(1000)
     lost.add("refund")
-    assert reader.refund(sold, 300).status_code == 504
+    assert pos.refund(sold, 300).status_code == 504
     clock.advance(hours=-1)
 
     payer.pay(row("refund", LOOKS_LIKE_A_CARD, -300))
 
-    assert_cannot_be_booked(clock, reader.store, None, why="has no answer yet")
+    assert_cannot_be_booked(clock, pos.store, None, why="has no answer yet")
 
 
-def test_a_call_that_began_after_a_report_does_not_bar_its_row(payer, reader, clock, lost):
-    sold = reader.sold(1000)
+def test_a_call_that_began_after_a_report_does_not_bar_its_row(payer, pos, clock, lost):
+    sold = pos.sold(1000)
     payer.pay(row("refund", "web-shop", -300))
     clock.advance(hours=-1)
     lost.add("refund")
-    assert reader.refund(sold, 300).status_code == 504
+    assert pos.refund(sold, 300).status_code == 504
 
     decision = Decision(by="clerk", reason="The web shop's.", now=clock.now())
     bookings.book(WorkException.objects.get(), None, decision)

@@ -123,8 +123,8 @@ def test_fixed_width_survives_an_editor_but_not_a_shifted_line():
 
 
 @pytest.fixture
-def answer(reader, clock):
-    good, bad = reader.sold(100), reader.sold(200)
+def answer(pos, clock):
+    good, bad = pos.sold(100), pos.sold(200)
     return result(file_and_send(clock).id, line(good, 100), line(bad, 200, "rejected"))
 
 

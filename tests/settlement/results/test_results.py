@@ -9,7 +9,7 @@ from settlement.models import Channel, Inbox, Part, ResultFile
 from settlement.results import intake
 from tests.support.books import balances, events, failed_checks, open_exceptions
 from tests.support.factories import StoreFactory
-from tests.support.reader import Reader
+from tests.support.point_of_sale import PointOfSale
 from tests.support.results import bring, file_and_send, line, result
 from worklist.exceptions import Decision
 from worklist.models import WorkException
@@ -24,41 +24,41 @@ from worklist.models import WorkException
         ("tok_settle_short", "amount_mismatch"),
     ],
 )
-def test_a_bad_line_becomes_an_exception_and_blocks_nothing_else(reader, night, banks, token, kind):
-    bad, good = reader.sold(475, token), reader.sold(300)
+def test_a_bad_line_becomes_an_exception_and_blocks_nothing_else(pos, night, banks, token, kind):
+    bad, good = pos.sold(475, token), pos.sold(300)
     night.passes()
     night.passes()
 
-    assert [reader.read(each)["state"] for each in (bad, good)] == ["settling", "settled"]
+    assert [pos.read(each)["state"] for each in (bad, good)] == ["settling", "settled"]
     assert open_exceptions() == [(kind, bad["payment_id"])]
     assert (balances()["acquirer_clearing"], balances()["acquirer_receivable"]) == (475, 300)
     assert banks.books(token)["filed_sales"] == 475
     assert not failed_checks()
 
 
-def test_a_refund_waits_while_its_sale_has_an_exception(reader, night):
-    sold = reader.sold(475, "tok_settle_rejected")
+def test_a_refund_waits_while_its_sale_has_an_exception(pos, night):
+    sold = pos.sold(475, "tok_settle_rejected")
     night.passes()
-    reader.refund(sold, 100)
+    pos.refund(sold, 100)
     night.passes()
 
-    assert reader.read(sold)["refunds"][0]["state"] == "succeeded"
+    assert pos.read(sold)["refunds"][0]["state"] == "succeeded"
     assert Part.objects.count() == 1
 
 
-def test_a_refund_that_posts_when_its_sale_did_not_raises_an_exception(reader, night):
-    sold = reader.sold(475, "tok_settle_rejected")
-    refund = reader.refund(sold, 100).json()
+def test_a_refund_that_posts_when_its_sale_did_not_raises_an_exception(pos, night):
+    sold = pos.sold(475, "tok_settle_rejected")
+    refund = pos.refund(sold, 100).json()
     night.passes()
 
     assert ("refund_without_sale", refund["refund_id"]) in open_exceptions()
     assert not failed_checks()
 
 
-def test_a_refund_that_posts_while_its_sale_waits_to_be_filed_again_raises_nothing(reader, clock):
-    sold = reader.sold(475)
+def test_a_refund_that_posts_while_its_sale_waits_to_be_filed_again_raises_nothing(pos, clock):
+    sold = pos.sold(475)
     sales = file_and_send(clock)
-    refund = reader.refund(sold, 100).json()
+    refund = pos.refund(sold, 100).json()
     refunds = file_and_send(clock)
     bring(result(sales.id, line(sold, 475, "rejected")))
     decision = Decision(by="clerk", reason="The bank asks for it again.", now=clock.now())
@@ -66,16 +66,16 @@ def test_a_refund_that_posts_while_its_sale_waits_to_be_filed_again_raises_nothi
 
     bring(result(refunds.id, line(refund, 100)))
 
-    assert reader.read(sold)["refunds"][0]["state"] == "settled"
+    assert pos.read(sold)["refunds"][0]["state"] == "settled"
     assert not open_exceptions()
 
 
-def states(reader, *payments):
-    return [reader.read(payment)["state"] for payment in payments]
+def states(pos, *payments):
+    return [pos.read(payment)["state"] for payment in payments]
 
 
-def test_results_may_come_in_several_files_out_of_order_and_twice(reader, clock):
-    first, second, left_out = (reader.sold(100) for _ in range(3))
+def test_results_may_come_in_several_files_out_of_order_and_twice(pos, clock):
+    first, second, left_out = (pos.sold(100) for _ in range(3))
     part = file_and_send(clock)
     final = result(part.id, line(second, 100), sequence=2)
 
@@ -84,14 +84,14 @@ def test_results_may_come_in_several_files_out_of_order_and_twice(reader, clock)
     bring(result(part.id, line(first, 100), status="partial"))
     assert "imported before" in bring(final.replace(",", ";"))
 
-    assert states(reader, first, second, left_out) == ["settled", "settled", "settling"]
+    assert states(pos, first, second, left_out) == ["settled", "settled", "settling"]
     assert open_exceptions() == [("missing_theirs", left_out["payment_id"])]
     assert balances()["acquirer_receivable"] == 200
 
 
 @pytest.mark.parametrize(("amount", "left"), [(100, []), (90, ["amount_mismatch"])])
-def test_a_late_answer_replaces_a_lines_exception(reader, clock, amount, left):
-    sold = reader.sold(100)
+def test_a_late_answer_replaces_a_lines_exception(pos, clock, amount, left):
+    sold = pos.sold(100)
     part = file_and_send(clock)
     bring(result(part.id))
 
@@ -102,9 +102,9 @@ def test_a_late_answer_replaces_a_lines_exception(reader, clock, amount, left):
 
 
 def test_a_file_that_disagrees_with_its_trailer_posts_nothing_and_a_good_copy_posts_once(
-    reader, clock
+    pos, clock
 ):
-    sales = [reader.sold(100), reader.sold(200)]
+    sales = [pos.sold(100), pos.sold(200)]
     good = result(file_and_send(clock).id, line(sales[0], 100), line(sales[1], 200))
     bad = good.replace(",300,2,", ",301,2,")
 
@@ -119,8 +119,8 @@ def test_a_file_that_disagrees_with_its_trailer_posts_nothing_and_a_good_copy_po
     assert (balances()["acquirer_receivable"], open_exceptions()) == (300, [])
 
 
-def test_a_file_that_contradicts_an_earlier_one_or_answers_nothing_is_refused(reader, clock):
-    sold = reader.sold(100)
+def test_a_file_that_contradicts_an_earlier_one_or_answers_nothing_is_refused(pos, clock):
+    sold = pos.sold(100)
     part = file_and_send(clock)
     bring(result(part.id, line(sold, 100, "rejected")))
 
@@ -131,11 +131,11 @@ def test_a_file_that_contradicts_an_earlier_one_or_answers_nothing_is_refused(re
     ]:
         with pytest.raises(Refusal, match=cause):
             bring(text, acquirer)
-    assert states(reader, sold) == ["settling"]
+    assert states(pos, sold) == ["settling"]
 
 
-def test_an_unknown_or_doubled_line_is_a_high_severity_exception_and_posts_nothing(reader, clock):
-    sold = reader.sold(100)
+def test_an_unknown_or_doubled_line_is_a_high_severity_exception_and_posts_nothing(pos, clock):
+    sold = pos.sold(100)
 
     bring(result(file_and_send(clock).id, line(sold, 100), line(sold, 100), line("pay_odd", 7)))
 
@@ -149,10 +149,10 @@ def test_an_unknown_or_doubled_line_is_a_high_severity_exception_and_posts_nothi
 
 
 @pytest.mark.parametrize("allows_rounding", [True, False])
-def test_one_minor_unit_off_settles_only_where_the_acquirer_allows(reader, clock, allows_rounding):
+def test_one_minor_unit_off_settles_only_where_the_acquirer_allows(pos, clock, allows_rounding):
     Channel.objects.create(acquirer_id="harbor", allows_rounding=allows_rounding)
-    short, far = reader.sold(100), reader.sold(100)
-    refund = reader.refund(short, 50).json()
+    short, far = pos.sold(100), pos.sold(100)
+    refund = pos.refund(short, 50).json()
 
     bring(result(file_and_send(clock).id, line(short, 99), line(far, 98), line(refund, 51)))
 
@@ -162,7 +162,7 @@ def test_one_minor_unit_off_settles_only_where_the_acquirer_allows(reader, clock
 
 
 def test_one_result_that_cannot_be_stored_holds_up_no_other(store, night, monkeypatch):
-    sales = [Reader(StoreFactory(shard=shard)).sold() for shard in range(2)]
+    sales = [PointOfSale(StoreFactory(shard=shard)).sold() for shard in range(2)]
     receive = intake.receive_result
 
     def fussy(acquirer, name, file, *, now):

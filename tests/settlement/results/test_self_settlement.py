@@ -21,14 +21,14 @@ def report(clock, name, *lines, **options):
 
 
 def test_no_file_is_built_and_the_banks_report_is_reconciled_like_a_result(
-    reader, night, banks, clock, settings
+    pos, night, banks, clock, settings
 ):
     settings.RESULT_CHUNK_LINES = 2
-    good, short, left_out = (reader.sold(500) for _ in range(3))
-    reader.refund(good, 100)
+    good, short, left_out = (pos.sold(500) for _ in range(3))
+    pos.refund(good, 100)
     night.passes()
     assert (Part.objects.count(), "filed_sales" in banks.books()) == (0, False)
-    just_now = reader.sold(500)
+    just_now = pos.sold(500)
     credit = ("refund", Refund.objects.get().provider_ref, "accepted", 100)
     lines = [line(theirs(good), 500), line(theirs(short), 400), credit, line("H404", 9)]
     assert "2 settled" in bring(report(clock, "batch-7", *lines), dry_run=True)
@@ -37,7 +37,7 @@ def test_no_file_is_built_and_the_banks_report_is_reconciled_like_a_result(
     night.work()
 
     assert "1 amount_mismatch, 1 extra_theirs, 2 settled" in said
-    assert [reader.read(each)["state"] for each in (good, just_now)] == ["settled", "captured"]
+    assert [pos.read(each)["state"] for each in (good, just_now)] == ["settled", "captured"]
     assert open_exceptions() == [
         ("amount_mismatch", short["payment_id"]),
         ("extra_theirs", "H404"),
@@ -47,8 +47,8 @@ def test_no_file_is_built_and_the_banks_report_is_reconciled_like_a_result(
     assert not failed_checks()
 
 
-def test_a_sale_that_one_report_leaves_out_settles_with_the_next_and_only_once(reader, clock):
-    sold = reader.sold(500)
+def test_a_sale_that_one_report_leaves_out_settles_with_the_next_and_only_once(pos, clock):
+    sold = pos.sold(500)
     clock.advance(hours=10)
     bring(report(clock, "batch-1"))
     assert open_exceptions() == [("missing_theirs", sold["payment_id"])]

@@ -9,5 +9,5 @@ def _audited(the_audit_holds):
 
 
 @pytest.fixture
-def sold(reader):
-    return reader.sold(1000)
+def sold(pos):
+    return pos.sold(1000)

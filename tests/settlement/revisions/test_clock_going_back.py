@@ -18,27 +18,27 @@ from settlement.models import Part
 from tests.support.books import guards_off
 from tests.support.decisions import decided, raised, resolved, reverse, write_off
 from tests.support.one_sale import funded, kinds
-from tests.support.reader import ok
+from tests.support.point_of_sale import ok
 from tests.support.results import bring, file_and_send, line, result
 
 
-def states(reader, sold):
-    return {each["amount"]: each["state"] for each in reader.read(sold)["refunds"]}
+def states(pos, sold):
+    return {each["amount"]: each["state"] for each in pos.read(sold)["refunds"]}
 
 
 @pytest.mark.sweep
 @pytest.mark.parametrize("posted", [[200], []], ids=["short", "written off"])
 @pytest.mark.parametrize(("hours_back", "is_upgraded"), [(1, False), (0, True)])
 def test_only_a_refund_that_was_given_after_a_loss_is_taken_for_its_replacement(
-    reader, sold, clock, posted, hours_back, is_upgraded
+    pos, sold, clock, posted, hours_back, is_upgraded
 ):
-    refund, part = ok(reader.refund(sold, 500), 201), file_and_send(clock)
+    refund, part = ok(pos.refund(sold, 500), 201), file_and_send(clock)
     bring(result(part.id, line(sold, 1000), *(line(refund, each) for each in posted)))
-    ok(reader.refund(sold, 100), 201)
+    ok(pos.refund(sold, 100), 201)
     clock.advance(hours=-hours_back)
     write_off("amount_mismatch" if posted else "missing_theirs", "merchant_payable")
     clock.advance(hours=-hours_back)
-    ok(reader.refund(sold, 300), 201)
+    ok(pos.refund(sold, 300), 201)
     if is_upgraded:
         execute("UPDATE payments_refund SET replaceable_after = NULL")
         migration = import_module("settlement.migrations.0013_failed_and_replaceable_refunds")
@@ -46,10 +46,10 @@ def test_only_a_refund_that_was_given_after_a_loss_is_taken_for_its_replacement(
 
     bring(result(part.id, line(refund, 500), sequence=2))
 
-    assert states(reader, sold) == {500: "settled", 100: "succeeded", 300: "failed"}
+    assert states(pos, sold) == {500: "settled", 100: "succeeded", 300: "failed"}
 
 
-def test_only_the_last_decision_on_a_line_can_be_reversed(reader, sold, clock):
+def test_only_the_last_decision_on_a_line_can_be_reversed(pos, sold, clock):
     bring(result(file_and_send(clock).id))
     resolutions.send_line_again(first := raised("missing_theirs"), decided())
     part = file_and_send(clock)
@@ -64,7 +64,7 @@ def test_only_the_last_decision_on_a_line_can_be_reversed(reader, sold, clock):
         reverse(first)
     reverse(last)
 
-    assert (reader.read(sold)["state"], funded()) == ("settling", 0)
+    assert (pos.read(sold)["state"], funded()) == ("settling", 0)
 
 
 def test_a_reversal_puts_back_the_copy_that_was_last_to_retire(sold, clock):

@@ -8,19 +8,19 @@ from settlement.exceptions import resolutions
 from tests.support.decisions import decided, raised, resolved, reverse
 from tests.support.factories import StoreFactory
 from tests.support.one_sale import funded, kinds
-from tests.support.reader import Reader
+from tests.support.point_of_sale import PointOfSale
 from tests.support.results import bring, file_and_send, line, result
 from tests.support.sent_twice import SentTwice, close
 
 
 @pytest.fixture
-def sale(reader, clock):
-    return SentTwice(reader, clock)
+def sale(pos, clock):
+    return SentTwice(pos, clock)
 
 
 @pytest.fixture(params=["sale", "refund"])
-def it(request, reader, clock):
-    return SentTwice(reader, clock, request.param)
+def it(request, pos, clock):
+    return SentTwice(pos, clock, request.param)
 
 
 @pytest.mark.sweep
@@ -80,7 +80,7 @@ def test_the_first_file_cannot_reject_what_the_second_has_posted_since(sale):
 
 @pytest.mark.parametrize("funding", ["platform", "direct"])
 def test_the_money_is_expected_with_the_batch_that_posted_it(banks, clock, funding):
-    sale = SentTwice(Reader(StoreFactory(funding=funding)), clock)
+    sale = SentTwice(PointOfSale(StoreFactory(funding=funding)), clock)
     sale.match_the_first_copy()
     funded()
     sale.say(sale.first, 3, "rejected")
@@ -156,9 +156,9 @@ def test_a_files_older_posting_stays_old_news_after_the_other_file_has_answered(
     assert (sale.posted(), kinds()) == (0, ["rejected"])
 
 
-def test_a_refund_is_without_its_sale_once_the_file_that_posted_the_sale_rejects_it(reader, sale):
+def test_a_refund_is_without_its_sale_once_the_file_that_posted_the_sale_rejects_it(pos, sale):
     sale.match_the_first_copy()
-    refund = reader.refund(sale.record, 300).json()
+    refund = pos.refund(sale.record, 300).json()
     bring(result(file_and_send(sale.clock).id, line(refund, 300)))
 
     sale.say(sale.first, 3, "rejected")

@@ -9,12 +9,12 @@ from tests.support.books import balances
 from tests.support.decisions import decided, raised, write_off
 from tests.support.factories import StoreFactory
 from tests.support.one_sale import SETTLED, UNSETTLED, funded, kinds
-from tests.support.reader import Reader, problem
+from tests.support.point_of_sale import PointOfSale, problem
 from tests.support.results import bring, file_and_send, line, result
 
 
 def test_a_direct_stores_rounding_leaves_nothing_in_its_balance(night):
-    sold = Reader(StoreFactory(funding="direct")).sold(1000)
+    sold = PointOfSale(StoreFactory(funding="direct")).sold(1000)
     Channel.objects.update_or_create(acquirer_id="harbor", defaults={"allows_rounding": True})
 
     bring(result(file_and_send(night.clock).id, line(sold, 999)))
@@ -33,7 +33,7 @@ def test_it_takes_two_to_give_a_store_far_more_than_its_sale(sold, clock):
 
 
 @pytest.mark.parametrize("is_accepted_first", [False, True])
-def test_the_books_follow_a_bank_that_corrects_its_amount(reader, sold, clock, is_accepted_first):
+def test_the_books_follow_a_bank_that_corrects_its_amount(pos, sold, clock, is_accepted_first):
     part = file_and_send(clock)
     bring(result(part.id, line(sold, 100)))
     if is_accepted_first:
@@ -42,7 +42,7 @@ def test_the_books_follow_a_bank_that_corrects_its_amount(reader, sold, clock, i
     bring(result(part.id, line(sold, 1000), sequence=2))
 
     assert (balances(), funded(), kinds()) == (SETTLED, 950, [])
-    assert reader.refund(sold, 1000).status_code == 201
+    assert pos.refund(sold, 1000).status_code == 201
 
 
 def test_a_corrected_amount_counts_even_if_it_comes_first(sold, clock):
@@ -54,14 +54,14 @@ def test_a_corrected_amount_counts_even_if_it_comes_first(sold, clock):
     assert (balances(), kinds()) == (SETTLED, [])
 
 
-def test_a_settled_sale_that_is_corrected_to_another_amount_goes_to_a_person(reader, sold, clock):
+def test_a_settled_sale_that_is_corrected_to_another_amount_goes_to_a_person(pos, sold, clock):
     part = file_and_send(clock)
     bring(result(part.id, line(sold, 1000)))
 
     bring(result(part.id, line(sold, 700), sequence=2))
 
     assert (balances(), funded(), kinds()) == (UNSETTLED, 0, ["amount_mismatch"])
-    assert problem(reader.refund(sold, 701)) == (422, "amount_too_large")
+    assert problem(pos.refund(sold, 701)) == (422, "amount_too_large")
 
 
 @pytest.mark.parametrize("again", [100, 900])
@@ -76,10 +76,10 @@ def test_the_same_amount_again_or_just_the_rest_is_no_correction(sold, clock, ag
 
 @pytest.mark.parametrize(("batch", "posted"), [("first", 1000), ("second", 100)])
 def test_a_bank_that_settles_by_itself_corrects_an_amount_only_in_the_same_batch(
-    reader, sold, clock, batch, posted
+    pos, sold, clock, batch, posted
 ):
     Channel.objects.update_or_create(acquirer_id="harbor", defaults={"settles_itself": True})
-    reference = reader.read(sold)["attempts"][0]["provider_ref"]
+    reference = pos.read(sold)["attempts"][0]["provider_ref"]
     closed = f"USD,{clock.now().isoformat()}"
     bring(result("first", line(reference, 100), report=closed))
     resolutions.accept_amount(raised("amount_mismatch"), decided())

@@ -12,31 +12,27 @@ from tests.support.decisions import decided, raised, write_off
 from tests.support.factories import StoreFactory
 from tests.support.funding import deposits, on, open_account
 from tests.support.one_sale import FEE, SETTLED, UNSETTLED, funded, kinds
-from tests.support.reader import Reader
+from tests.support.point_of_sale import PointOfSale
 from tests.support.results import bring, file_and_send, line, result
 
 
-def test_a_sale_that_is_rejected_after_it_settled_reopens_and_can_be_sent_again(
-    reader, sold, clock
-):
+def test_a_sale_that_is_rejected_after_it_settled_reopens_and_can_be_sent_again(pos, sold, clock):
     part = file_and_send(clock)
     bring(result(part.id, line(sold, 1000), status="partial"))
 
     bring(result(part.id, line(sold, 1000, "rejected"), sequence=2))
 
-    assert (reader.read(sold)["state"], events()[-1]) == ("settling", "payment.reopened")
+    assert (pos.read(sold)["state"], events()[-1]) == ("settling", "payment.reopened")
     assert (balances(), funded(), kinds()) == (UNSETTLED, 0, ["rejected"])
     resolutions.send_line_again(raised("rejected"), decided())
     bring(result(file_and_send(clock).id, line(sold, 1000)))
     assert (balances(), funded(), kinds()) == (SETTLED, 950, [])
 
 
-def test_the_next_deposit_bears_a_sale_that_was_paid_out_and_then_rejected(
-    reader, sold, night, banks
-):
-    open_account(banks, reader.store)
+def test_the_next_deposit_bears_a_sale_that_was_paid_out_and_then_rejected(pos, sold, night, banks):
+    open_account(banks, pos.store)
     on(night, 4)
-    reader.sold(3000)
+    pos.sold(3000)
 
     bring(result(Line.objects.get().part_id, line(sold, 1000, "rejected"), sequence=2))
     on(night, 8)
@@ -57,7 +53,7 @@ def test_the_later_result_counts_even_if_it_comes_first(sold, clock, first, seco
     assert (balances(), kinds()) == (books, left)
 
 
-def test_a_rejection_replaces_a_short_posting(reader, sold, clock):
+def test_a_rejection_replaces_a_short_posting(pos, sold, clock):
     part = file_and_send(clock)
     bring(result(part.id, line(sold, 900)))
 
@@ -66,18 +62,18 @@ def test_a_rejection_replaces_a_short_posting(reader, sold, clock):
     assert (kinds(), Line.objects.get().amount_posted) == (["rejected"], None)
 
 
-def test_a_refund_that_is_rejected_after_it_settled_reopens(reader, sold, clock):
-    refund, part = reader.refund(sold, 300).json(), file_and_send(clock)
+def test_a_refund_that_is_rejected_after_it_settled_reopens(pos, sold, clock):
+    refund, part = pos.refund(sold, 300).json(), file_and_send(clock)
     bring(result(part.id, line(sold, 1000), line(refund, 300)))
 
     bring(result(part.id, line(refund, 300, "rejected"), sequence=2))
 
-    assert reader.read(sold)["refunds"][0]["state"] == "settling"
+    assert pos.read(sold)["refunds"][0]["state"] == "settling"
     assert (balances()["acquirer_receivable"], funded(), kinds()) == (1000, 950, ["rejected"])
 
 
 def test_a_direct_store_gets_its_real_fee_back_with_a_rejected_sale(banks, clock):
-    sold = Reader(StoreFactory(funding="direct")).sold(1000)
+    sold = PointOfSale(StoreFactory(funding="direct")).sold(1000)
     part = file_and_send(clock)
     with_fee = result(part.id, line(sold, 1000)).replace("closed_at", "fee_withheld")
     bring(with_fee.replace("accepted,1000,,,,", "accepted,1000,,,,70"))
@@ -89,10 +85,10 @@ def test_a_direct_store_gets_its_real_fee_back_with_a_rejected_sale(banks, clock
 
 
 @pytest.fixture
-def reported(sold, reader, clock):
+def reported(sold, pos, clock):
     """Brings the next report of an acquirer that settles by itself, with that sale in it."""
     Channel.objects.update_or_create(acquirer_id="harbor", defaults={"settles_itself": True})
-    reference = reader.read(sold)["attempts"][0]["provider_ref"]
+    reference = pos.read(sold)["attempts"][0]["provider_ref"]
 
     def report(name, *statuses):
         clock.advance(days=1)

@@ -9,7 +9,7 @@ from settlement.models import Channel
 from tests.support.decisions import decided, raised, resolved, reverse, write_off
 from tests.support.one_sale import kinds
 from tests.support.payouts import record
-from tests.support.reader import ok, problem
+from tests.support.point_of_sale import ok, problem
 from tests.support.results import bring, file_and_send, file_only, line, result
 from tests.support.sent_twice import close
 
@@ -17,15 +17,15 @@ from tests.support.sent_twice import close
 class WrittenOff:
     """A refund of 1000 that the bank left out of its result, and that staff gave up."""
 
-    def __init__(self, reader, clock, wire, sale=1000):
-        self.reader, self.wire, self.sale = reader, wire, reader.sold(sale)
-        self.refund, self.part = ok(reader.refund(self.sale, 1000), 201), file_and_send(clock)
+    def __init__(self, pos, clock, wire, sale=1000):
+        self.pos, self.wire, self.sale = pos, wire, pos.sold(sale)
+        self.refund, self.part = ok(pos.refund(self.sale, 1000), 201), file_and_send(clock)
         bring(result(self.part.id, line(self.sale, sale)))
         write_off("missing_theirs", "merchant_payable")
 
     def refund_anew(self):
         self.wire.script("approved unseen")
-        return ok(self.reader.refund(self.sale, 1000), 201)
+        return ok(self.pos.refund(self.sale, 1000), 201)
 
     def post_late(self, under=None, amount=1000):
         posting = ("refund", under or self.refund["refund_id"], "accepted", amount)
@@ -43,9 +43,9 @@ def is_stopped(part, clock):
 
 @pytest.mark.parametrize("sale", [1000, 5000])
 def test_a_filed_replacement_does_not_leave_once_the_bank_has_posted_the_first(
-    reader, clock, wire, sale
+    pos, clock, wire, sale
 ):
-    it = WrittenOff(reader, clock, wire, sale)
+    it = WrittenOff(pos, clock, wire, sale)
     second, part = it.refund_anew(), file_only(clock)
 
     it.post_late()
@@ -60,8 +60,8 @@ def test_a_filed_replacement_does_not_leave_once_the_bank_has_posted_the_first(
 
 
 @pytest.fixture
-def it(reader, clock, wire):
-    return WrittenOff(reader, clock, wire)
+def it(pos, clock, wire):
+    return WrittenOff(pos, clock, wire)
 
 
 @pytest.fixture
@@ -74,8 +74,8 @@ def waiting(it, clock):
     return it
 
 
-def test_a_late_posting_cannot_be_refunded_again_until_staff_close_it(reader, waiting):
-    assert problem(reader.refund(waiting.sale, 1)) == (422, "amount_too_large")
+def test_a_late_posting_cannot_be_refunded_again_until_staff_close_it(pos, waiting):
+    assert problem(pos.refund(waiting.sale, 1)) == (422, "amount_too_large")
 
     close()
 
@@ -83,7 +83,7 @@ def test_a_late_posting_cannot_be_refunded_again_until_staff_close_it(reader, wa
 
 
 def test_a_late_posting_cannot_be_refunded_again_where_no_file_could_hold_it_back(
-    reader, sold, clock, wire
+    pos, sold, clock, wire
 ):
     Channel.objects.update_or_create(acquirer_id="harbor", defaults={"settles_itself": True})
 
@@ -92,15 +92,15 @@ def test_a_late_posting_cannot_be_refunded_again_where_no_file_could_hold_it_bac
         rows = [(kind, record(each).provider_ref, "accepted", 1000) for kind, each in posted]
         bring(result(name, *rows, report=f"USD,{clock.now().isoformat()}"))
 
-    first = ok(reader.refund(sold, 1000), 201)
+    first = ok(pos.refund(sold, 1000), 201)
     report("first", ("sale", sold))
     write_off("missing_theirs", "merchant_payable")
     wire.script("approved unseen")
-    ok(reader.refund(sold, 1000), 201)
+    ok(pos.refund(sold, 1000), 201)
     report("second", ("refund", first))
     write_off("missing_theirs", "merchant_payable")
 
-    assert problem(reader.refund(sold, 1000)) == (422, "amount_too_large")
+    assert problem(pos.refund(sold, 1000)) == (422, "amount_too_large")
 
 
 def test_a_replacement_is_not_filed_while_a_posting_is_undecided_anew(waiting, clock):
@@ -139,14 +139,14 @@ def test_a_filed_replacement_does_not_leave_while_an_unknown_posting_is_undecide
     assert (record(it.refund).state, record(second).state) == ("settled", "failed")
 
 
-def test_the_rest_of_a_short_refund_is_not_filed_while_more_of_it_is_undecided(reader, clock, wire):
-    sold = reader.sold(2000)
-    refund, part = ok(reader.refund(sold, 1000), 201), file_and_send(clock)
+def test_the_rest_of_a_short_refund_is_not_filed_while_more_of_it_is_undecided(pos, clock, wire):
+    sold = pos.sold(2000)
+    refund, part = ok(pos.refund(sold, 1000), 201), file_and_send(clock)
     bring(result(part.id, line(sold, 2000), line(refund, 600)))
     write_off("amount_mismatch", "merchant_payable")
     bring(result(part.id, line(refund, 400), sequence=2))
     wire.script("approved unseen")
-    rest = ok(reader.refund(sold, 400), 201)
+    rest = ok(pos.refund(sold, 400), 201)
 
     file_and_send(clock)
 

@@ -16,7 +16,7 @@ from settlement.revisions import standing_postings
 from tests.support.decisions import decided, post_by_hand, raised, reverse, write_off
 from tests.support.one_sale import funded, kinds
 from tests.support.payouts import record
-from tests.support.reader import ok, problem
+from tests.support.point_of_sale import ok, problem
 from tests.support.results import bring, file_and_send, line, result
 from worklist.models import WorkException
 
@@ -74,42 +74,40 @@ def pass_on(sold, amount):
 
 
 @pytest.mark.parametrize("is_journal_first", [False, True])
-def test_a_refund_that_is_posted_again_counts_against_its_sale(
-    reader, sold, bank, is_journal_first
-):
-    refund = ok(reader.refund(sold, 500), 201)
+def test_a_refund_that_is_posted_again_counts_against_its_sale(pos, sold, bank, is_journal_first):
+    refund = ok(pos.refund(sold, 500), 201)
     bank.says((sold, 1000), (refund, 500))
     if is_journal_first:
         pass_on(sold, -500)
     bank.says((refund, 500))
-    assert problem(reader.refund(sold, 1)) == TOO_LARGE
+    assert problem(pos.refund(sold, 1)) == TOO_LARGE
 
     if not is_journal_first:
         pass_on(sold, -500)
     close_all()
 
-    assert problem(reader.refund(sold, 1)) == TOO_LARGE
+    assert problem(pos.refund(sold, 1)) == TOO_LARGE
 
 
-def test_the_rest_of_a_short_refund_counts_once_it_is_passed_on(reader, sold, bank):
-    refund = ok(reader.refund(sold, 500), 201)
+def test_the_rest_of_a_short_refund_counts_once_it_is_passed_on(pos, sold, bank):
+    refund = ok(pos.refund(sold, 500), 201)
     bank.says((sold, 1000), (refund, 300))
     write_off("amount_mismatch", "merchant_payable")
     bank.says((refund, 200))
 
     pass_on(sold, -200)
 
-    assert reader.read(sold)["amount_refunded"] == 500
+    assert pos.read(sold)["amount_refunded"] == 500
 
 
-def test_a_sale_in_two_pieces_can_be_refunded_in_full(reader, sold, bank):
+def test_a_sale_in_two_pieces_can_be_refunded_in_full(pos, sold, bank):
     bank.says((sold, 600))
     resolutions.accept_amount(raised("amount_mismatch"), decided())
     bank.says((sold, 400))
 
     pass_on(sold, 400)
 
-    ok(reader.refund(sold, 1000), 201)
+    ok(pos.refund(sold, 1000), 201)
 
 
 def test_a_sale_that_is_posted_twice_and_rejected_once_still_settles(sold, bank):
@@ -151,11 +149,11 @@ def test_a_second_posting_that_the_bank_has_rejected_does_not_settle_by_itself(s
 
 
 def test_a_posting_that_was_rejected_before_its_call_was_answered_does_not_settle(
-    reader, night, wire, recover
+    pos, night, wire, recover
 ):
-    bank, held = BankWithReports(night), reader.held(1000)
+    bank, held = BankWithReports(night), pos.held(1000)
     wire.script("reply lost")
-    assert reader.capture(held).status_code == 504
+    assert pos.capture(held).status_code == 504
     bank.says((held, 1000))
     bank.says((held, 1000, "rejected"))
 
@@ -179,9 +177,9 @@ def test_a_journal_is_named_once_its_posting_has_settled_the_sale(sold, night):
     assert funded() == 950
 
 
-def test_a_refund_waits_while_a_doubled_one_may_have_left_no_room_for_it(reader, sold, clock):
-    first, part = ok(reader.refund(sold, 500), 201), file_and_send(clock)
-    second = ok(reader.refund(sold, 500), 201)
+def test_a_refund_waits_while_a_doubled_one_may_have_left_no_room_for_it(pos, sold, clock):
+    first, part = ok(pos.refund(sold, 500), 201), file_and_send(clock)
+    second = ok(pos.refund(sold, 500), 201)
     bring(result(part.id, line(sold, 1000), line(first, 500), line(first, 500)))
     assert file_and_send(clock) == part
 
@@ -190,9 +188,9 @@ def test_a_refund_waits_while_a_doubled_one_may_have_left_no_room_for_it(reader,
     assert file_and_send(clock).lines.get().source_id == second["refund_id"]
 
 
-def test_a_larger_excess_of_refunds_is_raised_again(reader, sold, clock):
+def test_a_larger_excess_of_refunds_is_raised_again(pos, sold, clock):
     first = file_and_send(clock)
-    refund = ok(reader.refund(sold, 1000), 201)
+    refund = ok(pos.refund(sold, 1000), 201)
     bring(result(file_and_send(clock).id, line(refund, 1000)))
     bring(result(first.id, line(sold, 990)))
     resolutions.accept_amount(raised("amount_mismatch"), decided())

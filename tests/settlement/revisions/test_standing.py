@@ -15,14 +15,14 @@ from settlement.models import Line
 from tests.support.decisions import decided, post_by_hand, raised, resolved, reverse, write_off
 from tests.support.one_sale import funded, kinds
 from tests.support.payouts import record
-from tests.support.reader import ok
+from tests.support.point_of_sale import ok
 from tests.support.results import bring, file_and_send, file_only, line, result
 from tests.support.sent_twice import SentTwice, close
 
 
 @pytest.fixture(params=["sale", "refund"])
-def it(request, reader, clock):
-    return SentTwice(reader, clock, request.param)
+def it(request, pos, clock):
+    return SentTwice(pos, clock, request.param)
 
 
 def withdraw(part):
@@ -37,8 +37,8 @@ def is_filed_again(source_id, clock):
 @pytest.mark.sweep
 @pytest.mark.parametrize("is_closed", [False, True])
 @pytest.mark.parametrize("kind", ["sale", "refund"])
-def test_a_withdrawn_part_does_not_refile_what_the_bank_has_posted(reader, clock, kind, is_closed):
-    it = SentTwice(reader, clock, kind, then=file_only)
+def test_a_withdrawn_part_does_not_refile_what_the_bank_has_posted(pos, clock, kind, is_closed):
+    it = SentTwice(pos, clock, kind, then=file_only)
     it.say(it.first, 2)
     if is_closed:
         close()
@@ -51,8 +51,8 @@ def test_a_withdrawn_part_does_not_refile_what_the_bank_has_posted(reader, clock
 
 
 @pytest.mark.parametrize("kind", ["sale", "refund"])
-def test_a_part_does_not_leave_once_the_bank_has_posted_one_of_its_lines(reader, clock, kind):
-    it = SentTwice(reader, clock, kind, then=file_only)
+def test_a_part_does_not_leave_once_the_bank_has_posted_one_of_its_lines(pos, clock, kind):
+    it = SentTwice(pos, clock, kind, then=file_only)
     it.say(it.first, 2)
 
     transmission.send_next_part(now=clock.now())
@@ -66,8 +66,8 @@ def test_a_part_does_not_leave_once_the_bank_has_posted_one_of_its_lines(reader,
     assert (it.posted(), kinds()) == (1000, [])
 
 
-def test_a_line_goes_out_again_once_staff_have_closed_its_posting(reader, clock):
-    it = SentTwice(reader, clock, then=file_only)
+def test_a_line_goes_out_again_once_staff_have_closed_its_posting(pos, clock):
+    it = SentTwice(pos, clock, then=file_only)
     it.say(it.first, 2)
     close()
 
@@ -77,8 +77,8 @@ def test_a_line_goes_out_again_once_staff_have_closed_its_posting(reader, clock)
     assert it.second.received_at
 
 
-def test_a_withdrawn_part_refiles_a_line_whose_posting_was_rejected(reader, clock):
-    it = SentTwice(reader, clock, then=file_only)
+def test_a_withdrawn_part_refiles_a_line_whose_posting_was_rejected(pos, clock):
+    it = SentTwice(pos, clock, then=file_only)
     it.say(it.first, 2)
     it.say(it.first, 3, "rejected")
 
@@ -87,8 +87,8 @@ def test_a_withdrawn_part_refiles_a_line_whose_posting_was_rejected(reader, cloc
     assert is_filed_again(it.id, clock)
 
 
-def test_a_part_that_a_restore_withdraws_does_not_refile_what_the_bank_has_posted(reader, clock):
-    it = SentTwice(reader, clock, then=file_only)
+def test_a_part_that_a_restore_withdraws_does_not_refile_what_the_bank_has_posted(pos, clock):
+    it = SentTwice(pos, clock, then=file_only)
     it.say(it.first, 2)
     with fetched(it.first.path) as file:
         forgotten = file.read().decode()
@@ -103,8 +103,8 @@ def test_a_part_that_a_restore_withdraws_does_not_refile_what_the_bank_has_poste
     assert it.posted() == 1000
 
 
-def test_a_part_with_a_posted_line_is_withdrawn_and_not_sent_again(reader, clock):
-    it = SentTwice(reader, clock, then=file_only)
+def test_a_part_with_a_posted_line_is_withdrawn_and_not_sent_again(pos, clock):
+    it = SentTwice(pos, clock, then=file_only)
     store_once(it.second.path, BytesIO(b"Its upload has vanished."))
     restores.take_as_sent(it.second, now=clock.now())
     it.say(it.first, 2)
@@ -258,14 +258,14 @@ def test_a_journal_is_named_once_the_bank_lowers_the_posting_that_it_passed_on(i
 @pytest.mark.parametrize("sale", [1000, 5000])
 @pytest.mark.parametrize("fate", ["rejected", "withdrawn"])
 def test_a_replacement_does_not_go_out_again_once_the_bank_has_posted_the_first(
-    reader, clock, wire, sale, fate
+    pos, clock, wire, sale, fate
 ):
-    sold = reader.sold(sale)
-    one, first = ok(reader.refund(sold, 1000), 201), file_and_send(clock)
+    sold = pos.sold(sale)
+    one, first = ok(pos.refund(sold, 1000), 201), file_and_send(clock)
     bring(result(first.id, line(sold, sale)))
     write_off("missing_theirs", "merchant_payable")
     wire.script("approved unseen")
-    two = ok(reader.refund(sold, 1000), 201)
+    two = ok(pos.refund(sold, 1000), 201)
     second = (file_and_send if fate == "rejected" else file_only)(clock)
     bring(result(first.id, line(one, 1000), sequence=2))
     has_no_room = sale == 1000
@@ -289,20 +289,20 @@ def test_a_replacement_does_not_go_out_again_once_the_bank_has_posted_the_first(
 
 @pytest.mark.sweep
 @pytest.mark.parametrize(("file", "amount"), [("second", 600), ("first", 1000), ("first", 300)])
-def test_more_of_a_short_refund_in_any_file_holds_back_its_rest(reader, clock, wire, file, amount):
-    it = SentTwice(reader, clock, "refund")
+def test_more_of_a_short_refund_in_any_file_holds_back_its_rest(pos, clock, wire, file, amount):
+    it = SentTwice(pos, clock, "refund")
     it.say(it.second, 1, amount=600)
     write_off("amount_mismatch", "merchant_payable")
     wire.script("approved unseen")
-    rest = ok(reader.refund(it.sale, 400), 201)
+    rest = ok(pos.refund(it.sale, 400), 201)
 
     it.say(getattr(it, file), 2, amount=amount)
 
     assert record(rest).state == "failed"
 
 
-def test_a_refund_does_not_settle_short_while_another_posting_of_it_is_undecided(reader, clock):
-    it = SentTwice(reader, clock, "refund")
+def test_a_refund_does_not_settle_short_while_another_posting_of_it_is_undecided(pos, clock):
+    it = SentTwice(pos, clock, "refund")
     it.say(it.first, 2)
     close()
 

@@ -11,7 +11,7 @@ from tests.support.books import balances
 from tests.support.decisions import decided, raised
 from tests.support.one_sale import SETTLED, funded, kinds
 from tests.support.payouts import fail
-from tests.support.reader import ok
+from tests.support.point_of_sale import ok
 from tests.support.results import bring, file_and_send, file_only, line, result
 
 
@@ -27,12 +27,12 @@ def withdrawn(sold, clock):
 
 
 def test_a_sale_that_the_bank_posts_from_a_withdrawn_part_is_not_sent_again(
-    reader, sold, clock, withdrawn
+    pos, sold, clock, withdrawn
 ):
     bring(result(withdrawn.id, line(sold, 1000)))
 
     assert file_and_send(clock) == withdrawn
-    assert (reader.read(sold)["state"], balances(), funded()) == ("settled", SETTLED, 950)
+    assert (pos.read(sold)["state"], balances(), funded()) == ("settled", SETTLED, 950)
     assert kinds() == []
 
 
@@ -58,9 +58,9 @@ def test_a_withdrawn_part_that_the_bank_answers_with_nothing_goes_out_again(sold
 
 
 @pytest.mark.parametrize("sale", ["short", "failed"])
-def test_a_freed_refund_fails_if_its_customer_has_not_paid_that_much(reader, sold, clock, sale):
+def test_a_freed_refund_fails_if_its_customer_has_not_paid_that_much(pos, sold, clock, sale):
     first = file_and_send(clock)
-    refund = ok(reader.refund(sold, 1000), 201)
+    refund = ok(pos.refund(sold, 1000), 201)
     second = file_only(clock)
     if sale == "short":
         bring(result(first.id, line(sold, 600)))
@@ -73,4 +73,4 @@ def test_a_freed_refund_fails_if_its_customer_has_not_paid_that_much(reader, sol
     file_and_send(clock)
 
     assert not Line.objects.filter(source_id=refund["refund_id"], retired_at=None)
-    assert reader.read(sold)["amount_refunded"] == 0
+    assert pos.read(sold)["amount_refunded"] == 0

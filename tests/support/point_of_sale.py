@@ -23,8 +23,9 @@ class Caller:
         return Client().post(path, body, "application/json", headers=headers)
 
 
-class Reader(Caller):
-    """A terminal. `hold`, `capture` and the like give a response; `held` and `sold`, a payment."""
+class PointOfSale(Caller):
+    """A register that sends tokens. `hold`, `capture` and the like give a response, and `held` and
+    `sold` give a payment."""
 
     def __init__(self, store):
         self.store, self.terminal = store, TerminalFactory(merchant=store)
