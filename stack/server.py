@@ -34,10 +34,16 @@ class Server:
         return processes.url(self.host, self.port)
 
     @contextmanager
-    def prepared(self, *, meanwhile: Callable[[], None] = lambda: None) -> Iterator[None]:
+    def prepared(
+        self,
+        *,
+        head_start: Callable[[str], None] | None = None,
+        meanwhile: Callable[[], None] = lambda: None,
+    ) -> Iterator[None]:
         """Bring up a migrated database and a broker. On the way out, stop all that was started.
 
-        A first migration keeps one core busy for a while, and `meanwhile` may use another.
+        `head_start` gets the private database's URL before it is migrated. Migrating keeps one core
+        busy for a while, and `meanwhile` may use another.
         """
         require_free(self.host, self.port)
         allow_many_files()
@@ -47,6 +53,8 @@ class Server:
                 cleanup.enter_context(self.postgres.running())
                 self.environment["DATABASE_URL"] = self.postgres.url
             database.claim(self.environment["DATABASE_URL"], demo=self.home.is_demo)
+            if self.postgres and head_start:
+                head_start(self.postgres.url)
             cleanup.callback(self.services.stop)
             cleanup.callback(self.processes.stop)
             if "BROKER_URL" in self.environment:

@@ -42,17 +42,20 @@ def play(
     world: World,
     *,
     days: int,
+    nights: int,
     sales_a_day: int,
     troubles: dict[tuple[str, int], str],
     pays_out: bool,
     now: datetime,
 ) -> None:
-    """`troubles` gives an extra sale's token, by its store and how many days ago it was.
+    """Only the last `nights` are played, and the first of them catches up on the days before it.
+    `troubles` gives an extra sale's token, by its store and how many days ago it was.
 
     The stores with readers have no past, since the pretend processors keep to the real clock.
     """
     stores = Merchant.objects.exclude(route__primary__in=list(READERS)).order_by("pk")
     random, start = Random(days), now - HEAD_START
+    steps = (*night.STEPS, *DISPUTE_STEPS, *(PAYOUT_STEPS if pays_out else ()))
     urllib3.request("POST", f"{world.sandbox_url}/pace", json={"is_hurried": True})
     for days_ago in progress.track(range(days, 0, -1), "Playing past days"):
         for store in stores:
@@ -66,11 +69,11 @@ def play(
                 _sell(
                     store, token, "latte" if number == 0 else random.choice(list(MENU)), at, random
                 )
-        steps = (*night.STEPS, *DISPUTE_STEPS, *(PAYOUT_STEPS if pays_out else ()))
-        night_at = start - timedelta(days=days_ago - 1)
-        _pass_the_night(night_at, steps)
-        if pays_out:
-            _see_the_money_arrive(world.sandbox_url, night_at + HEAD_START / 2)
+        if days_ago <= nights:
+            night_at = start - timedelta(days=days_ago - 1)
+            _pass_the_night(night_at, steps)
+            if pays_out:
+                _see_the_money_arrive(world.sandbox_url, night_at + HEAD_START / 2)
     urllib3.request("POST", f"{world.sandbox_url}/pace", json={"is_hurried": False})
 
 

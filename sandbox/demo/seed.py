@@ -3,9 +3,11 @@
 import json
 import secrets
 from datetime import date
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from django.contrib.auth.hashers import make_password
 from django.db import transaction
 from django.utils import timezone
 
@@ -65,18 +67,34 @@ STORES = (
 )
 
 
+class Password:
+    """Hashing takes half a second by design, so all of the demo's owners share one password."""
+
+    def __init__(self) -> None:
+        self.text = secrets.token_urlsafe(12)
+
+    @cached_property
+    def hashed(self) -> str:
+        return make_password(self.text)
+
+
 def seed(world: World) -> dict[str, Any]:
     """Gives the logins and keys. They stay the same from run to run, unless revoked."""
     path: Path = world.server.home.path / "logins.json"
     known = json.loads(path.read_text()) if path.exists() else {"merchants": {}}
+    owners_password = Password()
     with transaction.atomic(durable=True):
         seed_acquirers(world)
         processors.seed_accounts(world, max_calls_in_flight=CALLS_IN_FLIGHT)
         logins = {
-            "staff": _login("staff", known.get("staff"), is_staff=True, is_superuser=True),
+            "staff": _login(
+                "staff", known.get("staff"), Password(), is_staff=True, is_superuser=True
+            ),
             "merchants": {
                 store.id: _access(
-                    seed_store(store, number % 2), known["merchants"].get(store.id, {})
+                    seed_store(store, number % 2),
+                    known["merchants"].get(store.id, {}),
+                    owners_password,
                 )
                 for number, store in enumerate(STORES)
             },
@@ -192,8 +210,8 @@ def seed_store(store: Store, shard: int) -> Merchant:
     return merchant
 
 
-def _access(merchant: Merchant, known: dict[str, Any]) -> dict[str, Any]:
-    owner = _login(f"owner_{merchant.id}", known.get("owner"))
+def _access(merchant: Merchant, known: dict[str, Any], password: Password) -> dict[str, Any]:
+    owner = _login(f"owner_{merchant.id}", known.get("owner"), password)
     Membership.objects.get_or_create(
         user=User.objects.get(username=owner["username"]), store=merchant
     )
@@ -208,11 +226,12 @@ def _key(owner: Merchant | Terminal, known: str | None) -> str:
     return known if known and find_key(known) else issue_key(owner)
 
 
-def _login(username: str, known: dict[str, str] | None, **rights: bool) -> dict[str, str]:
+def _login(
+    username: str, known: dict[str, str] | None, password: Password, **rights: bool
+) -> dict[str, str]:
     user, is_new = User.objects.get_or_create(username=username, defaults=rights)
     if known and not is_new:
         return known
-    password = secrets.token_urlsafe(12)
-    user.set_password(password)
+    user.password = password.hashed
     user.save()
-    return {"username": username, "password": password}
+    return {"username": username, "password": password.text}

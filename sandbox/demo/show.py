@@ -20,6 +20,9 @@ from sandbox.world import World
 from stack import processes
 from stack.home import write_private
 
+PAST_DAYS = 14
+# A night takes several times as long to play as its day's sales.
+PAST_NIGHTS = 6
 TROUBLES = {
     ("store_oakland_12", 6): "tok_chargeback",
     ("store_oakland_12", 2): "tok_settle_short",
@@ -38,7 +41,13 @@ def run(world: World, *, serves: bool) -> bool:
         logins, controls = seed(world), Controls(world.sandbox_url)
     if not Payment.objects.exists():
         history.play(
-            world, days=14, sales_a_day=2, troubles=TROUBLES, pays_out=True, now=timezone.now()
+            world,
+            days=PAST_DAYS,
+            nights=PAST_NIGHTS,
+            sales_a_day=2,
+            troubles=TROUBLES,
+            pays_out=True,
+            now=timezone.now(),
         )
     server.start()
 
@@ -53,10 +62,9 @@ def run(world: World, *, serves: bool) -> bool:
         latte = story_of(Payment.objects.get(pk=latte_id))
         wait_for(lambda: {e.id for e in latte.events} <= {e["id"] for e in got}, "the webhooks")
     _tell(latte)
-    old_lattes = Payment.objects.filter(merchant=STORES[0].id, reference="latte").order_by(
-        "created_at"
-    )
-    _tell_the_rest(story_of(old_lattes[0]))
+    lattes = Payment.objects.filter(merchant=STORES[0].id, reference="latte")
+    one_a_day = lattes.order_by("business_date", "created_at").distinct("business_date")
+    _tell_the_rest(story_of(one_a_day[PAST_DAYS - PAST_NIGHTS]))
 
     verdicts = audit()
     connection.close()

@@ -130,7 +130,15 @@ def _set_up(havoc: Havoc) -> dict[str, str]:
         urllib3.request("POST", f"{havoc.world.sandbox_url}/acquirers/{bank}", json=traits)
     # Past days leave payout files, each of which is let go just before some fault.
     now = timezone.now()
-    history.play(havoc.world, days=PAST_DAYS, sales_a_day=1, troubles={}, pays_out=False, now=now)
+    history.play(
+        havoc.world,
+        days=PAST_DAYS,
+        nights=PAST_DAYS,
+        sales_a_day=1,
+        troubles={},
+        pays_out=False,
+        now=now,
+    )
     PayoutFile.objects.update(due_at=None)
     return keys
 
