@@ -12,7 +12,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from acquirers.models import Acquirer, Reader, Route
-from benchmarks.load import Line, Readers, connect, exchange
+from benchmarks.load import Line, Load, connect, exchange
 from benchmarks.taps import come_to_rest, tills_connections
 from core.db.sql import release_connection
 from merchants.access.keys import issue_key
@@ -91,9 +91,9 @@ def _put_off_polls(seconds: int) -> None:
 class Counter:
     """One round, in which every register rings up a sale and waits until its customer has paid."""
 
-    def __init__(self, world: World, registers: list[Register], readers: Readers) -> None:
+    def __init__(self, world: World, registers: list[Register], load: Load) -> None:
         self.port, self.sandbox_port = world.server.port, int(world.sandbox_url.rpartition(":")[2])
-        self.registers, self.readers = registers, readers
+        self.registers, self.load = registers, load
 
     def measure(self, seconds: int, *, rate: float) -> dict[str, float]:
         come_to_rest()
@@ -119,16 +119,14 @@ class Counter:
 
     async def _p99_ms(self, seconds: int, rate: float) -> float:
         ends_at = time.monotonic() + seconds
-        return await self.readers.on_schedule(
+        return await self.load.on_schedule(
             taps_per_second=rate, until=lambda: time.monotonic() > ends_at
         )
 
     async def _ring_up(self, register: Register, room: asyncio.Semaphore) -> asyncio.Task[float]:
         async with room:
             line, order = await connect(self.port), {"amount": 475, "currency": "USD"}
-            pending = await self.readers.post(
-                line, register.key, "/v1/checkouts", order, expect=202
-            )
+            pending = await self.load.post(line, register.key, "/v1/checkouts", order, expect=202)
         assert pending, "A checkout was refused."
         return asyncio.create_task(self._wait(line, register, json.loads(pending)["payment_id"]))
 
@@ -138,7 +136,7 @@ class Counter:
         while state == "pending":
             _, answer = await exchange(line, "GET", path, key=register.key)
             state = json.loads(answer).get("state")
-        self.readers.errors += state != "authorized"
+        self.load.errors += state != "authorized"
         line[1].close()
         return time.monotonic()
 
@@ -148,8 +146,8 @@ class Counter:
         for register in self.registers:
             await asyncio.sleep(1 / CUSTOMERS_PER_SECOND)
             tapped_at.append(time.monotonic())
-            card = {"token": f"tok_visa__{next(self.readers.numbers)}"}
+            card = {"token": f"tok_visa__{next(self.load.numbers)}"}
             status, _ = await exchange(line, "POST", f"/readers/{register.terminal_id}", card)
-            self.readers.errors += status != 200
+            self.load.errors += status != 200
         line[1].close()
         return tapped_at

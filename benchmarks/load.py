@@ -1,4 +1,4 @@
-"""Readers, and a store's webhook receiver. They share the cores, so they speak the barest HTTP."""
+"""Registers, and a store's webhook receiver. They share the cores, so their HTTP is bare."""
 
 import asyncio
 import json
@@ -12,8 +12,8 @@ from typing import Any
 from stack.ports import LOOPBACK
 
 Line = tuple[asyncio.StreamReader, asyncio.StreamWriter]
-# A store whose readers are all busy starts another, up to this many in all.
-MOST_READERS = 400
+# A store whose registers are all busy starts another, up to this many in all.
+MOST_REGISTERS = 400
 
 
 async def read_message(stream: asyncio.StreamReader) -> tuple[bytes, bytes]:
@@ -39,13 +39,13 @@ async def exchange(
     return int(head[9:12]), answer
 
 
-class Readers:
+class Load:
     def __init__(self, port: int, keys: list[str]) -> None:
         self.port, self.keys, self.numbers = port, cycle(keys), count()
         self.errors = 0
         self.taps = 0
 
-    async def flat_out(self, *, readers: int, seconds: float, warm_up: float = 1) -> float:
+    async def flat_out(self, *, registers: int, seconds: float, warm_up: float = 1) -> float:
         """Calls a second, when each reader taps again as soon as it can."""
         answered_at: list[float] = []
         began = time.monotonic() + warm_up
@@ -57,13 +57,13 @@ class Readers:
                 await self._tap(line, lambda: answered_at.append(time.monotonic()))
             line[1].close()
 
-        await asyncio.gather(*(work(warm_up / 2 * each / readers) for each in range(readers)))
+        await asyncio.gather(*(work(warm_up / 2 * each / registers) for each in range(registers)))
         return sum(began <= at < began + seconds for at in answered_at) / seconds
 
     async def on_schedule(self, *, taps_per_second: float, until: Callable[[], bool]) -> float:
         """The 99th percentile of a call, in ms. A hold counts from when it was due to be sent."""
         idle, waits = [await connect(self.port) for _ in range(8)], list[float]()
-        room = asyncio.Semaphore(MOST_READERS)
+        room = asyncio.Semaphore(MOST_REGISTERS)
 
         async def tap(since: float) -> None:
             def answered() -> None:

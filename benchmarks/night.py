@@ -12,7 +12,7 @@ import psutil
 from django.conf import settings
 from django.utils import timezone
 
-from benchmarks.load import Readers
+from benchmarks.load import Load
 from sandbox.client import Client
 from sandbox.world import World
 from settlement.batches import planner
@@ -34,12 +34,10 @@ def payments_per_second(world: World) -> float:
     return sum(part.sales_count for part in Part.objects.exclude(pk__in=earlier)) / seconds
 
 
-def p99_ms_meanwhile(world: World, readers: Readers, *, rate: float) -> float:
+def p99_ms_meanwhile(world: World, load: Load, *, rate: float) -> float:
     is_over = Event()
     with ThreadPoolExecutor(1) as pool:
-        p99 = pool.submit(
-            asyncio.run, readers.on_schedule(taps_per_second=rate, until=is_over.is_set)
-        )
+        p99 = pool.submit(asyncio.run, load.on_schedule(taps_per_second=rate, until=is_over.is_set))
         try:
             _settle(world)
         finally:

@@ -9,7 +9,7 @@ import urllib3
 from django.db import transaction
 from django.utils import timezone
 
-from benchmarks.load import Readers, Receiver
+from benchmarks.load import Load, Receiver
 from core.db.sql import execute
 from core.ids import new_id
 from funding import rounds
@@ -23,7 +23,7 @@ from webhooks import endpoints
 from webhooks.models import Event, EventType
 from webhooks.outbox import EventDraft, publish_in_bulk
 
-BUSY_READERS, WAITING_READERS = 16, 200
+BUSY_REGISTERS, WAITING_REGISTERS = 16, 200
 DELIVERIES = 5000
 TILLS_CONNECTIONS = """
     SELECT count(*) FROM pg_stat_activity
@@ -44,26 +44,26 @@ def tills_connections() -> int:
     return int(execute(TILLS_CONNECTIONS)[0][0])
 
 
-def taps_per_second(readers: Readers, seconds: int) -> float:
+def taps_per_second(load: Load, seconds: int) -> float:
     come_to_rest()
-    return asyncio.run(readers.flat_out(readers=BUSY_READERS, seconds=seconds)) / 2
+    return asyncio.run(load.flat_out(registers=BUSY_REGISTERS, seconds=seconds)) / 2
 
 
-def quiet_p99_ms(readers: Readers, seconds: int, *, rate: float) -> float:
+def quiet_p99_ms(load: Load, seconds: int, *, rate: float) -> float:
     come_to_rest()
     ends_at = time.monotonic() + seconds
     return asyncio.run(
-        readers.on_schedule(taps_per_second=rate, until=lambda: time.monotonic() > ends_at)
+        load.on_schedule(taps_per_second=rate, until=lambda: time.monotonic() > ends_at)
     )
 
 
-def with_a_slow_bank(world: World, readers: Readers, seconds: int) -> tuple[float, int]:
+def with_a_slow_bank(world: World, load: Load, seconds: int) -> tuple[float, int]:
     """Calls a second, and the most database connections that all of Till's processes had."""
     health, most = f"{world.sandbox_url}/acquirers/harbor", 0
     urllib3.request("POST", health, json={"latency_ms": 1000})
     with ThreadPoolExecutor(1) as pool:
-        load = readers.flat_out(readers=WAITING_READERS, seconds=seconds, warm_up=3)
-        rate = pool.submit(asyncio.run, load)
+        calls = load.flat_out(registers=WAITING_REGISTERS, seconds=seconds, warm_up=3)
+        rate = pool.submit(asyncio.run, calls)
         while not rate.done():
             most = max(most, tills_connections())
             time.sleep(0.2)

@@ -65,9 +65,8 @@ def take_notice(notice: Notice, payment: Payment, *, now: datetime) -> bool:
         if notice.respond_by or respond_by != dispute.respond_by:
             dispute.deadline_is_assumed = not notice.respond_by
         dispute.respond_by, dispute.reason_code = respond_by, notice.reason_code
-        if (
-            notice.status == NoticeStatus.UNDER_REVIEW
-        ):  # The store may have answered at the acquirer.
+        if notice.status == NoticeStatus.UNDER_REVIEW:
+            # The store may have answered at the acquirer.
             if dispute.answer == Answer.MISSED:
                 dispute.answer = None
             if dispute.answer != Answer.ACCEPTED:

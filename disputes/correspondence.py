@@ -14,6 +14,7 @@ from acquirers.protocol import CallType, TryLater
 from acquirers.services import HttpDesk
 from core.encryption import digest
 from core.files.storage import fetched
+from core.money import Money
 from disputes import cases, desks
 from disputes.models import Dispute, NoticeBoard
 from disputes.review import decisions
@@ -135,7 +136,12 @@ def _sale_of(notice: Notice, acquirer: Acquirer, now: datetime) -> Payment | Non
 
 
 def _raise_unknown(acquirer: Acquirer, name: str, notice: Notice | None, now: datetime) -> None:
-    what = f"is about no sale of ours: {notice}" if notice else "cannot be read."
+    what = "cannot be read."
+    if notice:
+        what = (
+            f"is about no sale of ours. It says that {notice.kind} {notice.case} of "
+            f"{Money(notice.amount, notice.currency)}, on {notice.payment_id}, is {notice.status}."
+        )
     finding = Finding(
         kind=ExceptionKind.UNKNOWN_DISPUTE,
         severity=WorkException.Severity.HIGH,

@@ -3,7 +3,7 @@ from django.utils import timezone
 
 from core.ticks import work_until_idle
 from inbox import backlog, handlers
-from settlement.services import book_remake_from_rows
+from settlement.services import book_remakes_from_rows
 
 
 @shared_task
@@ -18,4 +18,4 @@ def tell_people() -> None:
 
 @shared_task
 def book_remakes() -> None:
-    book_remake_from_rows(now=timezone.now())
+    book_remakes_from_rows(now=timezone.now())

@@ -16,10 +16,8 @@ from payments.holds import HoldOrder
 from payments.manual_requests import cancel_by_hand, refund_by_hand
 from payments.money_calls import (
     cancel,
-    cancel_by_key,
     capture,
     place_hold,
-    raise_hold,
     refund,
     start_checkout,
 )
@@ -39,10 +37,8 @@ __all__ = [
     # A register's requests.
     "place_hold",
     "start_checkout",
-    "raise_hold",
     "capture",
     "cancel",
-    "cancel_by_key",
     "refund",
     "IdempotentRequest",
     "Caller",

@@ -20,7 +20,7 @@ from settlement.exceptions.reversed_decisions import undo_resolution
 from settlement.late_failures.failed_calls import fail_call
 from settlement.late_failures.remade_calls import (
     book_remake,
-    book_remake_from_rows,
+    book_remakes_from_rows,
     take_over_booked_rows,
 )
 from settlement.payout_reports.downloads import fetch_payout_report
@@ -40,7 +40,7 @@ __all__ = [
     # An acquirer's webhooks.
     "fail_call",
     "book_remake",
-    "book_remake_from_rows",
+    "book_remakes_from_rows",
     "take_over_booked_rows",
     "fetch_payout_report",
     # Getting a file to its bank, for funding's payout files.

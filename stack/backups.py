@@ -22,7 +22,7 @@ FOLDER = click.Path(path_type=Path, resolve_path=True)
 
 @click.command("backup")
 @click.argument("folder", type=FOLDER)
-def backup_job(folder: Path) -> None:
+def backup_command(folder: Path) -> None:
     """Save the database, the files and the keys in FOLDER, which must not exist yet.
 
     Till may go on trading meanwhile.
@@ -36,11 +36,12 @@ def backup_job(folder: Path) -> None:
 
 @click.command("restore")
 @click.argument("folder", type=FOLDER)
-def restore_job(folder: Path) -> None:
+def restore_command(folder: Path) -> None:
     """Read the backup in FOLDER into an empty database, and migrate it to this version.
 
     Till then stays paused until `till reconcile_restore` and `till resume`.
     """
+    _require_whole(folder)
     with books.owners_url(home := Home(Home.chosen())) as url:
         restore(home, url, folder)
         restored = Home(home.path)  # It now has the backup's keys.
@@ -73,15 +74,14 @@ def _require_keys_that_fit(home: Home, url: str) -> None:
         )
     if check.returncode:
         raise StartupError(
-            "The backup is written, but a restore needs a key that it lacks. Set "
-            "TILL_ENCRYPTION_KEYS as Till runs with it, and back up again."
+            "The backup is written, but its keys failed their check, for the cause above. If a "
+            "restore needs a key that it lacks, set TILL_ENCRYPTION_KEYS as Till runs with it, and "
+            "back up again."
         )
 
 
 def restore(home: Home, url: str, folder: Path) -> None:
     """Files that are in the data folder stay: they are the evidence of what was sent since."""
-    if not ((folder / KEYS).is_file() and (folder / DUMP).is_file()):
-        raise StartupError(f"{folder} is not a whole backup.")
     saved = json.loads((folder / KEYS).read_text())
     with home.serving():
         with database.connected(url) as connection:
@@ -107,6 +107,11 @@ def restore(home: Home, url: str, folder: Path) -> None:
             str(folder / DUMP),
             title="Restoring the database",
         )
+
+
+def _require_whole(folder: Path) -> None:
+    if not ((folder / KEYS).is_file() and (folder / DUMP).is_file()):
+        raise StartupError(f"{folder} is not a whole backup.")
 
 
 def _copy_missing(source: Path, target: Path) -> None:

@@ -29,7 +29,7 @@ def role_of(name: str) -> str:
 def address(port: int | None = None) -> tuple[str, int]:
     host = os.environ.get("TILL_HOST") or LOOPBACK
     if host in ("0.0.0.0", "::") and not os.environ.get("TILL_PUBLIC_URL"):
-        raise StartupError("Set TILL_PUBLIC_URL to the address that readers will use.")
+        raise StartupError("Set TILL_PUBLIC_URL to the address that registers will use.")
     return host, port or _number("TILL_PORT", default=DEFAULT_PORT, most=65535)
 
 

@@ -111,7 +111,7 @@ class Server:
         self.environment["BROKER_URL"] = f"redis://:{password}@{LOOPBACK}:{port}/0"
 
 
-def run_alone(home: Home, name: str) -> None:
+def run_alone(name: str) -> None:
     """Become one of the processes, with outside services, under another's supervision."""
     needed = ("DATABASE_URL", "BROKER_URL", *SHARED_KEYS)
     if missing := [each for each in needed if not os.getenv(each)]:
@@ -120,6 +120,7 @@ def run_alone(home: Home, name: str) -> None:
     database.require_only(url, processes.role_of(name), "DATABASE_URL")
     allow_many_files()
     command = processes.command(name)
+    home = Home(Home.chosen())
     os.chdir(home.logs)  # Celery and Granian import from their working folder first.
     os.execvpe(command[0], command, processes.environment(name, home.environment(), url))
 

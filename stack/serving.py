@@ -35,4 +35,4 @@ def run(process: str) -> None:
     It needs DATABASE_URL, BROKER_URL, TILL_SECRET_KEY, TILL_ENCRYPTION_KEYS and
     TILL_INTERNAL_TOKEN, and a database that `till migrate` has prepared.
     """
-    run_alone(Home(Home.chosen()), process)
+    run_alone(process)

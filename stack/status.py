@@ -33,8 +33,9 @@ PAUSED = (
 @click.command()
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 def status(as_json: bool) -> None:
-    """Say what is running, what is late and what needs a person. It changes nothing.
+    """Say what is running, what is late and what needs a person.
 
+    It changes nothing in the books. A private database that is stopped runs while they are read.
     It looks at TILL_HOME, or at DATABASE_URL from another machine. With neither, it looks at
     ~/.till/data, or at the demo if there is only that.
 
@@ -42,7 +43,7 @@ def status(as_json: bool) -> None:
     Exit status:
       0  Till is running, and nothing is late or waiting.
       1  There are no books to look at.
-      3  Till or a part of it is stopped, or Till is paused after a restore.
+      3  Till or one of its components is stopped, or Till is paused after a restore.
       4  Till is running, but something is late or needs a person.
     """
     report = _report(survey.take(_folder()))
@@ -60,10 +61,10 @@ def _folder() -> Path:
 
 
 def _report(found: Survey) -> dict[str, Any]:
-    own = {part.state for part in found.parts if part.name in processes.NAMES}
+    own = {component.state for component in found.components if component.name in processes.NAMES}
     if not own & {State.RUNNING, State.STARTING}:
         state = Overall.STOPPED
-    elif {part.state for part in found.parts} & {State.STOPPED, State.STARTING}:
+    elif {component.state for component in found.components} & {State.STOPPED, State.STARTING}:
         state = Overall.PARTLY_RUNNING
     else:
         state = Overall.RUNNING
@@ -76,7 +77,7 @@ def _report(found: Survey) -> dict[str, Any]:
         "state": state,
         "is_paused": found.books.get("is_paused"),
         "folder": found.folder and str(found.folder),
-        "parts": list(map(asdict, found.parts)),
+        "components": list(map(asdict, found.components)),
         "late": [*_stalled(found), *with_urls(found.books["late"])] if is_read else None,
         "needs_a_person": with_urls(found.books["needs_a_person"]) if is_read else None,
         "unread_because": found.unread_because,
@@ -99,7 +100,9 @@ def _in_words(report: dict[str, Any]) -> str:
     if report["folder"]:
         lines.append(f"Its data folder is {report['folder']}.")
     lines.append("")
-    lines += ("  {name:17}{state:10}{detail}".format(**each).rstrip() for each in report["parts"])
+    lines += (
+        "  {name:17}{state:10}{detail}".format(**each).rstrip() for each in report["components"]
+    )
     if report["unread_because"]:
         return "\n".join([*lines, "", f"The books could not be read. {report['unread_because']}"])
     for title, name, calm in (

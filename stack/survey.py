@@ -1,4 +1,4 @@
-"""Finds out which of Till's parts are running, and asks the books how things stand."""
+"""Finds out which of Till's components are running, and asks the books how things stand."""
 
 import json
 import logging
@@ -13,7 +13,9 @@ from typing import Any
 
 import django
 import psutil
+from django.core.exceptions import ImproperlyConfigured
 from django.core.management import call_command
+from django.db import DatabaseError
 
 from stack import books, database, processes
 from stack.console import StartupError
@@ -34,7 +36,7 @@ class State(StrEnum):
 
 
 @dataclass(frozen=True)
-class Part:
+class Component:
     name: str
     state: State
     detail: str = ""
@@ -44,7 +46,7 @@ class Part:
 class Survey:
     folder: Path | None
     url: str = ""
-    parts: list[Part] = field(default_factory=list)
+    components: list[Component] = field(default_factory=list)
     books: dict[str, Any] = field(default_factory=dict)
     """As the `status` management command gives them. It is empty if they could not be read."""
     stalled_queues: list[str] = field(default_factory=list)
@@ -59,12 +61,12 @@ def take(path: Path) -> Survey:
     if database_url:
         environment = home.environment() if home else borrowed_environment(path)
         state = _read_books(survey, database_url, environment)
-        survey.parts.append(Part("database", state, "at DATABASE_URL"))
+        survey.components.append(Component("database", state, "at DATABASE_URL"))
     elif home and Postgres(home).data.exists():
-        survey.parts.append(_read_private_books(survey, home))
+        survey.components.append(_read_private_books(survey, home))
     else:
         raise books.no_books(str(path), "TILL_HOME")
-    survey.parts += _other_parts(survey, local, may_be_elsewhere=bool(database_url))
+    survey.components += _other_components(survey, local, may_be_elsewhere=bool(database_url))
     survey.stalled_queues = [
         queue
         for queue in survey.books.get("stalled_queues", ())
@@ -77,9 +79,9 @@ def _has_just_started(process: psutil.Process | None) -> bool:
     return process is not None and time.time() - process.info["create_time"] < LATELY_SECONDS
 
 
-def _other_parts(
+def _other_components(
     survey: Survey, local: dict[str, psutil.Process], *, may_be_elsewhere: bool
-) -> Iterator[Part]:
+) -> Iterator[Component]:
     since_work = survey.books.get("seconds_since_work", {}) if may_be_elsewhere else {}
     lately = {queue: age for queue, age in since_work.items() if age < LATELY_SECONDS}
     # Work reaches a worker only from beat and through the broker, so it vouches for both.
@@ -87,7 +89,7 @@ def _other_parts(
 
     if url := os.environ.get("BROKER_URL"):
         state = State.RUNNING if broker_answers(url) else State.STOPPED
-        yield Part("broker", state, "at BROKER_URL")
+        yield Component("broker", state, "at BROKER_URL")
     else:
         yield _process("broker", local.get("broker"), by_any_work)
     yield _web(survey, local.get("web"), may_be_elsewhere=may_be_elsewhere)
@@ -97,37 +99,41 @@ def _other_parts(
     yield _process("beat", local.get("beat"), by_any_work)
 
 
-def _process(name: str, process: psutil.Process | None, seconds_since_work: int | None) -> Part:
+def _process(
+    name: str, process: psutil.Process | None, seconds_since_work: int | None
+) -> Component:
     if process:
-        return Part(name, State.RUNNING, f"pid {process.pid}")
+        return Component(name, State.RUNNING, f"pid {process.pid}")
     if seconds_since_work is None:
-        return Part(name, State.STOPPED)
-    return Part(name, State.RUNNING, f"not on this machine; it worked {seconds_since_work} s ago")
+        return Component(name, State.STOPPED)
+    return Component(
+        name, State.RUNNING, f"not on this machine; it worked {seconds_since_work} s ago"
+    )
 
 
-def _web(survey: Survey, process: psutil.Process | None, *, may_be_elsewhere: bool) -> Part:
+def _web(survey: Survey, process: psutil.Process | None, *, may_be_elsewhere: bool) -> Component:
     survey.url = os.environ.get("TILL_PUBLIC_URL", "").rstrip("/")
     if process:
         host, port = processes.address_of(process)
         survey.url = survey.url or processes.url(host, port)
         state = State.RUNNING if is_listening(port, host) else State.STARTING
-        return Part("web", state, f"pid {process.pid}, at {survey.url}")
+        return Component("web", state, f"pid {process.pid}, at {survey.url}")
     if may_be_elsewhere:
-        return Part("web", State.UNKNOWN, "not on this machine; ask its /health/ready")
-    return Part("web", State.STOPPED)
+        return Component("web", State.UNKNOWN, "not on this machine; ask its /health/ready")
+    return Component("web", State.STOPPED)
 
 
-def _read_private_books(survey: Survey, home: Home) -> Part:
+def _read_private_books(survey: Survey, home: Home) -> Component:
     postgres = Postgres(home)
-    if postgres.find():
-        state = _read_books(survey, postgres.url, home.environment())
-        return Part("database", state, f"private, on port {postgres.port}")
+    was_running = postgres.find()
     try:
         with postgres.running():
-            _read_books(survey, postgres.url, home.environment())
+            state = _read_books(survey, postgres.url, home.environment())
     except StartupError as error:
-        survey.unread_because = str(error)
-    return Part("database", State.STOPPED)
+        survey.unread_because, state = str(error), State.STOPPED
+    if was_running:
+        return Component("database", state, f"private, on port {postgres.port}")
+    return Component("database", State.STOPPED)
 
 
 def _read_books(survey: Survey, url: str, environment: dict[str, str]) -> State:
@@ -140,8 +146,11 @@ def _read_books(survey: Survey, url: str, environment: dict[str, str]) -> State:
         return State.STOPPED
     if is_behind:
         survey.unread_because = "The database is not migrated; run `till migrate` or `till up`."
-    else:
+        return State.RUNNING
+    try:
         survey.books = _ask_django(environment | {"DATABASE_URL": url})
+    except (DatabaseError, ImproperlyConfigured, ValueError) as error:
+        survey.unread_because = str(error).partition("\n")[0]
     return State.RUNNING
 
 

@@ -5,7 +5,8 @@
    Only the night, which works through many payments under `ANSWERS`, may go back from a payment to
    a line, a part or the plan.
 2. A lock lasts until its transaction ends. No transaction is open while an acquirer is called.
-3. No request waits longer than `LOCK_TIMEOUT` for a lock. It is then refused, with nothing written.
+3. No request waits longer than `LOCK_TIMEOUT` for a lock. A begin is then refused, with nothing
+   written. A finish has an answer that it could not record, so its register gets 504.
    Outside the back office, a request may keep one of the few connections only for a `LOCK_TURN`,
    so a money call waits in turns, and any other request gives up after its first. A worker has
    nobody waiting for it, so it waits for as long as it takes.

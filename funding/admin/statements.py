@@ -12,7 +12,14 @@ from unfold.widgets import UnfoldAdminTextInputWidget
 from core.admin.actions import ReasonForm, Uploads, asks_first
 from core.admin.pages import Editable, RecordAdmin, RecordInline, money, whether
 from core.money import Money
-from funding.models import BankEntry, Expectation, StatementAccount, StatementFile, StatementPage
+from funding.models import (
+    BankEntry,
+    Deposit,
+    Expectation,
+    StatementAccount,
+    StatementFile,
+    StatementPage,
+)
 from funding.models.bank import account_digest
 from funding.reconciliation import matching
 from funding.statements import formats
@@ -131,7 +138,11 @@ def deposited(acquirer_id: str, day: date) -> Q:
     batches = Batch.objects.filter(acquirer=acquirer_id, business_date=day)
     ids = list(batches.values_list("pk", flat=True))
     named = Q(reference__in=ids) | Q(groups__overlap=ids)
-    return named & Q(expected_on__gte=day) & (Q(entry__isnull=False) | Q(deposit__state="paid"))
+    return (
+        named
+        & Q(expected_on__gte=day)
+        & (Q(entry__isnull=False) | Q(deposit__state=Deposit.State.PAID))
+    )
 
 
 class Deposited(admin.SimpleListFilter):

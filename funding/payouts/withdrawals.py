@@ -27,14 +27,14 @@ from worklist.exceptions import Decision
 def withdraw(file: PayoutFile, decision: Decision, *, bank_agrees: bool = False) -> None:
     """Opens a transaction. The file's money joins each store's next deposit."""
     refuse_withdrawal_while_paused()
-    with withdrawing(file, decision, bank_agrees=bank_agrees, after=Lock.FUNDING):
+    with withdrawing(file, decision, bank_agrees=bank_agrees, first_take=Lock.FUNDING):
         code = OwnReturnCode.FILE_REFUSED if file.may_have_left else OwnReturnCode.WITHDRAWN
         _empty(file, code, decision.now)
 
 
 def repeat_withdrawal(file: PayoutFile, decision: Decision) -> None:
     """Opens a transaction. For a restored database, which has forgotten that it was withdrawn."""
-    with withdrawing(file, decision, bank_agrees=True, after=Lock.FUNDING):
+    with withdrawing(file, decision, bank_agrees=True, first_take=Lock.FUNDING):
         _empty(file, OwnReturnCode.WITHDRAWN, decision.now)
 
 
@@ -47,7 +47,7 @@ def recall_if_held(file: PayoutFile, *, now: datetime) -> bool:
         return False
     decision = Decision.automatic(by="funding", reason=reason, now=now)
     # It is refused only if another worker or a person has got there first.
-    with suppress(Refusal), withdrawing(file, decision, bank_agrees=False, after=Lock.FUNDING):
+    with suppress(Refusal), withdrawing(file, decision, bank_agrees=False, first_take=Lock.FUNDING):
         _empty(file, OwnReturnCode.RECALLED, now)
         free = file.payouts.filter(merchant__in=bank_accounts.payable().values("merchant"))
         for deposit in Deposit.objects.filter(payout__in=free).order_by("pk"):
@@ -77,7 +77,8 @@ def take_back(payout: Payout, code: str, *, now: datetime) -> bool:
 
 
 def _empty(file: PayoutFile, code: OwnReturnCode, now: datetime) -> None:
-    """Storage is told too, or a restore would take the file for sent, or use its name again."""
+    """Requires funding's lock and the file's. Storage is told too, or a restore would take the file
+    for sent, or use its name again."""
     for payout in file.payouts.select_related("deposit"):
         take_back(payout, code, now=now)
     if file.state == FileState.WRITING and not default_storage.exists(file.withdrawal_path):

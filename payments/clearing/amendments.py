@@ -3,8 +3,8 @@
     with payment_locked(payment_id, caller, now) as locked:
         locked.fail_refund(refund)
 
-Each method makes a whole change: the state, the totals and the event. The payment's `Step` stays
-private, so no other app can move a payment in any other way.
+Each method makes a whole change: the state, the totals and the event, if the change has one. The
+payment's `Step` stays private. Callers read `locked.payment`, and never change it themselves.
 """
 
 from collections.abc import Iterator

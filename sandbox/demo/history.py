@@ -30,7 +30,7 @@ from settlement import night
 from settlement.batches import planner
 from settlement.models import Filing, Part
 
-Step = Callable[..., bool]
+NightStep = Callable[..., bool]
 PAYOUT_STEPS = (payout_files.send_next_file, returns.collect_next)
 DISPUTE_STEPS = (correspondence.collect_next_notices, correspondence.follow_up_next)
 MENU = {"latte": 475, "espresso": 300, "croissant": 425, "lunch": 1450, "beans": 1800}
@@ -104,7 +104,7 @@ def _sell(store: Merchant, token: str, item: str, at: datetime, random: Random) 
         money_calls.refund(keyed(300), payment_id=payment_id, order=back)
 
 
-def _pass_the_night(now: datetime, steps: tuple[Step, ...]) -> None:
+def _pass_the_night(now: datetime, steps: tuple[NightStep, ...]) -> None:
     def tick() -> bool:
         nonlocal now
         now += timedelta(seconds=5)
@@ -118,7 +118,7 @@ def _pass_the_night(now: datetime, steps: tuple[Step, ...]) -> None:
     tick()
 
 
-def _exhaust(step: Step, now: datetime) -> int:
+def _exhaust(step: NightStep, now: datetime) -> int:
     """Gives how much work it did. With every file sent before any bank is asked for results, one
     tick does most of a night."""
     done = 0
@@ -135,9 +135,9 @@ def import_operators_statements(sandbox_url: str, *, now: datetime) -> None:
 
 def _see_the_money_arrive(sandbox_url: str, now: datetime) -> None:
     import_operators_statements(sandbox_url, now=now)
-    for deposit in Deposit.objects.filter(state="due", funding_date__lt=now.date()).exclude(
-        acquirer=None
-    ):
+    for deposit in Deposit.objects.filter(
+        state=Deposit.State.DUE, funding_date__lt=now.date()
+    ).exclude(acquirer=None):
         confirm_received(deposit, deposit.amount, now=now)
 
 

@@ -1,13 +1,12 @@
 """A saved copy of what the migrations make, from which a new demo starts.
 
 Django takes a quarter of a minute over all the migrations, and PostgreSQL under a second over their
-result. Real books never start from the copy. A migration that is newer than the copy still runs, so
-renew it only to keep the demo quick:
+result. Real books never start from the copy. A migration that is newer than the copy still runs.
+Renew the copy to keep the demo quick, or after editing a migration that it has:
 
     .venv/bin/python -m sandbox.demo.schema
 """
 
-import gzip
 import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -17,7 +16,7 @@ from stack.home import Home
 from stack.postgres import Postgres
 from stack.programs import program
 
-SAVED = Path(__file__).with_suffix(".sql.gz")
+SAVED = Path(__file__).with_suffix(".sql")
 
 
 def load(url: str) -> None:
@@ -26,7 +25,7 @@ def load(url: str) -> None:
         if "django_migrations" not in database.tables(connection):
             for group in database.GROUPS:
                 database.ensure_role(connection, group)
-            connection.execute(gzip.decompress(SAVED.read_bytes()))
+            connection.execute(SAVED.read_bytes())
 
 
 def dump(url: str) -> str:
@@ -47,7 +46,7 @@ def renew() -> None:
         postgres = Postgres(home)
         with postgres.running():
             books.migrate(home.environment() | {"DATABASE_URL": postgres.url})
-            SAVED.write_bytes(gzip.compress(dump(postgres.url).encode(), mtime=0))
+            SAVED.write_text(dump(postgres.url))
 
 
 if __name__ == "__main__":

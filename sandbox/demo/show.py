@@ -62,9 +62,8 @@ def run(world: World, *, serves: bool) -> bool:
         latte = story_of(Payment.objects.get(pk=latte_id))
         wait_for(lambda: {e.id for e in latte.events} <= {e["id"] for e in got}, "the webhooks")
     _tell(latte)
-    lattes = Payment.objects.filter(merchant=STORES[0].id, reference="latte")
-    one_a_day = lattes.order_by("business_date", "created_at").distinct("business_date")
-    _tell_the_rest(story_of(one_a_day[PAST_DAYS - PAST_NIGHTS]))
+    if paid_out := _latest_latte_paid_out():
+        _tell_the_rest(paid_out)
 
     verdicts = audit()
     connection.close()
@@ -96,6 +95,13 @@ def _tell(story: Story) -> None:
         column = f"{money(abs(entry.amount)):>{9 if entry.amount > 0 else 18}}"
         print(f"            {entry.journal.kind:9}{entry.account:22}{column}")
     print("            The result's journal covers all of this store's lines in the file.\n")
+
+
+def _latest_latte_paid_out() -> Story | None:
+    """There is none if the first run was stopped before it had played its past nights."""
+    lattes = Payment.objects.filter(merchant=STORES[0].id, reference="latte")
+    stories = map(story_of, lattes.order_by("-created_at"))
+    return next((it for it in stories if any(each.amount < 0 for each in it.bank_entries)), None)
 
 
 def _tell_the_rest(story: Story) -> None:

@@ -11,8 +11,8 @@ from core.refusals import Refusal
 from merchants.models import Merchant
 from payments.models import Payment
 from settlement import journals
-from settlement.adjustments import attribution, chargebacks, uncleared
-from settlement.late_failures import uncarried
+from settlement.adjustments import attribution, chargebacks, clearing_balances
+from settlement.late_failures import payout_omissions
 from settlement.models import Adjustment, StrayLine, Waiver
 from settlement.payout_reports import payees
 from worklist.exceptions import Decision, resolve_exceptions
@@ -42,7 +42,7 @@ def book(exception: WorkException, store: Merchant | None, decision: Decision) -
         raise Refusal(f"This row is about {owner.id}, so book it to {owner.merchant}.")
     with transaction.atomic(durable=True):
         _resolve(exception, row.result.acquirer_id, decision)
-        uncarried.follow_booked_failure(row, exception, decision)
+        payout_omissions.follow_booked_failure(row, exception, decision)
         attribution.require_bookable(row, store)
         row.status, row.booked_to = Adjustment.Status.BOOKED, store
         row.save()
@@ -57,8 +57,8 @@ def waive(exception: WorkException, decision: Decision) -> None:
     payment = Payment.objects.get(pk=exception.subject_id)
     with transaction.atomic(durable=True):
         _resolve(exception, payment.acquirer_id, decision)
-        uncarried.follow_payouts(payment, exception, decision)
-        if left := uncleared.uncleared(payment.acquirer_id).get(payment.id):
+        payout_omissions.follow_payouts(payment, exception, decision)
+        if left := clearing_balances.uncleared(payment.acquirer_id).get(payment.id):
             Waiver.objects.create(exception=exception, currency=left.currency, amount=left.amount)
             persist(
                 journals.adjustment_waived(

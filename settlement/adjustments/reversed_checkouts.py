@@ -2,8 +2,8 @@
 
 Till has no sale for it, but a payout lists a sale and, if Till reversed it, a refund. Each is an
 adjustment of that payment, which passes through `acquirer_clearing`. So the two cancel out, in
-whichever payouts they come, and if they do not, `uncleared.py` tells a person. These functions only
-read.
+whichever payouts they come, and if they do not, `clearing_balances` tells a person.
+These functions only read.
 """
 
 from collections.abc import Iterable

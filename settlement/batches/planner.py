@@ -76,7 +76,7 @@ def unfiled_at(
 
 
 def takes_files(acquirer: Acquirer) -> bool:
-    """One whose connector is not installed must not stop the others. Its inbox raises the alert."""
+    """One whose connector is not installed must not stop the others. Its poll raises the alert."""
     try:
         return not Channel.of(acquirer).settles_itself
     except ValidationError:

@@ -121,12 +121,12 @@ def take_as_received(
 
 @contextmanager
 def withdrawing(
-    file: OutgoingFile, decision: Decision, *, bank_agrees: bool, after: Lock | None = None
+    file: OutgoingFile, decision: Decision, *, bank_agrees: bool, first_take: Lock | None = None
 ) -> Iterator[None]:
     """The caller frees what the file held. With `bank_agrees`, a person has the bank's word that
     it will not act on the file."""
     stopped_by = file.stopped_by
-    with _deciding(file, decision, after=after):
+    with _deciding(file, decision, first_take=first_take):
         if stopped_by == ExceptionKind.UNKNOWN_FILE:
             raise Refusal("What it holds may have gone out in a file that Till has forgotten.")
         if file.state == FileState.UPLOADED and file.sending_at and not stopped_by:
@@ -144,10 +144,10 @@ def withdrawing(
 
 @contextmanager
 def _deciding(
-    file: OutgoingFile, decision: Decision, *, after: Lock | None = None
+    file: OutgoingFile, decision: Decision, *, first_take: Lock | None = None
 ) -> Iterator[None]:
     seen = (file.state, file.stopped_by)
-    with file.locked(after=after):
+    with file.locked(first_take=first_take):
         if file.state not in UNRECEIVED:
             raise Refusal(f"It is already {file.get_state_display().lower()}.")
         if (file.state, file.stopped_by) != seen:

@@ -152,8 +152,8 @@ def _lines_in(file: ForgottenFile) -> dict[str, list[str]]:
 
 
 def _sales_among(lines: dict[str, list[str]]) -> dict[tuple[str, str, str], str]:
-    """Their ids by store, bank reference and amount, since a reader that repeated its key has made
-    a lost sale again under a new id."""
+    """Their ids by store, bank reference and amount, since a register that repeated its key has
+    made a lost sale again under a new id."""
     return {
         (row[2], row[3], str(int(row[4]))): row[1]
         for row in lines.values()

@@ -7,7 +7,7 @@ from ledger import reversals
 from ledger.kinds import JournalKind
 from payments.models import Payment
 from settlement.adjustments import chargebacks, payout_rows
-from settlement.late_failures import uncarried
+from settlement.late_failures import payout_omissions
 from settlement.models import Adjustment, Line, ResultFile, StrayLine
 from settlement.results.matching import LINE_KINDS, OurLine
 from settlement.revisions import reopened_lines, shortfalls, standing_postings
@@ -41,7 +41,7 @@ def undo_resolution(exception: WorkException, decision: Decision, *, cause_id: s
     elif exception.kind == ExceptionKind.PAYOUT_UNEXPLAINED:
         unexplained = Adjustment.objects.get(pk=exception.subject_id)
         _undo_booking(unexplained, Adjustment.Status.UNMATCHED, decision, cause_id)
-        uncarried.undo(exception, decision)
+        payout_omissions.undo(exception, decision)
     else:
         stray = StrayLine.raised_as(exception)
         rounds = stray.result.exceptions_of_lines().filter(occasion=exception.occasion)
@@ -126,6 +126,6 @@ def _undo_waiver(exception: WorkException, decision: Decision, cause_id: str) ->
     waivers = reversals.standing(exception.subject_id, JournalKind.ADJUSTMENT_WAIVED)
     if journal := waivers.filter(posting_key__endswith=exception.id).first():
         reversals.reverse(journal, cause_id=cause_id, now=decision.now)
-    if not (uncarried.undo(exception, decision) or journal):
+    if not (payout_omissions.undo(exception, decision) or journal):
         raise Refusal(OVERTAKEN)
     chargebacks.recount_disputed(payment, is_decided_anew=True, now=decision.now)

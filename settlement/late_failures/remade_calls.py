@@ -48,7 +48,7 @@ def book_remake(
         book_within(call, approval, _by_the_acquirer(call, now), is_outside=is_outside)
 
 
-def book_remake_from_rows(*, now: datetime) -> None:
+def book_remakes_from_rows(*, now: datetime) -> None:
     """Opens a transaction for each row that may be the only word of a remake. The webhook of a
     second one under the same reference looks like a repeat of the first, and is dropped.
 
@@ -118,7 +118,7 @@ def _by_the_acquirer(call: Attempt, now: datetime) -> Decision:
 def book_within(
     call: Attempt, approval: Approved, decision: Decision, *, is_outside: bool = False
 ) -> None:
-    """As `book`, but it requires a transaction, and the decision may be a person's."""
+    """As `book_remake`, but it requires a transaction, and the decision may be a person's."""
     if stray := _put_back(call, approval, is_outside, decision):
         stray_retries.retry_one(stray, decision.now)
 

@@ -2,7 +2,7 @@
 
 Payouts may list it once, or may list it, its failure and it again. It has one line, which the first
 of its rows settles. Each other row is an adjustment, and those cancel out in `acquirer_clearing`.
-If they do not, `uncleared` tells a person. These functions only read.
+If they do not, `clearing_balances` tells a person. These functions only read.
 """
 
 from collections.abc import Iterable

@@ -77,14 +77,14 @@ class OutgoingFile(FSMModelMixin, Job):
         return None
 
     @contextmanager
-    def locked(self, *, after: Lock | None = None) -> Iterator[None]:
+    def locked(self, *, first_take: Lock | None = None) -> Iterator[None]:
         """Opens a transaction: reload the row under its lock, and save it afterwards.
 
-        `after` is a lock that the block needs, and that comes before a file's in the order.
+        `first_take` is a lock that the block needs, and that comes before a file's in the order.
         """
         with transaction.atomic(durable=True):
-            if after:
-                after.take()
+            if first_take:
+                first_take.take()
             fresh = type(self)._default_manager.select_for_update(no_key=True).get(pk=self.pk)
             vars(self).update({f.attname: getattr(fresh, f.attname) for f in self._meta.fields})
             yield

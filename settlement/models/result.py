@@ -18,12 +18,12 @@ from worklist.models import WorkException
 
 
 class Inbox(Job):
-    """The chore of asking one acquirer for its results."""
+    """The chore of asking one acquirer for its results. Stored permissions have this name."""
 
     acquirer = models.OneToOneField(Acquirer, models.CASCADE, primary_key=True)
 
     class Meta:
-        verbose_name_plural = "inboxes"
+        verbose_name = "result poll"
 
     def __str__(self) -> str:
         return self.acquirer_id

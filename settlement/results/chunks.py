@@ -12,7 +12,7 @@ from django.db import transaction
 from acquirers.capabilities.payouts import settles_within
 from core.db.locks import Lock
 from core.files.storage import fetched
-from settlement.adjustments import payout_rows, reserves, uncleared
+from settlement.adjustments import clearing_balances, payout_rows, reserves
 from settlement.formats.records import ResultLine, ResultRow
 from settlement.models import ResultFile
 from settlement.payout_reports import gaps, header_fees, payees, returned_payouts
@@ -101,7 +101,7 @@ def _close_some(result: ResultFile, now: datetime) -> bool:
         if result.part_id:
             completion.close_part(result.part_id, is_whole=is_whole, now=now)
         if result.payout is not None and (within := settles_within(result.acquirer)):
-            uncleared.raise_overdue(result, within, now=now)
+            clearing_balances.raise_overdue(result, within, now=now)
             gaps.raise_missing(result, now=now)
             payees.raise_if_mixed(result, now=now)
             reserves.raise_if_crossed(result, now=now)

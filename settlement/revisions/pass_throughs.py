@@ -55,7 +55,7 @@ def follow_answers(source_ids: list[str], decision: Decision) -> None:
 def _raise_if_too_much(line: Line, payment_id: str, now: datetime) -> None:
     journals = standing_postings.journals_passing_on(line)
     passed_on = sum(journals.values())
-    posted = sum(standing_postings.extra_postings(payment_id, line.kind).values())
+    posted = sum(standing_postings.extra_postings(payment_id, Line.Kind(line.kind)).values())
     if passed_on > posted:
         names = " and ".join(journals)
         finding = Finding(

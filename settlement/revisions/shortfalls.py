@@ -82,13 +82,12 @@ def _short_refunds(payment_id: str) -> Iterator[tuple[Refund, Line, int]]:
             yield refund, line, rest
 
 
-def _passed_on(payment_id: str, kind: str) -> int:
+def _passed_on(payment_id: str, kind: Line.Kind) -> int:
     """How much of its unmatched postings of this kind manual journals have passed on."""
     if not (extra := standing_postings.extra_postings(payment_id, kind)):
         return 0
-    journals = standing_postings.journals_passing_on(
-        next(iter(extra))
-    )  # Its lines all have the same ones.
+    # Its lines all have the same journals.
+    journals = standing_postings.journals_passing_on(next(iter(extra)))
     return min(sum(extra.values()), sum(journals.values()))
 
 

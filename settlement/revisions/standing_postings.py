@@ -222,7 +222,7 @@ def journals_passing_on(line: Line) -> dict[str, int]:
     return dict(debits.order_by("journal").values_list("journal__source_id", "amount"))
 
 
-def extra_postings(payment_id: str, kind: str) -> dict[Line, int]:
+def extra_postings(payment_id: str, kind: Line.Kind) -> dict[Line, int]:
     """What stands unmatched of this sale or, if `kind` is refund, of each of its refunds. Each
     total, which may be zero, is keyed by the live line or else by the last to retire."""
     refunds = Refund.objects.filter(payment=payment_id).values_list("pk", flat=True)

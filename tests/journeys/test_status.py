@@ -18,7 +18,7 @@ def status_of(till):
     done = till.run("status", "--json")
     assert done.stderr == ""
     report = json.loads(done.stdout)
-    return done.returncode, report, {each["name"]: each["state"] for each in report["parts"]}
+    return done.returncode, report, {each["name"]: each["state"] for each in report["components"]}
 
 
 def test_where_there_are_no_books_it_says_so_and_makes_none(tmp_path):

@@ -10,6 +10,7 @@ from merchants.models import User
 from operations import heartbeats, status
 from operations.models import AuditRun
 from operations.tasks import pulse
+from stack import processes
 from tests.support.point_of_sale import ok
 from worklist.exceptions import Finding, raise_exceptions
 from worklist.kinds import ExceptionKind
@@ -20,6 +21,10 @@ LATTE = {"amount": 475, "currency": "USD", "payment_method": "tok_visa"}
 
 def kinds(items):
     return [each["kind"] for each in items]
+
+
+def test_each_queue_that_has_a_worker_is_watched():
+    assert set(heartbeats.QUEUES) == set(processes.QUEUES)
 
 
 def test_a_till_that_keeps_up_has_nothing_late_or_waiting(pos, clock):

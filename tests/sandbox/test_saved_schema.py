@@ -31,4 +31,4 @@ def test_a_demo_that_starts_from_the_saved_schema_has_what_the_migrations_make(t
     from_the_copy = migrated(tmp_path / "copy", schema.load)
     from_nothing = migrated(tmp_path / "nothing", lambda url: None)
 
-    assert from_the_copy == from_nothing
+    assert from_the_copy == from_nothing, "Run `.venv/bin/python -m sandbox.demo.schema`."

@@ -1,4 +1,4 @@
-"""Each `till` command line in the manual's code blocks names a real job and real options."""
+"""Each `till` command line in the manual's code blocks names a real command and real options."""
 
 import re
 import shlex
@@ -6,7 +6,7 @@ import shlex
 import pytest
 from django.conf import settings
 
-from stack.catalogue import JOBS
+from stack.catalogue import COMMANDS
 from tests.support.command_line import faults_in
 
 BLOCK = re.compile(
@@ -54,7 +54,7 @@ def test_a_stale_command_line_is_noticed(line, faults):
     assert faults_in(words) == faults
 
 
-def test_the_reference_has_every_job():
+def test_the_reference_has_every_command():
     page = (settings.BASE_DIR / "docs/reference/commands.md").read_text()
 
-    assert [name for name in JOBS if not re.search(rf"`till {name}\b", page)] == []
+    assert [name for name in COMMANDS if not re.search(rf"`till {name}\b", page)] == []

@@ -1,4 +1,4 @@
-"""Help, the version and a mistyped job explain themselves, and start and create nothing."""
+"""Help, the version and a mistyped command explain themselves, and start and create nothing."""
 
 import re
 import subprocess
@@ -11,7 +11,7 @@ from django.conf import settings
 from django.core.management import get_commands
 
 from stack import management
-from stack.catalogue import JOBS, SUBJECTS
+from stack.catalogue import COMMANDS, SUBJECTS
 from stack.cli import till
 from tests.support.command_line import parser_of
 from tests.support.processes import Till
@@ -45,21 +45,21 @@ def test_the_version_is_the_projects(ask):
     assert ask("--version").stdout == f"till {project['version']}\n"
 
 
-def test_the_help_lists_every_job_under_its_subject(ask):
+def test_the_help_lists_every_command_under_its_subject(ask):
     printed = ask("--help").stdout
 
-    for subject, jobs in SUBJECTS.items():
+    for subject, entries in SUBJECTS.items():
         section = printed.partition(f"\n{subject}:\n")[2].partition("\n\n")[0]
-        assert re.findall(r"^  (\w+) ", section, re.MULTILINE) == list(jobs)
+        assert re.findall(r"^  (\w+) ", section, re.MULTILINE) == list(entries)
 
 
-def test_each_of_tills_management_commands_is_a_job():
+def test_each_of_tills_management_commands_is_in_the_catalogue():
     assert "audit" in OWN_COMMANDS
-    assert OWN_COMMANDS - JOBS.keys() == set()
+    assert OWN_COMMANDS - COMMANDS.keys() == set()
 
 
-def test_each_job_exists_and_so_does_each_of_djangos_commands():
-    assert {name for name, job in JOBS.items() if not job.command} <= get_commands().keys()
+def test_each_command_exists_and_so_does_each_of_djangos_commands():
+    assert {name for name, entry in COMMANDS.items() if not entry.path} <= get_commands().keys()
     assert management.names() == get_commands().keys()
 
 
@@ -68,19 +68,19 @@ def test_till_help_adds_djangos_other_commands(ask):
 
 
 @pytest.mark.sweep
-@pytest.mark.parametrize("name", [*JOBS, "shell"])
-def test_each_job_has_help_of_its_own(ask, name):
+@pytest.mark.parametrize("name", [*COMMANDS, "shell"])
+def test_each_command_has_help_of_its_own(ask, name):
     assert ask(name, "--help", has_till_home=True).stdout.lower().startswith(f"usage: till {name}")
 
 
-def test_help_for_a_job_can_also_be_asked_the_other_way_round(ask):
+def test_help_for_a_command_can_also_be_asked_the_other_way_round(ask):
     assert ask("help", "audit").stdout.startswith("usage: till audit")
 
 
-def test_each_argument_of_each_job_is_explained():
+def test_each_argument_of_each_command_is_explained():
     unexplained = []
-    for name, job in JOBS.items():
-        if job.command:
+    for name, entry in COMMANDS.items():
+        if entry.path:
             command = till.get_command(click.Context(till), name)
             unexplained += [
                 (name, each.name)
@@ -98,7 +98,7 @@ def test_each_argument_of_each_job_is_explained():
     ("typed", "meant", "has_till_home"),
     [("audti", "audit", False), ("dmeo", "demo", True), ("showmigration", "showmigrations", True)],
 )
-def test_a_mistyped_job_suggests_the_right_one(ask, typed, meant, has_till_home):
+def test_a_mistyped_command_suggests_the_right_one(ask, typed, meant, has_till_home):
     words = ask(typed, status=2, has_till_home=has_till_home).stderr
 
     assert f"'{meant}'" in words.partition("Did you mean")[2]
@@ -107,3 +107,10 @@ def test_a_mistyped_job_suggests_the_right_one(ask, typed, meant, has_till_home)
 @pytest.mark.parametrize("line", ["demo --exti", "up now", "run wbe", "restore", "migrate --fkae"])
 def test_a_mistyped_argument_starts_nothing(ask, line):
     assert "usage: till" in ask(*line.split(), status=2).stderr.lower()
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"), [("restore nowhere", "not a whole backup"), ("run web", "Set ")]
+)
+def test_a_command_that_lacks_what_it_needs_starts_nothing(ask, line, cause):
+    assert cause in ask(*line.split(), status=1).stderr

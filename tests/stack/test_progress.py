@@ -54,7 +54,7 @@ def test_a_pipe_gets_none_even_where_colour_is_forced(tmp_path):
 
 
 @pytest.mark.slow
-def test_each_long_job_shows_progress_only_on_a_terminal(tmp_path):
+def test_each_long_command_shows_progress_only_on_a_terminal(tmp_path):
     till, copy = Till(tmp_path / "data"), Till(tmp_path / "copy")
     (statement := tmp_path / "empty.sta").write_text(
         ":20:1\n:25:1\n:28C:1\n:60F:C260601USD0,00\n:62F:C260601USD0,00\n"

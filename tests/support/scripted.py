@@ -111,5 +111,5 @@ def work_the_inbox(clock, **duration):
     clock.advance(**duration)
     while handlers.handle_next(now=clock.now()):
         pass
-    remade_calls.book_remake_from_rows(now=clock.now())
+    remade_calls.book_remakes_from_rows(now=clock.now())
     backlog.report_unhandled(now=clock.now())

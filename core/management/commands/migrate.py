@@ -46,3 +46,4 @@ def _manual_garbage_collection() -> Iterator[None]:
         yield
     finally:
         gc.enable()
+        gc.unfreeze()

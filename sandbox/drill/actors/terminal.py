@@ -63,7 +63,7 @@ class Terminal:
             is_sold = answer.get("code") == "invalid_state"
             return till.read(answer["payment_id"]) if is_sold else None
         if story == "offline sale" and answer.get("state") == "captured":
-            till.ask("forward again", path, order)  # As a reader does that has lost its keys.
+            till.ask("forward again", path, order)  # As a register does that lost its keys.
         if answer.get("state") == "authorized":
             return self._finish_hold(answer)
         return answer if answer.get("state") == "captured" else None

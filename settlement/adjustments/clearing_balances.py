@@ -12,7 +12,7 @@ from typing import NamedTuple
 from core.db.sql import execute
 from core.money import Money
 from payments.models import Attempt, Payment
-from settlement.late_failures import uncarried
+from settlement.late_failures import payout_omissions
 from settlement.models import Adjustment, ResultFile
 from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
 from worklist.kinds import ExceptionKind
@@ -66,7 +66,7 @@ def raise_overdue(report: ResultFile, within: timedelta, *, now: datetime) -> No
     left = uncleared(report.acquirer_id)
     raised = WorkException.objects.filter(kind=ExceptionKind.ADJUSTMENT_MISSING, resolved_at=None)
     waiting = set(raised.values_list("subject_id", flat=True))
-    overdue = list(uncarried.overdue_after_bookings(report.acquirer_id, report.closed_at))
+    overdue = list(payout_omissions.overdue_after_bookings(report.acquirer_id, report.closed_at))
     agreed = waiting - left.keys() - {call.payment_id for call in overdue}
     carried = report.adjustments.filter(payment__in=agreed).values("payment")
     decision = Decision.automatic(by="night", reason=f"{report.name} has carried it.", now=now)
