@@ -13,6 +13,7 @@ from django.db import transaction
 from django.db.models import Count, QuerySet
 from django.urls import reverse
 
+from acquirers.models import Acquirer
 from core.db import restores
 from disputes.models import Dispute, NoticeBoard
 from funding.models import BankAccount
@@ -43,6 +44,7 @@ class Kind(StrEnum):
     UNANSWERED_CALLS = auto()
     WEBHOOK_BACKLOG = auto()
     UNCHECKED = auto()
+    ACQUIRER_FAILING = auto()
     EXCEPTIONS = auto()
     ALERTS = auto()
     CORRECTIONS = auto()
@@ -75,7 +77,9 @@ def read(*, now: datetime) -> dict[str, Any]:
             },
             "stalled_queues": heartbeats.stalled_queues(now=now),
             "late": [each._asdict() for each in late if each.number],
-            "needs_a_person": [each._asdict() for each in (*_waiting(), *troubles) if each.number],
+            "needs_a_person": [
+                each._asdict() for each in (*_outages(), *_waiting(), *troubles) if each.number
+            ],
         }
         transaction.set_rollback(True)  # An isolated failure writes an alert.
     return status
@@ -101,6 +105,12 @@ def _alert_causes(now: datetime) -> Iterator[Item]:
     if unread := ", ".join(sorted(isolation.stopped)):
         detail = f"These could not be checked: {unread}. Is TILL_ENCRYPTION_KEYS right?"
         yield Item(Kind.UNCHECKED, detail, board, len(isolation.stopped))
+
+
+def _outages() -> Iterator[Item]:
+    for name in Acquirer.objects.exclude(skipped_until=None).values_list("pk", flat=True):
+        detail = f"{name} is failing, and gets no new holds."
+        yield Item(Kind.ACQUIRER_FAILING, detail, reverse("admin:index"))
 
 
 def _waiting() -> Iterator[Item]:

@@ -5,7 +5,7 @@ import logging
 import os
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from io import StringIO
 from pathlib import Path
@@ -67,10 +67,16 @@ def take(path: Path) -> Survey:
     else:
         raise books.no_books(str(path), "TILL_HOME")
     survey.components += _other_components(survey, local, may_be_elsewhere=bool(database_url))
+    if "broker" in local:  # Only `till up` runs one, and it starts whatever is not running.
+        survey.components = [
+            replace(each, state=State.STARTING) if each.state == State.STOPPED else each
+            for each in survey.components
+        ]
+    starting = {each.name for each in survey.components if each.state == State.STARTING}
     survey.stalled_queues = [
         queue
         for queue in survey.books.get("stalled_queues", ())
-        if not _has_just_started(local.get(f"worker-{queue}"))
+        if (name := f"worker-{queue}") not in starting and not _has_just_started(local.get(name))
     ]
     return survey
 

@@ -74,7 +74,9 @@ def asks_first(
                     messages.error(request, f"{headline(record)}: {refusal}")
                     continue
                 model_admin.log_change(request, record, f"{title}: {said}")
-                messages.success(request, f"{title}: done for {headline(record)}.")
+                messages.success(
+                    request, f"{title}: done for {headline(record).removesuffix('.')}."
+                )
                 shown += [(record, secret)] if secret else []
             return form_page(request, **page, shown=shown) if shown else redirect(page["back"])
 

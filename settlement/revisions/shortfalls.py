@@ -152,7 +152,8 @@ def hold_back_excess_refunds(locked: LockedPayment) -> None:
         detail = (
             f"Refunds of {Money(refunded, payment.currency)} have been filed, but "
             f"what the bank has posted of {payment.id} leaves room for only "
-            f"{Money(paid, payment.currency)}. Write off any that the bank has not posted."
+            f"{Money(paid, payment.currency)}. Write off any refund that the bank has not posted. "
+            "If it has posted them all, tell the store, which bears the difference."
         )
         locked.raise_exception(ExceptionKind.REFUND_EXCESSIVE, str(refunded - paid), detail)
 

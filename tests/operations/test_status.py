@@ -5,6 +5,7 @@ from datetime import timedelta
 from cryptography.fernet import Fernet
 from django.test import Client
 
+from acquirers.models import Acquirer
 from core.db import restores
 from merchants.models import User
 from operations import heartbeats, status
@@ -36,6 +37,12 @@ def test_a_till_that_keeps_up_has_nothing_late_or_waiting(pos, clock):
 
     assert (found["late"], found["needs_a_person"], found["stalled_queues"]) == ([], [], [])
     assert not found["is_paused"]
+
+
+def test_an_acquirer_that_gets_no_new_holds_needs_a_person(pos, clock):
+    Acquirer.objects.filter(pk="harbor").update(skipped_until=clock.now())
+
+    assert kinds(status.read(now=clock.now())["needs_a_person"]) == ["acquirer_failing"]
 
 
 def test_lateness_is_found_with_no_worker_running_and_raises_no_alert(pos, clock):
@@ -74,7 +81,7 @@ def test_what_needs_a_person_is_counted_and_leads_to_its_page(clock):
 def test_without_the_keys_it_names_what_it_could_not_check(store, clock, settings):
     settings.ENCRYPTION_KEYS = [Fernet.generate_key().decode()]
 
-    [unchecked] = status.read(now=clock.now())["late"]
+    [unchecked] = status.read(now=clock.now())["needs_a_person"]
 
     assert "could not be checked: harbor, summit" in unchecked["detail"]
     assert not Alert.objects.exists()
