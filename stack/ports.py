@@ -2,23 +2,30 @@ import errno
 import secrets
 import socket
 from collections import deque
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 from stack.console import StartupError
 
 LOOPBACK = "127.0.0.1"
 # Below those that Linux gives to outgoing connections, which could take one before it is used.
 CHOSEN_FROM = range(12_000, 32_000)
-_given = deque[int](maxlen=100)
+MOST_RESERVED = 100
+_reservations = deque[socket.socket]()
 
 
 def free_port() -> int:
+    """A TCP port. This process holds the UDP port of that number, so that no other Till chooses it
+    before it is in use."""
+    if len(_reservations) == MOST_RESERVED:
+        _reservations.popleft().close()
     while True:
         port = secrets.choice(CHOSEN_FROM)
-        if port not in _given:
-            with suppress(OSError), socket.create_server((LOOPBACK, port)):
-                _given.append(port)
-                return port
+        with suppress(OSError), socket.create_server((LOOPBACK, port)), ExitStack() as on_failure:
+            reservation = on_failure.enter_context(socket.socket(type=socket.SOCK_DGRAM))
+            reservation.bind((LOOPBACK, port))
+            on_failure.pop_all()
+            _reservations.append(reservation)
+            return port
 
 
 def is_listening(port: int, host: str = LOOPBACK) -> bool:

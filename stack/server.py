@@ -88,6 +88,7 @@ class Server:
     def serve(self) -> None:
         """Keep everything running until a stop signal."""
         with suppress(KeyboardInterrupt):
+            print("Press Ctrl-C to stop.", flush=True)
             while True:
                 time.sleep(1)
                 self.revive()

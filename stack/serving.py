@@ -23,7 +23,6 @@ def up() -> None:
         print(f"Till is serving {server.home.path} at {server.url}")
         site = os.environ.get("TILL_PUBLIC_URL", "").rstrip("/") or server.url
         print(f"The back office is at {site}/admin/; `till createsuperuser` makes a login.")
-        print("Press Ctrl-C to stop.", flush=True)
         server.serve()
 
 

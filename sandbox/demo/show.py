@@ -128,5 +128,3 @@ def _point_the_way(world: World, logins: dict[str, Any], *, serves: bool) -> Non
         print(f"Sandbox banks  {world.sandbox_url}")
     print(f"\nPasswords and keys are in {home / 'demo.json'}. To point other commands here:")
     print(f"  export TILL_HOME={shlex.quote(str(home))}", flush=True)
-    if serves:
-        print("Press Ctrl-C to stop.", flush=True)

@@ -49,8 +49,8 @@ def sandbox(till_port: int, path: Path) -> None:
                 _start_banks(supervisor, own)
                 _open_accounts(own, till_url)
             print(instructions.write(own, till_url=till_url))
-            print("\nPress Ctrl-C to stop.", flush=True)
             with suppress(KeyboardInterrupt):
+                print("\nPress Ctrl-C to stop.", flush=True)
                 while True:
                     time.sleep(1)
                     supervisor.revive()

@@ -208,7 +208,8 @@ def test_refunds_of_a_locked_payment_get_409_and_another_store_still_sells(site,
 
         def refund(key):
             body, headers = {"amount": 10, "idempotency_key": key}, till.pos.pool.headers
-            return urllib3.request("POST", url, json=body, headers=headers, retries=False).status
+            options = {"headers": headers, "retries": False, "timeout": 30}
+            return urllib3.request("POST", url, json=body, **options).status
 
         with psycopg.connect(site.postgres.url) as claim:
             claim.execute("SELECT FROM payments_payment FOR NO KEY UPDATE")
