@@ -67,6 +67,7 @@ def read(*, now: datetime) -> dict[str, Any]:
     """Opens a transaction, and changes nothing."""
     with transaction.atomic(durable=True):
         ticks = heartbeats.last_ticks()
+        waiting = [*_outages(), *_waiting()]  # First, since a cause that fails writes an alert.
         causes = list(_alert_causes(now))
         troubles = [each for each in causes if each.kind in (*NOT_LATENESS, Kind.UNCHECKED)]
         late = [*_backlogs(now), *(each for each in causes if each not in troubles)]
@@ -77,9 +78,7 @@ def read(*, now: datetime) -> dict[str, Any]:
             },
             "stalled_queues": heartbeats.stalled_queues(now=now),
             "late": [each._asdict() for each in late if each.number],
-            "needs_a_person": [
-                each._asdict() for each in (*_outages(), *_waiting(), *troubles) if each.number
-            ],
+            "needs_a_person": [each._asdict() for each in (*waiting, *troubles) if each.number],
         }
         transaction.set_rollback(True)  # An isolated failure writes an alert.
     return status
