@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from importlib import import_module
@@ -11,6 +11,7 @@ from tempfile import TemporaryDirectory
 
 import django
 
+from sandbox.demo import schema
 from stack.console import StartupError
 from stack.home import Home
 from stack.ports import LOOPBACK, free_port, is_listening, require_free
@@ -37,7 +38,7 @@ class World:
 
 
 @contextmanager
-def prepared(server: Server, *, head_start: Callable[[str], None] | None = None) -> Iterator[World]:
+def prepared(server: Server) -> Iterator[World]:
     """The services and the banks are up, and this process can use Django. Till is not serving."""
     secret, folder = server.home.secrets["sandbox_secret"], server.home.path / "banks"
     sftp_port, iso_port = free_port(), free_port()
@@ -55,7 +56,7 @@ def prepared(server: Server, *, head_start: Callable[[str], None] | None = None)
         for module in SLOW_TO_LOAD:
             import_module(module)
 
-    with server.prepared(head_start=head_start, meanwhile=load):
+    with server.prepared(head_start=schema.load, meanwhile=load):
         server.services.wait_until("banks", lambda: is_listening(port))
         yield World(server, url, secret, sftp_port, iso_port, folder)
 

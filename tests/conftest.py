@@ -13,11 +13,13 @@ from django.conf import settings as django_settings
 from django.db import connection, transaction
 from django.test.client import ClientHandler
 from django.utils import timezone
+from psycopg.conninfo import make_conninfo
 
 from acquirers import registry
 from acquirers.gateway import health
 from funding.deposits import deposit_items
 from payments.recovery import unanswered_calls, worker
+from sandbox.demo import schema
 from stack.postgres import Postgres
 from tests.support import lock_order, roles
 from tests.support.banks import Sandbox
@@ -57,7 +59,7 @@ def pytest_collection_finish():
 @pytest.fixture(scope="session")
 def django_db_setup(django_test_environment, django_db_blocker, worker_id):
     with ExitStack() as cleanup, django_db_blocker.unblock():
-        if not os.environ.get("DATABASE_URL"):
+        if has_private_server := not os.environ.get("DATABASE_URL"):
             postgres = Postgres(django_settings.HOME)
             cleanup.enter_context(postgres.running())
             where = dj_database_url.parse(postgres.url)
@@ -67,7 +69,12 @@ def django_db_setup(django_test_environment, django_db_blocker, worker_id):
         connection.settings_dict["TEST"]["NAME"] = f"test_{name}_{worker_id}"
         # Commits are real, but nothing here outlives a power cut, so none waits for the disk.
         connection.settings_dict["OPTIONS"]["options"] = "-c synchronous_commit=off"
-        connection.creation.create_test_db(verbosity=0, autoclobber=True, serialize=False)
+        if has_private_server:
+            test_name = connection.creation._create_test_db(verbosity=0, autoclobber=True)
+            schema.load(make_conninfo(postgres.url, dbname=test_name))
+        connection.creation.create_test_db(
+            verbosity=0, autoclobber=True, serialize=False, keepdb=has_private_server
+        )
         yield
         connection.creation.destroy_test_db(name, verbosity=0)
 

@@ -5,7 +5,6 @@ from importlib import import_module
 import click
 
 from sandbox import world
-from sandbox.demo import schema
 from stack.home import Home
 from stack.server import Server
 
@@ -23,7 +22,7 @@ def demo(exits: bool) -> None:
         # The past weeks are thousands of commits by this one process, and none need wait for the
         # disk. Till's own processes have their environment already, and commit as ever.
         os.environ["PGOPTIONS"] = "-c synchronous_commit=off"
-    with world.prepared(server, head_start=schema.load) as prepared:
+    with world.prepared(server) as prepared:
         # Only now can a module that uses Django's models be loaded.
         audit_holds = import_module("sandbox.demo.show").run(prepared, serves=not exits)
         if exits:

@@ -33,7 +33,7 @@ from tests.support.statements import mt940, take
 from worklist.isolation import Isolation
 from worklist.kinds import Work
 
-pytestmark = pytest.mark.usefixtures("the_audit_holds")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("the_audit_holds")]
 
 
 @pytest.fixture

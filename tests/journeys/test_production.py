@@ -24,6 +24,7 @@ from django.conf import settings
 from urllib3.exceptions import HTTPError
 
 from sandbox.client import Client, wait_for
+from sandbox.demo import schema
 from stack import database
 from stack.home import Home
 from stack.ports import free_port, is_listening
@@ -65,6 +66,7 @@ def site(tmp_path, banks):
         Path(folder).chmod(0o755)  # The servers that read from it refuse to run as root.
         keys = {name: value for name, value in home.secrets.items() if name.startswith("TILL_")}
         owner = Till(tmp_path / "owner", DATABASE_URL=postgres.url, **keys)
+        schema.load(postgres.url)
         assert owner.run("migrate").returncode == 0
         script = SET_UP.format(url=banks.sandbox_url, secret=banks.sandbox_secret)
         rival, own = owner.run("shell", "--no-imports", "-c", script).stdout.split()
@@ -345,7 +347,7 @@ def test_through_the_example_proxy_internal_calls_need_a_certificate(site):
 
 
 def test_up_runs_with_its_own_roles_and_its_backup_comes_back_paused(tmp_path):
-    till, copy = Till(tmp_path / "data"), Till(tmp_path / "copy")
+    till, copy = Till(tmp_path / "data").with_a_head_start(), Till(tmp_path / "copy")
     users = """
         SELECT DISTINCT usename FROM pg_stat_activity
         WHERE datname = 'till' AND pid <> pg_backend_pid() ORDER BY 1

@@ -111,7 +111,7 @@ class Shop:
 
 
 def test_a_recorded_checkout_goes_from_ring_up_to_the_bank_statement(tmp_path, capfd):
-    till = Till(tmp_path / "data")
+    till = Till(tmp_path / "data").with_a_head_start()
     with RecordedAdyen.running() as adyen, till.serving("up"), till.database() as connection:
         shop = Shop(till, adyen, connection)
         set_up(shop)

@@ -83,7 +83,7 @@ def run(curl):
 
 @pytest.mark.slow
 def test_what_it_prints_takes_and_settles_a_sale_at_each_acquirer(tmp_path):
-    till = Till(tmp_path / "data")
+    till = Till(tmp_path / "data").with_a_head_start()
     with sandbox(till, tmp_path / "sandbox") as (_, printed), till.serving("up"):
         office = BackOffice(till)
         enter_each_form(office, printed)

@@ -40,7 +40,7 @@ def test_a_database_that_does_not_answer_is_reported_as_stopped(tmp_path):
 
 @pytest.mark.slow
 def test_it_follows_a_till_that_runs_needs_a_person_pauses_and_stops(tmp_path):
-    till = Till(tmp_path / "data")
+    till = Till(tmp_path / "data").with_a_head_start()
     second_shell = Till(till.home)
     with till.serving("up"), till.database() as connection:
         code, report, parts = status_of(second_shell)

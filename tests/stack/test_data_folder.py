@@ -76,7 +76,7 @@ def test_only_the_steps_of_going_live_start_new_books(tmp_path):
 
 @pytest.mark.slow
 def test_a_backup_that_is_not_given_the_key_in_use_is_written_but_fails(tmp_path):
-    till = Till(tmp_path / "data")
+    till = Till(tmp_path / "data").with_a_head_start()
     add = "Acquirer.objects.create(id='harbor', name='Harbor', url='https://a.test', secret='s')"
     till.environment["TILL_ENCRYPTION_KEYS"] = Fernet.generate_key().decode()
     till.run("migrate")

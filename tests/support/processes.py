@@ -12,6 +12,7 @@ import psycopg
 from django.conf import settings
 
 from sandbox.client import wait_for
+from sandbox.demo import schema
 from stack.home import Home
 from stack.ports import free_port, is_listening
 from stack.postgres import Postgres
@@ -45,6 +46,13 @@ class Till:
         result = self.run(*arguments)
         assert result.returncode == 0, result.stdout + result.stderr
         return result.stdout
+
+    def with_a_head_start(self):
+        """Its new books start from the saved schema, which spares most of their migrations."""
+        postgres = Postgres(Home(self.home))
+        with postgres.running():
+            schema.load(postgres.url)
+        return self
 
     @contextmanager
     def database(self):

@@ -24,6 +24,8 @@ from tests.support.funding import deposits, on, open_account
 from tests.support.point_of_sale import PointOfSale
 from worklist.models import Alert
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def owed(night, banks):

@@ -23,6 +23,8 @@ from tests.support.point_of_sale import PointOfSale
 from tests.support.results import bring, file_and_send, line, result
 from tests.support.statements import mt940, take
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_missing_deposit_is_raised_once_statements_have_passed_it_and_clears_if_it_comes(batches):
     [batch] = batches(1000)

@@ -34,6 +34,8 @@ from tests.support.one_sale import kinds
 from tests.support.point_of_sale import PointOfSale
 from tests.support.statements import matches, mt940, take
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_sale_is_traced_through_the_sandboxs_statement_to_the_stores_payout(pos, night, banks):
     open_account(banks, pos.store)

@@ -16,6 +16,8 @@ from tests.support.payouts import charge_back
 from tests.support.results import bring, file_and_send, line, result
 from tests.support.statements import matches, mt940, take
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_reference_matches_however_the_bank_has_mangled_it(batches):
     first, second = batches(1000, 1000)

@@ -12,6 +12,8 @@ from tests.support.point_of_sale import PointOfSale
 from tests.support.results import bring, file_and_send, line, result
 from tests.support.sent_twice import SentTwice, close
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def sale(pos, clock):

@@ -20,6 +20,8 @@ from tests.support.point_of_sale import ok, problem
 from tests.support.results import bring, file_and_send, line, result
 from worklist.models import WorkException
 
+pytestmark = pytest.mark.slow
+
 TOO_LARGE = (422, "amount_too_large")
 
 

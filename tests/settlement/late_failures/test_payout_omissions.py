@@ -14,7 +14,7 @@ from tests.support.payouts import fail, record, remake, row
 from tests.support.point_of_sale import ok, problem
 from tests.support.roles import as_role
 
-pytestmark = pytest.mark.usefixtures("the_audit_holds")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("the_audit_holds")]
 
 
 @pytest.fixture
