@@ -4389,6 +4389,7 @@ INSERT INTO public.django_migrations (app, name, applied) VALUES
     ('settlement', '0015_rejected_amounts', now()),
     ('settlement', '0016_realignments', now()),
     ('settlement', '0017_restored_postings', now()),
+    ('settlement', '0018_labels', now()),
     ('webhooks', '0001_initial', now()),
     ('webhooks', '0002_checkouts', now()),
     ('webhooks', '0003_reopened_events', now()),

@@ -22,7 +22,7 @@ from stack.home import write_private
 
 PAST_DAYS = 14
 # A night takes several times as long to play as its day's sales.
-PAST_NIGHTS = 6
+PAST_NIGHTS = 5
 TROUBLES = {
     ("store_oakland_12", 6): "tok_chargeback",
     ("store_oakland_12", 2): "tok_settle_short",
