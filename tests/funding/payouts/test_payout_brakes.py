@@ -27,18 +27,6 @@ from worklist.models import Alert
 pytestmark = pytest.mark.slow
 
 
-@pytest.fixture
-def owed(night, banks):
-    """The account of a store that has made this sale. One of 1000 earns 950, and of 2000, 1930."""
-
-    def account(sale=1000, currency="USD", **details):
-        pos = PointOfSale(StoreFactory(currency=currency))
-        pos.sold(sale)
-        return open_account(banks, pos.store, **details)
-
-    return account
-
-
 def made_file(night):
     """On 4 June, before any worker has written it."""
     night.passes()

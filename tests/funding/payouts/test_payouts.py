@@ -1,53 +1,25 @@
+"""Writing a payout file, and getting it to the bank once."""
+
 from io import BytesIO
 from unittest.mock import patch
 
 import achkit
 import pytest
 import xmlschema
-from django.core.exceptions import ValidationError
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
-from core.db.sql import execute
-from core.money import Money
-from core.refusals import Refusal
-from corrections import approvals
-from corrections.manual_journals import ManualJournal
-from funding import rounds
-from funding.models import BankAccount, Payout, PayoutBank, PayoutFile
-from funding.payouts import bank_accounts, payout_files, withdrawals
-from funding.payouts.formats import nacha, read_status_reports
-from funding.payouts.returns import import_returns, mark_returned
-from ledger.models import Account
-from sandbox.bank.treasury import REJECTION, Treasury
+from funding.models import PayoutBank, PayoutFile
+from funding.payouts import payout_files, withdrawals
+from sandbox.bank.treasury import Treasury
 from settlement.delivery import interventions, transmission
 from settlement.transports.sftp import SftpTransport
-from tests.support.books import balances, failed_checks, open_exceptions
-from tests.support.decisions import approve, clerk, decided, post_by_hand, raised, reverse
-from tests.support.factories import StoreFactory, UserFactory
+from tests.support.books import failed_checks, open_exceptions
 from tests.support.faults import crashing, together
-from tests.support.funding import deposits, on, open_account
-from tests.support.one_sale import kinds
-from tests.support.point_of_sale import PointOfSale
-from tests.support.statements import mt940, take
+from tests.support.funding import on
 from worklist.exceptions import Decision
-from worklist.models import Alert
 
 LONG_NAME = "Café & Crêperie „Zur schönen Müllerin“ — Großröster für Spezialitäten eK"
-CLOSED = {"USD": "000123450002", "EUR": "DE69512108001245120002"}
-
-
-@pytest.fixture
-def owed(night, banks):
-    """A store that is owed 950 on 4 June."""
-
-    def store(currency="USD", **account):
-        pos = PointOfSale(StoreFactory(currency=currency))
-        open_account(banks, pos.store, **account)
-        pos.sold(1000)
-        return pos
-
-    return store
 
 
 def content():
@@ -70,7 +42,7 @@ def test_a_nacha_file_passes_an_independent_validator(owed, night):
 
 def test_a_pain_001_file_fits_a_long_name_and_passes_the_published_schema(owed, night, bank_files):
     assert len(LONG_NAME) == 72
-    owed("EUR", holder=LONG_NAME)
+    owed(currency="EUR", holder=LONG_NAME)
     on(night, 4)
 
     schema = xmlschema.XMLSchema(bank_files / "xsd/pain.001.001.09.xsd")
@@ -104,7 +76,7 @@ def test_jobs_that_run_again_or_at_once_pay_nothing_more(owed, night, banks):
     ],
 )
 def test_a_crash_at_any_step_still_pays_once(owed, night, banks, currency, owner, name, when):
-    owed(currency)
+    owed(currency=currency)
 
     with crashing(owner, name, when):
         on(night, 4)
@@ -112,105 +84,6 @@ def test_a_crash_at_any_step_still_pays_once(owed, night, banks, currency, owner
 
     assert (banks.payouts(), PayoutFile.objects.get().state) == ([950], "ack_receipt")
     assert not failed_checks()
-
-
-@pytest.mark.sweep
-@pytest.mark.parametrize(("currency", "code"), [("USD", "R02"), ("EUR", "AC04")])
-def test_a_returned_payout_goes_back_to_the_balance_and_waits_for_new_details(
-    owed, night, banks, currency, code
-):
-    pos = owed(currency, number=CLOSED[currency])
-    for day in (4, 5):
-        on(night, day)
-    rounds.watch(now=night.clock.now())
-    assert [each[1:3] for each in deposits()] == [("returned", 950), ("due", 950)]
-    assert (Payout.objects.get().return_code, balances()["merchant_payable"]) == (code, -950)
-    assert [kind for kind, _ in open_exceptions()] == ["payout_returned"]
-    assert Alert.objects.get().kind == "payout_blocked"
-
-    open_account(banks, pos.store)
-    night.funds()
-
-    assert (banks.payouts(), open_exceptions()) == ([950], [])
-    assert not failed_checks()
-
-
-def bring(text):
-    return import_returns("returns", BytesIO(text.encode()), now=timezone.now())
-
-
-def rejection_of_file(code):
-    whole = f"<GrpSts>RJCT</GrpSts><StsRsnInf><Rsn><Cd>{code}</Cd></Rsn></StsRsnInf>"
-    report = REJECTION.format(file=PayoutFile.objects.get().id.replace("_", "-"), reference="x")
-    return report.replace("<GrpSts>PART</GrpSts>", whole).replace("<TxSts>RJCT", "<TxSts>PDNG")
-
-
-def test_a_file_rejected_whole_comes_back_once_but_one_called_a_duplicate_does_not(owed, night):
-    owed("EUR")
-    on(night, 4)
-
-    listed = (
-        rejection_of_file("DU01")
-        .replace("PDNG", "RJCT")
-        .replace(">x<", f">{Payout.objects.get()}<")
-    )
-    assert {bring(rejection_of_file("DU01")), bring(listed)} == {"1 left for a person"}
-    assert deposits()[0][1] == "sent"
-    said = [bring(rejection_of_file("FF01")) for _ in range(2)]
-
-    assert (said, balances()["merchant_payable"]) == (["1 returned", "1 returned before"], -950)
-
-
-@pytest.mark.parametrize(
-    ("text", "message"),
-    [
-        ("Returns for June\n", "Record 1 is not"),
-        ("621" + "0" * 91, "ends before its batch control"),
-        ("621" + "1" * 91 + "\n8" + "0" * 93, "disagrees with its total"),
-        ('<!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>', "DOCTYPE"),
-        ("<a>" * 100, "nested"),
-        ("621" + "0" * 26 + "-000000100".ljust(65) + "\n799R02" + "0" * 88, "Record 2 is not"),
-        ("<Document/>", "not a pain.002"),
-    ],
-)
-def test_returns_that_cannot_be_read_change_nothing(text, message):
-    with pytest.raises(Refusal, match=message):
-        bring(text)
-
-
-@pytest.mark.parametrize(
-    ("name", "codes"),
-    [
-        ("nacha/ppd-credit.ach", []),
-        ("nacha/cor-example.ach", [("C01", False)]),
-        ("nacha/return-PPD-custom-reason-code.ach", [("R97", True)]),
-        ("nacha/return-WEB.ach", [("R01", False), ("R03", True)]),
-        ("nacha/return-no-file-header-control.ach", [("R01", False)]),
-        ("pain002/goldman_accepted.xml", []),
-        ("pain002/nordea_group_reject.xml", [("DU01", False)]),
-        ("pain002/nordea_txn_reject.xml", [("NARR", True)]),
-    ],
-)
-def test_public_returns_are_read(bank_files, name, codes):
-    news = read_status_reports((bank_files / name).read_bytes())
-
-    assert [(each.code, each.returns_money) for each in news] == codes
-
-
-def test_returns_with_too_many_records_are_refused():
-    with patch.object(nacha, "MOST_LINES", 3), pytest.raises(Refusal, match="at most 3 records"):
-        bring("1\n" * 4)
-
-
-def test_a_duplicate_among_a_batchs_many_reasons_still_keeps_its_transfers_paid():
-    reasons = "".join(
-        f"<StsRsnInf><Rsn><Cd>{code}</Cd></Rsn></StsRsnInf>" for code in [*range(50), "DU01"]
-    )
-    report = REJECTION.format(file="f", reference="r").replace("</GrpSts>", f"</GrpSts>{reasons}")
-
-    assert [(each.code, each.returns_money) for each in read_status_reports(report.encode())] == [
-        ("DU01", False)
-    ]
 
 
 def test_a_refused_file_is_withdrawn_and_its_money_goes_with_the_next_deposit(owed, night, banks):
@@ -241,55 +114,6 @@ def test_with_no_sftp_the_file_waits_to_be_taken_by_hand(owed, night, banks):
     assert PayoutFile.objects.get().state == "ack_receipt"
 
 
-@pytest.mark.parametrize(
-    ("currency", "bank_code", "number"),
-    [
-        ("USD", "110000001", "123456"),
-        ("USD", "110000000", "12"),
-        ("EUR", "", "DE00512108001245126199"),
-        ("EUR", "DEUT\N{EN DASH}DEFF", "DE75512108001245126199"),
-    ],
-)
-def test_bank_details_are_validated(store, currency, bank_code, number):
-    details = {"holder": "Shop", "bank_code": bank_code, "number": number}
-    account = BankAccount(merchant=StoreFactory(currency=currency), **details)
-
-    with pytest.raises(ValidationError):
-        bank_accounts.propose(account, by=UserFactory(), now=timezone.now())
-
-
-def test_new_bank_details_are_encrypted_and_count_only_once_a_second_person_approves(
-    client, owed, night
-):
-    store = owed().store
-    first, second = (UserFactory(is_staff=True, is_superuser=True) for _ in range(2))
-    details = {"bank_code": "110000000", "number": "5555 0001"}
-    client.force_login(first)
-    client.post(
-        "/admin/funding/bankaccount/add/", {"merchant": store.id, "holder": "New", **details}
-    )
-    new = BankAccount.objects.get(holder="New")
-    on(night, 4)
-    assert Payout.objects.get().account != new
-
-    def approve(user, **typed):
-        client.force_login(user)
-        action = {"action": "approve", "_selected_action": new.id, "confirmed": 1}
-        return client.post(
-            "/admin/funding/bankaccount/", action | details | typed, follow=True
-        ).text
-
-    assert "second person" in approve(first)
-    assert "not the details" in approve(second, number="55550002")
-    approve(second)
-
-    assert bank_accounts.in_use().get() == new
-    stored = execute(
-        "SELECT a::text FROM funding_bankaccount a UNION SELECT l::text FROM django_admin_log l"
-    )
-    assert not any(number in str(stored) for number in ("5555 0001", "55550001"))
-
-
 def test_after_a_restore_no_payout_file_goes_out_on_any_later_day(owed, night, banks):
     owed()
     default_storage.save("payouts.USD/payouts_1.ach", BytesIO(b"sent before the restore"))
@@ -297,130 +121,3 @@ def test_after_a_restore_no_payout_file_goes_out_on_any_later_day(owed, night, b
     on(night, 8)
 
     assert (banks.payouts(), PayoutFile.objects.get().stopped_by) == ([], "unknown_file")
-
-
-def test_a_person_takes_back_a_payout_that_the_bank_says_never_arrived(owed, night):
-    owed()
-    on(night, 4)
-
-    mark_returned(Payout.objects.get(), Decision(by="ops", reason="r", now=timezone.now()))
-
-    assert (balances()["merchant_payable"], bank_accounts.in_use().get().paused_for is None) == (
-        -950,
-        False,
-    )
-
-
-def clawback(amount, store):
-    return ManualJournal(
-        amount=Money(amount, store.currency),
-        debit=Account.MERCHANT_PAYABLE,
-        credit=Account.PAYOUT_IN_TRANSIT,
-        store=store,
-    )
-
-
-def take_from_store(amount):
-    return post_by_hand(clawback(amount, Payout.objects.get().merchant))
-
-
-def resume():
-    bank_accounts.resume(bank_accounts.in_use().get(), decided())
-
-
-def paused_for():
-    return bank_accounts.in_use().get().paused_for
-
-
-@pytest.mark.sweep
-@pytest.mark.parametrize(("amount", "pause"), [(950, "A payout came back with FF01."), (400, None)])
-def test_a_return_after_a_journal_is_raised_once_and_pauses_only_if_their_amounts_agree(
-    owed, night, amount, pause
-):
-    owed("EUR")
-    on(night, 4)
-    mark_returned(Payout.objects.get(), decided())
-    correction = take_from_store(amount)
-    resume()
-
-    assert (bring(rejection_of_file("FF01")), paused_for()) == ("1 left for a person", pause)
-    resume()
-    assert (bring(rejection_of_file("AC04")), paused_for()) == ("1 returned before", None)
-
-    assert correction.id in raised("payout_notice").detail
-
-
-def test_a_journal_from_before_a_payout_came_back_cannot_have_taken_it(owed, night):
-    owed("EUR")
-    on(night, 4)
-    take_from_store(950)
-    mark_returned(Payout.objects.get(), decided())
-    resume()
-
-    assert (bring(rejection_of_file("FF01")), paused_for()) == ("1 returned before", None)
-
-
-def test_a_return_that_is_imported_again_pauses_nothing_whatever_was_posted_since(owed, night):
-    owed("EUR")
-    on(night, 4)
-    mark_returned(Payout.objects.get(), decided())
-    bring(rejection_of_file("FF01"))
-    take_from_store(950)
-    resume()
-
-    assert (bring(rejection_of_file("FF01")), paused_for()) == ("1 returned before", None)
-
-
-def test_a_return_that_came_while_its_journal_awaited_approval_goes_before_a_person(owed, night):
-    store = owed("EUR").store
-    on(night, 4)
-    mark_returned(Payout.objects.get(), decided())
-    proposal = approvals.propose_manual_journal(
-        clawback(950, store), reason="Paid twice.", by=clerk(), now=timezone.now()
-    )
-    resume()
-    assert (bring(rejection_of_file("FF01")), kinds()) == ("1 returned before", [])
-
-    approve(proposal)
-
-    assert proposal.id in raised("payout_notice").detail
-    assert paused_for() == "A payout came back with FF01."
-
-
-@pytest.mark.sweep
-@pytest.mark.parametrize("journal", ["before", "after", "reversed"])
-def test_a_return_on_the_statement_goes_before_a_person_if_a_journal_stands(owed, night, journal):
-    store = owed().store
-    on(night, 4)
-    payout = Payout.objects.get()
-    take(mt940(4, (-950, payout.reference)))
-    mark_returned(payout, decided())
-    resume()
-    if journal != "after":
-        correction = post_by_hand(clawback(950, store))
-    if journal == "reversed":
-        reverse(correction)
-    assert (kinds(), paused_for()) == ([], None)
-
-    take(mt940(5, (950, f"RETURN {payout.reference}"), opening=-950))
-    if journal == "after":
-        post_by_hand(clawback(950, store))
-
-    told = (["payout_notice"], "A payout came back on the statement.")
-    assert (kinds(), paused_for()) == (([], None) if journal == "reversed" else told)
-
-
-def test_a_journal_of_one_returned_payouts_amount_is_not_held_against_another(owed, night):
-    pos = owed("EUR")
-    on(night, 4)
-    bring(rejection_of_file("FF01"))
-    resume()
-    pos.sold(2000)
-    on(night, 10)
-    last = Payout.objects.latest("pk")
-    mark_returned(last, decided())
-    resume()
-
-    post_by_hand(clawback(last.deposit.amount, pos.store))
-
-    assert (last.deposit.amount > 950, kinds(), paused_for()) == (True, [], None)
