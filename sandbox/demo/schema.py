@@ -1,4 +1,4 @@
-"""A saved copy of what the migrations make, from which a new demo starts.
+"""A saved copy of what the migrations make, from which a new demo, a drill and the tests start.
 
 Django takes a quarter of a minute over all the migrations, and PostgreSQL under a second over their
 result. Real books never start from the copy. A migration that is newer than the copy still runs.
