@@ -31,6 +31,7 @@ def resume(*, by: str, reason: str, now: datetime) -> None:
 
 
 def watch(*, now: datetime) -> None:
+    restores.record_whole_copy()
     detail = "The database is a restored copy. Recovery, refunds, the night and payouts are paused."
     alert_causes = (
         [AlertCause(AlertKind.PAUSED, "database", detail)] if restores.is_paused() else []

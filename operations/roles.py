@@ -42,6 +42,7 @@ def after_migrating(**signal: Any) -> None:
                 _grant(model)
         if "core_lineage" in tables:
             restores.begin_lineage()
+            restores.record_whole_copy()
 
 
 def _grant(model: type[Model]) -> None:

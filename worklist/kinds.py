@@ -8,6 +8,8 @@ class AlertKind(StrEnum):
 
     WORK_FAILING = auto()
     PAUSED = auto()
+    ARCHIVE_FAILING = auto()
+    ARCHIVE_BEHIND = auto()
     AUDIT_FAILED = auto()
     AUDIT_OVERDUE = auto()
     ACQUIRER_CHANGED = auto()
@@ -32,6 +34,7 @@ class Watcher(StrEnum):
     """What raises an alert, and later clears it."""
 
     ACQUIRERS = auto()
+    ARCHIVE = auto()
     AUDIT = auto()
     DISPUTES = auto()
     FUNDING = auto()

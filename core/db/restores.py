@@ -3,11 +3,21 @@
 from core.db.sql import execute
 
 # A dump gives its tables new ids, and a recovery or a promotion starts a new timeline.
-_THIS_COPY = """concat_ws(' ', (pg_control_system()).system_identifier,
-    'core_lineage'::regclass::oid, left(pg_walfile_name(pg_current_wal_lsn()), 8))"""
-IS_PAUSED = f"""coalesce(
-    (SELECT copy FROM core_lineage ORDER BY id DESC LIMIT 1) <> {_THIS_COPY}, false
+_THIS_DATABASE = "(pg_control_system()).system_identifier, 'core_lineage'::regclass::oid"
+_THIS_COPY = f"concat_ws(' ', {_THIS_DATABASE}, left(pg_walfile_name(pg_current_wal_lsn()), 8))"
+_LAST_COPY = "(SELECT copy FROM core_lineage ORDER BY id DESC LIMIT 1)"
+
+# Whatever promotes or restores a server, and can prove that it has every commit of the timeline
+# that it leaves, sets `till.whole_timeline` to that timeline's eight hex digits, a space, and the
+# whole second since 1970 in which the server started. That second keeps a later copy of the
+# server's configuration from making the same claim.
+_CLAIM = "split_part(current_setting('till.whole_timeline', true), ' ', {})"
+_HAS_LOST_NOTHING = f"""coalesce(
+    {_LAST_COPY} = concat_ws(' ', {_THIS_DATABASE}, {_CLAIM.format(1)})
+    AND {_CLAIM.format(2)} = floor(extract(epoch FROM pg_postmaster_start_time()))::text, false
 )"""
+_IS_ANOTHER_COPY = f"coalesce({_LAST_COPY} <> {_THIS_COPY}, false)"
+IS_PAUSED = f"({_IS_ANOTHER_COPY} AND NOT {_HAS_LOST_NOTHING})"
 _ADD = "INSERT INTO core_lineage (copy, vouched_for_by, reason) SELECT {}, %s, %s"
 
 
@@ -20,8 +30,14 @@ def begin_lineage() -> None:
     execute(first, ["migrate", "A new database."])
 
 
+def record_whole_copy() -> None:
+    """After a failover or a restore that lost no commit, keep that fact beyond the next restart."""
+    row = f"{_ADD.format(_THIS_COPY)} WHERE {_IS_ANOTHER_COPY} AND {_HAS_LOST_NOTHING}"
+    execute(row, ["till", "It has every commit of the copy before it."])
+
+
 def pause(*, by: str, reason: str) -> None:
-    """For a restore that leaves no trace, such as a disk's snapshot."""
+    """For a restore that leaves no trace in the database, such as a disk's snapshot."""
     execute(_ADD.format("'none'"), [by, reason])
 
 
