@@ -16,10 +16,6 @@ QUEUES = {"payments": 32, "night": 4, "webhooks": 16}
 CONNECTIONS = {"web": 6, "worker-payments": 4, "worker-night": 4, "worker-webhooks": 3, "beat": 1}
 NAMES = tuple(CONNECTIONS)
 DEFAULT_PORT = 8000
-# A request that waits for a bank or a customer keeps its thread, but no database connection.
-WEB_THREADS = 1024
-# Time for a hold and its capture at the default deadline, and their commits.
-DRAIN_SECONDS = 25
 
 
 def role_of(name: str) -> str:
@@ -41,12 +37,8 @@ def command(name: str, *, port: int | None = None) -> list[str]:
     if name == "web":
         host, port = address(port)
         workers = _number("TILL_WEB_WORKERS", default=2, most=256)
-        web = (
-            f"--interface=wsgi --http=1 --host={host} --port={port} --log-level=error"
-            f" --workers={workers} --blocking-threads={WEB_THREADS} --backpressure=4096"
-            f" --respawn-failed-workers --workers-kill-timeout={DRAIN_SECONDS}"
-        )
-        return python("granian", *web.split(), "config.wsgi:application")
+        options = f"--host={host} --port={port} --workers={workers}"
+        return python("stack.web", *options.split(), "config.wsgi:application")
     celery = python("celery", "--app=config.celery", "--quiet")
     if name == "beat":
         return [*celery, "beat"]
@@ -83,7 +75,7 @@ def running_in(folder: Path) -> dict[str, psutil.Process]:
 
     `till up` and `till run` both start them in its logs, so no pid file is needed or goes stale.
     """
-    marks = {"granian": "web", "beat": "beat"}
+    marks = {"stack.web": "web", "beat": "beat"}
     marks |= {f"--queues={queue}": f"worker-{queue}" for queue in QUEUES}
     everyone = psutil.process_iter(["cwd", "cmdline", "name", "create_time"])
     ours = [each for each in everyone if each.info["cwd"] == str(folder / "logs")]

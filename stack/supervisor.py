@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from stack.console import StartupError, tell
 
@@ -49,7 +50,11 @@ class Child:
 
 
 class Supervisor:
-    def __init__(self, *, logs: Path, environment: dict[str, str]) -> None:
+    def __init__(
+        self, *, logs: Path, environment: dict[str, str], account: dict[str, Any] | None = None
+    ) -> None:
+        """`account` has Popen's options for running the children as another user."""
+        self.account = account or {}
         self.logs = logs
         self.environment = environment
         self.children: dict[str, Child] = {}
@@ -59,12 +64,13 @@ class Supervisor:
             process = subprocess.Popen(
                 command,
                 env=environment or self.environment,
-                cwd=self.logs,  # Celery and Granian import from their working folder first.
+                cwd=self.logs,  # Celery imports from its working folder first.
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
                 start_new_session=True,  # Ctrl-C reaches only us, and we stop them in order.
                 preexec_fn=_end_with_parent,
+                **self.account,
             )
         self.children[name] = Child(command, environment, process)
 
@@ -84,6 +90,10 @@ class Supervisor:
                     self.start(name, child.command, child.environment)
                 except OSError as error:
                     tell(f"It could not be started ({error}); Till will keep trying.")
+
+    def reload(self, name: str) -> None:
+        if child := self.children.get(name):
+            child.process.send_signal(signal.SIGHUP)
 
     def stop(self) -> None:
         children = list(self.children.values())

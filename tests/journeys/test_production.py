@@ -132,6 +132,34 @@ def test_taps_need_no_broker_outlast_the_database_and_are_drained_by_a_stop(site
         assert till.process.wait(30) == 0
 
 
+def test_a_reload_drops_no_tap_not_even_one_that_waits_for_a_slow_bank(site, banks):
+    banks.set(latency_ms=6000)
+    with web(site) as till, ThreadPoolExecutor(9) as pool:
+        old = psutil.Process(till.process.pid).children()
+
+        def keep_tapping(number):
+            time.sleep(number * 0.75)  # So that some tap is at each stage when a worker stops.
+            statuses = []
+            while any(worker.is_running() for worker in old):
+                statuses.append(tap(till.pos).status)
+            return statuses
+
+        def keep_reading():
+            statuses = set()
+            while any(worker.is_running() for worker in old):
+                statuses.add(till.pos.pool.request("GET", f"{till.url}/v1/me").status)
+                time.sleep(0.02)
+            return statuses
+
+        counters, reads = pool.map(keep_tapping, range(8)), pool.submit(keep_reading)
+        time.sleep(2)
+        till.process.send_signal(signal.SIGHUP)
+
+        assert {status for statuses in counters for status in statuses} == {201}
+        assert reads.result() == {200}
+        assert len(psutil.Process(till.process.pid).children()) == len(old) == 2
+
+
 def begin_to_send(till, path, framing, body, key=None):
     link = socket.create_connection(("127.0.0.1", till.port), timeout=30)
     headers = [f"POST {path} HTTP/1.1", "Host: 127.0.0.1", "Idempotency-Key: k", framing]
