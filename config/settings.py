@@ -7,13 +7,13 @@ from datetime import timedelta
 from ipaddress import ip_network
 from os import environ
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 
-import dj_database_url
 import dj_email_url
 import django_stubs_ext
 from django.core.exceptions import ImproperlyConfigured
+
+from config import databases
 
 django_stubs_ext.monkeypatch()
 
@@ -160,17 +160,16 @@ TEMPLATES = [
     }
 ]
 
-_database: dict[str, Any] = dict(
-    dj_database_url.config(default="postgresql:///till", engine="core.db.postgresql")
+_database = databases.from_url(
+    environ.get("DATABASE_URL") or "postgresql:///till",
+    variable="DATABASE_URL",
+    among_several="read-write",
+    # A server that has vanished is given up within seconds, where TCP would take minutes.
+    connect_timeout=2,
+    tcp_user_timeout=5000,
+    keepalives_idle=2,
+    keepalives_interval=1,
 )
-# A server that has vanished is given up within seconds, where TCP would take minutes.
-_database["OPTIONS"] = {
-    "connect_timeout": 2,
-    "tcp_user_timeout": 5000,
-    "keepalives_idle": 2,
-    "keepalives_interval": 1,
-    **_database.get("OPTIONS", {}),
-}
 _database["OPTIONS"]["pool"] = {
     "min_size": 1,
     "max_size": int(environ.get("TILL_POOL_SIZE", 10)),
@@ -181,8 +180,9 @@ _database["OPTIONS"]["pool"] = {
 DATABASES = {"default": _database}
 PREPARES_STATEMENTS = environ.get("TILL_PREPARED_STATEMENTS") != "off"
 if "REPLICA_URL" in environ:
-    DATABASES["replica"] = dict(dj_database_url.config("REPLICA_URL", engine="core.db.postgresql"))
-    DATABASES["replica"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 10)
+    DATABASES["replica"] = databases.from_url(
+        environ["REPLICA_URL"], variable="REPLICA_URL", among_several="standby", connect_timeout=10
+    )
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 STORAGES = {

@@ -3,10 +3,11 @@
 import hmac
 from collections.abc import Iterator
 from contextlib import contextmanager
+from urllib.parse import quote, urlencode
 
 import psycopg
 from psycopg import sql
-from yarl import URL
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 from stack.console import StartupError
 from stack.home import SOURCE
@@ -18,8 +19,12 @@ LOGIN_VARIABLES = {"staff": "TILL_STAFF_DATABASE_URL", "night": "TILL_NIGHT_DATA
 
 @contextmanager
 def connected(url: str, variable: str = "DATABASE_URL") -> Iterator[psycopg.Connection]:
+    """Of several hosts, it takes the primary."""
     try:
-        with psycopg.connect(url, connect_timeout=10) as connection:
+        options = conninfo_to_dict(url) | {"connect_timeout": 10}
+        if "," in str(options.get("host")):
+            options.setdefault("target_session_attrs", "read-write")
+        with psycopg.connect(make_conninfo("", **options)) as connection:
             yield connection
     except psycopg.OperationalError as error:
         reason = str(error).splitlines()[0]
@@ -80,12 +85,8 @@ def login(owner_url: str, role: str, *, secret: str) -> str:
             connection.execute(sql.SQL("GRANT {group} TO {name}").format(**parts))
         hashed = connection.pgconn.encrypt_password(password.encode(), name.encode()).decode()
         connection.execute(sql.SQL("ALTER ROLE {name} LOGIN PASSWORD {}").format(hashed, **parts))
-        url = URL(owner_url).with_path(f"/{connection.info.dbname}", keep_query=True)
-    if url.host:
-        return str(
-            url.without_query_params("user", "password").with_user(name).with_password(password)
-        )
-    return f"postgresql://{url.update_query(user=name, password=password).raw_path_qs}"
+        own = {"dbname": connection.info.dbname, "user": name, "password": password}
+    return f"postgresql://?{urlencode(conninfo_to_dict(owner_url) | own, quote_via=quote)}"
 
 
 def require_only(url: str, role: str, variable: str) -> None:

@@ -8,6 +8,7 @@ from core.db.sql import execute
 from settlement.models import Filing
 
 REPLICA = "replica"
+PROGRESS = "SELECT pg_is_in_recovery(), pg_last_wal_replay_lsn() >= %s::pg_lsn"
 
 
 def source_for(filing: Filing, *, now: datetime) -> str | None:
@@ -25,6 +26,8 @@ def source_for(filing: Filing, *, now: datetime) -> str | None:
             primary_position=filing.primary_position, waiting_since=now
         )
     with connections[REPLICA].cursor() as cursor:
-        cursor.execute("SELECT pg_last_wal_replay_lsn() >= %s::pg_lsn", [filing.primary_position])
-        [(has_caught_up,)] = cursor.fetchall()
+        cursor.execute(PROGRESS, [filing.primary_position])
+        [(is_a_standby, has_caught_up)] = cursor.fetchall()
+    if not is_a_standby:  # A failover has promoted it, and it will replay nothing more.
+        return DEFAULT_DB_ALIAS
     return REPLICA if has_caught_up else None

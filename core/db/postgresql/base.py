@@ -8,7 +8,7 @@ from django.db.backends.postgresql import base
 from psycopg import IsolationLevel
 from psycopg_pool import PoolTimeout
 
-from core.db import timeouts
+from core.db import restores, timeouts
 from core.db.postgresql import batch
 from core.db.postgresql.connections import PooledConnection, WatchedConnection
 
@@ -27,6 +27,14 @@ class DatabaseWrapper(base.DatabaseWrapper):
             pool["connection_class"] = PooledConnection
         super().__init__(settings_dict, *args, **kwargs)
         self.batch: list[batch.Queued] = []
+
+    def connect(self) -> None:
+        """A failover that lost nothing is recorded before any other work on the new primary, since
+        the proof would not outlast its restart or the next failover."""
+        super().connect()
+        if self.pool and self.connection.has_a_claim_to_record:
+            self.connection.has_a_claim_to_record = False
+            restores.record_whole_copy()
 
     def send_batch(self) -> None:
         if self.batch:
@@ -117,7 +125,9 @@ class DatabaseWrapper(base.DatabaseWrapper):
             poll = select.poll()
             poll.register(connection, select.POLLIN)
             if not poll.poll(0):
-                return connection
+                if connection.is_still_followed():
+                    return connection
+                self.pool.drain()  # The other idle ones lead to the same server.
             connection.close()
             self.pool.putconn(connection)
 

@@ -67,3 +67,10 @@ def test_a_lagging_replica_delays_the_night_and_alerts_but_never_gives_a_wrong_s
     assert sorted(Part.objects.values_list("sales_count", flat=True)) == [1, 2]
     assert any("payments_payment" in query["sql"] for query in asked)
     assert watch(now=clock.now()) == []
+
+    # A failover has made it the primary, so it replays nothing more.
+    replica.cursor().execute("SELECT pg_promote()")
+    clock.advance(days=1)
+    pos.sold(100)
+    night.passes()
+    assert banks.books()["filed_sales"] == 400
