@@ -21,7 +21,7 @@ from merchants.models import Merchant
 from payments.models import Payment
 from sandbox.accounts import READERS
 from sandbox.bank.books import open_books
-from sandbox.client import Client, Controls
+from sandbox.client import Controls
 from sandbox.demo import history, statements
 from sandbox.demo.seed import STORES
 from sandbox.demo.seed import seed as seed_stores
@@ -67,12 +67,21 @@ TRACES = (
 
 
 def play(world: World, *, seed: int, taps: int) -> dict[str, Any]:
-    started_at, havoc = time.monotonic(), Havoc(world, seed)
-    keys = _set_up(havoc)
-    plan = sales.write(seed=seed, taps=taps, stores=len(TOKEN_STORES), lanes=lanes.COUNT)
+    return play_script(write_script(seed=seed, taps=taps), Havoc(world, seed))
+
+
+def write_script(*, seed: int, taps: int) -> sales.Script:
+    return sales.write(seed=seed, taps=taps, stores=len(TOKEN_STORES), lanes=lanes.COUNT)
+
+
+def play_script(plan: sales.Script, havoc: Havoc) -> dict[str, Any]:
+    """Gives the report."""
+    started_at, world = time.monotonic(), havoc.world
+    keys = havoc.keys = _set_up(havoc)
     with closing(open_books(world.banks_folder)) as books, Office(Staff(havoc)) as office:
         day = Day(havoc, office, books, keys)
-        world.server.start()
+        for server in havoc.servers:
+            server.start()
         havoc.set_network(is_bad=True)
         day.trade(plan)
         havoc.set_network(is_bad=False)
@@ -89,12 +98,12 @@ def play(world: World, *, seed: int, taps: int) -> dict[str, Any]:
     verdict.judge_stores(gifts=paydays.goodwill + day.losses_spared())
     history.import_operators_statements(world.sandbox_url, now=timezone.now())
     verdict.judge_payouts(despite_a_brake=paydays.paid_despite_a_brake)
-    verdict.judge_the_rest(standstills=havoc.standstills)
+    verdict.judge_the_rest(lapses=havoc.standstills + havoc.lapses)
 
     return {
         "ok": not any(verdict.counts.values()),
-        "seed": seed,
-        "taps": taps,
+        "seed": havoc.seed,
+        "taps": len(plan.taps),
         "checkouts": len(plan.checkouts),
         "seconds": round(time.monotonic() - started_at),
         "kills": havoc.kills,
@@ -149,7 +158,7 @@ class Day:
     ) -> None:
         """`books` are the banks', for the office's thread alone."""
         self.havoc, self.office, self.books = havoc, office, books
-        self.clients = [Client(havoc.server.url, keys[store.id]) for store in TOKEN_STORES]
+        self.clients = [havoc.client(keys[store.id]) for store in TOKEN_STORES]
         self.readers, store = lanes.Lanes(havoc, keys), TOKEN_STORES[0]
         self.hardships = disruptions.Hardships(havoc, office, store=store, key=keys[store.id])
         self.terminals, self.idle_terminals = ThreadPoolExecutor(TERMINALS), Semaphore(TERMINALS)
@@ -176,7 +185,7 @@ class Day:
                 self._begin_trouble(sale)
             self._tap(tap)
         havoc.wait(self._are_taps_done, seconds=10 * PATIENCE_SECONDS)
-        for fault in sales.NIGHT_FAULTS:
+        for fault in plan.night_faults:
             nights.strike(havoc, fault)
         havoc.wait(readers.is_done, seconds=10 * PATIENCE_SECONDS)
 
@@ -206,7 +215,7 @@ class Day:
     def judge_cards(self, verdict: Verdict) -> None:
         taps = {token: future.result() for token, future in self.taps.items()}
         checkouts, waiting_for = self.readers.told(), self.office.waiting_for()
-        verdict.judge_cards(taps=taps | self.hardships.told, checkouts=checkouts)
+        verdict.judge_cards(taps=taps | self.havoc.told, checkouts=checkouts)
         verdict.judge_trade(taps=taps, checkouts=checkouts)
         for each in self.aftermaths:
             verdict.judge_troubled_sale(each, waiting_for=waiting_for.get(each.sale.token))

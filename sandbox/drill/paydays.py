@@ -64,7 +64,7 @@ class Paydays:
 
     def _with_a_full_disk(self) -> None:
         refused = PayoutFile.objects.filter(last_error__regex=NO_ROOM)
-        with machine.full_disk(*machine.tills_processes(self.havoc.server)):
+        with machine.full_disk(*machine.tills_processes(self.havoc.servers)):
             self._begin_a_day()
             self.havoc.wait(refused.exists, seconds=LONGEST_WAIT_SECONDS)
             self.havoc.counts["files_without_room"] += refused.count()

@@ -36,7 +36,9 @@ def test_the_installed_wheel_plays_the_demo_outside_any_checkout(tmp_path):
     with ZipFile(wheel) as archive:
         names = set(archive.namelist())
     metadata = {name for name in names if ".dist-info/" in name}
-    assert names - metadata == source_files()
+    clusters = (settings.BASE_DIR / "deploy" / "cluster").iterdir()
+    for_the_drill = {f"sandbox/drill/cluster/files/{file.name}" for file in clusters}
+    assert names - metadata == source_files() | for_the_drill
     assert "LICENSE" in {Path(name).name for name in metadata}
 
     run(sys.executable, "-m", "venv", venv)

@@ -7,7 +7,7 @@ from django.db import transaction
 from funding.models import StatementAccount
 from merchants.access.keys import issue_key
 from sandbox.accounts import READERS
-from sandbox.client import Client, Controls
+from sandbox.client import Controls
 from sandbox.demo import processors
 from sandbox.demo.seed import STORES, seed_store
 from sandbox.drill.actors.register import Lane, Sale
@@ -31,7 +31,7 @@ class Lanes:
         self.lanes = [
             Lane(
                 store=store,
-                client=Client(havoc.server.url, keys[store.id]),
+                client=havoc.client(keys[store.id]),
                 controls=controls,
                 havoc=havoc,
                 registers=registers,

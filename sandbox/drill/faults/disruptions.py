@@ -40,7 +40,6 @@ class Hardships:
     def __init__(self, havoc: Havoc, office: Office, *, store: Store, key: str) -> None:
         """It is this store's terminal that sells while the database is stalled."""
         self.havoc, self.office, self.store, self.key = havoc, office, store, key
-        self.told: dict[str, Told] = {}
         _set_database_clock(timedelta())
         with connection.cursor() as cursor:
             cursor.execute("ALTER TABLE ledger_journal ALTER posted_at SET DEFAULT drill_clock()")
@@ -68,19 +67,20 @@ class Hardships:
     def _stall_the_database(self) -> None:
         """Sales arrive meanwhile, from customers who have left by the time that it wakes."""
         patience = settings.CALL_DEADLINE.total_seconds() + 2
+        told = self.havoc.told
         self._wait_for_the_database()
         with ExitStack() as stall, ThreadPoolExecutor(SALES_IN_A_STALL) as counters:
             lines = [self._open_line(patience) for _ in range(SALES_IN_A_STALL)]
             for line in lines:
                 stall.enter_context(closing(line))
-            tokens = [f"tok_visa__stall_{len(self.told) + each}" for each in range(len(lines))]
-            self.told |= {token: Told() for token in tokens}
+            tokens = [f"tok_visa__stall_{len(told) + each}" for each in range(len(lines))]
+            told |= {token: Told() for token in tokens}
             with machine.frozen(machine.postmaster(self.havoc.server)):
                 statuses = counters.map(self._sell_once, lines, tokens)
                 time.sleep(patience + 1)
         for token, status in zip(tokens, statuses, strict=True):
-            self.told[token].captured = STALLED_AMOUNT * (status == 201)
-            self.told[token].server_errors += status == 500
+            told[token].captured = STALLED_AMOUNT * (status == 201)
+            told[token].server_errors += status == 500
             self.havoc.counts["sales_in_a_stall"] += status in (503, 504)
 
     def _open_line(self, patience: float) -> HTTPConnection:
@@ -114,7 +114,7 @@ class Hardships:
             havoc.counts["files_without_room"] += (count := refused.count())
             return count
 
-        with machine.full_disk(*machine.tills_processes(havoc.server)):
+        with machine.full_disk(*machine.tills_processes(havoc.servers)):
             nights.ask(havoc)
             havoc.wait(has_struck, seconds=LONGEST_WAIT_SECONDS)
 

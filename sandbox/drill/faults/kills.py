@@ -2,8 +2,9 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
+from itertools import cycle, product
 from random import Random
 from threading import Lock, Timer
 from typing import Any
@@ -12,9 +13,11 @@ import psutil
 from django.db import DatabaseError, InterfaceError, connection
 
 import progress
-from sandbox.client import TO_THE_SANDBOX
+from sandbox.client import TO_THE_SANDBOX, Client
+from sandbox.drill.verdict.counter_records import Told
 from sandbox.world import World
 from stack.ports import is_listening
+from stack.server import Server
 
 OUTAGE_SECONDS = 3
 PATIENCE_SECONDS = 90
@@ -30,15 +33,27 @@ HEARS_OF_TAPS = ("web", "worker-payments")
 
 
 class Havoc:
-    def __init__(self, world: World, seed: int) -> None:
+    def __init__(self, world: World, seed: int, *, others: Sequence[Server] = ()) -> None:
+        """`others` are Till's machines besides the world's own. Kills strike each in turn."""
         self.world, self.server, self.seed = world, world.server, seed
+        self.servers = [world.server, *others]
+        self.victims = cycle(self.servers)
         self.random = Random(seed)
         self.kills = self.kills_while_paying = 0
         self.counts = Counter[str]()
         """Of what the other faults have really done."""
         self.standstills: list[str] = []
+        self.lapses: list[str] = []
+        """Whatever else Till has done wrong during a fault."""
+        self.told: dict[str, Told] = {}
+        """By card, for the sales that are made as part of a fault."""
+        self.keys: dict[str, str] = {}
+        """Each store's terminal key, once the stores are open."""
         self.hands = Lock()
         """Held by whichever thread kills or starts a process."""
+
+    def client(self, key: str) -> Client:
+        return Client(self.server.url, key)
 
     def cause(self, fault: str) -> None:
         progress.note(f"Fault: {fault}")
@@ -49,17 +64,20 @@ class Havoc:
                     self._tell(path, mode="down" if fault == "bank down" else "hang")
                     Timer(OUTAGE_SECONDS, self._tell, [path], {"mode": "up"}).start()
             case "broker":  # It keeps nothing on disk, so it comes back empty.
-                self.server.services.children["valkey"].kill()
+                next(self.victims).services.children["valkey"].kill()
             case "postgres":
                 assert self.server.postgres
                 self.server.postgres.stop("immediate")
             case "web":
                 self._kill_a_web_worker()
             case name:
-                with self.hands:
-                    self.server.processes.children[name].kill()
-                    self.kills += 1
+                self.kill(name)
         self._revive()
+
+    def kill(self, name: str) -> None:
+        with self.hands:
+            next(self.victims).processes.children[name].kill()
+            self.kills += 1
 
     def kill_till_during(self, tap: Callable[[], bool]) -> None:
         """Kill Till, and keep it dead until the customer has tried to pay. Any thread may call it.
@@ -68,12 +86,12 @@ class Havoc:
         """
         with self.hands:
             progress.note("Fault: Till dies while a customer is paying")
-            for name in HEARS_OF_TAPS:
-                self.server.processes.children[name].kill()
+            for server, name in product(self.servers, HEARS_OF_TAPS):
+                server.processes.children[name].kill()
                 self.kills += 1
-            while is_listening(self.server.port):  # The web server's workers outlive it a moment.
+            while self._is_listening():  # The web server's workers outlive it a moment.
                 time.sleep(0.01)
-            self.kills_while_paying += tap() and not is_listening(self.server.port)
+            self.kills_while_paying += tap() and not self._is_listening()
 
     def set_network(self, *, is_bad: bool) -> None:
         rates = (
@@ -118,15 +136,21 @@ class Havoc:
         """Gives the number of uploads that the SFTP server has collected early so far."""
         return int(self._tell("sftp", collects_early=is_early)["collected_early"])
 
+    def _is_listening(self) -> bool:
+        return any(is_listening(server.port) for server in self.servers)
+
     def _revive(self) -> None:
         """Only for the main thread, since a process ends with the thread that started it."""
         with self.hands:
-            self.server.revive()
+            for server in self.servers:
+                server.revive()
 
     def _kill_a_web_worker(self) -> None:
+        server = next(self.victims)
+
         def workers() -> list[psutil.Process]:
             with suppress(psutil.Error):
-                web = psutil.Process(self.server.processes.children["web"].process.pid)
+                web = psutil.Process(server.processes.children["web"].process.pid)
                 return [each for each in web.children() if each.num_threads() > 2]
             return []
 

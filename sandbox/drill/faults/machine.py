@@ -14,9 +14,9 @@ def postmaster(server: Server) -> psutil.Process:
     return psutil.Process(int((server.postgres.data / "postmaster.pid").read_text().split()[0]))
 
 
-def tills_processes(server: Server) -> list[psutil.Process]:
+def tills_processes(servers: Iterable[Server]) -> list[psutil.Process]:
     found: list[psutil.Process] = []
-    for child in list(server.processes.children.values()):
+    for child in [each for server in servers for each in server.processes.children.values()]:
         with suppress(psutil.NoSuchProcess):
             if child.process.poll() is None:
                 found += _family(psutil.Process(child.process.pid))

@@ -91,6 +91,8 @@ class Script:
     """Likewise, and so for the next two."""
     hardships: list[tuple[int, Hardship]]
     troubled_sales: list[tuple[int, TroubledSale]]
+    night_faults: Sequence[str]
+    """Each strikes a night of its own, after the last tap."""
     paydays: list[Payday]
 
 
@@ -113,7 +115,7 @@ def write(*, seed: int, taps: int, stores: int, lanes: int) -> Script:
         )
         for number in range(taps)
     ]
-    faults = _scatter(random, FAULTS, taps=taps, taps_for_each=TAPS_PER_FAULT)
+    faults = scatter(random, FAULTS, taps=taps, taps_for_each=TAPS_PER_FAULT)
     checkouts = deal(random, count=taps * len(DECK) // TAPS_PER_DECK, lanes=lanes)
     troubled = troubles.deal(random, count=taps * len(Trouble) // TAPS_PER_DECK, stores=stores)
     rounds = min(MOST_ROUNDS_OF_PAYDAYS, 1 + taps // TAPS_PER_ROUND_OF_PAYDAYS)
@@ -122,8 +124,9 @@ def write(*, seed: int, taps: int, stores: int, lanes: int) -> Script:
         taps=sales,
         faults=faults,
         checkouts=_spread(checkouts, taps=taps),
-        hardships=_scatter(random, list(Hardship), taps=taps, taps_for_each=TAPS_PER_HARDSHIP),
+        hardships=scatter(random, list(Hardship), taps=taps, taps_for_each=TAPS_PER_HARDSHIP),
         troubled_sales=_spread(troubled, taps=taps),
+        night_faults=NIGHT_FAULTS,
         paydays=[day for _ in range(rounds) for day in random.sample(list(Payday), len(Payday))],
     )
 
@@ -140,7 +143,7 @@ def _forgotten_hold(store: int, *, number: int) -> Tap:
     )
 
 
-def _scatter(
+def scatter(
     random: Random, kinds: Sequence[T], *, taps: int, taps_for_each: int
 ) -> list[tuple[int, T]]:
     """Every kind comes at least once."""

@@ -90,7 +90,7 @@ class Verdict:
         ]
         self._count("wrong_payouts", wrong)
 
-    def judge_the_rest(self, *, standstills: list[str]) -> None:
+    def judge_the_rest(self, *, lapses: list[str]) -> None:
         unexplained = WorkException.objects.filter(resolved_at=None).exclude(pk__in=self.explained)
         others = [verdict.detail for verdict in audit() if not verdict.ok]
         others += [f"{each.kind}: {each.detail}" for each in unexplained]
@@ -98,7 +98,7 @@ class Verdict:
             f"{event.type} from {event.acquirer_id} is unhandled: {event.last_error}"
             for event in InboundEvent.objects.filter(handled_at=None)
         ]
-        self._count("other_faults", [*standstills, *others])
+        self._count("other_faults", [*lapses, *others])
 
     def _count(self, fault: str, details: Iterable[str]) -> None:
         for detail in details:
