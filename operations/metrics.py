@@ -12,7 +12,7 @@ from prometheus_client.registry import Collector
 
 from acquirers.models import Acquirer
 from core.db import restores
-from operations import backlog, heartbeats
+from operations import archive, backlog, heartbeats
 from payments.queries import unsettled_sales
 from settlement.models import Part
 from worklist.models import Alert, WorkException
@@ -33,6 +33,7 @@ def exposition() -> bytes:
     else:
         registry.register(REQUESTS)
     registry.register(Books())
+    registry.register(Archive())
     return generate_latest(registry)
 
 
@@ -73,3 +74,18 @@ class Books(Collector):
             for key, each in values.items():
                 family.add_metric([key], each)
             yield family
+
+
+class Archive(Collector):
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        if not (health := archive.health()):
+            return
+        lag = (timezone.now() - health.shipped_at).total_seconds()
+        base_at = health.base_at.timestamp() if health.base_at else 0
+        is_failing = bool(health.log_error or health.base_error)
+        for name, text, value in (
+            ("lag_seconds", "Since the archive last had all that was due.", lag),
+            ("base_timestamp_seconds", "The last base backup, or 0.", base_at),
+            ("failing", "1 while the archiver's last try has failed.", is_failing),
+        ):
+            yield GaugeMetricFamily(f"till_archive_{name}", text, float(value))

@@ -19,7 +19,7 @@ from disputes.models import Dispute, NoticeBoard
 from funding.models import BankAccount
 from funding.models.payout import is_replaced
 from funding.queries import funding_alert_causes, unapproved_bank_changes
-from operations import backlog, daily_audit, heartbeats
+from operations import archive, backlog, daily_audit, heartbeats
 from payments.models import Attempt
 from reports import figures
 from reports.figures import Figure
@@ -96,7 +96,7 @@ def _backlogs(now: datetime) -> Iterator[Item]:
 def _alert_causes(now: datetime) -> Iterator[Item]:
     isolation, board = Isolation(Work.STATUS, now), reverse("admin:index")
     causes = [*night_alert_causes(isolation, now=now), *daily_audit.alert_causes(now)]
-    causes += failing(NoticeBoard, Dispute)
+    causes += [*failing(NoticeBoard, Dispute), *archive.alert_causes(now)]
     with isolation.of("funding"):
         causes += funding_alert_causes(now)
     for cause in causes:

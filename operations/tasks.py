@@ -2,7 +2,7 @@ from celery import shared_task
 from django.utils import timezone
 
 from core.ticks import work_until_idle
-from operations import daily_audit, restores, retention
+from operations import archive, daily_audit, restores, retention
 from operations.models import Heartbeat
 
 
@@ -20,6 +20,7 @@ def prune() -> None:
 def watch() -> None:
     restores.watch(now=timezone.now())
     daily_audit.watch(now=timezone.now())
+    archive.watch(now=timezone.now())
 
 
 @shared_task

@@ -71,7 +71,7 @@ def _banks_port(home: Home, *, taken: tuple[int, ...]) -> int:
 
 
 @contextmanager
-def disposable(settings_module: str) -> Iterator[World]:
+def disposable(settings_module: str, *, archived: bool = False) -> Iterator[World]:
     """A world with its own folder, database, broker and port, all gone afterwards."""
     for name in list(os.environ):
         if name in ("DATABASE_URL", "BROKER_URL", "REPLICA_URL") or (
@@ -79,7 +79,7 @@ def disposable(settings_module: str) -> Iterator[World]:
         ):
             del os.environ[name]
     with TemporaryDirectory(prefix="till-") as folder:
-        server = Server(Home(Path(folder), demo=True), port=free_port())
+        server = Server(Home(Path(folder), demo=True), port=free_port(), archived=archived)
         server.environment["DJANGO_SETTINGS_MODULE"] = settings_module
         with prepared(server) as world:
             yield world

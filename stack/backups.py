@@ -1,67 +1,132 @@
-"""`till backup` and `till restore`. A backup is a folder: the database, the files and the keys."""
+"""`till backup` and `till restore`: of the archive, or of a dump in a folder."""
 
-import json
 import os
-import shutil
 import subprocess
+from contextlib import ExitStack
+from datetime import UTC, datetime
 from pathlib import Path
 
 import click
-from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
 import progress
-from stack import books, database
+from stack import books, dumps, verification
+from stack.archive import restoring, service
 from stack.console import StartupError
-from stack.home import Home, write_private
-from stack.programs import program
+from stack.dumps import back_up, restore
+from stack.home import Home
+from stack.postgres import Postgres
 from stack.supervisor import python
 
-DUMP, KEYS = "database.dump", "keys.json"
+__all__ = ["back_up", "backup_command", "restore", "restore_command"]
+
 FOLDER = click.Path(path_type=Path, resolve_path=True)
+PAUSED = "Till stays paused until `till reconcile_restore` and `till resume`."
+
+
+class Moment(click.ParamType[float]):
+    name = "time"
+
+    def convert(
+        self, value: str, param: click.Parameter | None, ctx: click.Context | None
+    ) -> float:
+        example = "2026-06-02T14:30:00+02:00, or 2026-06-02T12:30:00Z for UTC"
+        try:
+            moment = datetime.fromisoformat(value.strip())
+        except ValueError:
+            self.fail(f"Write it as in {example}.", param, ctx)
+        if moment.tzinfo is None:
+            self.fail(f"Without its offset it is ambiguous. Write it as in {example}.", param, ctx)
+        if moment > datetime.now(UTC):
+            self.fail("That time has not come yet.", param, ctx)
+        return moment.timestamp()
 
 
 @click.command("backup")
-@click.argument("folder", type=FOLDER)
-def backup_command(folder: Path) -> None:
-    """Save the database, the files and the keys in FOLDER, which must not exist yet.
+@click.argument("folder", type=FOLDER, required=False)
+@click.option(
+    "--verify",
+    is_flag=True,
+    help="Instead, restore the archive or FOLDER into a scratch folder, and audit it there.",
+)
+def backup_command(folder: Path | None, verify: bool) -> None:
+    """Add a base backup to the archive now, as `till up` does each day.
 
-    Till may go on trading meanwhile.
+    With FOLDER, which must not exist yet, save a dump of the database there instead, with the
+    files and the keys. Till may go on trading meanwhile.
     """
-    with books.owners_url(home := books.home_with_books()) as url:
-        books.require_books(home, url)
-        back_up(home, url, folder)
-        _require_keys_that_fit(home, url)
-    print("The backup is whole. It holds Till's keys, so keep it as secret as they are.")
+    if not folder:
+        _require_private_database()
+    if verify:
+        print(verification.of_dump(folder) if folder else verification.of_archive())
+    elif folder:
+        with books.owners_url(home := books.home_with_books()) as url:
+            books.require_books(home, url)
+            back_up(home, url, folder)
+            _require_keys_that_fit(home, url)
+        print("The backup is whole. It holds Till's keys, so keep it as secret as they are.")
+    else:
+        postgres = books.private_database(home := books.home_with_books())
+        with postgres.running():
+            books.require_books(home, postgres.url)
+            base = service.back_up_now(postgres)
+        print(f"The base backup is whole, and takes {base.size / 1e6:,.0f} MB.")
+        print(service.advice(home))
 
 
 @click.command("restore")
-@click.argument("folder", type=FOLDER)
-def restore_command(folder: Path) -> None:
-    """Read the backup in FOLDER into an empty database, and migrate it to this version.
+@click.argument("folder", type=FOLDER, required=False)
+@click.option("--to", type=Moment(), help="Stop at this time, such as 2026-06-02T14:30:00+02:00.")
+@click.option(
+    "--line", metavar="LINE", help="Which history to restore, if Till asks you to choose."
+)
+def restore_command(folder: Path | None, to: float | None, line: str | None) -> None:
+    """Bring back a lost database from the archive, up to its last commit.
 
-    Till then stays paused until `till reconcile_restore` and `till resume`.
+    With FOLDER, read the dump there into an empty database instead. Unless it is certain that no
+    commit was lost, Till then stays paused until `till reconcile_restore` and `till resume`.
     """
-    _require_whole(folder)
-    with books.owners_url(home := Home(Home.chosen())) as url:
+    if folder and (to is not None or line):
+        raise click.UsageError("--to and --line are for the archive; a dump has only one time.")
+    if folder:
+        _restore_dump(folder)
+    else:
+        _require_private_database()
+        _restore_archive(to=to, line_id=line)
+
+
+def _restore_dump(folder: Path) -> None:
+    dumps.require_whole(folder)
+    home = Home(Home.chosen())
+    with ExitStack() as cleanup:
+        if not (url := os.environ.get("DATABASE_URL")):
+            # Its line begins with the next command, so a restore that fails leaves none.
+            cleanup.enter_context((postgres := Postgres(home)).running())
+            url = postgres.url
         restore(home, url, folder)
-        restored = Home(home.path)  # It now has the backup's keys.
-        books.migrate(restored.environment() | {"DATABASE_URL": url})
-    print("Restored. Till stays paused until `till reconcile_restore` and `till resume`.")
+        books.migrate(home.environment() | {"DATABASE_URL": url})
+    print(f"Restored. {PAUSED}")
 
 
-def back_up(home: Home, url: str, folder: Path) -> None:
-    try:
-        folder.mkdir(mode=0o700, parents=True)
-    except OSError as error:
-        raise StartupError(f"{folder} cannot be made ({error.strerror}).") from None
-    _run("pg_dump", url, "--format=custom", f"--file={folder / DUMP}", title="Saving the database")
-    # After the dump, so that every file that it names is there.
-    if (home.path / "files").exists():
-        _copy_missing(home.path / "files", folder / "files")
-    environment = home.environment()
-    keys = {name: environment[name] for name in home.secrets if name.startswith("TILL_")}
-    # It is written last, so it also shows that the backup is whole.
-    write_private(folder / KEYS, json.dumps({"is_demo": home.is_demo, "keys": keys}))
+def _restore_archive(*, to: float | None, line_id: str | None) -> None:
+    archive = restoring.existing_archive(Home.chosen())
+    home = Home(Home.chosen())
+    with home.serving():
+        restored = restoring.restore(archive, home, to=to, line_id=line_id)
+        with (postgres := Postgres(home)).running():
+            environment = home.environment() | {"DATABASE_URL": postgres.url}
+            if restored.is_whole:
+                environment["PGOPTIONS"] = restoring.claim_of_wholeness(restored, postgres.url)
+            with progress.step("Migrating"):
+                books.migrate(environment)
+    print(f"Restored. {restored.summary}")
+    print("No commit was lost, so `till up` carries on as before." if restored.is_whole else PAUSED)
+
+
+def _require_private_database() -> None:
+    if os.environ.get("DATABASE_URL"):
+        raise click.UsageError(
+            "Till archives only its private PostgreSQL. With DATABASE_URL, name a dump's FOLDER."
+        )
 
 
 def _require_keys_that_fit(home: Home, url: str) -> None:
@@ -78,58 +143,3 @@ def _require_keys_that_fit(home: Home, url: str) -> None:
             "restore needs a key that it lacks, set TILL_ENCRYPTION_KEYS as Till runs with it, and "
             "back up again."
         )
-
-
-def restore(home: Home, url: str, folder: Path) -> None:
-    """Files that are in the data folder stay: they are the evidence of what was sent since."""
-    saved = json.loads((folder / KEYS).read_text())
-    with home.serving():
-        with database.connected(url) as connection:
-            if database.tables(connection):
-                raise StartupError(
-                    f"The database is not empty. Move {home.path / 'postgres'} aside, or set "
-                    "DATABASE_URL to an empty one."
-                )
-            for group in database.GROUPS:
-                database.ensure_role(connection, group)
-        write_private(
-            home.path / "secrets.json", json.dumps(home.secrets | saved["keys"], indent=2)
-        )
-        if saved["is_demo"]:
-            (home.path / "DEMO").touch()
-        if (folder / "files").exists():
-            _copy_missing(folder / "files", home.path / "files")
-        _run(
-            "pg_restore",
-            url,
-            "--no-owner",
-            "--single-transaction",
-            str(folder / DUMP),
-            title="Restoring the database",
-        )
-
-
-def _require_whole(folder: Path) -> None:
-    if not ((folder / KEYS).is_file() and (folder / DUMP).is_file()):
-        raise StartupError(f"{folder} is not a whole backup.")
-
-
-def _copy_missing(source: Path, target: Path) -> None:
-    def copy(file: str, to: str) -> None:
-        if not Path(to).exists():
-            shutil.copy2(file, to)
-
-    half_written = shutil.ignore_patterns(".*")
-    with progress.step("Copying the files"):
-        shutil.copytree(source, target, ignore=half_written, copy_function=copy, dirs_exist_ok=True)
-
-
-def _run(name: str, url: str, *arguments: str, title: str) -> None:
-    where = conninfo_to_dict(url)
-    # Other users can read a command line.
-    password = {"PGPASSWORD": str(where.pop("password"))} if "password" in where else {}
-    command = [str(program(name)), f"--dbname={make_conninfo('', **where)}", *arguments]
-    with progress.step(title):
-        status = subprocess.run(command, env=os.environ | password).returncode
-    if status:
-        raise StartupError(f"{name} failed; the cause is above.")

@@ -4,8 +4,12 @@ import os
 import subprocess
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from pathlib import Path
 
 from stack import database
+from stack.archive.destination import Destination
+from stack.archive.objects import LINES
+from stack.archive.spool import spools_in
 from stack.console import StartupError
 from stack.home import SHARED_KEYS, Home
 from stack.postgres import Postgres
@@ -22,8 +26,8 @@ def existing_home(*, given: tuple[str, ...]) -> Home:
 
 def home_with_books() -> Home:
     home = existing_home(given=("DATABASE_URL", "TILL_FILES_URL", *SHARED_KEYS))
-    if not os.environ.get("DATABASE_URL") and not Postgres(home).data.exists():
-        raise no_books(str(home.path), "TILL_HOME")
+    if not os.environ.get("DATABASE_URL") and not Postgres(home).exists():
+        raise no_private_books(home.path)
     return home
 
 
@@ -39,6 +43,28 @@ def require_books(home: Home, url: str) -> None:
 def no_books(place: str, variable: str) -> StartupError:
     return StartupError(
         f"{place} holds no books; check {variable}, or start new ones with `till migrate`."
+    )
+
+
+def no_private_books(path: Path) -> StartupError:
+    return _lost_database(path) if spools_in(path) else no_books(str(path), "TILL_HOME")
+
+
+def private_database(home: Home, *, archived: bool = True) -> Postgres:
+    """Books that have lost their database are never replaced by empty ones."""
+    postgres = Postgres(home, archived=archived)
+    if not postgres.exists() and (
+        any(spool.has_log for spool in spools_in(home.path).values())
+        or Destination.chosen(home.path).store().folders(LINES)
+    ):
+        raise _lost_database(home.path)
+    return postgres
+
+
+def _lost_database(path: Path) -> StartupError:
+    return StartupError(
+        f"{path} has no database, but its books have been archived. `till restore` brings them "
+        "back. For new books, choose another TILL_HOME and TILL_BACKUP_URL."
     )
 
 
@@ -66,6 +92,6 @@ def owners_url(home: Home) -> Iterator[str]:
     if url := os.environ.get("DATABASE_URL"):
         yield url
     else:
-        postgres = Postgres(home)
+        postgres = private_database(home)
         with postgres.running():
             yield postgres.url

@@ -55,10 +55,8 @@ SUBJECTS = {
         "rebuild_totals": Entry("Work out the ledger's daily totals again."),
     },
     "Back up and restore": {
-        "backup": Entry(
-            "Save the database, the files and the keys.", "stack.backups:backup_command"
-        ),
-        "restore": Entry("Read a backup into an empty database.", "stack.backups:restore_command"),
+        "backup": Entry("Take a backup now, or verify one.", "stack.backups:backup_command"),
+        "restore": Entry("Bring back a lost database.", "stack.backups:restore_command"),
         "pause": Entry("Pause after a restore that Till cannot notice."),
         "reconcile_restore": Entry("Rebuild the records of files sent since the backup."),
         "resume": Entry("End the pause that follows a restore."),

@@ -6,8 +6,9 @@ import pwd
 import shutil
 import signal
 import subprocess
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,9 @@ import psutil
 import psycopg
 
 import progress
+from stack.archive import lines, receiver
+from stack.archive.spool import Spool
+from stack.archive.spooling import Spooling
 from stack.console import StartupError, tell
 from stack.home import Home, locked, write_private
 from stack.ports import LOOPBACK, free_port, is_listening
@@ -23,13 +27,24 @@ from stack.programs import program
 # Recovery after a crash replays the log before the server accepts a connection.
 START_TIMEOUT_SECONDS = 600
 ORPHANS_TIMEOUT_SECONDS = 5
+RECEIVER_CHECK_SECONDS = 0.2
+SETTINGS = {
+    "timezone": "UTC",
+    "max_connections": 200,
+    "shared_buffers": "512MB",
+    "max_wal_size": "4GB",  # A large night would otherwise be one long checkpoint.
+    "jit": "off",
+}
 
 
 class Postgres:
-    def __init__(self, home: Home) -> None:
+    def __init__(self, home: Home, *, archived: bool = False) -> None:
+        """With `archived`, its log is spooled from now on, whoever starts it later."""
         self.home = home
+        self.archived = archived
         self.data = home.path / "postgres"
         self.log = home.logs / "postgres.log"
+        self.spooling = Spooling(home, self.data)
         self.port = 0
         self.is_down = False
 
@@ -46,7 +61,8 @@ class Postgres:
                 with locked(self.home.path / "postgres.lock"):
                     fcntl.flock(users, fcntl.LOCK_SH)
                     self._join_or_start()
-                yield
+                with self._keeping_the_receiver():
+                    yield
             finally:
                 with locked(self.home.path / "postgres.lock"):
                     try:
@@ -64,6 +80,7 @@ class Postgres:
             with locked(self.home.path / "postgres.lock"):
                 if not is_listening(self.port):
                     self._start()
+                    self._spool()
         except (OSError, StartupError) as error:
             if not self.is_down:
                 tell(f"{error} Till will keep trying.")
@@ -76,24 +93,94 @@ class Postgres:
     def stop(self, mode: str = "fast") -> None:
         if (self.data / "postmaster.pid").exists():
             self._run(self.data, "pg_ctl", "stop", "--mode", mode)
+        elif not self.exists():  # It may have outlived its folder.
+            _quit(self._processes())
+        self.spooling.stop()
+
+    def exists(self) -> bool:
+        return self.data.is_dir() and any(self.data.iterdir())
+
+    def require_running(self) -> None:
+        if not self.find():
+            raise StartupError(f"PostgreSQL is not running; see {self.log}.")
+
+    def begin_line(self, *, pause_because: str) -> Spool:
+        self.require_running()
+        with locked(self.home.path / "postgres.lock"):
+            return self.spooling.begin_line(self.url, pause_because=pause_because)
+
+    def run_alone(
+        self, data: Path, settings: Mapping[str, object], statement: str
+    ) -> tuple[bool, str]:
+        """Open another folder in single-user mode. Gives whether that ended well, and its log."""
+        if account := _account():
+            for path in (data, *data.rglob("*")):
+                os.chown(path, account["user"], account["group"], follow_symlinks=False)
+        options = [f"--{name}={value}" for name, value in {**SETTINGS, **settings}.items()]
+        done = subprocess.run(
+            [program("postgres"), "--single", *options, "postgres"],
+            input=f"{statement}\n",
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            text=True,
+            errors="replace",
+            **_inside(data),
+        )
+        with self.log.open("a") as log:
+            log.write(done.stderr)
+        return done.returncode == 0, done.stderr
 
     def find(self) -> bool:
         """Says whether the server is running, and if so takes its port."""
-        pid_file = self.data / "postmaster.pid"
-        lines = pid_file.read_text().splitlines() if pid_file.exists() else []
-        if is_running := len(lines) > 3 and is_listening(int(lines[3])):
-            self.port = int(lines[3])
+        try:
+            facts = (self.data / "postmaster.pid").read_text().splitlines()
+        except FileNotFoundError:
+            return False
+        if is_running := len(facts) > 3 and is_listening(int(facts[3])):
+            self.port = int(facts[3])
         return is_running
 
     def _join_or_start(self) -> None:
-        if not self.data.exists():
+        if not self.exists():
             self._create()
         if not self.find():
             self.port = self._usual_port()
             self._start()
+        self._spool()
         with psycopg.connect(self.url, dbname="postgres", autocommit=True) as connection:
             if not connection.execute("SELECT FROM pg_database WHERE datname = 'till'").rowcount:
                 connection.execute("CREATE DATABASE till")
+
+    def _is_spooled(self) -> bool:
+        return self.archived or lines.marked_in(self.data) is not None
+
+    def _spool(self) -> None:
+        if self._is_spooled():
+            self.spooling.start(self.url)
+
+    @contextmanager
+    def _keeping_the_receiver(self) -> Iterator[None]:
+        """Every commit waits for it, so each command that uses the server would start it again."""
+        is_over = threading.Event()
+
+        def keep() -> None:
+            told = None
+            while not is_over.wait(1 if told else RECEIVER_CHECK_SECONDS):
+                try:
+                    if not self.spooling.is_working() and self.find():
+                        with locked(self.home.path / "postgres.lock"):
+                            self._spool()
+                    told = None
+                except (OSError, StartupError) as error:
+                    if not told and self.find():  # If not, that is the news.
+                        tell(told := f"{error} Commits wait, and Till will keep trying.")
+
+        with ExitStack() as cleanup:
+            if self.spooling.is_working():
+                (keeper := threading.Thread(target=keep, daemon=True)).start()
+                cleanup.callback(keeper.join)
+                cleanup.callback(is_over.set)
+            yield
 
     def _usual_port(self) -> int:
         """The last one, if it is free: a Till that is running knows no other."""
@@ -108,18 +195,18 @@ class Postgres:
         can start. They get the signal that their own would have sent after a crash."""
         with suppress(FileNotFoundError, IndexError, ValueError):
             server = abs(int((self.data / "postmaster.pid").read_text().split()[0]))
-            ours = [
-                each
-                for each in psutil.process_iter(["name", "cwd", "ppid"])
-                if (each.info["name"], each.info["cwd"]) == ("postgres", str(self.data))
-            ]
+            ours = self._processes()
             # In a container, a live server has noted another pid, but is still the others' parent.
             servers = {server, *(each.info["ppid"] for each in ours)}
             if not any(each.pid in servers for each in ours):
-                for orphan in ours:
-                    with suppress(psutil.Error):
-                        orphan.send_signal(signal.SIGQUIT)
-                psutil.wait_procs(ours, timeout=ORPHANS_TIMEOUT_SECONDS)
+                _quit(ours)
+
+    def _processes(self) -> list[psutil.Process]:
+        return [
+            each
+            for each in psutil.process_iter(["name", "cwd", "ppid"])
+            if (each.info["name"], each.info["cwd"]) == ("postgres", str(self.data))
+        ]
 
     def _create(self) -> None:
         program("initdb")
@@ -144,36 +231,24 @@ class Postgres:
             "port": self.port,
             "listen_addresses": LOOPBACK,
             "unix_socket_directories": "''",
-            "timezone": "UTC",
-            "max_connections": 200,
-            "shared_buffers": "512MB",
-            "max_wal_size": "4GB",  # A large night would otherwise be one long checkpoint.
-            "jit": "off",
+            **SETTINGS,
         }
+        if self._is_spooled():
+            settings["synchronous_standby_names"] = receiver.NAME
         options = " ".join(f"-c {name}={value}" for name, value in settings.items())
         if not self._run(self.data, "pg_ctl", "start", "--options", options):
             raise StartupError(f"PostgreSQL did not start; see {self.log}.")
 
     def _run(self, data: Path, name: str, *arguments: str) -> bool:
-        account = _account()
-        # `nobody` may have no right to walk down to the folder, so it starts inside it and names
-        # it through /proc, which needs no such right.
-        environment = {
-            "PGDATA": "/proc/self/cwd" if account else str(data),
-            "PGCTLTIMEOUT": str(START_TIMEOUT_SECONDS),
-            "LC_ALL": "C",
-        }
         with self.log.open("a") as log:
             try:
                 process = subprocess.Popen(
                     [program(name), *arguments],
-                    cwd=data,
-                    env=environment,
                     stdin=subprocess.DEVNULL,
                     stdout=log,
                     stderr=log,
                     start_new_session=True,
-                    **account,
+                    **_inside(data),
                 )
             except PermissionError as error:
                 raise StartupError(
@@ -183,6 +258,26 @@ class Postgres:
             return process.wait() == 0
         finally:
             process.wait()  # After Ctrl-C too: a half-started server could not be stopped.
+
+
+def _quit(processes: list[psutil.Process]) -> None:
+    for each in processes:
+        with suppress(psutil.Error):
+            each.send_signal(signal.SIGQUIT)
+    psutil.wait_procs(processes, timeout=ORPHANS_TIMEOUT_SECONDS)
+
+
+def _inside(data: Path) -> dict[str, Any]:
+    """How to start one of PostgreSQL's programs on this folder."""
+    account = _account()
+    # `nobody` may have no right to walk down to the folder, so it starts inside it and names it
+    # through /proc, which needs no such right.
+    environment = {
+        "PGDATA": "/proc/self/cwd" if account else str(data),
+        "PGCTLTIMEOUT": str(START_TIMEOUT_SECONDS),
+        "LC_ALL": "C",
+    }
+    return {"cwd": data, "env": environment, **account}
 
 
 def _account() -> dict[str, Any]:

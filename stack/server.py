@@ -11,21 +11,26 @@ from kombu.exceptions import KombuError
 
 import progress
 from stack import books, database, processes
+from stack.archive import health
+from stack.archive import service as archive
 from stack.console import StartupError
 from stack.home import SHARED_KEYS, Home, write_private
 from stack.ports import LOOPBACK, free_port, is_listening, require_free
-from stack.postgres import Postgres
 from stack.programs import program
 from stack.supervisor import Supervisor
 
 
 class Server:
-    def __init__(self, home: Home, *, port: int | None = None) -> None:
+    def __init__(self, home: Home, *, port: int | None = None, archived: bool = True) -> None:
+        """Only books that are to be thrown away are not `archived`."""
         self.home = home
         self.host, self.port = processes.address(port)
         processes.command("web")  # Its settings are checked before anything starts.
         self.environment = home.environment()
-        self.postgres = None if "DATABASE_URL" in self.environment else Postgres(home)
+        is_private = "DATABASE_URL" not in self.environment
+        archive.check_settings(home, is_private=is_private)
+        self.postgres = books.private_database(home, archived=archived) if is_private else None
+        self.has_archive = False
         self.processes = Supervisor(logs=home.logs, environment=self.environment)
         self.services = Supervisor(logs=home.logs, environment=self.environment)
 
@@ -49,14 +54,20 @@ class Server:
         allow_many_files()
         with ExitStack() as cleanup:
             cleanup.enter_context(self.home.serving())
+            health.forget(self.home.path)
             if self.postgres:
                 cleanup.enter_context(self.postgres.running())
                 self.environment["DATABASE_URL"] = self.postgres.url
             database.claim(self.environment["DATABASE_URL"], demo=self.home.is_demo)
             if self.postgres and head_start:
                 head_start(self.postgres.url)
+            if self.postgres and self.postgres.spooling.is_working():
+                cleanup.enter_context(archive.checked(self.postgres))
+                self.has_archive = True
             cleanup.callback(self.services.stop)
             cleanup.callback(self.processes.stop)
+            if not self.home.is_demo:  # A demo needs both cores for its past weeks.
+                self._start_archiver()
             if "BROKER_URL" in self.environment:
                 if not broker_answers(self.environment["BROKER_URL"]):
                     raise StartupError("The broker cannot be reached; check BROKER_URL.")
@@ -68,6 +79,10 @@ class Server:
 
     def start(self) -> None:
         """Start those of Till's processes that have not been launched, and wait until it serves."""
+        self._start_archiver()
+        if self.has_archive and not self.home.is_demo:
+            archive.wait_for_a_base(self.home)
+            print(archive.advice(self.home))
         with progress.step("Starting the web server, the workers and beat"):
             self.launch(name for name in processes.NAMES if name not in self.processes.children)
             self.processes.wait_until("web", lambda: is_listening(self.port, self.host))
@@ -101,6 +116,10 @@ class Server:
         )
         database.require_only(url, role, variable)
         return url
+
+    def _start_archiver(self) -> None:
+        if self.has_archive and archive.NAME not in self.services.children:
+            self.services.start(archive.NAME, archive.COMMAND)
 
     def _start_valkey(self) -> None:
         # It keeps nothing on disk: what is due is decided from rows, so no message matters.

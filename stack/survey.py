@@ -18,8 +18,12 @@ from django.core.management import call_command
 from django.db import DatabaseError
 
 from stack import books, database, processes
+from stack.archive import archiver
+from stack.archive.health import Health
+from stack.archive.lines import in_words
+from stack.archive.spool import spools_in
 from stack.console import StartupError
-from stack.home import Home, borrowed_environment
+from stack.home import Home, borrowed_environment, is_locked
 from stack.ports import is_listening
 from stack.postgres import Postgres
 from stack.server import broker_answers
@@ -62,11 +66,13 @@ def take(path: Path) -> Survey:
         environment = home.environment() if home else borrowed_environment(path)
         state = _read_books(survey, database_url, environment)
         survey.components.append(Component("database", state, "at DATABASE_URL"))
-    elif home and Postgres(home).data.exists():
+    elif home and Postgres(home).exists():
         survey.components.append(_read_private_books(survey, home))
     else:
-        raise books.no_books(str(path), "TILL_HOME")
+        raise books.no_private_books(path)
     survey.components += _other_components(survey, local, may_be_elsewhere=bool(database_url))
+    if not database_url and spools_in(path):
+        survey.components.append(_archiver(path))
     if "broker" in local:  # Only `till up` runs one, and it starts whatever is not running.
         survey.components = [
             replace(each, state=State.STARTING) if each.state == State.STOPPED else each
@@ -103,6 +109,14 @@ def _other_components(
         name = f"worker-{queue}"
         yield _process(name, local.get(name), lately.get(queue))
     yield _process("beat", local.get("beat"), by_any_work)
+
+
+def _archiver(home: Path) -> Component:
+    health = Health.read(home)
+    if not (health and is_locked(home / archiver.LOCK)):
+        return Component("archiver", State.STOPPED)
+    base = f"last base backup {in_words(health.base_at) if health.base_at else 'to come'}"
+    return Component("archiver", State.RUNNING, f"to {health.url}; {base}")
 
 
 def _process(

@@ -104,13 +104,16 @@ def test_a_mistyped_command_suggests_the_right_one(ask, typed, meant, has_till_h
     assert f"'{meant}'" in words.partition("Did you mean")[2]
 
 
-@pytest.mark.parametrize("line", ["demo --exti", "up now", "run wbe", "restore", "migrate --fkae"])
+@pytest.mark.parametrize(
+    "line", ["demo --exti", "up now", "run wbe", "restore --to noon", "migrate --fkae"]
+)
 def test_a_mistyped_argument_starts_nothing(ask, line):
     assert "usage: till" in ask(*line.split(), status=2).stderr.lower()
 
 
 @pytest.mark.parametrize(
-    ("line", "cause"), [("restore nowhere", "not a whole backup"), ("run web", "Set ")]
+    ("line", "cause"),
+    [("restore nowhere", "not a whole backup"), ("restore", "no archive"), ("run web", "Set ")],
 )
 def test_a_command_that_lacks_what_it_needs_starts_nothing(ask, line, cause):
     assert cause in ask(*line.split(), status=1).stderr

@@ -1,0 +1,175 @@
+"""Restores the private database from the archive. It only reads the archive and the spools, and
+builds the database aside, so a restore that fails can be run again."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+import progress
+from stack import database
+from stack.archive import bases, files, keys, lines, replay, wal
+from stack.archive.destination import Destination, given_key, keep_key
+from stack.archive.errors import Damaged, Missing
+from stack.archive.lines import Line, in_words
+from stack.archive.objects import LINES, Archive, needs_its_key
+from stack.archive.replay import Replay, TargetNotReached
+from stack.archive.sources import LineLog, Route, Sources
+from stack.archive.spool import Spool, spools_in
+from stack.console import StartupError, tell
+from stack.home import Home, sync_folder
+from stack.postgres import Postgres
+
+# No record of Till's comes near it.
+LONGEST_TORN_RECORD = 2 * wal.SEGMENT_SIZE
+
+
+@dataclass(frozen=True)
+class Restored:
+    line: Line
+    """The one that was replayed."""
+    replay: Replay
+    last_commit_at: float
+    log_size: int
+    is_whole: bool
+    """It provably has every commit that was ever answered."""
+
+    @property
+    def summary(self) -> str:
+        return (
+            f"The last commit is of {in_words(self.last_commit_at)}, and "
+            f"{self.log_size / 1e6:,.0f} MB of log were replayed."
+        )
+
+
+def existing_archive(home: Path) -> Archive:
+    """It creates nothing."""
+    destination = Destination.chosen(home)
+    if not destination.store().folders(LINES):
+        raise StartupError(
+            f"There is no archive at {destination.url}; check TILL_HOME and TILL_BACKUP_URL, or "
+            "name a backup's folder."
+        )
+    if not (key := given_key(home)):
+        raise needs_its_key(destination, home)
+    archive = Archive(destination, key)
+    if not archive.keys(home):
+        raise Missing(f"The archive at {destination.url} lacks Till's keys.")
+    return archive
+
+
+def restore(archive: Archive, home: Home, *, to: float | None, line_id: str | None) -> Restored:
+    """In place of a lost database, as the start of a new line. Till must not be running."""
+    postgres = Postgres(home)
+    if postgres.exists():
+        raise StartupError(f"There is a database already. Move {postgres.data} aside first.")
+    postgres.stop()  # A server that has outlived its folder must answer no more commits.
+    sources = Sources(archive, spools_in(home.path))
+    data = home.path / "postgres.restoring"
+    restored = rebuild(sources, home, data, to=to, line_id=line_id)
+    line = lines.new_line(
+        data,
+        system=restored.line.system,
+        timeline=restored.replay.timeline,
+        start=restored.replay.end,
+        after=[*sources.lines.values(), *(each.line for each in spools_in(home.path).values())],
+        parent=restored.line.id,
+    )
+    keep_key(home, archive.key)
+    Spool.create(home.path, line)
+    lines.mark(data, line)
+    data.rename(postgres.data)
+    sync_folder(home.path)
+    return restored
+
+
+def rebuild(
+    sources: Sources, home: Home, data: Path, *, to: float | None, line_id: str | None
+) -> Restored:
+    """Makes the database in `data`, and gives `home` the files and the keys that go with it."""
+    archive, line = sources.archive, sources.line(named=line_id, at=to)
+    if to is not None and to > line.written_at and line.id == max(sources.lines):
+        ends_at = in_words(line.written_at)
+        raise StartupError(f"The archive ends at {ends_at}. To restore all of it, leave out --to.")
+    try:
+        route = _unpack_a_base(sources, line, data, to=to)
+        restored = _replay(sources, route, Postgres(home), data, to=to)
+        with progress.step("Fetching the files"):
+            files.fetch_missing(archive, home.path / "files")
+    except BaseException:
+        shutil.rmtree(data, ignore_errors=True)
+        raise
+    if saved := archive.keys(home.path):
+        had_books = bool(spools_in(home.path))  # If not, its own keys have encrypted nothing.
+        keys.install(home, keys.with_earlier(saved, {"keys": home.secrets} if had_books else None))
+    return restored
+
+
+def claim_of_wholeness(restored: Restored, url: str) -> str:
+    """The option with which `migrate` records that nothing is lost. See core/db/restores.py."""
+    with database.connected(url) as server:
+        [(started,)] = server.execute(
+            "SELECT floor(extract(epoch FROM pg_postmaster_start_time()))::text"
+        )
+    return rf"-c till.whole_timeline={restored.line.timeline:08X}\ {started}"
+
+
+def _unpack_a_base(sources: Sources, line: Line, data: Path, *, to: float | None) -> Route:
+    for route in sources.routes(line, at=to):
+        shutil.rmtree(data, ignore_errors=True)
+        data.mkdir(mode=0o700)
+        try:
+            with progress.step("Unpacking the base backup"):
+                bases.unpack(sources.archive, route.base, data)
+        except Damaged as error:
+            tell(f"{error} The base backup of {in_words(route.base.finished_at)} is of no use.")
+        else:
+            (data / lines.MARK).unlink(missing_ok=True)
+            return route
+    raise Damaged("The archive has no other base backup.")
+
+
+def _replay(
+    sources: Sources, route: Route, postgres: Postgres, data: Path, *, to: float | None
+) -> Restored:
+    log = route.logs[-1]
+    with progress.step("Fetching the log"):
+        end, fault = route.fetch_log(data / "pg_wal", up_to=_end_needed(sources, log, to))
+    if fault and (to is None or end < route.base.end - wal.SEGMENT_SIZE):
+        raise Damaged(f"{fault} `till restore --to TIME` can restore a time before it.")
+    with progress.step("Replaying the log"):
+        try:
+            done, has_met_target = replay.replay(postgres, data, to=to), to is not None
+        except TargetNotReached:
+            if fault:
+                raise Damaged(f"{fault} Only an earlier time can be restored.") from None
+            done, has_met_target = replay.replay(postgres, data, to=None), False
+    last_commit_at = done.last_commit_at or route.base.finished_at
+    if not has_met_target and done.end < end and not _is_torn(log, done.end, end):
+        raise Damaged(
+            f"The log is corrupt after {in_words(last_commit_at)}. `till restore --to TIME` can "
+            "restore that time, or an earlier one."
+        )
+    is_whole = (
+        to is None
+        and done.end >= end
+        and log.line.id == max([*sources.lines, *sources.unreadable])
+        and bool(log.spool and log.spool.is_whole())
+    )
+    return Restored(log.line, done, last_commit_at, done.end - route.base.start, is_whole)
+
+
+def _end_needed(sources: Sources, log: LineLog, to: float | None) -> int:
+    """A base backup that ended after the chosen time shows how far the log had come by then."""
+    if to is not None:
+        for base in sources.archive.bases(log.line.id):
+            if base.finished_at > to + 1:
+                return wal.segment_start(base.end - 1) + wal.SEGMENT_SIZE
+    return log.end
+
+
+def _is_torn(log: LineLog, start: int, end: int) -> bool:
+    if end - start > LONGEST_TORN_RECORD or start < log.line.start:
+        return False
+    segments = range(wal.segment_start(start), end, wal.SEGMENT_SIZE)
+    content = b"".join(log.read(each, min(end, each + wal.SEGMENT_SIZE)) for each in segments)
+    return replay.is_one_torn_record(content[start % wal.SEGMENT_SIZE :], start)

@@ -1,0 +1,110 @@
+"""The archiver, as `till up` and `till backup` deal with it."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+import progress
+from stack.archive import archiver, bases, health, log, shipping
+from stack.archive.destination import KEY_FILE, Destination, given_key
+from stack.archive.errors import Damaged, Unreachable
+from stack.archive.health import Health
+from stack.archive.objects import Archive, Base
+from stack.archive.shipping import Shipper
+from stack.console import StartupError, tell
+from stack.home import Home, is_locked, locked
+from stack.postgres import Postgres
+from stack.supervisor import python
+
+NAME = "archiver"
+COMMAND = python("stack.archive.archiver")
+# Enough for new books. Larger ones serve while their first base backup is taken.
+FIRST_BASE_TIMEOUT_SECONDS = 10
+SHIPPING_TIMEOUT_SECONDS = 300
+
+
+def check_settings(home: Home, *, is_private: bool) -> None:
+    if is_private:
+        Destination.chosen(home.path)
+        given_key(home.path)
+    elif os.environ.get("TILL_BACKUP_URL"):
+        raise StartupError(
+            "Till archives only its private PostgreSQL. With DATABASE_URL, archive that server "
+            "with its own tools, and unset TILL_BACKUP_URL."
+        )
+
+
+@contextmanager
+def checked(postgres: Postgres) -> Iterator[None]:
+    """Refuse the wrong archive, and pause if it is ahead. An outage must not stop the stores, so
+    the archiver makes the same checks whenever it gets through."""
+    home, now = postgres.home, time.time()
+    try:
+        with locked(home.path / archiver.LOCK):
+            shipping.join(Archive.of(home), postgres, has_current_keys=True)
+    except (Unreachable, Damaged) as error:
+        tell(f"{error} Till will keep trying.")
+    Health(Destination.chosen(home.path).url, started_at=now, shipped_at=now).write(home.path)
+    try:
+        yield
+    finally:
+        health.forget(home.path)
+
+
+def wait_for_a_base(home: Home) -> None:
+    """A restored line need not wait, since its parent's base backups serve it too."""
+    if Postgres(home).spooling.spool().line.parent:
+        return
+    deadline = time.monotonic() + FIRST_BASE_TIMEOUT_SECONDS
+    while time.monotonic() < deadline and (found := Health.read(home.path)):
+        if found.base_at or found.log_error or found.base_error:
+            return
+        time.sleep(0.05)
+
+
+def advice(home: Home) -> str:
+    destination = Destination.chosen(home.path)
+    if not destination.is_elsewhere:
+        return (
+            f"The archive is in {destination.url}. To outlive this disk, set TILL_BACKUP_URL to "
+            "another one or to S3."
+        )
+    has_own_key = "TILL_BACKUP_KEY" in home.environment()
+    return (
+        f"The archive is in {destination.url}. Nothing can be restored without its key, so keep a "
+        f"copy of {'TILL_BACKUP_KEY' if has_own_key else home.path / KEY_FILE} off this machine."
+    )
+
+
+def back_up_now(postgres: Postgres) -> Base:
+    """It returns once the archive also has the log that the base backup needs."""
+    home = postgres.home
+    running = Health.read(home.path) if is_locked(home.path / archiver.LOCK) else None
+    if running and running.url != Destination.chosen(home.path).url:
+        raise StartupError(f"Till is archiving to {running.url}; set TILL_BACKUP_URL as it has it.")
+    archive = Archive.of(home)
+    with progress.step("Taking a base backup"), ExitStack() as locks:
+        shipper = None
+        if running:
+            archive.keys(home.path)  # This command may have been given another key.
+        else:
+            locks.enter_context(locked(home.path / archiver.LOCK))
+            shipper = Shipper(archive, shipping.join(archive, postgres, has_current_keys=False))
+        locks.enter_context(locked(home.path / bases.LOCK))
+        base = bases.take(archive, postgres.spooling.spool().line.id, postgres)
+        _wait_until_shipped(archive, base, shipper)
+    return base
+
+
+def _wait_until_shipped(archive: Archive, base: Base, shipper: Shipper | None) -> None:
+    """Without a shipper, it waits for the archiver."""
+    deadline = time.monotonic() + SHIPPING_TIMEOUT_SECONDS
+    while time.monotonic() < deadline:
+        if shipper:
+            shipper.ship()
+            shipper.log.write_record()
+        if log.end_of(archive.pieces(base.line_id)) >= base.end:
+            return
+        time.sleep(0.1)
+    raise StartupError("The log is not reaching the archive; see `till status`.")

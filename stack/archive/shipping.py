@@ -1,0 +1,81 @@
+"""Checks that the archive is this database's, and then keeps it up to date."""
+
+import json
+from dataclasses import replace
+
+from stack.archive import files, keys, log, wal
+from stack.archive.errors import WrongArchive
+from stack.archive.files import FileShipper
+from stack.archive.lines import Line
+from stack.archive.log import LogShipper
+from stack.archive.objects import KEYS, Archive
+from stack.archive.spool import Spool, spools_in
+from stack.postgres import Postgres
+
+
+def join(archive: Archive, postgres: Postgres, *, has_current_keys: bool) -> Spool:
+    """Gives the spool to ship. If the archive knows more than the database, Till is paused and a
+    new line begins. Only what `till up` runs is sure to have been given the current keys."""
+    home, spool = postgres.home, postgres.spooling.spool()
+    saved, current = archive.keys(home.path), keys.in_use(home)
+    known = [line for line in archive.lines().values() if line]
+    # A dump that is restored has a new system identifier, but brings its keys.
+    has_our_keys = saved and saved["keys"]["TILL_SECRET_KEY"] == current["keys"]["TILL_SECRET_KEY"]
+    if known and not has_our_keys and spool.line.system not in {line.system for line in known}:
+        raise WrongArchive(
+            f"The archive at {archive.destination.url} belongs to other books; set "
+            "TILL_BACKUP_URL to an empty place."
+        )
+    own = next((line for line in known if line.id == spool.line.id), None)
+    if reason := _sign_of_a_gap(archive, spool, own, known):
+        spool = postgres.begin_line(pause_because=reason)
+    if not saved or has_current_keys:
+        archive.put(KEYS, json.dumps(keys.with_earlier(current, saved)).encode())
+    if not own or own.id != spool.line.id:
+        # They are the evidence of what an earlier line sent to the banks.
+        files.fetch_missing(archive, home.path / "files")
+        archive.put_line(replace(spool.line, written_at=spool.written_at))
+    return spool
+
+
+def _sign_of_a_gap(
+    archive: Archive, spool: Spool, own: Line | None, known: list[Line]
+) -> str | None:
+    if not log.continues_archive(archive, spool):
+        return (
+            "The archive has commits that the database lacks, so the disk may have been rolled "
+            f"back. `till restore --line {spool.line.id}` brings them back."
+        )
+    if own and any(line.id > own.id and line.began_at > own.written_at for line in known):
+        return "Another copy of these books has run since this one stopped."
+    return None
+
+
+class Shipper:
+    def __init__(self, archive: Archive, spool: Spool) -> None:
+        self.archive, self.spool = archive, spool
+        self.home = spool.path.parents[1]
+        is_elsewhere = archive.destination.is_elsewhere
+        self.files = FileShipper(archive, self.home / "files") if is_elsewhere else None
+        self.log = LogShipper(archive, spool)
+        self._ship_earlier_lines()
+
+    def ship(self) -> None:
+        """A file is stored before the commit that names it, and is shipped in the same order."""
+        end = self.spool.end
+        if self.files:
+            self.files.ship()
+        self.log.ship(end if self.archive.destination.is_elsewhere else wal.segment_start(end))
+
+    def _ship_earlier_lines(self) -> None:
+        if self.files:
+            self.files.ship()
+        for spool in earlier_spools(self.spool):
+            shipper = LogShipper(self.archive, spool)
+            is_ahead = spool.has_log and spool.end > shipper.shipped_to
+            if is_ahead and log.continues_archive(self.archive, spool):
+                shipper.ship(spool.end)
+
+
+def earlier_spools(spool: Spool) -> list[Spool]:
+    return [each for name, each in spools_in(spool.path.parents[1]).items() if name < spool.line.id]
