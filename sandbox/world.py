@@ -71,15 +71,18 @@ def _banks_port(home: Home, *, taken: tuple[int, ...]) -> int:
 
 
 @contextmanager
-def disposable(settings_module: str, *, archived: bool = False) -> Iterator[World]:
-    """A world with its own folder, database, broker and port, all gone afterwards."""
+def disposable(settings_module: str, *, backup_url: str | None = None) -> Iterator[World]:
+    """A world with its own folder, database, broker and port, all gone afterwards. It is
+    archived only if it is given a place for that."""
     for name in list(os.environ):
         if name in ("DATABASE_URL", "BROKER_URL", "REPLICA_URL") or (
             name.startswith("TILL_") and name not in KEPT
         ):
             del os.environ[name]
+    if backup_url:
+        os.environ["TILL_BACKUP_URL"] = backup_url
     with TemporaryDirectory(prefix="till-") as folder:
-        server = Server(Home(Path(folder), demo=True), port=free_port(), archived=archived)
+        server = Server(Home(Path(folder), demo=True), port=free_port(), archived=bool(backup_url))
         server.environment["DJANGO_SETTINGS_MODULE"] = settings_module
         with prepared(server) as world:
             yield world
