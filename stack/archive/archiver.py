@@ -34,7 +34,7 @@ class Archiver:
         self.health = Health.read(home.path) or Health(url, started_at=now, shipped_at=now)
         self.shipper: Shipper | None = None
         self.has_joined = threading.Event()
-        self.has_news = False
+        self.has_news = self.is_over = False
 
     def run(self, stop: threading.Event) -> None:
         """The last round begins after `stop` is set, so it leaves nothing behind."""
@@ -48,6 +48,7 @@ class Archiver:
                 self.has_news, reported_at = False, began
                 self.health.write(self.home.path)
             stop.wait(began + SHIP_EVERY_SECONDS - time.monotonic())
+        self.is_over = True
 
     def _ship(self, *, is_last: bool) -> None:
         began = time.time()
@@ -74,13 +75,13 @@ class Archiver:
         return self.shipper
 
     def _keep_bases(self) -> None:
-        while True:
+        while not self.is_over:
             has_failed = self.health.base_error is not None
             self.has_joined.wait(
                 RETRY_A_BASE_AFTER_SECONDS if has_failed else LOOK_AT_BASES_EVERY_SECONDS
             )
             self.has_joined.clear()
-            if not (shipper := self.shipper):
+            if self.is_over or not (shipper := self.shipper):
                 continue
             try:
                 with locked(self.home.path / bases.LOCK):
@@ -99,7 +100,7 @@ class Archiver:
             self.health.base_at, self.has_news = base.finished_at, True
             _log(f"A base backup of {base.size:,} bytes is in the archive.")
         while shipper.log.shipped_to < base.end:  # Until then, the older ones are still needed.
-            if shipper is not self.shipper:
+            if self.is_over or shipper is not self.shipper:
                 return
             time.sleep(SHIP_EVERY_SECONDS)
         pruning.prune(archive, spool.line.id, now=time.time())

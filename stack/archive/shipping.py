@@ -20,8 +20,12 @@ def join(archive: Archive, postgres: Postgres, *, has_current_keys: bool) -> Spo
     saved, current = archive.keys(home.path), keys.in_use(home)
     known = [line for line in archive.lines().values() if line]
     # A dump that is restored has a new system identifier, but brings its keys.
-    has_our_keys = saved and saved["keys"]["TILL_SECRET_KEY"] == current["keys"]["TILL_SECRET_KEY"]
-    if known and not has_our_keys and spool.line.system not in {line.system for line in known}:
+    is_ours = (
+        not (known and archive.destination.is_elsewhere)
+        or spool.line.system in {line.system for line in known}
+        or (saved and saved["keys"]["TILL_SECRET_KEY"] == current["keys"]["TILL_SECRET_KEY"])
+    )
+    if not is_ours:
         raise WrongArchive(
             f"The archive at {archive.destination.url} belongs to other books; set "
             "TILL_BACKUP_URL to an empty place."

@@ -83,10 +83,13 @@ def test_a_backup_that_is_not_given_the_key_in_use_is_written_but_fails(tmp_path
     with till.database():
         assert till.run("shell", "-c", add).returncode == 0
         assert till.run("backup", tmp_path / "with").returncode == 0
-        del till.environment["TILL_ENCRYPTION_KEYS"]
+        key_in_use = till.environment.pop("TILL_ENCRYPTION_KEYS")
         without = till.run("backup", tmp_path / "without")
 
     assert (without.returncode, without.stdout) == (1, "")
     assert "in acquirers" in without.stderr
     assert "a restore needs a key that it lacks" in without.stderr
     assert (tmp_path / "without" / "database.dump").is_file()
+    till.environment["TILL_ENCRYPTION_KEYS"] = key_in_use
+    assert "fails `till check_keys`" in till.run("backup", "--verify", tmp_path / "without").stderr
+    assert "pass the audit" in till.succeed("backup", "--verify", tmp_path / "with")

@@ -117,7 +117,7 @@ def test_a_machine_that_was_replaced_is_paused_when_it_comes_back(books, elsewhe
 
 
 @slow
-def test_an_archive_is_refused_to_other_books_and_an_emptied_one_needs_a_new_base(
+def test_an_archive_is_refused_to_other_books_and_one_with_a_hole_needs_a_new_base(
     books, elsewhere, tmp_path, monkeypatch
 ):
     with books.running(), Books(tmp_path / "other").running() as other:
@@ -136,6 +136,19 @@ def test_an_archive_is_refused_to_other_books_and_an_emptied_one_needs_a_new_bas
         monkeypatch.delenv("TILL_BACKUP_KEY")
         with pytest.raises(WrongArchive, match="cannot be decrypted"):
             books.ship()
+
+
+@slow
+def test_the_data_folders_own_archive_takes_whatever_books_are_put_there(books):
+    with books.running():
+        books.ship()
+    books.lose_the_database()
+    books.home.secrets["TILL_SECRET_KEY"] = "as a dump from another machine brings it"
+
+    with books.running():
+        books.ship()
+
+        assert (len(books.archive.lines()), books.pauses()) == (2, [])
 
 
 def test_an_older_copy_that_is_laid_over_a_folder_breaks_its_seal(tmp_path):
