@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from django.db import models
 
 from acquirers.models import Acquirer
+from core.ids import mark_in
 from pci.card_numbers import holds_card_number
 
 if TYPE_CHECKING:  # These are written in this module's terms.
@@ -16,6 +17,7 @@ if TYPE_CHECKING:  # These are written in this module's terms.
     from acquirers.capabilities.events import Events
     from acquirers.capabilities.payouts import PayoutListing, ReportFiles
     from acquirers.capabilities.readers import Readers
+    from acquirers.capabilities.records import Records
 
 # What a bank sends goes into our tables and files, so it must be plain.
 WORD = r"[A-Za-z0-9][A-Za-z0-9_.:-]{0,63}"
@@ -65,6 +67,8 @@ class Call:
     amount: int
     """For an increment, the hold's new total."""
     amount_on_hold: int = 0
+    tip: int = 0
+    """The tip's share of `amount`, where the register has named one."""
     token: str = field(repr=False)
     allow_partial: bool
     entry_mode: str | None
@@ -95,6 +99,12 @@ class Call:
     is_reversal: bool = False
     """For a cancel: the register was never told of this approval, or has been told that it is
     gone. If the acquirer has captured it by itself, the money must be given back."""
+
+    @property
+    def key_mark(self) -> str:
+        """The part of the payment's id that comes from its idempotency key. Unlike the whole id, it
+        is the same when a register repeats its request after a restore."""
+        return mark_in(self.payment_id)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -208,6 +218,7 @@ class Connector(ABC):
     disputes: "Disputes | None" = None
     payout_listing: "PayoutListing | None" = None
     report_files: "ReportFiles | None" = None
+    records: "Records | None" = None
 
     def __init__(self, acquirer: Acquirer) -> None:
         """Raises ValidationError if the acquirer's settings are wrong. It contacts nobody."""
@@ -217,6 +228,13 @@ class Connector(ABC):
     def is_hold(cls, token: str) -> bool:
         """Whether the token names a hold that a reader has placed by itself, and not a card."""
         return False
+
+    def store_code(self, merchant_id: str) -> str:
+        """How its calls name this store."""
+        return merchant_id
+
+    def terminal_code(self, terminal_id: str) -> str:
+        return terminal_id
 
     @property
     def is_live(self) -> bool:

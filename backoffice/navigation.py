@@ -30,6 +30,7 @@ SECTIONS = {
         ("Statements", "account_balance", "funding.statementfile"),
         ("Bank entries", "receipt_long", "funding.bankentry"),
         ("Audits", "verified", "operations.auditrun"),
+        ("Restores", "settings_backup_restore", "operations.gap"),
         ("Reports and months", "table_view", "ledger.periodlock"),
     ],
     "Set-up": [

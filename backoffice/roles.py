@@ -12,7 +12,7 @@ SUPPORT = ("act_on_payment", "add_blockedtoken", "replay_delivery", "revoke_term
 FINANCE = (
     *("act_on_payment", "resolve_workexception", "approve_writeoff", "add_periodlock"),
     *("add_correction", "approve_correction", "approve_payoutbankchange"),
-    *("add_resultfile", "add_returnfile", "add_statementfile"),
+    *("add_resultfile", "add_returnfile", "add_statementfile", "add_gap"),
     *("add_statementaccount", "change_statementaccount", "add_bankaccount", "approve_bankaccount"),
 )
 SET_UP = (

@@ -1,5 +1,7 @@
 """Ids are a prefix and a ULID, so they say what they name and sort by time."""
 
+from datetime import datetime
+from hashlib import sha256
 from typing import Any, TypeVar
 
 from django.db import models
@@ -7,10 +9,39 @@ from ulid import ULID
 
 _Set = TypeVar("_Set", contravariant=True)
 _Get = TypeVar("_Get", covariant=True)
+MARK_LENGTH, CHECK_LENGTH = 16, 4
 
 
 def new_id(prefix: str) -> str:
     return f"{prefix}_{ULID()}"
+
+
+def mark_of(*origin: str) -> str:
+    """What takes the place of a ULID's random part, in an id that must show where it came from.
+    Its last characters check the others, which tells it from a random part."""
+    body = _hashed(" ".join(origin), MARK_LENGTH - CHECK_LENGTH)
+    return body + _hashed(body, CHECK_LENGTH)
+
+
+def is_mark(text: str) -> bool:
+    body, check = text[:-CHECK_LENGTH], text[-CHECK_LENGTH:]
+    return len(text) == MARK_LENGTH and check == _hashed(body, CHECK_LENGTH)
+
+
+def _hashed(text: str, length: int) -> str:
+    return str(ULID(sha256(text.encode()).digest()[:16]))[-length:]
+
+
+def mark_in(marked_id: str) -> str:
+    return marked_id[-MARK_LENGTH:]
+
+
+def new_marked_id(prefix: str, mark: str) -> str:
+    return new_id(prefix)[:-MARK_LENGTH] + mark
+
+
+def made_at(an_id: str) -> datetime:
+    return ULID.from_str(an_id.rpartition("_")[2]).datetime
 
 
 def new_id_after(prefix: str, last: str | None) -> str:

@@ -2,6 +2,7 @@ from django.db import models
 from django.db.models.functions import Now
 
 from core import triggers
+from core.ids import IdField
 from core.tenancy import TenantAccess
 
 
@@ -27,3 +28,25 @@ class Lineage(models.Model):
 
     def __str__(self) -> str:
         return self.copy
+
+
+class Restriction(models.Model):
+    """A right that someone has taken away, or has given back. `core.witness` stores each."""
+
+    id = IdField(prefix="rst", primary_key=True)
+    kind = models.CharField()
+    subject_id = models.CharField()
+    is_lifted = models.BooleanField()
+    facts = models.JSONField()
+    is_stored = models.BooleanField(default=False)
+
+    class Meta:
+        indexes = [
+            models.Index(
+                fields=["id"], name="unstored_restrictions", condition=models.Q(is_stored=False)
+            )
+        ]
+        triggers = [triggers.never_deleted()]
+
+    def __str__(self) -> str:
+        return f"{self.kind}: {self.subject_id}"

@@ -15,7 +15,7 @@ from acquirers.services import HttpDesk
 from core.encryption import digest
 from core.files.storage import fetched
 from core.money import Money
-from disputes import cases, desks
+from disputes import cases, desks, stored_notices
 from disputes.models import Dispute, NoticeBoard
 from disputes.review import decisions
 from merchants.access.people import addresses_of
@@ -47,10 +47,25 @@ def collect_next_notices(*, now: datetime) -> bool:
 def hear_of_dispute(acquirer: Acquirer, event: DisputeChanged, *, now: datetime) -> None:
     """Opens transactions, and may raise TryLater. Events may repeat, and come in any order."""
     if event.notice:
+        stored_notices.store(acquirer, event.notice, now=now)
         if sale := _sale_of(event.notice, acquirer, now):
             cases.take_notice(event.notice, sale, now=now)
     elif desk := desks.own_desk(acquirer):
         _ask(acquirer, desk, event.case, now)
+
+
+def take_again(acquirer: Acquirer, notice: Notice, *, is_by_reference: bool, now: datetime) -> None:
+    """Opens transactions. After a restore, the books may lack this notice."""
+    if is_by_reference:
+        sale = payments_by_reference(acquirer, notice.payment_id).exclude(captured_at=None).first()
+    else:
+        sale = Payment.objects.filter(pk=_payment_id_of(notice, acquirer)).first()
+    name = notice.case if is_by_reference else f"{notice.case} after a restore"
+    if sale:
+        cases.take_notice(notice, sale, now=now)
+        _resolve_unknown(acquirer, name, sale.id, now)
+    else:
+        _raise_unknown(acquirer, name, notice, now)
 
 
 def follow_up_next(*, now: datetime) -> bool:
@@ -77,6 +92,7 @@ def _collect_notices(acquirer: Acquirer, isolation: Isolation) -> None:
             with isolation.of(payment_id):
                 cases.take_notice(notice, Payment.objects.get(pk=payment_id), now=now)
                 _resolve_unknown(acquirer, name, payment_id, now)
+                stored_notices.store(acquirer, notice, now=now)
                 desk.forget_notice(name)
         else:  # It stays at the bank, and is taken as soon as it makes sense.
             _raise_unknown(acquirer, name, notice, now)

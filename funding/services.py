@@ -1,6 +1,8 @@
 """What other apps may ask funding to do."""
 
+from funding.payouts.bank_accounts import mark_paused
 from funding.payouts.clawbacks import raise_contradicted
+from funding.payouts.lost_files import raise_lost_payout_files, record_lost_payouts
 from funding.payouts.restores import rebuild_payout_files
 from funding.reconciliation.reversed_decisions import undo_confirmation, undo_match
 
@@ -11,4 +13,7 @@ __all__ = [
     "raise_contradicted",
     # After a restore.
     "rebuild_payout_files",
+    "raise_lost_payout_files",
+    "record_lost_payouts",
+    "mark_paused",
 ]

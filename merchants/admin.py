@@ -12,6 +12,7 @@ from django.utils import timezone
 from django.utils.formats import localize
 from unfold.forms import AdminPasswordChangeForm, UserChangeForm, UserCreationForm
 
+from core import witness
 from core.admin.actions import asks_first, form_page, staff_user
 from core.admin.columns import link, page_of
 from core.admin.forms import AmountField, AmountsForm, PercentField
@@ -246,8 +247,11 @@ class UserAdmin(DjangoUserAdmin[User], Editable):
         return super().user_change_password(request, *args, **path)
 
     def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
-        if change and "is_active" in form.changed_data and not obj.is_active:
-            people.tell_of_deactivation(obj, by=request.user.get_username())
+        if change and "is_active" in form.changed_data:
+            facts = {"is_lifted": obj.is_active, "username": obj.username}
+            witness.note(witness.Kind.USER_DEACTIVATED, obj.pk, **facts)
+            if not obj.is_active:
+                people.tell_of_deactivation(obj, by=request.user.get_username())
         super().save_model(request, obj, form, change)
 
     def save_formset(self, request: HttpRequest, form: Any, formset: Any, change: bool) -> None:

@@ -1,5 +1,9 @@
+from datetime import datetime
+
 from django.db import models
 
+from acquirers.models import Acquirer
+from core import triggers
 from core.db.jobs import Job
 
 
@@ -35,3 +39,55 @@ class AuditRun(Job):
 
     def __str__(self) -> str:
         return f"Audit of {self.planned_for:%Y-%m-%d}"
+
+
+class Pulse(models.Model):
+    """The last time that Till ran with books that it took for whole. There is only one row."""
+
+    number = models.PositiveBigIntegerField(help_text="The witness is told each one.")
+    beat_at = models.DateTimeField()
+    silences = models.JSONField(
+        default=dict, help_text="By each bank that has yet to be asked about one: when it began."
+    )
+
+    def __str__(self) -> str:
+        return f"Pulse {self.number}"
+
+    @property
+    def sure_until(self) -> datetime:
+        return min([self.beat_at, *map(datetime.fromisoformat, self.silences.values())])
+
+
+class Gap(models.Model):
+    """The time that one restore has lost."""
+
+    copy = models.CharField(unique=True, help_text="The copy of the database that has it.")
+    began_at = models.DateTimeField(null=True, help_text="Empty if the books were empty then.")
+    noticed_at = models.DateTimeField()
+    cause = models.TextField()
+    resumed_at = models.DateTimeField(null=True)
+
+    class Meta:
+        verbose_name = "restore"
+        triggers = [triggers.never_deleted()]
+
+    def __str__(self) -> str:
+        return f"Restore of {self.noticed_at:%Y-%m-%d}"
+
+
+class GapReport(models.Model):
+    """An acquirer has said what it approved in a gap: when asked, or in an uploaded file."""
+
+    gap = models.ForeignKey(Gap, models.PROTECT, related_name="reports", verbose_name="restore")
+    acquirer = models.ForeignKey(Acquirer, models.PROTECT, related_name="+")
+    name = models.CharField()
+    records = models.PositiveIntegerField(help_text="With those that the books had already.")
+    received_at = models.DateTimeField()
+    uploaded_by = models.CharField(null=True)
+
+    class Meta:
+        verbose_name = "acquirer's report"
+        triggers = [triggers.append_only()]
+
+    def __str__(self) -> str:
+        return self.name

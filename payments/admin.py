@@ -5,6 +5,7 @@ from django.http import HttpRequest
 
 from core.admin.pages import ModelAdmin, RecordAdmin, money, whether
 from payments.models import (
+    AcquirerRecord,
     Attempt,
     BankReference,
     BlockedToken,
@@ -80,3 +81,15 @@ class BlockedTokenAdmin(ModelAdmin):
 
     def save_model(self, request: HttpRequest, obj: BlockedToken, form: Any, change: bool) -> None:
         review.block_token(obj)
+
+
+@admin.register(AcquirerRecord)
+class AcquirerRecordAdmin(RecordAdmin):
+    list_display = ("occurred_at", "acquirer_id", "type", money("amount"), "outcome", "payment_id")
+    list_filter = ("outcome", "type")
+    search_fields = ("id__exact", "hold_ref__exact")
+    search_help_text = "Its id, or the acquirer's reference for its hold"
+    money_fields = ("amount", "tip")
+    exclude = ("token",)
+    technical = ("id", "occurrence", "key_mark", "bank_key", "began_payment", "is_checkout")
+    when_empty = "After a restore, one is kept for each call that an acquirer has and Till lacked."

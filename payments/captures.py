@@ -36,7 +36,7 @@ def begin(step: Step, payment_id: str, total: int | None, tip: int | None) -> Ou
         tip = payment.tip_on_reader
     total = payment.amount_base + (tip or 0) if total is None else total
     tip = max(0, total - payment.amount_base) if tip is None else tip
-    if _is_captured_without_a_send(step, total):
+    if _is_captured_without_a_request(step, total):
         return step.answer(200)
     if payment.state == PaymentState.AUTHORIZED and _needs_no_increment(step, total):
         step.give_up_pending_increment()
@@ -63,6 +63,9 @@ def begin_raise(step: Step, payment_id: str, total: int) -> Outcome:
     if step.own_unresolved():
         return resume(step)
     _require_live_hold(step)
+    last = step.attempts[-1]
+    if last.was_rebuilt and (last.purpose, last.amount) == (Purpose.RAISE, total):
+        return step.answer(200)
     if total <= payment.amount_authorized:
         fault = {"/amount": f"The new total must exceed the {payment.amount_authorized} on hold."}
         raise problems.InvalidRequest(fault, payment_id=payment.id)
@@ -93,10 +96,12 @@ def made_outside(step: Step, total: int) -> Attempt:
     return attempts.new(step, Purpose.CAPTURE, amount=total, tip=tip, sends_in_doubt=1)
 
 
-def _is_captured_without_a_send(step: Step, total: int) -> bool:
-    """A capture of this very total stands, and its attempt was never sent. Either it was made on
-    the acquirer's own site, or staff have confirmed an earlier send in place of a release."""
-    made = (each for each in step.attempts if each.type == CallType.CAPTURE and not each.sends)
+def _is_captured_without_a_request(step: Step, total: int) -> bool:
+    """A capture of this very total stands, and no request has its answer. It was made on the
+    acquirer's own site, or rebuilt after a restore, or staff have confirmed an earlier send in
+    place of a release."""
+    captures = (each for each in step.attempts if each.type == CallType.CAPTURE)
+    made = (each for each in captures if not each.sends or each.was_rebuilt)
     is_made = any(each.status == Attempt.Status.SUCCESS and each.amount == total for each in made)
     return is_made and not step.payment.written_off_at
 

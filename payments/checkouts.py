@@ -32,6 +32,7 @@ from payments.engine.steps import NOTHING_SENT, Step
 from payments.models import Attempt, KeyedRequest, Payment, PaymentState, RiskDecision
 from payments.models.attempt import ONE_CHECKOUT_PER_READER
 from payments.problems import ReaderBusy, ReaderNotPaired, ReaderOffline
+from payments.restores import repeats
 from payments.risk import brakes, limits
 from payments.risk.rules import RiskRule
 from webhooks.models import EventType
@@ -70,8 +71,11 @@ def begin(step: Step, order: CheckoutOrder) -> Outcome:
     holds.require_currency(step.merchant, order.currency)
     brakes.require_active(step.merchant)
     reader = _paired_reader(step, order.terminal_id)
+    if first := repeats.same_checkout(step, reader.acquirer_id):
+        return replays.outcome_of(step, step.lock(first.id))
     payment = step.payment = Payment(
         **vars(order),
+        id=repeats.new_payment_id(step),
         is_checkout=True,
         merchant=step.merchant,
         acquirer=reader.acquirer,

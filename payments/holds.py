@@ -19,6 +19,7 @@ from payments.engine.steps import NOTHING_SENT, Step
 from payments.methods import adopted_holds, offline_sales
 from payments.models import Attempt, Payment
 from payments.problems import AmountTooLarge
+from payments.restores import repeats
 from payments.risk import brakes, limits
 from webhooks.models import EventType
 
@@ -48,22 +49,26 @@ def begin(step: Step, order: HoldOrder, tip: int) -> Outcome:
     assert step.request
     if step.request.payment_id:
         is_own = step.attempts[0].request_id == step.request.pk
-        return resume(step) if is_own else _stand_for(step, step.payment)
+        return resume(step) if is_own else _stand_for(step, step.payment, order, tip)
     _check_order(step.merchant, order, tip)
     step.request.is_hold = True
     if order.taken_at and (first := _forwarded_before(step, order)):
-        return _stand_for(step, first)
+        return _stand_for(step, first, order, tip)
     step.payment = Payment(
         **vars(order),
+        id=repeats.new_payment_id(step),
         merchant=step.merchant,
         terminal_id=step.caller.terminal_id,
         created_at=step.now,
     )
     routes = ROUTE(step.merchant.id)
-    brakes.begin_to_read_for_tap(step)  # In the same round trip, as is the next.
-    if first := replays.payment_of_pruned_key(step):
+    brakes.begin_to_read_for_tap(step)  # In the same round trip, as are the next two.
+    rebuilt = repeats.begin_to_read(step, token=order.token)
+    if first := replays.payment_of_pruned_key(step) or repeats.same_tap(step, rebuilt()):
         del step.payment
-        return _stand_for(step, first)
+        return _stand_for(step, first, order, tip)
+    if reply := repeats.refuse_tap_look_alike(step, rebuilt()):
+        return reply
     if (route := next(iter(routes()), None)) is None:
         raise problems.Forbidden("This store has no acquirer yet.")
     step.payment.acquirer = route.primary
@@ -76,15 +81,34 @@ def begin(step: Step, order: HoldOrder, tip: int) -> Outcome:
     raise AcquirerUnavailable(NOTHING_SENT)
 
 
-def _stand_for(step: Step, first: Payment) -> Reply:
+def _stand_for(step: Step, first: Payment, order: HoldOrder, tip: int) -> Outcome:
     """The request repeats an earlier payment. From now on, to cancel its key is to cancel that."""
     assert step.request
+    if repeats.has_lost_its_key(step, first):
+        return _take_up_rebuilt(step, step.lock(first.id), order, tip)
     if not first.is_open:
         return replays.outcome_of(step, first)
     step.request.payment = first
     step.write(step.request)
     detail = "This sale came under another key, and has no outcome yet."
     return InterimReply.of(problems.RequestInProgress(detail, payment_id=first.id))
+
+
+def _take_up_rebuilt(step: Step, payment: Payment, order: HoldOrder, tip: int) -> Outcome:
+    """A restore has rebuilt the payment from its acquirer's records, which lack the order. A sale
+    that had got only as far as its hold goes on to its capture."""
+    if step.own_unresolved():
+        return captures.resume(step)
+    is_idle = payment.is_open and not (payment.release_began_at or payment.cancel_asked_at)
+    repeats.take_up(step, vars(order))
+    if not (is_idle or payment.is_charged):
+        detail = f"This request made an earlier payment, which is now {payment.state}."
+        return step.answer_with_problem(step.problem(problems.InvalidState, detail))
+    if payment.is_charged or order.kind == Payment.Kind.HOLD:
+        return step.answer(201)
+    step.require_no_change_under_way()
+    total = payment.amount_authorized
+    return captures.take(step, total=total, tip=tip if total == order.amount else 0)
 
 
 def _keep_for_later(step: Step, acquirer: Acquirer, tip: int) -> Reply:
@@ -156,7 +180,7 @@ def finish(step: Step, hold: Attempt, verdict: Verdict) -> Outcome:
     if payment.adopts_token:
         payment.card_token = token_of(payment, verdict.card)
     tip = hold.tip if verdict.amount == payment.amount else 0  # A partial approval takes no tip.
-    approve(step, verdict, tip)
+    approve(step, verdict, payment.tip_on_reader or tip)  # A rebuilt checkout comes this way.
     if payment.kind == Payment.Kind.HOLD:
         return step.answer(201)
     return captures.take(step, total=verdict.amount, tip=tip)

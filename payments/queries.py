@@ -11,6 +11,8 @@ from payments.manual_requests import refundable
 from payments.methods.offline_sales import is_lost_offline_sale
 from payments.notifications.remakes import all_remakes, outlasts_failure, remakes_of
 from payments.refunds import undecided_postings
+from payments.restores.evidence import first_forgotten
+from payments.restores.rebuilding import source_ids_in_books, undecided_records
 
 __all__ = [
     # Finding payments and requests.
@@ -34,4 +36,8 @@ __all__ = [
     "unfiled_sales",
     "unfiled_refunds",
     "unsettled_sales",
+    # After a restore.
+    "first_forgotten",
+    "undecided_records",
+    "source_ids_in_books",
 ]

@@ -19,6 +19,7 @@ from payments.engine.steps import Caller, Step
 from payments.models import Attempt, Payment, PaymentState, Refund, RefundState
 from payments.models.refund import AMOUNT_POSTED
 from payments.problems import AmountTooLarge
+from payments.restores import repeats
 from webhooks.models import EventType
 from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
@@ -53,6 +54,8 @@ def begin(step: Step, payment_id: str, order: RefundOrder) -> Outcome:
         if first.was_refused:
             raise step.problem(problems.InvalidState, "This refund was refused when it first came.")
         return step.answer(201, refund_document(first.refund))
+    if reply := repeats.refuse_refund_look_alike(step, order.amount):
+        return reply
     if not payment.captured_at:
         raise _not_refundable(step)
     if payment.written_off_at:
@@ -65,7 +68,9 @@ def begin(step: Step, payment_id: str, order: RefundOrder) -> Outcome:
     return attempts.send(step, new_attempt(step, order, tip=tip))
 
 
-def new_attempt(step: Step, order: RefundOrder, *, tip: int) -> Attempt:
+def new_attempt(
+    step: Step, order: RefundOrder, *, tip: int, refund_id: str | None = None
+) -> Attempt:
     """With its pending refund. The order has passed `tip_share`."""
     payment, author = step.payment, order.author or _author_of(step.caller)
     refund = Refund(
@@ -82,6 +87,7 @@ def new_attempt(step: Step, order: RefundOrder, *, tip: int) -> Attempt:
         reason=order.reason,
         created_at=step.now,
     )
+    refund.id = refund_id or refund.id
     step.write(refund)
     return attempts.new(step, Purpose.REFUND, amount=refund.amount, refund=refund)
 

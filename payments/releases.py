@@ -10,6 +10,7 @@ from payments.engine import attempts, idempotency, replays, reversals
 from payments.engine.attempts import Outcome, Purpose, Verdict
 from payments.engine.steps import Step
 from payments.models import Attempt, KeyedRequest, Payment, PaymentState
+from payments.restores import repeats
 from webhooks.models import EventType
 
 Reason = Payment.ReleaseReason
@@ -30,12 +31,15 @@ def begin_by_key(step: Step, key_digest: str) -> Outcome:
 
 
 def _bar(step: Step, key_digest: str) -> KeyedRequest:
-    """No new hold may come under this key. If it was pruned, it stands for its payment again."""
+    """No new hold may come under this key. If it was pruned, or lost in a restore, it stands for
+    its payment again."""
     hold = KeyedRequest(
         merchant=step.merchant, key_digest=key_digest, is_hold=True, created_at=step.now
     )
     if uses := replays.pruned_uses(step, key_digest):
         hold.fingerprint, hold.payment_id = uses[0].fingerprint, uses[0].payment_id
+    else:
+        hold.payment = repeats.payment_of_key(step.merchant.id, key_digest, step.now)
     step.write(hold)
     return hold
 
@@ -49,7 +53,8 @@ def begin(step: Step, payment_id: str) -> Outcome:
     assert step.request
     payment = step.lock(payment_id)
     if not payment.is_open:
-        if step.request.payment_id and not payment.captured_at:
+        is_repeat = step.request.payment_id or step.attempts[-1].was_rebuilt
+        if is_repeat and not payment.captured_at:
             return _answer(step)  # This request began the release, and another finished it.
         raise _too_late(step)
     if payment.state == PaymentState.PENDING and not step.hold.processed_at:

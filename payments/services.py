@@ -28,9 +28,11 @@ from payments.recovery.confirmations import (
     confirm_refund,
     confirm_release,
 )
-from payments.recovery.restores import rebuild_capture, rebuild_refund
 from payments.recovery.unanswered_calls import check_with_bank
 from payments.refunds import Author, RefundOrder
+from payments.restores.doubles import give_back_doubles, raise_look_alikes
+from payments.restores.evidence import keep_records
+from payments.restores.rebuilding import complete_record, rebuild
 from payments.risk.review import block_token
 
 __all__ = [
@@ -71,6 +73,9 @@ __all__ = [
     "LockedPayment",
     "store_transaction",
     # After a restore.
-    "rebuild_capture",
-    "rebuild_refund",
+    "keep_records",
+    "rebuild",
+    "complete_record",
+    "give_back_doubles",
+    "raise_look_alikes",
 ]

@@ -17,6 +17,7 @@ from reports.checks import (
     journals,
     payments,
     payout_reports,
+    restores,
     settlement,
     totals,
 )
@@ -25,6 +26,7 @@ CHECKS = [
     *journals.CHECKS,
     *fees.CHECKS,
     *payments.CHECKS,
+    *restores.CHECKS,
     *settlement.CHECKS,
     *decisions.CHECKS,
     *payout_reports.CHECKS,

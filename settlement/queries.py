@@ -2,7 +2,9 @@
 
 from settlement.adjustments.bookings import unexplained_row
 from settlement.alerts import delays_of_file, night_alert_causes
-from settlement.batches.planner import last_closed_days, unfiled_at
+from settlement.batches.planner import last_closed_days, takes_files, unfiled_at
+from settlement.delivery.bank_copies import files_forgotten_at
+from settlement.delivery.forgotten_files import filed_records, forgotten_files
 from settlement.delivery.interventions import STOPPED_FILE_KINDS
 from settlement.exceptions.reversed_decisions import is_a_persons_decision
 from settlement.journal_lines import lines_in_journal
@@ -14,6 +16,7 @@ from settlement.revisions.standing_postings import unmatched_postings_among
 __all__ = [
     # What is due or late.
     "last_closed_days",
+    "takes_files",
     "unfiled_at",
     "delays_of_file",
     "night_alert_causes",
@@ -29,4 +32,8 @@ __all__ = [
     # Whether stores may share an acquirer's account.
     "check_new_connector",
     "check_route",
+    # After a restore.
+    "forgotten_files",
+    "filed_records",
+    "files_forgotten_at",
 ]

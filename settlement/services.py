@@ -1,13 +1,20 @@
 """What other apps may ask the night to do."""
 
+from settlement.delivery.bank_copies import (
+    ask_for_results_again,
+    fetch_copies,
+    forgotten_ids,
+    store_copy,
+)
 from settlement.delivery.contents import require_totals
 from settlement.delivery.departures import raise_unconfirmed
 from settlement.delivery.interventions import (
+    lift_stop,
     refuse_withdrawal_while_paused,
     take_as_received,
     withdrawing,
 )
-from settlement.delivery.restores import rebuild_parts, take_as_sent
+from settlement.delivery.restores import is_held_back, rebuild_parts, take_as_sent
 from settlement.delivery.transmission import send_file
 from settlement.exceptions.resolutions import (
     accept_amount,
@@ -55,4 +62,10 @@ __all__ = [
     # After a restore.
     "rebuild_parts",
     "take_as_sent",
+    "is_held_back",
+    "lift_stop",
+    "forgotten_ids",
+    "fetch_copies",
+    "store_copy",
+    "ask_for_results_again",
 ]

@@ -58,7 +58,8 @@ SUBJECTS = {
         "backup": Entry("Take a backup now, or verify one.", "stack.backups:backup_command"),
         "restore": Entry("Bring back a lost database.", "stack.backups:restore_command"),
         "pause": Entry("Pause after a restore that Till cannot notice."),
-        "reconcile_restore": Entry("Rebuild the records of files sent since the backup."),
+        "reconcile_restore": Entry("Rebuild what a restore has lost, from the banks' records."),
+        "look_for_restore": Entry("Ask the banks whether the books have lost anything."),
         "resume": Entry("End the pause that follows a restore."),
     },
     "Work on Till's source": {

@@ -2,6 +2,8 @@
 
 import os
 import resource
+import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -17,7 +19,10 @@ from stack.console import StartupError
 from stack.home import SHARED_KEYS, Home, write_private
 from stack.ports import LOOPBACK, free_port, is_listening, require_free
 from stack.programs import program
-from stack.supervisor import Supervisor
+from stack.supervisor import Supervisor, python
+
+LOOK_SECONDS = 30
+AFTER_THE_LOOK = ("web", "beat")  # A worker does nothing until beat tells it to.
 
 
 class Server:
@@ -84,7 +89,11 @@ class Server:
             archive.wait_for_a_base(self.home)
             print(archive.advice(self.home))
         with progress.step("Starting the web server, the workers and beat"):
-            self.launch(name for name in processes.NAMES if name not in self.processes.children)
+            waiting = [name for name in processes.NAMES if name not in self.processes.children]
+            self.launch(name for name in waiting if name not in AFTER_THE_LOOK)
+            if "web" in waiting:
+                self.look_for_restore()
+            self.launch(name for name in waiting if name in AFTER_THE_LOOK)
             self.processes.wait_until("web", lambda: is_listening(self.port, self.host))
 
     def launch(self, names: Iterable[str]) -> None:
@@ -92,6 +101,9 @@ class Server:
         for name in names:
             own = processes.environment(name, self.environment, logins[processes.role_of(name)])
             self.processes.start(name, processes.command(name, port=self.port), own)
+
+    def look_for_restore(self) -> None:
+        look_for_restore(processes.environment("beat", self.environment, self._login("staff")))
 
     def revive(self) -> None:
         """Try once to start whatever has died. What cannot start yet waits for the next call."""
@@ -141,8 +153,17 @@ def run_alone(name: str) -> None:
     allow_many_files()
     command = processes.command(name)
     home = Home(Home.chosen())
-    os.chdir(home.logs)  # Celery and Granian import from their working folder first.
+    if name == "web":
+        look_for_restore(processes.environment("beat", home.environment(), url))
+    os.chdir(home.logs)  # Celery imports from its working folder first.
     os.execvpe(command[0], command, processes.environment(name, home.environment(), url))
+
+
+def look_for_restore(environment: dict[str, str]) -> None:
+    """Before any request is served. The stores cannot wait long, and the worker goes on with it."""
+    command = python("django", "look_for_restore", "--skip-checks")
+    with suppress(subprocess.TimeoutExpired):
+        subprocess.run(command, env=environment, stdout=sys.stderr, timeout=LOOK_SECONDS)
 
 
 def allow_many_files() -> None:

@@ -101,7 +101,14 @@ class ExceptionKind(StrEnum):
     """Before it left, the bank posted one of its lines, or a refund that one replaces."""
     UNKNOWN_FILE = auto()
     TRANSPORT_CHANGED = auto()
+
+    # After a restore.
     LOST_IN_RESTORE = auto()
+    """A bank has a call, a file or a payout that the books lack. Till stays paused for it."""
+    RECORDS_NEEDED = auto()
+    """An acquirer has not said what it approved in the gap."""
+    MAYBE_CHARGED_TWICE = auto()
+    """A new payment looks like a rebuilt one, which its register may have been repeating."""
 
     # A result or a payout report.
     RESULT_REFUSED = auto()

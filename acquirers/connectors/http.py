@@ -30,7 +30,7 @@ from acquirers.protocol import (
 )
 
 FIELDS = (
-    *("key", "payment_id", "merchant_id", "terminal_id", "currency", "amount", "token"),
+    *("key", "payment_id", "merchant_id", "terminal_id", "currency", "amount", "tip", "token"),
     *("allow_partial", "entry_mode", "chip_data", "is_offline", "hold_ref", "hold_key"),
 )
 

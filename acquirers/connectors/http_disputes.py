@@ -34,6 +34,11 @@ class HttpDesk:
         """By the name under which to forget each. One that cannot be read is None."""
         return {name: _read(each) for name, each in self._ask("GET", "notices")["notices"].items()}
 
+    def all_notices(self, *, since: datetime) -> dict[str, Notice | None]:
+        """With those that Till has collected since then, if the acquirer still has them."""
+        listed = self._ask("GET", "notices", fields={"collected_since": since.isoformat()})
+        return {name: _read(each) for name, each in listed["notices"].items()}
+
     def forget_notice(self, name: str) -> None:
         self._ask("DELETE", f"notices/{quote(name, safe='')}")
 

@@ -8,6 +8,7 @@ from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.html import format_html
 
+from backoffice.admin import restores
 from core.admin.actions import ReasonForm, asks_first, staff_user
 from core.admin.pages import whether
 from corrections.admin import Reversible, reverse_decision
@@ -124,6 +125,9 @@ class WorkExceptionAdmin(Reversible, Resolvable):
         match_by_hand,
         book_row,
         propose_write_off,
+        restores.rebuild_record,
+        restores.upload_copy,
+        restores.record_payouts,
         close,
         reverse_decision,
     )
@@ -162,5 +166,6 @@ class WorkExceptionAdmin(Reversible, Resolvable):
             "book_row": is_open and is_row,
             "match_by_hand": is_open and kind == ExceptionKind.EXTRA_THEIRS,
             "propose_write_off": is_open and kind in LINE_KINDS,
+            **restores.restore_actions(record),
             "close": is_open and kind not in NEVER_JUST_CLOSED and not (is_row or is_uncleared),
         }

@@ -10,6 +10,7 @@ from acquirers.admin import TYPE_IT_AGAIN, AcquirerAdmin, AcquirerForm, RouteInl
 from acquirers.models import Acquirer
 from acquirers.services import Settings, record_settings_change, settings_of
 from backoffice import store_list
+from core import witness
 from core.admin.actions import Uploads
 from core.admin.pages import Editable
 from core.db.locks import Lock
@@ -90,6 +91,9 @@ class MerchantAdmin(Uploads, Editable):
     def save_model(self, request: HttpRequest, obj: Merchant, form: Any, change: bool) -> None:
         if change and "organisation" in form.changed_data:
             people.tell_of_move(obj, by=request.user.get_username())
+        if change and "status" in form.changed_data:
+            is_active = obj.status == Merchant.Status.ACTIVE
+            witness.note(witness.Kind.STORE_SUSPENDED, obj.pk, is_lifted=is_active)
         super().save_model(request, obj, form, change)
 
     def take_upload(self, answers: dict[str, Any]) -> str:

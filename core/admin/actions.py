@@ -47,7 +47,7 @@ def asks_first(
         @admin.action(description=title, permissions=[permission])
         def action(model_admin: ModelAdmin, request: HttpRequest, chosen: QuerySet[Any]) -> Any:
             records = list(chosen[:MOST_CHOSEN])
-            answers = form(request.POST if "confirmed" in request.POST else None)
+            answers = form(request.POST, request.FILES) if "confirmed" in request.POST else form()
             headline = getattr(model_admin, "headline", str)
             page = {
                 "title": title,
@@ -110,7 +110,7 @@ class Uploads(ModelAdmin):
     upload_title = "Upload a file"
 
     def take_upload(self, answers: dict[str, Any]) -> str:
-        """Say what the file did, or raise Refusal."""
+        """Say what the file did, or raise Refusal. The answers also have the `user`."""
         raise NotImplementedError
 
     def get_urls(self) -> Any:
@@ -129,7 +129,7 @@ class Uploads(ModelAdmin):
         form = self.upload_form(request.POST or None, request.FILES or None)
         if form.is_valid():
             try:
-                said = self.take_upload(form.cleaned_data)
+                said = self.take_upload(form.cleaned_data | {"user": request.user})
                 return form_page(request, **page, form=self.upload_form(), said=said)
             except Refusal as refusal:
                 form.add_error("file", str(refusal).splitlines())

@@ -28,6 +28,9 @@ class Lock(Enum):
     ACQUIRER_SETTINGS = auto()
     """An acquirer."""
 
+    # After a restore. It goes on to lock payments.
+    ACQUIRER_RECORDS = auto()
+
     # Funding, and then the rows of a payout bank and of a payout file.
     FUNDING = auto()
 

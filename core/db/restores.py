@@ -18,11 +18,17 @@ _HAS_LOST_NOTHING = f"""coalesce(
 )"""
 _IS_ANOTHER_COPY = f"coalesce({_LAST_COPY} <> {_THIS_COPY}, false)"
 IS_PAUSED = f"({_IS_ANOTHER_COPY} AND NOT {_HAS_LOST_NOTHING})"
+NO_COPY = "none"
 _ADD = "INSERT INTO core_lineage (copy, vouched_for_by, reason) SELECT {}, %s, %s"
 
 
 def is_paused() -> bool:
     return bool(execute(f"SELECT {IS_PAUSED}")[0][0])
+
+
+def this_pause() -> str:
+    """A name that no other pause has, even of another restore from the same backup."""
+    return str(execute(f"SELECT concat_ws(' ', max(id), {_THIS_COPY}) FROM core_lineage")[0][0])
 
 
 def begin_lineage() -> None:
@@ -38,7 +44,7 @@ def record_whole_copy() -> None:
 
 def pause(*, by: str, reason: str) -> None:
     """For a restore that leaves no trace in the database, such as a disk's snapshot."""
-    execute(_ADD.format("'none'"), [by, reason])
+    execute(_ADD.format(f"'{NO_COPY}'"), [by, reason])
 
 
 def resume(*, by: str, reason: str) -> None:

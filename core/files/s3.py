@@ -20,3 +20,7 @@ class CreateOnlyS3Storage(S3Storage):  # type: ignore[misc]
                 raise FileExistsError(name) from error
             raise
         return name
+
+    def replace(self, name: str, content: bytes) -> None:
+        """The one exception, for `core.witness`."""
+        self.bucket.Object(self._normalize_name(name)).put(Body=content)

@@ -33,6 +33,14 @@ class CreateOnlyStorage(FileSystemStorage):
             os.close(folder)
         return name
 
+    def replace(self, name: str, content: bytes) -> None:
+        """The one exception, for `core.witness`."""
+        path = Path(self.path(name))
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with NamedTemporaryFile(dir=path.parent, prefix=".", delete=False) as scratch:
+            scratch.write(content)
+        Path(scratch.name).replace(path)
+
 
 class DifferentFileStored(Exception):
     """The name is taken by other bytes."""

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.db.models import Max, Q, QuerySet
 
+from core import witness
 from core.db.locks import Lock
 from core.refusals import Refusal
 from funding.models import BankAccount, Deposit, Payout
@@ -53,6 +54,7 @@ def approve(account: BankAccount, *, bank_code: str, number: str, by: User, now:
         if not waiting.update(approved_by=by, approved_at=now):
             raise Refusal("They have been approved already.")
         if current:
+            witness.note(witness.Kind.ACCOUNT_REPLACED, current.id, last4=account.last4)
             decision = Decision(by=by.get_username(), reason=f"Replaced by {account}.", now=now)
             resolve_exceptions(decision, subject_id=current.id)
 
@@ -66,6 +68,7 @@ def pause(account: BankAccount, reason: str, *, now: datetime) -> list[Payout]:
             instead = f" Payouts go to {current}, so pause that one." if current else ""
             raise Refusal(f"This account is not in use.{instead}")
         mark_paused(account, reason)
+        witness.note(witness.Kind.ACCOUNT_PAUSED, account.id)
     on_their_way = Payout.objects.filter(
         Q(file__state__in=UNRECEIVED) | Q(file__effective_date__gte=now.date()),
         merchant=account.merchant_id,
@@ -86,4 +89,5 @@ def mark_paused(account: BankAccount, reason: str) -> None:
 def resume(account: BankAccount, decision: Decision) -> None:
     with transaction.atomic(durable=True):
         BankAccount.objects.filter(pk=account.pk).update(paused_for=None)
+        witness.note(witness.Kind.ACCOUNT_PAUSED, account.id, is_lifted=True)
         resolve_exceptions(decision, subject_id=account.id, kind=ExceptionKind.PAYOUT_RETURNED)

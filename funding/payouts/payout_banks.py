@@ -9,6 +9,7 @@ from datetime import datetime, timedelta
 from django.db import transaction
 from django.db.models import QuerySet
 
+from core import witness
 from core.db.locks import Lock
 from core.db.sql import execute
 from core.refusals import Refusal
@@ -72,6 +73,7 @@ def approve(
             raise Refusal(f"{on_its_way} draws on the old account. Deliver or withdraw it first.")
         settings = {name: getattr(change, name) for name in SETTINGS}
         PayoutBank.objects.update_or_create(currency=change.currency, defaults=settings)
+        witness.note(witness.Kind.PAYOUT_BANK_CHANGED, change.currency)
 
 
 def decline(change: PayoutBankChange, *, by: User) -> None:

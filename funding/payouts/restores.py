@@ -26,7 +26,7 @@ from funding.payouts import bank_accounts, memos, payout_files, returns, withdra
 from merchants.models import Merchant
 from settlement.models import FileState
 from settlement.models.outgoing import UNRECEIVED
-from settlement.services import take_as_sent
+from settlement.services import is_held_back, lift_stop, take_as_sent
 from worklist.exceptions import Decision, Finding, raise_exceptions
 from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
@@ -34,10 +34,13 @@ from worklist.models import WorkException
 
 def rebuild_payout_files(*, now: datetime) -> list[str]:
     """Opens transactions. Gives the paths of the files that it took on."""
-    known = set(PayoutFile.objects.values_list("path", flat=True))
-    stored = {path for bank in PayoutBank.objects.all() for path in all_under(f"payouts.{bank.pk}")}
-    named = {path.removesuffix(memos.SUFFIX) for path in stored if not path.endswith(WITHDRAWN)}
-    forgotten = sorted(named - known, key=lambda path: (len(path), path))
+    for file in filter(is_held_back, PayoutFile.objects.filter(state=FileState.UPLOADED)):
+        lift_stop(file)
+        reason = "Forgotten files come first."
+        withdrawals.repeat_withdrawal(
+            file, Decision.automatic(by="restore", reason=reason, now=now)
+        )
+    stored, forgotten = _stored(), forgotten_payout_paths()
     for path in forgotten:
         if path + memos.SUFFIX not in stored:
             raise Refusal(f"{path} has no memo beside it, so Till cannot tell whom it paid.")
@@ -60,6 +63,17 @@ def rebuild_payout_files(*, now: datetime) -> list[str]:
         with fetched(path) as content:
             returns.receive(path, content, now=now)
     return [*forgotten, *return_files]
+
+
+def forgotten_payout_paths() -> list[str]:
+    """In the order in which they were made."""
+    named = {path.removesuffix(memos.SUFFIX) for path in _stored() if not path.endswith(WITHDRAWN)}
+    known = set(PayoutFile.objects.values_list("path", flat=True))
+    return sorted(named - known, key=lambda path: (len(path), path))
+
+
+def _stored() -> set[str]:
+    return {path for bank in PayoutBank.objects.all() for path in all_under(f"payouts.{bank.pk}")}
 
 
 def _rebuild_file(path: str, memo: dict[str, Any], now: datetime) -> None:

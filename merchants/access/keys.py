@@ -5,6 +5,7 @@ from datetime import datetime
 
 from django.db import transaction
 
+from core import witness
 from core.db.rows import Read
 from core.encryption import digest
 from merchants.access import emails
@@ -37,7 +38,10 @@ def issue_key(owner: Merchant | Terminal, *, by: str | None = None) -> str:
 
 
 def revoke_key(key: ApiKey, *, now: datetime) -> None:
-    ApiKey.objects.filter(pk=key.pk, revoked_at=None).update(revoked_at=now)
+    """Opens a transaction."""
+    with transaction.atomic():
+        if ApiKey.objects.filter(pk=key.pk, revoked_at=None).update(revoked_at=now):
+            witness.note(witness.Kind.KEY_REVOKED, key.pk)
 
 
 def find_key(secret: str) -> ApiKey | None:
@@ -49,6 +53,7 @@ def revoke_terminal(terminal: Terminal, *, now: datetime) -> None:
     with transaction.atomic():
         Terminal.objects.filter(pk=terminal.pk, revoked_at=None).update(revoked_at=now)
         terminal.keys.filter(revoked_at=None).update(revoked_at=now)
+        witness.note(witness.Kind.TERMINAL_REVOKED, terminal.pk)
 
 
 def add_terminal(store: Merchant, name: str, *, by: str) -> str:

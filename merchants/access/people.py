@@ -12,6 +12,7 @@ from django.urls import reverse
 from django.utils.crypto import get_random_string
 from django.utils.http import urlsafe_base64_encode
 
+from core import witness
 from core.refusals import Refusal
 from merchants.access import emails
 from merchants.models import Membership, Merchant, Organisation, User
@@ -64,7 +65,16 @@ def remove(membership: Membership, *, by: str) -> None:
     place = membership.place
     with transaction.atomic():
         emails.tell_owners(place, f"{by} has taken away {membership.user}'s access to {place}.")
+        _witness_role(membership, None)
         membership.delete()
+
+
+def _witness_role(membership: Membership, role: int | None) -> None:
+    names = {"user__username": membership.user.username}
+    of = names | {name: getattr(membership, name) for name in ("store_id", "organisation_id")}
+    witness.note(
+        witness.Kind.ROLE_LIMITED, f"{membership.user_id} {membership.place.pk}", of=of, role=role
+    )
 
 
 def tell_of_deactivation(user: User, *, by: str) -> None:
@@ -97,7 +107,8 @@ def invite(
         title = Membership.Role(role).label.partition(":")[0]
         emails.tell_owners(place, f"{by} has given {email} access to {place}, as {title}.")
         granted = {"role": role, "invited_by": by}
-        Membership.objects.update_or_create(user=user, **where, defaults=granted)
+        membership, _ = Membership.objects.update_or_create(user=user, **where, defaults=granted)
+        _witness_role(membership, role)
     link = None
     if is_new:
         code = [

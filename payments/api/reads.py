@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.http import HttpResponse
+from django.utils import timezone
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 
@@ -67,5 +68,5 @@ class Requests(StoreView):
         """What became of an idempotency key. The bank is not called."""
         query, store_id = bodies.KeyQuery.read(request.query_params.dict()), self.key.merchant_id
         with tenancy.scope(store_id):
-            found = lists.what_became_of(store_id, query["idempotency_key"])
+            found = lists.what_became_of(store_id, query["idempotency_key"], now=timezone.now())
         return send_json(found)

@@ -85,7 +85,7 @@ def new(
         sent_at=step.now,
         **fields,
     )
-    attempt.bank_key = _bank_key(step, attempt)
+    attempt.bank_key = attempt.bank_key or _bank_key(step, attempt)
     step.attempts.append(attempt)
     step.write(attempt)
     return attempt
@@ -97,7 +97,7 @@ def _api_key_id(step: Step) -> str | None:
     if step.caller.key:
         return step.caller.key.id
     if not step.request:
-        return step.hold.api_key_id
+        return step.hold.api_key_id if step.attempts else None
     own = (each for each in reversed(step.attempts) if each.request_id == step.request.pk)
     return next((each.api_key_id for each in own), None)
 
@@ -186,6 +186,7 @@ def _call(
         terminal_id=payment.terminal_id,
         currency=payment.currency,
         amount=attempt.amount,
+        tip=attempt.refund.tip if attempt.refund else attempt.tip,
         amount_on_hold=payment.amount_authorized,
         token=payment.token,
         allow_partial=payment.allow_partial,

@@ -57,6 +57,8 @@ def _trace_was_refused(attempt: Attempt) -> bool:
 def _with_original(original: Attempt, call: Call) -> Call:
     """The payment's approval code and network id are those of its approved hold. On the reversal
     of any other message, they could make the bank release that hold instead."""
+    if original.stan is None:  # It was rebuilt from a record that gave no trace.
+        return call
     call = replace(call, original=_trace(original))
     if original.type == CallType.INCREMENT:  # It shares the hold's id, but not its approval.
         return replace(call, approval_code=None)

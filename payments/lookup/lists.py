@@ -13,6 +13,7 @@ from payments.documents import attempt_document, payment_document, refund_docume
 from payments.engine.idempotency import find_request
 from payments.models import Attempt, KeyedRequest, Payment, PaymentState, Refund
 from payments.models.attempt import latest_change
+from payments.restores import repeats
 
 PAYMENT = Read(Payment, "id = %s")
 ATTEMPTS = Read(Attempt, "payment_id = %s ORDER BY number")
@@ -69,15 +70,28 @@ def totals_of_reference(merchant_id: str, reference: str) -> dict[str, int]:
     )
 
 
-def what_became_of(merchant_id: str, idempotency_key: str) -> dict[str, Any]:
+def what_became_of(merchant_id: str, idempotency_key: str, *, now: datetime) -> dict[str, Any]:
     request = find_request(merchant_id, digest(idempotency_key))
     if request is None:
-        raise NotFound("No request with this key has arrived. One may still be on its way.")
+        return _what_was_rebuilt(repeats.payment_of_key(merchant_id, digest(idempotency_key), now))
     return {
         "outcome": _outcome(request),
         "status": request.status,
         "answer": json.loads(request.body) if request.body else None,
         "payment": payment_in_full(request.payment_id) if request.payment_id else None,
+    }
+
+
+def _what_was_rebuilt(payment: Payment | None) -> dict[str, Any]:
+    """A restore has lost the saved answer, so the payment as it now is stands for it."""
+    if payment is None:
+        raise NotFound("No request with this key has arrived. One may still be on its way.")
+    stands = not payment.release_began_at
+    return {
+        "outcome": "answered" if stands else "released",
+        "status": 201 if stands else None,
+        "answer": payment_document(payment) if stands else None,
+        "payment": payment_in_full(payment.id),
     }
 
 

@@ -1,9 +1,11 @@
 from payments.models.attempt import Attempt, BankReference, KeyedRequest, PrunedKey
 from payments.models.payment import Move, Payment, PaymentState
+from payments.models.record import AcquirerRecord
 from payments.models.refund import Refund, RefundState
 from payments.models.risk import BlockedToken, RiskDecision
 
 __all__ = [
+    "AcquirerRecord",
     "Attempt",
     "BankReference",
     "BlockedToken",

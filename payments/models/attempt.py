@@ -32,6 +32,8 @@ CAPTURE_REMADE = "capture_remade"
 """That of the record of a capture that the acquirer had failed, and has made after all."""
 REFUND_REMADE = "refund_remade"
 """The same for a refund."""
+REBUILT = "rebuilt"
+"""That of a call whose approval Till has from the acquirer's records, after a restore."""
 REMAKES = [CAPTURED_OUTSIDE, CAPTURE_REMADE, REFUND_REMADE]
 
 
@@ -273,6 +275,10 @@ class Attempt(models.Model):
         """It is an increment that the acquirer has acknowledged, and whose outcome has not come."""
         is_acknowledged = self.provider_ref is not None and not self.processed_at
         return self.type == CallType.INCREMENT and is_acknowledged
+
+    @property
+    def was_rebuilt(self) -> bool:
+        return self.raw_code == REBUILT
 
     @property
     def was_refused(self) -> bool:

@@ -19,6 +19,7 @@ from payments.models import Attempt, KeyedRequest, Payment
 from payments.models.attempt import STOPPED, latest_change
 from payments.recovery import schedule
 from payments.recovery.schedule import RecoveryAction
+from payments.restores import repeats
 
 logger = logging.getLogger(__name__)
 
@@ -96,7 +97,11 @@ def _capture_on_expiry(step: Step) -> Outcome | None:
     if last and _is_unanswered_tip(last):
         return captures.take_bill(step, last)
     refused = (each for each in step.attempts if each.leads_to_capture and each.was_refused)
-    is_captured_by_rule = step.merchant.on_expiry == Merchant.OnExpiry.CAPTURE
+    # Nothing says that a register was ever told of a rebuilt hold, until it repeats its request.
+    may_be_unheard = step.hold.was_rebuilt and not repeats.was_repeated(step.payment)
+    is_captured_by_rule = (
+        step.merchant.on_expiry == Merchant.OnExpiry.CAPTURE and not may_be_unheard
+    )
     if is_captured_by_rule and all(map(_is_unanswered_tip, refused)):
         return captures.take_as_held(step)
     return None

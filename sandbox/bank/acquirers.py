@@ -17,6 +17,7 @@ class Bank:
     latency_ms: int = 0
     bars_cancelled_keys: bool = True
     remembers_declines: bool = True
+    lists_records: bool = True
 
     async def admits(self, request: web.Request) -> bool:
         """Hold a request back as the bank's health says. False means that the bank is down."""

@@ -16,6 +16,10 @@ CREATE UNIQUE INDEX IF NOT EXISTS holds_by_key ON holds (bank, key);
 CREATE INDEX IF NOT EXISTS holds_by_token ON holds (token);
 CREATE TABLE IF NOT EXISTS refunds (reference PRIMARY KEY, hold, amount) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS changes (bank, key, reference, rise, refund, PRIMARY KEY (bank, key));
+CREATE TABLE IF NOT EXISTS approvals (
+    number INTEGER PRIMARY KEY AUTOINCREMENT, bank, key, at, body
+);
+CREATE INDEX IF NOT EXISTS approvals_by_time ON approvals (bank, at);
 CREATE TABLE IF NOT EXISTS records (processor, kind, name, body, UNIQUE (processor, kind, name));
 CREATE TABLE IF NOT EXISTS webhooks (
     id INTEGER PRIMARY KEY AUTOINCREMENT, processor, due_at, retries, body
@@ -25,6 +29,7 @@ CREATE TABLE IF NOT EXISTS webhooks (
 PRAGMA night.journal_mode = WAL;
 PRAGMA night.synchronous = NORMAL;
 CREATE TABLE IF NOT EXISTS night.files (bank, id, batch, totals, receipt, PRIMARY KEY (bank, id));
+CREATE TABLE IF NOT EXISTS night.copies (bank, id, body, PRIMARY KEY (bank, id));
 CREATE TABLE IF NOT EXISTS night.filed_lines (hold, kind, amount);
 CREATE INDEX IF NOT EXISTS night.filed_lines_by_hold ON filed_lines (hold);
 CREATE TABLE IF NOT EXISTS night.kept_lines (token, bank, file_id, header, line, posted, sequence);

@@ -44,6 +44,12 @@ def waiting(books: sqlite3.Connection, bank_id: str) -> dict[str, Any]:
     return {name: json.loads(body) for name, body in books.execute(query, (bank_id, time.time()))}
 
 
+def every_notice(books: sqlite3.Connection, bank_id: str) -> dict[str, Any]:
+    """With those that have been collected."""
+    query = "SELECT name, body FROM notices WHERE bank = ? AND coalesce(ready_at, 0) <= ?"
+    return {name: json.loads(body) for name, body in books.execute(query, (bank_id, time.time()))}
+
+
 def forget(books: sqlite3.Connection, bank_id: str, name: str) -> None:
     with books:
         books.execute(

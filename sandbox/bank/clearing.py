@@ -66,12 +66,24 @@ class Clearing:
         return await self.run(lambda: self._column(query, bank.id, time.time()))
 
     async def result(self, bank: Bank, name: str) -> bytes:
-        query = "SELECT body FROM results WHERE bank = ? AND name = ?"
+        query = "SELECT body FROM results WHERE bank = ? AND name = ? AND ready_at IS NOT NULL"
         return b"".join(await self.run(lambda: self._column(query, bank.id, name)))
 
     async def forget(self, bank: Bank, name: str) -> None:
-        query = "DELETE FROM results WHERE bank = ? AND name = ?"
+        query = "UPDATE results SET ready_at = NULL WHERE bank = ? AND name = ?"
         await self.run(lambda: self._column(query, bank.id, name))
+
+    async def offer_again(self, bank: Bank, file_id: str) -> None:
+        query = "UPDATE results SET ready_at = coalesce(ready_at, 0) WHERE bank = ? AND name GLOB ?"
+        await self.run(lambda: self._column(query, bank.id, f"{file_id}.*"))
+
+    async def held(self, bank: Bank) -> list[str]:
+        """The ids of the files that it has taken or refused."""
+        return await self.run(lambda: self._column("SELECT id FROM files WHERE bank = ?", bank.id))
+
+    async def copy(self, bank: Bank, file_id: str) -> bytes:
+        query = "SELECT body FROM copies WHERE bank = ? AND id = ?"
+        return b"".join(await self.run(lambda: self._column(query, bank.id, file_id)))
 
     async def run(self, work: Callable[[], T]) -> T:
         return await asyncio.get_running_loop().run_in_executor(self.thread, work)
@@ -114,6 +126,9 @@ class Clearing:
         receipt = {"receipt": new_reference("F"), "sha256": hashlib.sha256(body).hexdigest()}
         row = (bank.id, file_id, first[2], totals and json.dumps(totals), json.dumps(receipt))
         self.books.execute(KEEP_FILE, row)
+        self.books.execute(
+            "INSERT OR REPLACE INTO copies VALUES (?, ?, ?)", (bank.id, file_id, body)
+        )
         return receipt
 
     def _check_manifest(self, bank: Bank, manifest: list[str]) -> None:

@@ -5,7 +5,7 @@ import secrets
 import sqlite3
 from typing import Any
 
-from sandbox.bank import cards
+from sandbox.bank import approvals, cards
 from sandbox.bank.acquirers import Bank
 from sandbox.bank.books import new_reference
 
@@ -27,6 +27,8 @@ class Counter:
             answer = {"key": call["key"], **self._decide(call)}
             if answer["result"] == "approved" or self.bank.remembers_declines:
                 self._remember(answer)
+            if answer["result"] == "approved" and answer["amount"]:
+                approvals.keep(self.books, self.bank.id, call, answer)
             return answer, True
 
     def take_back(self, key: str) -> bool:
@@ -34,6 +36,7 @@ class Counter:
         with self.books:
             query = "DELETE FROM changes WHERE bank = ? AND key = ? RETURNING *"
             for change in self.books.execute(query, (self.bank.id, key)).fetchall():
+                approvals.strike(self.books, self.bank.id, key)
                 self._change(change, "amount = amount - ?", change["rise"])
                 query = "DELETE FROM refunds WHERE reference = ? RETURNING amount"
                 for (amount,) in self.books.execute(query, [change["refund"]]).fetchall():

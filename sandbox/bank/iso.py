@@ -7,6 +7,7 @@ import sqlite3
 import ssl
 from collections.abc import AsyncIterator
 from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
 
 import iso8583
@@ -17,6 +18,7 @@ from sandbox.bank import cards
 from sandbox.bank.acquirers import Bank
 from sandbox.bank.counter import Counter, Document
 from sandbox.bank.network import Network
+from sandbox.bank.processors import clock
 from sandbox.bank.quirks import Quirks
 
 Fields = dict[str, str]
@@ -185,7 +187,7 @@ class IsoSide:
                 call["amount"] += hold["amount"]
         answer, is_new = counter.answer(call)
         if is_new and "approval_code" in answer:
-            answer["network_id"] = f"{secrets.randbelow(10**15):015}"
+            answer["network_id"] = call["network_id"]
             with self.books:
                 self.books.execute(
                     "INSERT INTO iso_approvals"
@@ -205,6 +207,10 @@ def _call(request: Fields) -> Document:
         "hold_key": request.get("90", "")[:20],
         "is_inquiry": False,
         "reference": request["37"],
+        "stan": request["11"],
+        "at": _transmission_time(request["7"]).isoformat(),
+        "terminal_id": request.get("41"),
+        "network_id": f"{secrets.randbelow(10**15):015}",
         "institution": request.get("32", ""),
         "amount": int(request["4"]),
         "currency": request["49"],
@@ -214,6 +220,15 @@ def _call(request: Fields) -> Document:
         "allow_partial": request.get("60") == "PARTIAL",
         "chip_data": request.get("55"),
     }
+
+
+def _transmission_time(text: str) -> datetime:
+    """It has no year, so it is taken for the nearest such time."""
+    now, times = datetime.fromtimestamp(clock.now(), UTC), []
+    for year in range(now.year - 4, now.year + 2):
+        with suppress(ValueError):  # 29 February.
+            times.append(datetime.strptime(f"{year}{text}Z", "%Y%m%d%H%M%S%z"))
+    return min(times, key=lambda at: abs(at - now), default=now)
 
 
 def _card(card: Document) -> Fields:

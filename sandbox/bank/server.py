@@ -5,12 +5,13 @@ The pretend Stripe and Adyen are served beside them; `processors.controls` has t
 
 import secrets
 from collections.abc import Callable
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from aiohttp import web
 
-from sandbox.bank import cases
+from sandbox.bank import approvals, cases
 from sandbox.bank.acquirers import Bank, all_banks
 from sandbox.bank.adyen.api import Adyen
 from sandbox.bank.books import open_books, totals
@@ -26,6 +27,7 @@ from sandbox.bank.stripe.api import Stripe
 from sandbox.bank.treasury import Treasury
 
 MAX_FILE_BYTES = 2**28
+TRAITS = {"bars_cancelled_keys", "remembers_declines", "lists_records"}
 
 
 def make_app(folder: Path, *, secret: str, sftp_port: int, iso_port: int) -> web.Application:
@@ -56,6 +58,10 @@ def make_app(folder: Path, *, secret: str, sftp_port: int, iso_port: int) -> web
             web.delete("/{bank}/notices/{name}", banks.forget_notice),
             web.put("/{bank}/cases/{case}", banks.take_answer),
             web.get("/{bank}/echo", banks.echo),
+            web.get("/{bank}/records", banks.list_records),
+            web.get("/{bank}/files", banks.list_files),
+            web.get("/{bank}/files/{id}/copy", banks.give_copy),
+            web.post("/{bank}/files/{id}/results", banks.offer_results_again),
             web.put("/{bank}/files/{id}", banks.take_file),
             web.get("/{bank}/files/{id}", banks.give_receipt),
             web.get("/{bank}/results", banks.list_results),
@@ -91,7 +97,7 @@ class Banks:
         match health:
             case {"mode": "up" | "down" | "hang" as mode, "latency_ms": int(ms)} if ms >= 0:
                 bank.mode, bank.latency_ms = mode, ms
-                for trait in {"bars_cancelled_keys", "remembers_declines"} & health.keys():
+                for trait in TRAITS & health.keys():
                     setattr(bank, trait, bool(health[trait]))
                 return web.json_response({"mode": mode, "latency_ms": ms})
         usage = 'Send {"mode": "up", "down" or "hang", "latency_ms": 0 or more}.'
@@ -109,6 +115,24 @@ class Banks:
     async def echo(self, request: web.Request) -> web.Response:
         await self._admit(request)
         return web.json_response({})
+
+    async def list_records(self, request: web.Request) -> web.Response:
+        bank, query = await self._admit_to_records(request), request.query
+        since, after = datetime.fromisoformat(query["since"]), int(query.get("after", 0))
+        return web.json_response(approvals.page(self.books, bank.id, since=since, after=after))
+
+    async def list_files(self, request: web.Request) -> web.Response:
+        return web.json_response({"files": await self.clearing.held(await self._admit(request))})
+
+    async def give_copy(self, request: web.Request) -> web.Response:
+        bank = await self._admit_to_records(request)
+        body = await self.clearing.copy(bank, request.match_info["id"])
+        return web.Response(body=body, status=200 if body else 404)
+
+    async def offer_results_again(self, request: web.Request) -> web.Response:
+        bank = await self._admit_to_records(request)
+        await self.clearing.offer_again(bank, request.match_info["id"])
+        return web.Response(status=204)
 
     async def take_file(self, request: web.Request) -> web.Response:
         body = await request.read()
@@ -133,7 +157,8 @@ class Banks:
         return web.Response(status=204)
 
     async def list_notices(self, request: web.Request) -> web.Response:
-        return web.json_response({"notices": await self._at_the_desk(request, cases.waiting)})
+        work = cases.every_notice if "collected_since" in request.query else cases.waiting
+        return web.json_response({"notices": await self._at_the_desk(request, work)})
 
     async def forget_notice(self, request: web.Request) -> web.Response:
         await self._at_the_desk(request, cases.forget, name=request.match_info["name"])
@@ -164,6 +189,11 @@ class Banks:
         if bank := self.banks.get(request.match_info["bank"]):
             return bank
         raise web.HTTPNotFound
+
+    async def _admit_to_records(self, request: web.Request) -> Bank:
+        if not (bank := await self._admit(request)).lists_records:
+            raise web.HTTPNotFound
+        return bank
 
     async def _admit(self, request: web.Request) -> Bank:
         """Let a request through as the bank's health allows."""

@@ -9,6 +9,7 @@ from django.db import connection
 from django.utils import timezone
 
 import progress
+from core.db.restores import is_paused
 from core.money import Money
 from payments.models import Payment
 from reports.audit import audit
@@ -19,6 +20,7 @@ from sandbox.demo.seed import STORES, seed
 from sandbox.world import World
 from stack import processes
 from stack.home import write_private
+from stack.server import Server
 
 PAST_DAYS = 14
 # A night takes several times as long to play as its day's sales.
@@ -35,11 +37,14 @@ def run(world: World, *, serves: bool) -> bool:
     """Says whether the audit holds."""
     server, demo_file = world.server, world.server.home.path / "demo.json"
     demo_file.unlink(missing_ok=True)
-    # They load while the past is played, and cannot disturb it: only beat gives them work.
-    server.launch(name for name in processes.NAMES if name != "beat")
+    is_new = not Payment.objects.exists()
+    # They load while the past is played, and cannot disturb it: only beat gives them work. Books
+    # that have a past may have been restored, so their web server waits until Till has looked.
+    later = ("beat",) if is_new else ("beat", "web")
+    server.launch(name for name in processes.NAMES if name not in later)
     with progress.step("Setting up the stores"):
-        logins, controls = seed(world), Controls(world.sandbox_url)
-    if not Payment.objects.exists():
+        logins = seed(world)
+    if is_new:
         history.play(
             world,
             days=PAST_DAYS,
@@ -50,7 +55,22 @@ def run(world: World, *, serves: bool) -> bool:
             now=timezone.now(),
         )
     server.start()
+    if not is_paused():
+        _play_the_day(server, logins, Controls(world.sandbox_url))
 
+    verdicts = audit()
+    connection.close()
+    failures = [verdict.detail for verdict in verdicts if not verdict.ok]
+    print("\n".join(["The audit fails.", *failures]) if failures else "The audit holds.")
+
+    addresses = {"url": server.url, "sandbox_url": world.sandbox_url}
+    document = {**addresses, "internal_token": settings.INTERNAL_TOKEN, **logins}
+    write_private(demo_file, json.dumps(document, indent=2))
+    _point_the_way(world, logins, serves=serves)
+    return not failures
+
+
+def _play_the_day(server: Server, logins: dict[str, Any], controls: Controls) -> None:
     with receiver.listening(
         Client(server.url, logins["merchants"][STORES[0].id]["api_key"])
     ) as got:
@@ -64,17 +84,6 @@ def run(world: World, *, serves: bool) -> bool:
     _tell(latte)
     if paid_out := _latest_latte_paid_out():
         _tell_the_rest(paid_out)
-
-    verdicts = audit()
-    connection.close()
-    failures = [verdict.detail for verdict in verdicts if not verdict.ok]
-    print("\n".join(["The audit fails.", *failures]) if failures else "The audit holds.")
-
-    addresses = {"url": server.url, "sandbox_url": world.sandbox_url}
-    document = {**addresses, "internal_token": settings.INTERNAL_TOKEN, **logins}
-    write_private(demo_file, json.dumps(document, indent=2))
-    _point_the_way(world, logins, serves=serves)
-    return not failures
 
 
 def _tell(story: Story) -> None:

@@ -58,6 +58,12 @@ def send_again(file: OutgoingFile, decision: Decision) -> None:
         file.due_at = decision.now
 
 
+def lift_stop(file: OutgoingFile) -> None:
+    """For a restore that is about to withdraw it, which the stop for an unknown file would bar."""
+    with file.locked():
+        file.stopped_by = None
+
+
 def withdraw(file: Part | Manifest, decision: Decision, *, bank_agrees: bool = False) -> None:
     """Give up a file. A part's sales and refunds go out in a new one, unless they are posted."""
     with withdrawing(file, decision, bank_agrees=bank_agrees):

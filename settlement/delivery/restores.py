@@ -3,13 +3,9 @@
 Each then waits for its receipt, as any sent file does, and only a person can send it again.
 """
 
-import re
-from collections.abc import Iterator
 from datetime import date, datetime
-from io import TextIOWrapper
 from itertools import groupby
 from pathlib import PurePosixPath
-from typing import NamedTuple
 
 from django.db import transaction
 from django.db.models import Max, Q, QuerySet
@@ -19,20 +15,18 @@ from acquirers.models import Acquirer
 from acquirers.services import connector_for
 from core.db.locks import Lock
 from core.db.sql import execute
-from core.files.storage import all_under, fetched, store_once, stored_sha256
-from payments.models import Payment, PaymentState, Refund, RefundState
-from payments.queries import unfiled_sales
+from core.files.storage import all_under, fetched, stored_sha256
+from payments.models import Payment, Refund
+from payments.queries import source_ids_in_books, unfiled_sales
 from payments.services import (
     Caller,
     claim_refunds,
     claim_sales,
     payment_locked,
-    rebuild_capture,
-    rebuild_refund,
 )
 from settlement.batches import claims, lifecycle
 from settlement.delivery import interventions
-from settlement.formats import FORMATS
+from settlement.delivery.forgotten_files import ForgottenFile, displaced_parts, forgotten_files
 from settlement.models import (
     Batch,
     FileState,
@@ -51,44 +45,25 @@ from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exc
 from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
 
-
-class ForgottenFile(NamedTuple):
-    """These sort in the order in which they were made, since a part's id is made to sort after
-    those of all the parts that the database then had."""
-
-    batch_id: str
-    id: str
-    path: str
-    first_row: list[str]
+UNSENT = (FileState.WRITING, FileState.UPLOADED)
 
 
 def rebuild_parts(acquirer: Acquirer, *, now: datetime) -> list[str]:
-    """Opens transactions. Gives the paths of the files that it took on."""
-    stored = set(all_under(acquirer.id))
-    unwritten = Part.objects.filter(batch__acquirer=acquirer, state=FileState.WRITING)
-    displaced = [part for part in unwritten if part.path in stored and _is_displaced(part)]
-    stored |= set(map(_copy_aside, displaced))
+    """Opens transactions, once the books have all that can be proved of the files' lines. Gives the
+    paths of the files that it took on."""
+    stored, forgotten = set(all_under(acquirer.id)), forgotten_files(acquirer)
+    displaced = displaced_parts(acquirer, stored)
     for model in (Part, Manifest):
-        for file in model.objects.filter(batch__acquirer=acquirer):
-            stored.discard(str(file.path))
-            if file not in displaced:
+        for file in model.objects.filter(batch__acquirer=acquirer, state__in=UNSENT):
+            if file not in displaced and not is_held_back(file):
                 take_as_sent(file, now=now)
-    ours = [path for path in stored if re.search(r"/(part|manifest)_\w+\.(csv|txt)$", path)]
-    forgotten = sorted(map(_forgotten, ours))
-    if part_ids := [each.id for each in forgotten if each.first_row[0] == "header"]:
-        # A younger part was made before the restore was noticed, and has not left.
-        decision = Decision.automatic(by="restore", reason="Forgotten files come first.", now=now)
-        # Its id may sort before the forgotten ones, so a part that repeats their lines counts too.
-        repeating = {each for file_ in forgotten for each in _parts_repeating(file_, unwritten)}
-        for part in unwritten.filter(Q(pk__gt=min(part_ids)) | Q(pk__in=repeating)):
-            interventions.send_again(part, decision)  # It ends the stop, which bars a withdrawal.
-            interventions.withdraw(part, decision)
+    parts = [each for each in forgotten if each.is_part]
+    _withdraw_younger_parts(acquirer, parts, now)
     with transaction.atomic(durable=True):
         Lock.NIGHT_PLAN.take()
         # A line that was refused and went out again belongs to the later of its two parts.
-        for file_ in sorted(forgotten, key=lambda each: each.id, reverse=True):
-            if file_.first_row[0] == "header":
-                _claim_lines(file_, now)
+        for file_ in sorted(parts, key=lambda each: each.id, reverse=True):
+            _claim_lines(acquirer, file_, now)
         made = [
             row
             for _, files in groupby(forgotten, lambda each: each.batch_id)
@@ -97,22 +72,42 @@ def rebuild_parts(acquirer: Acquirer, *, now: datetime) -> list[str]:
     for row in made:
         take_as_sent(row, now=now)
     answers = ResultFile.objects.filter(acquirer=acquirer)
-    stored -= set(answers.exclude(file_id__in=part_ids).values_list("path", flat=True))
+    read = answers.exclude(file_id__in=[each.id for each in parts]).values_list("path", flat=True)
     # A bank has let go of the results that Till fetched. One that lists its payouts is asked
     # for them again instead, which takes them in their order.
     is_listed = reports_payouts(acquirer) and connector_for(acquirer).payout_listing
     folder = f"{acquirer.id}/results/"
-    results = [] if is_listed else sorted(p for p in stored if p.startswith(folder))
+    results = [] if is_listed else sorted(p for p in stored - set(read) if p.startswith(folder))
     for path in results:
         with fetched(path) as content:
             intake.receive_result(acquirer, PurePosixPath(path).name, content, now=now)
-    return [*sorted(ours), *results]
+    return [*sorted(each.path for each in forgotten), *results]
+
+
+def is_held_back(file: OutgoingFile) -> bool:
+    """It was stored, and then stopped as it was about to leave, for a file that the bank had."""
+    is_stopped = (file.state, file.stopped_by) == (FileState.UPLOADED, ExceptionKind.UNKNOWN_FILE)
+    return is_stopped and not file.may_have_left
+
+
+def _withdraw_younger_parts(acquirer: Acquirer, parts: list[ForgottenFile], now: datetime) -> None:
+    """They were made before the restore was noticed, and have not left."""
+    unsent = Part.objects.filter(batch__acquirer=acquirer, state__in=UNSENT)
+    unwritten = unsent.filter(state=FileState.WRITING)
+    younger = list(filter(is_held_back, unsent))
+    if parts:
+        # Its id may sort before the forgotten ones, so a part that repeats their lines counts too.
+        repeating = {each for file in parts for each in _parts_repeating(file, unwritten)}
+        younger += unwritten.filter(Q(pk__gt=min(each.id for each in parts)) | Q(pk__in=repeating))
+    decision = Decision.automatic(by="restore", reason="Forgotten files come first.", now=now)
+    for part in younger:
+        interventions.lift_stop(part)
+        interventions.withdraw(part, decision)
 
 
 def take_as_sent(file: OutgoingFile, *, now: datetime) -> None:
     """Opens a transaction. Whatever was stored may have gone out in the time that is lost."""
-    is_unsent = file.state in (FileState.WRITING, FileState.UPLOADED)
-    if is_unsent and file.path and (digest := stored_sha256(file.path)):
+    if file.state in UNSENT and file.path and (digest := stored_sha256(file.path)):
         with file.locked():
             file.sha256, file.sending_at = file.sha256 or digest, file.sending_at or now
             if file.state == FileState.WRITING:
@@ -122,22 +117,8 @@ def take_as_sent(file: OutgoingFile, *, now: datetime) -> None:
             file.submit()
 
 
-def _rows(path: str) -> Iterator[list[str]]:
-    with fetched(path) as content:
-        yield from FORMATS[path[-3:]].read_back(TextIOWrapper(content, "ascii", newline=""))
-
-
-def _forgotten(path: str) -> ForgottenFile:
-    row = next(_rows(path))
-    return ForgottenFile(row[2], row[1], path, row)
-
-
-def _is_displaced(part: Part) -> bool:
-    return _forgotten(str(part.path)).id != part.id
-
-
 def _parts_repeating(file: ForgottenFile, parts: QuerySet[Part]) -> set[str]:
-    lines = _lines_in(file)
+    lines = file.lines()
     sales, ours = _sales_among(lines), Line.objects.filter(part__in=parts)
     rows = ours.values_list("part", "source_id", "merchant_id", "provider_ref", "amount")
     return {
@@ -145,10 +126,6 @@ def _parts_repeating(file: ForgottenFile, parts: QuerySet[Part]) -> set[str]:
         for part_id, source_id, store, reference, amount in rows.iterator()
         if source_id in lines or (store, reference, str(amount)) in sales
     }
-
-
-def _lines_in(file: ForgottenFile) -> dict[str, list[str]]:
-    return {row[1]: row for row in _rows(file.path) if row[0] in Line.Kind.values}
 
 
 def _sales_among(lines: dict[str, list[str]]) -> dict[tuple[str, str, str], str]:
@@ -159,15 +136,6 @@ def _sales_among(lines: dict[str, list[str]]) -> dict[tuple[str, str, str], str]
         for row in lines.values()
         if row[0] == Line.Kind.SALE
     }
-
-
-def _copy_aside(part: Part) -> str:
-    """A path belongs to one row for good, so the forgotten file that has it needs another."""
-    path = PurePosixPath(str(part.path))
-    aside = str(path.with_stem(f"{path.stem}_adopted"))
-    with fetched(str(path)) as content:
-        store_once(aside, content)
-    return aside
 
 
 def _retire_earlier_lines(file: ForgottenFile, ids: list[str], now: datetime) -> None:
@@ -190,8 +158,8 @@ def _retire_earlier_lines(file: ForgottenFile, ids: list[str], now: datetime) ->
                 locked.send_sale_again()
 
 
-def _claim_lines(file: ForgottenFile, now: datetime) -> None:
-    lines = _lines_in(file)
+def _claim_lines(acquirer: Acquirer, file: ForgottenFile, now: datetime) -> None:
+    lines = file.lines()
     sales = _sales_among(lines)
     again = unfiled_sales().filter(merchant_id__in={store for store, _, _ in sales})
     rows = again.values_list("pk", "merchant_id", "provider_ref", "amount_captured")
@@ -199,12 +167,11 @@ def _claim_lines(file: ForgottenFile, now: datetime) -> None:
         old_id = sales.pop((store, str(reference), str(amount)), new_id)
         if old_id != new_id and not Payment.objects.filter(pk=old_id).exists():
             lines[new_id] = lines.pop(old_id)
+    for stated, source_id in source_ids_in_books(acquirer, list(lines)).items():
+        line = lines.pop(stated)
+        if source_id:  # Otherwise staff have seen it, and given it up.
+            lines[source_id] = line
     ids = list(lines)
-    for payment in Payment.objects.filter(pk__any=ids, state=PaymentState.AUTHORIZED):
-        total, tip = map(int, lines[payment.id][4:6])
-        rebuild_capture(payment, total=total, tip=tip, now=now)
-    for refund in Refund.objects.filter(pk__any=ids, state=RefundState.PENDING):
-        rebuild_refund(refund, provider_ref=lines[refund.id][3], now=now)
     _retire_earlier_lines(file, ids, now)
     claim_sales(ids, part_id=file.id, waits=True)
     claim_refunds(ids, part_id=file.id, waits=True)
@@ -238,7 +205,7 @@ def _rebuild_batch(
     new = {**key, "number": number, "opened_at": now}
     batch, _ = Batch.objects.get_or_create(id=batch_id, defaults=new)
     made: list[OutgoingFile] = []
-    parts = [file for file in files if file.first_row[0] == "header"]
+    parts = [file for file in files if file.is_part]
     # A part may turn up after the rest of its batch, which never reopens.
     home = Batch.objects.create(**new, needs_manifest=False) if parts and batch.closed_at else batch
     for file in [*parts, *(each for each in files if each not in parts)]:

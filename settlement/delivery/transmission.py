@@ -13,7 +13,7 @@ from django.db.models import Min
 from core.db.sql import release_connection
 from core.files.storage import DifferentFileStored, fetched, listing, store_once, stored_sha256
 from settlement import transports
-from settlement.delivery import departures
+from settlement.delivery import bank_copies, departures
 from settlement.delivery.contents import render
 from settlement.models import Channel, FileState, Inbox, Manifest, OutgoingFile, Part
 from settlement.models.outgoing import UNRECEIVED
@@ -118,6 +118,8 @@ def _store(file: OutgoingFile, write: Callable[[IO[bytes]], None]) -> None:
 def _submit(file: OutgoingFile, transport: Transport, now: datetime) -> None:
     if stored_sha256(str(file.path)) != file.sha256:
         raise Stop(ExceptionKind.FILE_CHANGED, departures.CHANGED)
+    if not file.sending_at and _has_arrived_before(file, transport, now):
+        return
     with fetched(str(file.path)) as content:
         if not file.staged_as:
             _stage(file, content, transport, now)
@@ -132,6 +134,33 @@ def _submit(file: OutgoingFile, transport: Transport, now: datetime) -> None:
         if _is_at(file, FileState.UPLOADED) and file.staged_as == staged_as:
             file.submitted_at = now
             file.submit()
+
+
+def _has_arrived_before(file: OutgoingFile, transport: Transport, now: datetime) -> bool:
+    """Only the bank can tell if the database and the stored files have gone back together. It may
+    then have this very file, or another that Till has forgotten and that this one would repeat."""
+    release_connection()
+    held = transport.held_files()
+    if file.pk in held and _is_held_as_written(file, transport):
+        with file.locked():
+            if _is_at(file, FileState.UPLOADED) and not file.sending_at:
+                file.sending_at = file.submitted_at = now
+                file.submit()
+        return True
+    moves_money = not isinstance(file, Manifest)
+    if moves_money and (forgotten := bank_copies.forgotten_ids(transport, held, type(file))):
+        detail = f"The bank has {forgotten[0]}, of which Till has no record. Was there a restore?"
+        raise Stop(ExceptionKind.UNKNOWN_FILE, detail)
+    return False
+
+
+def _is_held_as_written(file: OutgoingFile, transport: Transport) -> bool:
+    """Not so if staff are sending it again, because the bank has refused it or has other bytes."""
+    try:
+        receipt = transport.receipt(file.pk)
+    except Stop:
+        return False
+    return receipt is None or receipt.sha256 == file.sha256 or receipt.totals == file.totals
 
 
 def _stage(file: OutgoingFile, content: IO[bytes], transport: Transport, now: datetime) -> None:

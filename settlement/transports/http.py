@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import IO, Any
 from urllib.parse import quote
 
@@ -25,6 +25,7 @@ from settlement.transports.protocol import (
 from worklist.kinds import ExceptionKind
 
 TIMEOUT = urllib3.Timeout(connect=10, read=TIMEOUT_SECONDS)
+OUTAGES = (429, 502, 503, 504)
 
 
 @contextmanager
@@ -58,6 +59,15 @@ class HttpTransport:
     def receipt(self, file_id: str) -> Receipt | None:
         response = self._ask("GET", f"files/{file_id}", 200, 404)
         return parse_receipt(response.data) if response.status == 200 else None
+
+    def held_files(self) -> set[str]:
+        response = http_request(self.acquirer, "GET", "files", timeout=TIMEOUT)
+        if response.status in OUTAGES:
+            raise TransportError(f"The bank answered GET with HTTP {response.status}.")
+        with suppress(ValueError, LookupError, TypeError):
+            if response.status == 200:
+                return set(map(str, response.json()["files"]))
+        return set()
 
     def waiting_results(self) -> list[str]:
         return [str(name) for name in self._ask("GET", "results", 200).json()["results"]]

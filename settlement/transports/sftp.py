@@ -115,6 +115,14 @@ class SftpTransport:
         except FileNotFoundError:
             return None
 
+    def held_files(self) -> set[str]:
+        """Those that wait to be collected, and then those that have a receipt."""
+        names = []
+        for folder in ("incoming", "receipts"):
+            with suppress(FileNotFoundError, PermissionError):  # A bank may not let it be listed.
+                names += self.client.listdir(folder)
+        return {name.partition(".")[0] for name in names} - {""}
+
     def waiting_results(self) -> list[str]:
         entries = self.client.listdir_attr("results")
         names = (entry.filename for entry in entries if S_ISREG(entry.st_mode or 0))

@@ -109,6 +109,7 @@ PAYOUT_FAULTS = [
         "WHERE amount = 5000) WHERE status = 'booked'",
     ),
     ("rows_name_payments", f"{ROWS} payment_id = NULL WHERE kind = 'chargeback'"),
+    ("restores_match_records", "UPDATE payments_attempt SET raw_code = 'rebuilt'"),
     (
         "disputes_limit_refunds",
         f"{ROWS} status = 'unmatched', amount = -5000 WHERE kind = 'chargeback'",

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta, timezone
 
 from acquirers.capabilities.payouts import Movement
 from acquirers.protocol import WORD, plain
-from core.dates import YEARS
+from core.dates import YEARS, in_iso_order
 from core.money import typed_amount
 from pci.card_numbers import without_card_numbers
 
@@ -113,7 +113,7 @@ class Row:
     def created_at(self) -> datetime:
         zone = timezone(timedelta(hours=HOURS_AHEAD.get(self[ZONE].upper(), 0)))
         with suppress(ValueError):
-            moment = datetime.fromisoformat(_in_iso_order(self[CREATED]))
+            moment = datetime.fromisoformat(in_iso_order(self[CREATED]))
             if moment.year in YEARS:
                 return moment if moment.tzinfo else moment.replace(tzinfo=zone)
         raise self.fault(CREATED, "a time with its year first, such as 2026-06-03 11:26:49")
@@ -188,13 +188,3 @@ class Row:
         if not (reference := plain(self[title], WORD)):
             raise self.fault(title, "Adyen's reference")
         return reference
-
-
-def _in_iso_order(text: str) -> str:
-    """Dots always put the day first. With slashes and the year last, either may be first."""
-    day, _, time = text.partition(" ")
-    if found := re.fullmatch(r"([0-9]{1,2})\.([0-9]{1,2})\.([0-9]{4})", day):
-        day = f"{found[3]}-{found[2]:0>2}-{found[1]:0>2}"
-    elif found := re.fullmatch(r"([0-9]{4})/([0-9]{1,2})/([0-9]{1,2})", day):
-        day = f"{found[1]}-{found[2]:0>2}-{found[3]:0>2}"
-    return f"{day} {re.sub('^(?=[0-9]:)', '0', time)}".strip()

@@ -45,6 +45,12 @@ class IsoConnector(Connector):
             return NotSent(reason)
         return messages.read(call, reply, dialect) if isinstance(reply, dict) else reply
 
+    def store_code(self, merchant_id: str) -> str:
+        return messages.store_code(merchant_id, self.link.dialect)
+
+    def terminal_code(self, terminal_id: str) -> str:
+        return messages.terminal_code(terminal_id, self.link.dialect)
+
     def find_fault(self, *, deadline: timedelta) -> str | None:
         return _wait(self.link.find_fault(seconds=deadline.total_seconds()))
 

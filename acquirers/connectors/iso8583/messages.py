@@ -46,6 +46,14 @@ def transmission_time(at: datetime) -> str:
     return f"{at.astimezone(UTC):%m%d%H%M%S}"
 
 
+def store_code(merchant_id: str, dialect: Dialect) -> str:
+    return dialect.merchant_ids.get(merchant_id) or _derived(merchant_id, 15)
+
+
+def terminal_code(terminal_id: str, dialect: Dialect) -> str:
+    return dialect.terminal_ids.get(terminal_id) or _derived(terminal_id, 8)
+
+
 def request(call: Call, dialect: Dialect) -> Fields:
     trace, original = call.trace, call.original
     assert trace
@@ -65,8 +73,8 @@ def request(call: Call, dialect: Dialect) -> Fields:
         "13": f"{call.at:%m%d}",
         "22": ENTRY_MODES.get(call.entry_mode or "", "000"),
         "37": dialect.padded("37", trace.rrn),
-        "41": dialect.padded("41", dialect.terminal_ids.get(terminal) or _derived(terminal, 8)),
-        "42": dialect.padded("42", dialect.merchant_ids.get(merchant) or _derived(merchant, 15)),
+        "41": dialect.padded("41", terminal_code(terminal, dialect)),
+        "42": dialect.padded("42", store_code(merchant, dialect)),
         "49": _currency(call),
         str(dialect.token_field): dialect.padded(str(dialect.token_field), call.token),
     }

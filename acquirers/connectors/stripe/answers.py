@@ -102,7 +102,7 @@ def key_of(created: Document) -> str | None:
 def has_captured_by_itself(intent: Document) -> bool:
     """Stripe does so only for a method that cannot be held. An ordinary card has been captured by
     a person in the Dashboard, or by Till before a restore made it forget."""
-    method: str = _details(intent).get("type", "card_present")
+    method: str = details(intent).get("type", "card_present")
     return intent["status"] == "succeeded" and method != "card_present"
 
 
@@ -153,7 +153,7 @@ def of_readers_intent(call: Call, intent: Document) -> Answer:
         return Unknown("intent_processing")
     if intent["status"] != "requires_capture":
         fault = "intent_not_on_hold"
-    elif key_of(intent) or not _details(intent).get("card_present"):
+    elif key_of(intent) or not details(intent).get("card_present"):
         fault = "intent_not_from_reader"
     elif intent["currency"].upper() != call.currency:
         fault = "intent_currency_differs"
@@ -166,7 +166,7 @@ def of_readers_intent(call: Call, intent: Document) -> Answer:
 
 def of_checkout(call: Call, intent: Document) -> Approved:
     """The approval of an intent that its reader has had authorized, or even captured."""
-    approval, card = _held(call, intent), _card_in(_details(intent))
+    approval, card = _held(call, intent), _card_in(details(intent))
     tip = ((intent.get("amount_details") or {}).get("tip") or {}).get("amount") or 0
     is_captured = intent["status"] == "succeeded"
     amount = (
@@ -206,7 +206,7 @@ def of_failed_checkout(intent: Document, cause: str) -> Declined:
                 "code": charge["failure_code"],
                 "decline_code": outcome.get("reason"),
                 "advice_code": outcome.get("advice_code"),
-                "payment_method": _details(intent),
+                "payment_method": details(intent),
             }
         )
     if cause == "card_declined":
@@ -219,7 +219,7 @@ def _holds_the_amount(call: Call, intent: Document) -> bool:
 
 
 def _held(call: Call, intent: Document) -> Approved:
-    card = _card_in(_details(intent))
+    card = _card_in(details(intent))
     most = amount = intent["amount_capturable"]
     match card:
         case {"overcapture": {"status": "available", "maximum_amount_capturable": int(most)}}:
@@ -235,7 +235,7 @@ def _held(call: Call, intent: Document) -> Approved:
     )
 
 
-def _details(intent: Document) -> Document:
+def details(intent: Document) -> Document:
     return (intent.get("latest_charge") or {}).get("payment_method_details") or {}
 
 

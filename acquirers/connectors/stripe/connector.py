@@ -14,6 +14,7 @@ from acquirers.connectors.stripe.disputes import StripeDisputes
 from acquirers.connectors.stripe.holds import FLEXIBLE, Exchange
 from acquirers.connectors.stripe.payouts import StripePayouts
 from acquirers.connectors.stripe.readers import LOCATION, StripeReaders
+from acquirers.connectors.stripe.records import StripeRecords
 from acquirers.connectors.stripe.webhooks import StripeEvents
 from acquirers.models import Acquirer
 from acquirers.protocol import (
@@ -50,6 +51,7 @@ class StripeConnector(Connector):
         self.events = StripeEvents(acquirer)
         self.disputes = StripeDisputes(acquirer)
         self.payout_listing = StripePayouts(acquirer)
+        self.records = StripeRecords(acquirer)
 
     @classmethod
     def is_hold(cls, token: str) -> bool:

@@ -4,7 +4,7 @@ import re
 from datetime import timedelta
 
 import stripe
-from stripe.params import PaymentIntentCreateParams
+from stripe.params import PaymentIntentCaptureParams, PaymentIntentCreateParams
 
 from acquirers.connectors.stripe import answers, intents
 from acquirers.connectors.stripe.amounts import to_stripe
@@ -149,7 +149,10 @@ class Exchange:
                     intent_id, {"amount": amount}, options
                 )
             case CallType.CAPTURE:
-                intent = self.intents.capture(intent_id, {"amount_to_capture": amount}, options)
+                capture: PaymentIntentCaptureParams = {"amount_to_capture": amount}
+                if call.tip:  # So that a restore can tell it from the bill.
+                    capture["metadata"] = {intents.TIP_FIELD: str(call.tip)}
+                intent = self.intents.capture(intent_id, capture, options)
             case CallType.CANCEL:
                 intent = self.intents.cancel(intent_id, None, options)
         return answers.of_intent(call, intent.to_dict())

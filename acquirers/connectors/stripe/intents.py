@@ -3,12 +3,15 @@
 import stripe
 
 from acquirers.connectors.stripe.answers import KEY_FIELD, Document, key_of
-from acquirers.protocol import Call
+from acquirers.protocol import Call, CallType
+
+STORE_FIELD, MARK_FIELD, TIP_FIELD = "till_store", "till_mark", "till_tip"
 
 
 def metadata_for(call: Call) -> dict[str, str]:
     """Not the payment's id: a restore changes that, and a key's parameters may not change."""
-    return {KEY_FIELD: call.key, "till_store": call.merchant_id}
+    metadata = {KEY_FIELD: call.key, STORE_FIELD: call.merchant_id}
+    return metadata | ({MARK_FIELD: call.key_mark} if call.type == CallType.AUTHORIZE else {})
 
 
 def retrieve(api: stripe.V1Services, intent_id: str) -> Document:

@@ -8,7 +8,7 @@ from core.db import restores
 
 
 class Command(commands.Command):
-    help = "Pause as after a restore, for one that Till cannot notice, such as a disk's snapshot."
+    help = "Pause as after a restore, for one that Till has not noticed."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("reason", help="What happened. It is kept, with your name.")

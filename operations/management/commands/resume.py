@@ -5,6 +5,7 @@ from django.core.management.base import CommandParser
 from django.utils import timezone
 
 from core import commands
+from core.db.restores import is_paused
 from operations import restores
 
 
@@ -15,5 +16,7 @@ class Command(commands.Command):
         parser.add_argument("reason", help="What the banks have confirmed.")
 
     def handle(self, *args: Any, reason: str, **options: Any) -> str:
+        if not is_paused():
+            return "Till is not paused."
         restores.resume(by=getuser(), reason=reason, now=timezone.now())
         return "Recovery, refunds, the night and payouts are running again."

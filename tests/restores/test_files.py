@@ -1,12 +1,11 @@
-"""A real dump, restored into a new database, while the banks remember all that came after it."""
+"""No file or payout goes twice after a real dump is restored into a new database."""
 
 import shutil
 from contextlib import contextmanager
 
 import pytest
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 from django.db import connection
-from psycopg.conninfo import make_conninfo
 
 from core.db import restores
 from core.db.sql import execute
@@ -26,26 +25,12 @@ from tests.support.factories import StoreFactory
 from tests.support.funding import on, open_account
 from tests.support.night import Night
 from tests.support.point_of_sale import PointOfSale, ok, problem
+from tests.support.restores import close, database_url, reconcile, resume, use_database
 from tests.support.results import bring, file_and_send, line, result
-from tests.support.roles import as_role
 from worklist.exceptions import Decision
 from worklist.models import WorkException
 
 pytestmark = pytest.mark.slow
-
-
-def use_database(name):
-    connection.close()
-    connection.close_pool()
-    connection.settings_dict["NAME"] = name
-
-
-def url():
-    where = connection.settings_dict
-    return make_conninfo(
-        dbname=where["NAME"],
-        **{k.lower(): where[k] for k in ("USER", "PASSWORD", "HOST", "PORT") if where[k]},
-    )
 
 
 @pytest.fixture
@@ -55,21 +40,16 @@ def forgetting(tmp_path):
 
     @contextmanager
     def gap():
-        backups.back_up(home, url(), tmp_path / "backup")
+        backups.back_up(home, database_url(), tmp_path / "backup")
         yield
         execute(f"CREATE DATABASE {name}_restored")
         use_database(f"{name}_restored")
-        backups.restore(home, url(), tmp_path / "backup")
+        backups.restore(home, database_url(), tmp_path / "backup")
 
     restores.begin_lineage()
     yield gap
     use_database(name)
     execute(f"DROP DATABASE IF EXISTS {name}_restored (FORCE)")
-
-
-def resume():
-    with as_role("till_staff"):
-        call_command("resume", "The banks agree.")
 
 
 def test_after_a_restore_taps_go_on_and_all_that_could_repeat_itself_waits(
@@ -147,27 +127,11 @@ def test_files_that_were_about_to_be_sent_wait_for_their_receipts(banks, night, 
     assert (PayoutFile.objects.get().state, failed_checks()) == ("ack_receipt", set())
 
 
-def test_a_sale_that_the_backup_never_had_keeps_till_paused_until_a_person_has_seen_it(
-    pos, night, forgetting, clock
-):
-    with forgetting():
-        lost = pos.sold()
-        night.passes()
-
-    with pytest.raises(CommandError, match="lost_in_restore"):
-        resume()
-    assert lost["payment_id"] in WorkException.objects.get().detail
-
-    WorkException.objects.update(resolved_at=clock.now())
-    resume()
-    assert (restores.is_paused(), failed_checks()) == (False, set())
-
-
 def test_a_restore_never_overwrites_a_database(tmp_path):
-    backups.back_up(Home(tmp_path), url(), tmp_path / "backup")
+    backups.back_up(Home(tmp_path), database_url(), tmp_path / "backup")
 
     with pytest.raises(Exception, match="not empty"):
-        backups.restore(Home(tmp_path), url(), tmp_path / "backup")
+        backups.restore(Home(tmp_path), database_url(), tmp_path / "backup")
 
 
 def days(night, *numbers):
@@ -175,23 +139,11 @@ def days(night, *numbers):
         on(night, day)
 
 
-def resume_despite_losses(clock):
+def resume_despite_losses():
     with pytest.raises(CommandError, match="lost_in_restore"):
         resume()
-    WorkException.objects.filter(kind="lost_in_restore").update(resolved_at=clock.now())
+    close("lost_in_restore")
     resume()
-
-
-def test_the_audit_holds_after_a_night_that_had_lost_sales_too(pos, night, forgetting, clock):
-    pos.sold(500)
-    with forgetting():
-        pos.sold(300)
-        night.passes()
-
-    resume_despite_losses(clock)
-    night.passes()
-
-    assert (Payment.objects.get().state, failed_checks()) == ("settled", set())
 
 
 @pytest.mark.parametrize("days_later", [0, 1])
@@ -224,8 +176,7 @@ def test_a_line_that_was_sent_again_in_the_gap_cannot_be_sent_a_third_time(
         resolutions.send_line_again(WorkException.objects.get(), decision)
         file_and_send(clock)
 
-    with as_role("till_staff"):
-        call_command("reconcile_restore")
+    reconcile()
 
     assert Payment.objects.get().batch_part_id == Part.objects.latest("pk").pk
     assert (open_exceptions(), failed_checks()) == ([], set())
@@ -240,7 +191,8 @@ def test_a_banks_copy_of_a_part_is_rebuilt_after_the_rest_of_its_batch(
         night.passes()
     [second] = (tmp_path / "files").rglob("part_2.*")
     second.rename(tmp_path / "at the bank")
-    call_command("reconcile_restore")
+    banks.set(lists_records=False)
+    reconcile(), close("records_needed"), close("lost_in_restore"), reconcile()
 
     (tmp_path / "at the bank").rename(second)
     resume()
@@ -265,7 +217,7 @@ def test_payouts_to_an_account_and_a_store_that_were_lost_do_not_pause_till_for_
         days(night, 3, 4)
         paid = banks.payouts()
 
-    resume_despite_losses(clock)
+    resume_despite_losses()
     days(night, 5, 8)
 
     assert (len(paid), banks.payouts(), failed_checks()) == (2, paid, set())
@@ -286,7 +238,7 @@ def test_a_payout_file_whose_name_a_forgotten_one_has_goes_before_a_person(
     assert PayoutFile.objects.get().stopped_by == "unknown_file"
 
     restores.pause(by="test", reason="It was a snapshot.")
-    resume_despite_losses(clock)
+    resume_despite_losses()
     on(night, 8)
 
     assert banks.payouts() == [9770]
@@ -345,4 +297,4 @@ def test_a_payout_file_that_was_recalled_in_the_gap_stays_withdrawn(
     days(night, 5, 8)
 
     assert PayoutFile.objects.earliest("pk").state == "withdrawn"
-    assert (banks.payouts(), failed_checks()) == ([1930, 950], set())
+    assert (banks.payouts(), failed_checks()) == ([1930], set())

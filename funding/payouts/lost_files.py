@@ -1,0 +1,121 @@
+"""Payout files that the bank has, and of which a restore has left neither a row nor a memo.
+
+Staff say whom each one paid, from the bank's own account of it. That can only lessen what a store
+is paid next, and the bank's statement checks the total.
+"""
+
+import json
+from contextlib import suppress
+from datetime import date, datetime
+from io import BytesIO, TextIOWrapper
+from typing import IO, Any
+
+from django.db import transaction
+
+from acquirers.protocol import WORD, plain
+from core.db import restores
+from core.db.locks import Lock
+from core.db.sql import execute
+from core.files.storage import store_once
+from core.files.tables import UnreadableFile, read_table
+from core.ids import new_id
+from core.money import Money, typed_amount
+from core.refusals import Refusal
+from funding.models import PayoutBank, PayoutFile
+from funding.payouts import bank_accounts, memos
+from funding.payouts.restores import rebuild_payout_files
+from settlement.services import connect_by_sftp, forgotten_ids, take_as_received
+from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
+from worklist.kinds import ExceptionKind
+from worklist.models import WorkException
+
+LOST = ExceptionKind.LOST_IN_RESTORE
+NEEDED = ("store", "amount")
+NEXT_SERIAL = "SELECT nextval(pg_get_serial_sequence('funding_payout', 'id'))"
+
+
+def payout_files_forgotten_at(bank: PayoutBank) -> list[str]:
+    """Forbids a transaction, and raises OSError."""
+    if not bank.uses_sftp:
+        return []
+    with connect_by_sftp(bank) as transport:
+        return forgotten_ids(transport, transport.held_files(), PayoutFile)
+
+
+def raise_lost_payout_files(*, now: datetime) -> None:
+    """Opens transactions. A bank that cannot be asked now is asked before any file goes to it."""
+    for bank in PayoutBank.objects.all():
+        with suppress(OSError):
+            raise_exceptions(map(_finding, payout_files_forgotten_at(bank)), now=now)
+    known = PayoutFile.objects.values("pk")
+    decision = Decision.automatic(by="restore", reason="Its memo has turned up.", now=now)
+    resolve_exceptions(decision, kind=LOST, subject_id__in=known, occasion="")
+
+
+def record_lost_payouts(
+    file_id: str, table: IO[bytes], *, paid_on: date, decision: Decision
+) -> str:
+    """Opens transactions. Says what it has recorded."""
+    if not restores.is_paused():
+        raise Refusal("Till is not paused.")
+    try:
+        entries = _entries(table, paid_on)
+    except UnreadableFile as fault:
+        raise Refusal(str(fault)) from None
+    [currency, *others] = {each.pop("currency") for each in entries}
+    if others or not PayoutBank.objects.filter(pk=currency).exists():
+        raise Refusal("Its stores must all be paid by one payout bank.")
+    total, path = sum(each["amount"] for each in entries), f"payouts.{currency}/{file_id}.lost"
+    with transaction.atomic(durable=True):
+        Lock.FUNDING.take()
+        if PayoutFile.objects.filter(pk=file_id).exists():
+            raise Refusal("Its payouts have been recorded already.")
+        for entry in entries:
+            [(entry["id"],)] = execute(NEXT_SERIAL)
+            entry["reference"] = entry["reference"] or f"lost-{entry['id']}"
+    memo = {"id": file_id, "bank_id": currency, "number": 0, "effective_date": paid_on}
+    memo |= {"created_at": decision.now, "payouts": entries}
+    # With a file beside its memo, it counts as sent, and is never written.
+    store_once(path, BytesIO(b"Only the bank has this file.\n"))
+    store_once(path + memos.SUFFIX, BytesIO(json.dumps(memo, default=str).encode()))
+    resolve_exceptions(decision, kind=LOST, subject_id=file_id)
+    rebuild_payout_files(now=decision.now)
+    file = PayoutFile.objects.get(pk=file_id)
+    take_as_received(file, f"Confirmed by {decision.by}", now=decision.now)
+    return f"It paid {Money(total, currency)} in {len(entries)} payouts."
+
+
+def _entries(table: IO[bytes], paid_on: date) -> list[dict[str, Any]]:
+    accounts = {each.merchant_id.lower(): each for each in bank_accounts.in_use()}
+    text, entries = TextIOWrapper(table, encoding="utf-8-sig", errors="replace", newline=""), []
+    for line, cells in read_table(text, NEEDED):
+        if not (account := accounts.get(name := cells.get("store", "").lower())):
+            raise UnreadableFile(f"Line {line}: no store {name!r:.64} has an approved account.")
+        store = account.merchant
+        if not (amount := typed_amount(cells.get("amount", ""), store.currency)):
+            raise UnreadableFile(f"Line {line}: give the amount in {store.currency}, such as 5.75.")
+        entries.append(
+            {
+                "merchant_id": store.id,
+                "account_id": account.id,
+                "deposit_id": new_id("dep"),
+                "reference": plain(cells.get("reference"), WORD),
+                "amount": amount,
+                "funding_date": paid_on,
+                "currency": store.currency,
+            }
+        )
+    if not entries:
+        raise UnreadableFile("It lists no payouts.")
+    return entries
+
+
+def _finding(file_id: str) -> Finding:
+    detail = (
+        f"The payout bank has received {file_id}, which is neither in the books nor among the "
+        "stored files. Ask it whom that file paid, and record those payouts here. Without them, "
+        "Till would pay those stores again."
+    )
+    return Finding(
+        kind=LOST, severity=WorkException.Severity.HIGH, subject_id=file_id, detail=detail
+    )

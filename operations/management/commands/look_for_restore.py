@@ -1,0 +1,20 @@
+from typing import Any
+
+from django.utils import timezone
+
+from core import commands
+from core.db.restores import is_paused
+from operations import restores
+
+PAUSED = (
+    "Till is paused, since its database may have lost some commits. The stores can take cards. "
+    "Run `till reconcile_restore`."
+)
+
+
+class Command(commands.Command):
+    help = "Look for a restore, and rebuild its latest payments. Till does this as it starts."
+
+    def handle(self, *args: Any, **options: Any) -> str | None:
+        restores.start(now=timezone.now())
+        return PAUSED if is_paused() else None

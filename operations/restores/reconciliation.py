@@ -1,0 +1,128 @@
+"""Rebuilds a gap in the order of a sale's life, and ends the pause once nothing is in doubt."""
+
+import time
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.db.models import Q
+
+from acquirers.models import Acquirer
+from acquirers.protocol import CallType
+from acquirers.services import skip_trace_numbers_of_pause
+from core import witness
+from core.db import restores
+from core.refusals import Refusal
+from disputes.services import take_notices_again
+from funding.services import raise_lost_payout_files, rebuild_payout_files
+from operations.models import Gap, Pulse
+from operations.restores import gaps, reports, restrictions
+from payments.queries import undecided_records
+from payments.services import give_back_doubles, raise_look_alikes, rebuild
+from settlement.queries import takes_files
+from settlement.services import ask_for_results_again, rebuild_parts
+from worklist.kinds import ExceptionKind
+from worklist.models import WorkException
+
+LOST = ExceptionKind.LOST_IN_RESTORE
+
+
+@dataclass
+class Reconciled:
+    gap: Gap
+    files: list[str] = field(default_factory=list)
+    """The paths of those that it took on."""
+
+
+def reconcile(*, now: datetime, since: datetime | None = None) -> Reconciled:
+    """Opens transactions. It may be repeated. `since` moves the start of the gap back."""
+    if not restores.is_paused():
+        raise Refusal("Till is not paused.")
+    done = Reconciled(gap := gaps.current(now=now))
+    if since and gap.began_at and since < gap.began_at:
+        gap.began_at = since
+        gap.save(update_fields=["began_at"])
+    restrictions.repeat_forgotten(now=now)
+    for acquirer in gaps.acquirers_in_use():
+        count = reports.ask_for_records(gap, acquirer, now=now)
+        reports.gather_files(acquirer, now=now)
+        if count is not None and not reports.has_report(gap, acquirer):
+            reports.record_report(gap, acquirer, reports.LISTING, count, now=now)
+    rebuild_payments(gap, now=now)
+    for acquirer in Acquirer.objects.order_by("pk"):
+        if _has_all_its_payments(gap, acquirer):
+            done.files += rebuild_parts(acquirer, now=now)
+            take_notices_again(acquirer, since=gaps.earliest_record(gap), now=now)
+    done.files += rebuild_payout_files(now=now)
+    raise_lost_payout_files(now=now)
+    return done
+
+
+def rebuild_payments(gap: Gap, *, now: datetime, within: timedelta | None = None) -> None:
+    """Opens transactions. With `within`, it leaves what is unproved, and stops in that time.
+
+    A stored file says less of a sale than its acquirer does, so it waits for the acquirer's
+    records. A refund gets its id only from its file, so it waits for any file that is missing.
+    """
+    awaited = [each for each in gaps.acquirers_in_use() if _waits_for_records(gap, each)]
+    is_early = Q(acquirer__in=awaited) | Q(
+        type=CallType.REFUND, acquirer__in=_acquirers_with_missing_files()
+    )
+    records = undecided_records().exclude(is_early)
+    if within:
+        records = records.filter(outcome="waiting")
+    ends_at = time.monotonic() + (within.total_seconds() if within else float("inf"))
+    has_rebuilt = False
+    for _ in rebuild(records, now=now):
+        has_rebuilt = True
+        if time.monotonic() > ends_at:
+            break
+    if has_rebuilt or not within:
+        give_back_doubles(since=gaps.earliest_record(gap), now=now)
+        raise_look_alikes(since=gaps.earliest_record(gap), now=now)
+
+
+def obstacles(gap: Gap) -> list[str]:
+    """What keeps Till from resuming."""
+    found = [
+        f"Upload {each}'s report of the gap, or close its records_needed exception."
+        for each in gaps.acquirers_in_use()
+        if _waits_for_records(gap, each)
+    ]
+    if count := WorkException.objects.filter(kind=LOST, resolved_at=None).count():
+        found.append(f"Settle the {LOST} exceptions with the banks first; {count} are open.")
+    return found
+
+
+def resume(*, by: str, reason: str, now: datetime) -> None:
+    gap = reconcile(now=now).gap
+    if found := obstacles(gap):
+        raise Refusal(" ".join(found))
+    for acquirer in filter(takes_files, gaps.acquirers_in_use()):
+        ask_for_results_again(acquirer)
+    witnessed = witness.last_pulse()
+    with transaction.atomic(durable=True):
+        skip_trace_numbers_of_pause()
+        pulse = {"number": witnessed, "beat_at": now, "silences": {}}
+        Pulse.objects.update_or_create(pk=1, defaults=pulse)
+        Gap.objects.filter(pk=gap.pk).update(resumed_at=now)
+        restores.resume(by=by, reason=reason)
+
+
+def _waits_for_records(gap: Gap, acquirer: Acquirer) -> bool:
+    """An acquirer that takes no files holds nothing up, since its payouts show what Till lacks."""
+    return takes_files(acquirer) and reports.is_awaited(gap, acquirer) and not gap.resumed_at
+
+
+def _has_all_its_payments(gap: Gap, acquirer: Acquirer) -> bool:
+    """A part's lines are fixed as it is rebuilt, so all that can be must be in the books first."""
+    is_waiting = acquirer in gaps.acquirers_in_use() and _waits_for_records(gap, acquirer)
+    is_in_doubt = takes_files(acquirer) and undecided_records().filter(acquirer=acquirer).exists()
+    return not (is_waiting or is_in_doubt or acquirer.id in _acquirers_with_missing_files())
+
+
+def _acquirers_with_missing_files() -> list[str]:
+    missing = WorkException.objects.filter(
+        kind=LOST, resolved_at=None, subject_id__startswith="part_"
+    )
+    return list(missing.values_list("occasion", flat=True))

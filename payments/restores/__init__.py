@@ -1,0 +1,1 @@
+"""Payments that a restored database has forgotten, and requests that repeat them."""
