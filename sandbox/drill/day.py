@@ -33,6 +33,7 @@ from sandbox.drill.actors.terminal import Terminal
 from sandbox.drill.actors.troubled_sales import Aftermath
 from sandbox.drill.faults import disruptions
 from sandbox.drill.faults.kills import LONGEST_DELAY_SECONDS, PATIENCE_SECONDS, Havoc
+from sandbox.drill.faults.restores import Restores
 from sandbox.drill.paydays import Paydays
 from sandbox.drill.script import sales
 from sandbox.drill.script.troubles import Trouble, TroubledSale
@@ -62,7 +63,7 @@ TRACES = (
     *("requests_cut_off", "sales_in_a_stall", "files_without_room", "crashes_without_room"),
     *("clock_jumps", "future_journals", "collected_early", "contradictions", "late_postings"),
     *("short_postings", "chargebacks", "double_credits", "payouts_returned", "payouts_held"),
-    *("staff_races", "staff_refused", "decisions_reversed"),
+    *("staff_races", "staff_refused", "decisions_reversed", "restores", "calls_rebuilt"),
 )
 
 
@@ -87,6 +88,9 @@ def play_script(plan: sales.Script, havoc: Havoc) -> dict[str, Any]:
         havoc.set_network(is_bad=False)
         with progress.step("Letting recovery and the night finish"):
             day.settle()
+            day.fail_after_the_payouts()
+        if plan.lost_taps:
+            day.restore_twice(plan.lost_taps)
 
         verdict = Verdict(world)
         day.judge_cards(verdict)
@@ -207,6 +211,18 @@ class Day:
 
         havoc.wait(lambda: not nights.let_payouts_go(100), seconds=PATIENCE_SECONDS)
         havoc.wait_for_none(work_left)
+
+    def restore_twice(self, taps: list[sales.Tap]) -> None:
+        restores, first = Restores(self.havoc, tap=self._tap), len(taps) * 2 // 3
+        self.havoc.set_network(is_bad=True)
+        restores.in_trade(taps[:first])
+        restores.in_the_night(taps[first:], are_done=self._are_taps_done)
+        self.havoc.set_network(is_bad=False)
+        with progress.step("Letting recovery and the night finish again"):
+            self.settle()
+
+    def fail_after_the_payouts(self) -> None:
+        havoc, world = self.havoc, self.havoc.world
         self.readers.fail_after_the_payout()
         nights.ask(havoc)
         havoc.wait_for_none(lambda: payouts.unheard_of(world))

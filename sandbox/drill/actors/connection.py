@@ -54,7 +54,10 @@ class Connection:
         for percent in percents if self.told.captured else ():
             path = f"/v1/payments/{payment['payment_id']}/refunds"
             body = {"amount": self.told.captured * percent // 100}
-            self.told.refunded += self.ask(f"refund {percent}", path, body).get("amount", 0)
+            answer = self.ask(f"refund {percent}", path, body)
+            if "restored" in answer.get("detail", ""):  # It may have been made before a restore.
+                self.told.refunded = self.read(payment["payment_id"])["amount_refunded"]
+            self.told.refunded += answer.get("amount", 0)
 
     def _repeat(self, path: str, body: Any, tries: int) -> Any:
         for _ in range(tries):

@@ -33,4 +33,5 @@ def for_a_cluster(plan: Script, *, seed: int) -> Script:
         faults=[*(each for each in plan.faults if each[1] != "postgres"), *failures],
         hardships=[each for each in plan.hardships if each[1] not in LONE_DATABASES_HARDSHIPS],
         night_faults=[*(each for each in plan.night_faults if each != "postgres"), *by_night],
+        lost_taps=[],
     )

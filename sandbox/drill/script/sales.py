@@ -23,6 +23,8 @@ STORIES = {
     "impatient sale": 4,
     "reader dies": 6,
 }
+# An offline sale that is forwarded again under a new key after a restore needs a person.
+STORIES_OF_A_GAP = {story: weight for story, weight in STORIES.items() if story != "offline sale"}
 TOKENS = {
     "tok_visa": 70,
     "tok_mastercard": 15,
@@ -45,6 +47,7 @@ TAPS_PER_HARDSHIP = 100
 TAPS_PER_CUT_OFF_SALE = 10
 TAPS_PER_ROUND_OF_PAYDAYS = 1000
 MOST_ROUNDS_OF_PAYDAYS = 3
+LOST_TAPS, FEWEST_TAPS_FOR_RESTORES = 90, 200
 
 
 class Hardship(StrEnum):
@@ -94,27 +97,14 @@ class Script:
     night_faults: Sequence[str]
     """Each strikes a night of its own, after the last tap."""
     paydays: list[Payday]
+    lost_taps: list[Tap]
+    """They come after the day, around the gaps of two restores."""
 
 
 def write(*, seed: int, taps: int, stores: int, lanes: int) -> Script:
     random = Random(seed)
 
-    def pick(weights: dict[str, int]) -> str:
-        return random.choices(list(weights), list(weights.values()))[0]
-
-    sales = [
-        Tap(
-            story=pick(STORIES),
-            store=random.randrange(stores),
-            token=f"{pick(TOKENS)}__{number}",
-            amount=random.randrange(200, 5000),
-            tip=random.choice([0, 0, 30, 100, 1500]),
-            refund_percents=random.choice([()] * 12 + [(100,), (30,), (40, 60)]),
-            network_seed=random.random(),
-            is_cut_off=number % TAPS_PER_CUT_OFF_SALE == 0,
-        )
-        for number in range(taps)
-    ]
+    sales = [_tap(random, STORIES, stores=stores, number=number) for number in range(taps)]
     faults = scatter(random, FAULTS, taps=taps, taps_for_each=TAPS_PER_FAULT)
     checkouts = deal(random, count=taps * len(DECK) // TAPS_PER_DECK, lanes=lanes)
     troubled = troubles.deal(random, count=taps * len(Trouble) // TAPS_PER_DECK, stores=stores)
@@ -128,6 +118,26 @@ def write(*, seed: int, taps: int, stores: int, lanes: int) -> Script:
         troubled_sales=_spread(troubled, taps=taps),
         night_faults=NIGHT_FAULTS,
         paydays=[day for _ in range(rounds) for day in random.sample(list(Payday), len(Payday))],
+        lost_taps=[
+            _tap(random, STORIES_OF_A_GAP, stores=stores, number=taps + stores + number)
+            for number in range(LOST_TAPS if taps >= FEWEST_TAPS_FOR_RESTORES else 0)
+        ],
+    )
+
+
+def _tap(random: Random, stories: dict[str, int], *, stores: int, number: int) -> Tap:
+    def pick(weights: dict[str, int]) -> str:
+        return random.choices(list(weights), list(weights.values()))[0]
+
+    return Tap(
+        story=pick(stories),
+        store=random.randrange(stores),
+        token=f"{pick(TOKENS)}__{number}",
+        amount=random.randrange(200, 5000),
+        tip=random.choice([0, 0, 30, 100, 1500]),
+        refund_percents=random.choice([()] * 12 + [(100,), (30,), (40, 60)]),
+        network_seed=random.random(),
+        is_cut_off=number % TAPS_PER_CUT_OFF_SALE == 0,
     )
 
 
