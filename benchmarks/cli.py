@@ -18,9 +18,15 @@ size = partial(click.option, type=click.IntRange(1), metavar="N")
 @size("--seconds", default=10, help="The length of each measurement of taps.")
 @click.option("--recovery", is_flag=True, help="Measure the archive and a restore instead.")
 @click.option("--backup-url", metavar="URL", help="An empty place for the archive of --recovery.")
+@size("--gap", help="Measure the rebuilding of this many lost sales instead.")
 @click.option("--json", "on_one_line", is_flag=True, help="Print the JSON on one line.")
 def bench(
-    recovery: bool, backup_url: str | None, on_one_line: bool, registers: int, **sizes: int
+    recovery: bool,
+    backup_url: str | None,
+    gap: int | None,
+    on_one_line: bool,
+    registers: int,
+    **sizes: int,
 ) -> None:
     """Measure taps and the night, against what PostgreSQL alone can do on this machine.
 
@@ -34,6 +40,9 @@ def bench(
             # Only now can a module that uses Django's models be loaded.
             if recovery:
                 report = import_module("benchmarks.recovery").measure(prepared, **sizes)
+            elif gap:
+                rebuilding = import_module("benchmarks.gap")
+                report = rebuilding.measure(prepared, payments=sizes["payments"], lost=gap)
             else:
                 rounds = import_module("benchmarks.rounds")
                 report = rounds.measure(prepared, registers=registers, **sizes)

@@ -248,8 +248,8 @@ class UserAdmin(DjangoUserAdmin[User], Editable):
 
     def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
         if change and "is_active" in form.changed_data:
-            facts = {"is_lifted": obj.is_active, "username": obj.username}
-            witness.note(witness.Kind.USER_DEACTIVATED, obj.pk, **facts)
+            kind = witness.Kind.USER_DEACTIVATED
+            witness.note(kind, obj.pk, is_lifted=obj.is_active, username=obj.username)
             if not obj.is_active:
                 people.tell_of_deactivation(obj, by=request.user.get_username())
         super().save_model(request, obj, form, change)

@@ -21,6 +21,8 @@ from payments.models.record import STORED_FILES
 RECORDS_PER_ROUND = 1000
 # No call on a hold comes later than this, and no acquirer uses a reference again sooner.
 LONGEST_HOLD = timedelta(days=35)
+# An offline sale is authorized at most this long after Till has received it.
+LONGEST_TRY = timedelta(days=4)
 RENAMED = {"payment_id": "stated_payment_id", "refund_id": "stated_refund_id"}
 DETAILS = [
     each.name
@@ -72,7 +74,7 @@ def attempts_under_key(record: AcquirerRecord, merchant_id: str) -> QuerySet[Att
     """Bank keys have no index, so the search goes by the hold, or else by the store's payments."""
     payments = payments_of_hold(record)
     if record.type == CallType.AUTHORIZE:
-        around = (record.occurred_at - LONGEST_HOLD, record.occurred_at + LONGEST_HOLD)
+        around = (record.occurred_at - LONGEST_TRY, record.occurred_at + LONGEST_TRY)
         payments = Payment.objects.filter(
             merchant=merchant_id, created_at__range=around, captured_at=None
         )

@@ -29,7 +29,7 @@ def keep(books: sqlite3.Connection, bank_id: str, call: Document, answer: Docume
         if answer["amount"] < call["amount"]:
             record["tip"] = None
     record["at"] = record["at"] or datetime.fromtimestamp(clock.now(), UTC).isoformat()
-    at = datetime.fromisoformat(record["at"]).timestamp()
+    at = datetime.fromisoformat(str(record["at"])).timestamp()
     books.execute(
         "INSERT INTO approvals (bank, key, at, body) VALUES (?, ?, ?, ?)",
         (bank_id, call["key"], at, json.dumps(record)),
