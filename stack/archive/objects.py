@@ -132,5 +132,5 @@ class Archive:
 def needs_its_key(destination: Destination, home: Path) -> WrongArchive:
     return WrongArchive(
         f"The archive at {destination.url} cannot be decrypted. Put its key in {home / KEY_FILE} "
-        "or in TILL_BACKUP_KEY, or set TILL_BACKUP_URL to an empty place."
+        "or in TILL_BACKUP_KEY. If it is not the archive of these books, change TILL_BACKUP_URL."
     )
