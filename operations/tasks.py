@@ -1,9 +1,13 @@
+import logging
+
 from celery import shared_task
 from django.utils import timezone
 
 from core.ticks import work_until_idle
 from operations import archive, daily_audit, restores, retention
 from operations.models import Heartbeat
+
+logger = logging.getLogger(__name__)
 
 
 @shared_task
@@ -18,9 +22,11 @@ def prune() -> None:
 
 @shared_task
 def watch() -> None:
-    restores.watch(now=timezone.now())
-    daily_audit.watch(now=timezone.now())
-    archive.watch(now=timezone.now())
+    for watcher in (daily_audit, archive, restores):  # The last calls banks, which may be slow.
+        try:
+            watcher.watch(now=timezone.now())
+        except Exception:  # One watcher's fault must not hide the others' alerts.
+            logger.exception("%s.watch failed.", watcher.__name__)
 
 
 @shared_task

@@ -2,7 +2,7 @@
 
 import pytest
 
-from operations import metrics, status, tasks
+from operations import daily_audit, metrics, restores, status, tasks
 from stack.archive.health import Health
 from worklist.models import Alert
 
@@ -46,6 +46,19 @@ def test_only_trouble_that_lasts_raises_an_alert(tell, health, alerts):
     tell(**health)
 
     assert open_alerts() == alerts
+
+
+def test_a_watcher_that_fails_stops_no_other(tell, monkeypatch, caplog):
+    def fail(*, now):
+        raise OSError("The files cannot be reached.")
+
+    tell(base_error="It is full.")
+    monkeypatch.setattr(daily_audit, "watch", fail)
+    monkeypatch.setattr(restores, "watch", fail)
+
+    assert open_alerts() == [("archive_failing", "base")]
+    assert caplog.messages[0] == "operations.daily_audit.watch failed."
+    assert caplog.messages[-1] == "operations.restores.watch failed."
 
 
 def test_a_dead_archiver_is_reported_everywhere_until_it_is_back(tell, clock):
