@@ -110,7 +110,7 @@ def _set_synchronous_commit(value: str) -> None:
 
 def _exposure(postgres: Postgres, load: Load, *, seconds: int, rate: float) -> dict[str, float]:
     """The age of the oldest commit that the archive lacks: what the machine's loss would take."""
-    archive, line_id = Archive.of(postgres.home), postgres.spooling.spool().line.id
+    archive, history_id = Archive.of(postgres.home), postgres.spooling.spool().history.id
     ends_at, unshipped, ages = time.monotonic() + seconds, list[tuple[int, float]](), []
     trade = load.on_schedule(taps_per_second=rate, until=lambda: time.monotonic() > ends_at)
     with ThreadPoolExecutor(1) as pool:
@@ -119,7 +119,7 @@ def _exposure(postgres: Postgres, load: Load, *, seconds: int, rate: float) -> d
             # What is new may have been written just after the last look.
             since, looked_at = looked_at, time.monotonic()
             unshipped.append((_position(), since))
-            shipped_to = log.end_of(archive.pieces(line_id)) + TRAILING_ZEROS
+            shipped_to = log.end_of(archive.pieces(history_id)) + TRAILING_ZEROS
             unshipped = [each for each in unshipped if each[0] > shipped_to]
             ages.append(time.monotonic() - unshipped[0][1] if unshipped else 0)
             time.sleep(LOOK_EVERY_SECONDS)
@@ -152,9 +152,9 @@ def _restore_on_a_new_machine(home: Home) -> tuple[float, int]:
 
 
 def _wait_for_the_archive(postgres: Postgres) -> None:
-    archive, line_id = Archive.of(postgres.home), postgres.spooling.spool().line.id
+    archive, history_id = Archive.of(postgres.home), postgres.spooling.spool().history.id
     target = _position() - TRAILING_ZEROS
-    wait_for(lambda: log.end_of(archive.pieces(line_id)) >= target, "the archiver to catch up")
+    wait_for(lambda: log.end_of(archive.pieces(history_id)) >= target, "the archiver to catch up")
 
 
 def _position() -> int:

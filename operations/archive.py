@@ -14,7 +14,7 @@ from worklist.alerts import AlertCause, set_alerts
 from worklist.kinds import AlertKind, Watcher
 
 FILE = "wal/archiver.json"
-# A store's brief outage is no news, since the spool keeps all that is not shipped.
+# A brief outage of the storage is no news, since the spool keeps all that is not shipped.
 FAILING_AFTER = timedelta(minutes=1)
 BEHIND_AFTER = timedelta(minutes=5)
 BASE_EVERY = timedelta(days=1)

@@ -12,12 +12,9 @@ import progress
 from stack import books, dumps, verification
 from stack.archive import restoring, service
 from stack.console import StartupError
-from stack.dumps import back_up, restore
 from stack.home import Home
 from stack.postgres import Postgres
 from stack.supervisor import python
-
-__all__ = ["back_up", "backup_command", "restore", "restore_command"]
 
 FOLDER = click.Path(path_type=Path, resolve_path=True)
 PAUSED = "Till stays paused until `till reconcile_restore` and `till resume`."
@@ -61,7 +58,7 @@ def backup_command(folder: Path | None, verify: bool) -> None:
     elif folder:
         with books.owners_url(home := books.home_with_books()) as url:
             books.require_books(home, url)
-            back_up(home, url, folder)
+            dumps.back_up(home, url, folder)
             _require_keys_that_fit(home, url)
         print("The backup is whole. It holds Till's keys, so keep it as secret as they are.")
     else:
@@ -77,21 +74,21 @@ def backup_command(folder: Path | None, verify: bool) -> None:
 @click.argument("folder", type=FOLDER, required=False)
 @click.option("--to", type=Moment(), help="Stop at this time, such as 2026-06-02T14:30:00+02:00.")
 @click.option(
-    "--line", metavar="LINE", help="Which history to restore, if Till asks you to choose."
+    "--history", metavar="HISTORY", help="Which history to restore, if Till asks you to choose."
 )
-def restore_command(folder: Path | None, to: float | None, line: str | None) -> None:
+def restore_command(folder: Path | None, to: float | None, history: str | None) -> None:
     """Bring back a lost database from the archive, up to its last commit.
 
     With FOLDER, read the dump there into an empty database instead. Unless it is certain that no
     commit was lost, Till then stays paused until `till reconcile_restore` and `till resume`.
     """
-    if folder and (to is not None or line):
-        raise click.UsageError("--to and --line are for the archive; a dump has only one time.")
+    if folder and (to is not None or history):
+        raise click.UsageError("--to and --history are for the archive; a dump has only one time.")
     if folder:
         _restore_dump(folder)
     else:
         _require_private_database()
-        _restore_archive(to=to, line_id=line)
+        _restore_archive(to=to, history_id=history)
 
 
 def _restore_dump(folder: Path) -> None:
@@ -99,19 +96,19 @@ def _restore_dump(folder: Path) -> None:
     home = Home(Home.chosen())
     with ExitStack() as cleanup:
         if not (url := os.environ.get("DATABASE_URL")):
-            # Its line begins with the next command, so a restore that fails leaves none.
+            # Its history begins with the next command, so a restore that fails leaves none.
             cleanup.enter_context((postgres := Postgres(home)).running())
             url = postgres.url
-        restore(home, url, folder)
+        dumps.restore(home, url, folder)
         books.migrate(home.environment() | {"DATABASE_URL": url})
     print(f"Restored. {PAUSED}")
 
 
-def _restore_archive(*, to: float | None, line_id: str | None) -> None:
+def _restore_archive(*, to: float | None, history_id: str | None) -> None:
     archive = restoring.existing_archive(Home.chosen())
     home = Home(Home.chosen())
     with home.serving():
-        restored = restoring.restore(archive, home, to=to, line_id=line_id)
+        restored = restoring.restore(archive, home, to=to, history_id=history_id)
         with (postgres := Postgres(home)).running():
             environment = home.environment() | {"DATABASE_URL": postgres.url}
             if restored.is_whole:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from stack import database
 from stack.archive.destination import Destination
-from stack.archive.objects import LINES
+from stack.archive.objects import HISTORIES
 from stack.archive.spool import spools_in
 from stack.console import StartupError
 from stack.home import SHARED_KEYS, Home
@@ -55,7 +55,7 @@ def private_database(home: Home, *, archived: bool = True) -> Postgres:
     postgres = Postgres(home, archived=archived)
     if not postgres.exists() and (
         any(spool.has_log for spool in spools_in(home.path).values())
-        or Destination.chosen(home.path).store().folders(LINES)
+        or Destination.chosen(home.path).storage().folders(HISTORIES)
     ):
         raise _lost_database(home.path)
     return postgres

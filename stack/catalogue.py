@@ -57,9 +57,9 @@ SUBJECTS = {
     "Back up and restore": {
         "backup": Entry("Take a backup now, or verify one.", "stack.backups:backup_command"),
         "restore": Entry("Bring back a lost database.", "stack.backups:restore_command"),
-        "pause": Entry("Pause after a restore that Till cannot notice."),
+        "pause": Entry("Pause for a restore that Till has not noticed."),
         "reconcile_restore": Entry("Rebuild what a restore has lost, from the banks' records."),
-        "look_for_restore": Entry("Ask the banks whether the books have lost anything."),
+        "look_for_restore": Entry("Look for a restore, and rebuild its latest payments."),
         "resume": Entry("End the pause that follows a restore."),
     },
     "Work on Till's source": {

@@ -16,7 +16,7 @@ import psutil
 import psycopg
 
 import progress
-from stack.archive import lines, receiver
+from stack.archive import histories, receiver
 from stack.archive.spool import Spool
 from stack.archive.spooling import Spooling
 from stack.console import StartupError, tell
@@ -104,10 +104,10 @@ class Postgres:
         if not self.find():
             raise StartupError(f"PostgreSQL is not running; see {self.log}.")
 
-    def begin_line(self, *, pause_because: str) -> Spool:
+    def begin_history(self, *, pause_because: str) -> Spool:
         self.require_running()
         with locked(self.home.path / "postgres.lock"):
-            return self.spooling.begin_line(self.url, pause_because=pause_because)
+            return self.spooling.begin_history(self.url, pause_because=pause_because)
 
     def run_alone(
         self, data: Path, settings: Mapping[str, object], statement: str
@@ -152,7 +152,7 @@ class Postgres:
                 connection.execute("CREATE DATABASE till")
 
     def _is_spooled(self) -> bool:
-        return self.archived or lines.marked_in(self.data) is not None
+        return self.archived or histories.marked_in(self.data) is not None
 
     def _spool(self) -> None:
         if self._is_spooled():

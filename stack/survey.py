@@ -20,7 +20,7 @@ from django.db import DatabaseError
 from stack import books, database, processes
 from stack.archive import archiver
 from stack.archive.health import Health
-from stack.archive.lines import in_words
+from stack.archive.histories import in_words
 from stack.archive.spool import spools_in
 from stack.console import StartupError
 from stack.home import Home, borrowed_environment, is_locked

@@ -33,7 +33,7 @@ def of_archive() -> str:
     with _scratch_home() as home:
         postgres = Postgres(home)
         sources = Sources(archive, spools)
-        restored = restoring.rebuild(sources, home, postgres.data, to=None, line_id=None)
+        restored = restoring.rebuild(sources, home, postgres.data, to=None, history_id=None)
         if not archive.destination.is_elsewhere and (files := Home.chosen() / "files").exists():
             shutil.copytree(files, home.path / "files", ignore=HALF_WRITTEN, copy_function=_link)
         with postgres.running():

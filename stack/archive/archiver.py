@@ -8,7 +8,7 @@ from pathlib import Path
 import psycopg
 
 from stack import console
-from stack.archive import bases, lines, pruning, shipping
+from stack.archive import bases, histories, pruning, shipping
 from stack.archive.destination import Destination
 from stack.archive.health import Health
 from stack.archive.objects import Archive
@@ -65,9 +65,9 @@ class Archiver:
             self.health.log_error = self._told(None, self.health.log_error)
 
     def _joined(self) -> Shipper:
-        # With the database gone there is no mark, and the spool's last commits matter most.
-        marked = lines.marked_in(self.postgres.data)
-        if not self.shipper or marked not in (None, self.shipper.spool.line.id):
+        # With the database gone there is no id file, and the spool's last commits matter most.
+        marked = histories.marked_in(self.postgres.data)
+        if not self.shipper or marked not in (None, self.shipper.spool.history.id):
             archive = Archive.of(self.home)
             spool = shipping.join(archive, self.postgres, has_current_keys=True)
             self.shipper = Shipper(archive, spool)
@@ -96,14 +96,14 @@ class Archiver:
         base = bases.latest(archive, spool)
         self.health.base_at, self.has_news = base.finished_at if base else None, True
         if not base or abs(time.time() - base.finished_at) >= BASE_EVERY_SECONDS:
-            base = bases.take(archive, spool.line.id, self.postgres)
+            base = bases.take(archive, spool.history.id, self.postgres)
             self.health.base_at, self.has_news = base.finished_at, True
             _log(f"A base backup of {base.size:,} bytes is in the archive.")
         while shipper.log.shipped_to < base.end:  # Until then, the older ones are still needed.
             if self.is_over or shipper is not self.shipper:
                 return
             time.sleep(SHIP_EVERY_SECONDS)
-        pruning.prune(archive, spool.line.id, now=time.time())
+        pruning.prune(archive, spool.history.id, now=time.time())
         for each in shipping.earlier_spools(spool):
             each.remove()
 
@@ -115,7 +115,7 @@ class Archiver:
 
 
 def _log(message: str) -> None:
-    console.tell(f"{lines.in_words(time.time())} {message}")
+    console.tell(f"{histories.in_words(time.time())} {message}")
 
 
 def main(home: Path) -> None:

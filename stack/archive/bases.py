@@ -9,8 +9,8 @@ from pathlib import Path
 from tempfile import TemporaryFile
 
 from stack import database
-from stack.archive import lines, log, wal
-from stack.archive.objects import Archive, Base, chunk_name
+from stack.archive import histories, log, wal
+from stack.archive.objects import Archive, BaseBackup, chunk_name
 from stack.archive.receiver import client_environment
 from stack.archive.spool import Spool
 from stack.console import StartupError
@@ -23,26 +23,30 @@ LOCK = "bases.lock"
 OPTIONS = ("--pgdata=-", "--format=tar", "--wal-method=none", "--checkpoint=fast", "--no-manifest")
 
 
-def take(archive: Archive, line_id: str, postgres: Postgres) -> Base:
+def take(archive: Archive, history_id: str, postgres: Postgres) -> BaseBackup:
     """It needs no room on the disk. It is of use once the log has been shipped up to its end."""
     postgres.require_running()
     with database.connected(postgres.url) as server:
         server.autocommit = True
         [(start,)] = server.execute("SELECT pg_current_wal_flush_lsn()::text")
         base_id = f"{wal.parse(start):016X}-{secrets.token_hex(3)}"
-        sizes = _copy(archive, line_id, base_id, client_environment(server.info))
+        sizes = _copy(archive, history_id, base_id, client_environment(server.info))
         [(end,)] = server.execute("SELECT pg_current_wal_flush_lsn()::text")
         finished_at = time.time()
         server.execute("SELECT pg_switch_wal()")  # So that even the default archive gets its end.
-    if lines.marked_in(postgres.data) != line_id:
-        raise StartupError("A new line began during the base backup, so it must be taken again.")
+    if histories.marked_in(postgres.data) != history_id:
+        raise StartupError("A new history began during the base backup, so it must be taken again.")
     positions = wal.parse(start), wal.parse(end)
-    base = Base(base_id, line_id, *positions, finished_at, chunks=len(sizes), size=sum(sizes))
+    base = BaseBackup(
+        base_id, history_id, *positions, finished_at, chunks=len(sizes), size=sum(sizes)
+    )
     archive.put_base(base)
     return base
 
 
-def _copy(archive: Archive, line_id: str, base_id: str, environment: dict[str, str]) -> list[int]:
+def _copy(
+    archive: Archive, history_id: str, base_id: str, environment: dict[str, str]
+) -> list[int]:
     command, sizes = [str(program("pg_basebackup")), *OPTIONS], list[int]()
     with (
         TemporaryFile() as errors,
@@ -50,7 +54,7 @@ def _copy(archive: Archive, line_id: str, base_id: str, environment: dict[str, s
     ):
         assert copier.stdout
         while chunk := copier.stdout.read(CHUNK_SIZE):
-            sizes.append(archive.put(chunk_name(line_id, base_id, len(sizes)), chunk))
+            sizes.append(archive.put(chunk_name(history_id, base_id, len(sizes)), chunk))
         if copier.wait():
             errors.seek(0)
             cause = " ".join(errors.read().decode(errors="replace").split())
@@ -58,15 +62,17 @@ def _copy(archive: Archive, line_id: str, base_id: str, environment: dict[str, s
     return sizes
 
 
-def latest(archive: Archive, spool: Spool) -> Base | None:
-    """The line's newest base backup, unless the log since then has a hole."""
+def latest(archive: Archive, spool: Spool) -> BaseBackup | None:
+    """The history's newest base backup, unless the log since then has a hole."""
     since = log.unbroken_since(archive, spool)
-    return next((each for each in archive.bases(spool.line.id)[::-1] if each.start >= since), None)
+    return next(
+        (each for each in archive.bases(spool.history.id)[::-1] if each.start >= since), None
+    )
 
 
-def unpack(archive: Archive, base: Base, folder: Path) -> None:
+def unpack(archive: Archive, base: BaseBackup, folder: Path) -> None:
     """Each chunk is fetched while the one before it is written."""
-    names = [chunk_name(base.line_id, base.id, number) for number in range(base.chunks)]
+    names = [chunk_name(base.history_id, base.id, number) for number in range(base.chunks)]
     command = ["tar", "--extract", "--no-same-owner", "--file=-", f"--directory={folder}"]
     with (
         suppress(BrokenPipeError),  # tar has failed, and has said why.

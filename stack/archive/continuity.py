@@ -1,12 +1,12 @@
 """Whether the database carries on from where its spool ends. If not, it may have forgotten what it
-told the banks, so it begins a new line and Till is paused."""
+told the banks, so it begins a new history and Till is paused."""
 
 from contextlib import suppress
 from pathlib import Path
 
 import psycopg
 
-from stack.archive import lines, seal, wal
+from stack.archive import histories, seal, wal
 from stack.archive.spool import Spool, spools_in
 from stack.console import tell
 
@@ -20,46 +20,48 @@ PAUSE = "INSERT INTO core_lineage (copy, vouched_for_by, reason) VALUES ('none',
 def spool_for(home: Path, data: Path, server: psycopg.Connection) -> Spool:
     """The one that the receiver is to write to. The receiver must not be running."""
     [(system, timeline, _)] = server.execute(IDENTITY)
-    marked, spools = lines.marked_in(data), spools_in(home)
+    marked, spools = histories.marked_in(data), spools_in(home)
     used = [each for each in spools.values() if each.has_log]
     if marked is None:
-        was_spooled = any(each.line.system == system for each in used)
+        was_spooled = any(each.history.system == system for each in used)
         reason = "The database is a copy from before its log was spooled." if was_spooled else None
     elif not (spool := spools.get(marked)):
         reason = "The database has been parted from its spool, so it may be an earlier copy."
     elif not seal.is_intact(spool.path):
         reason = "The data folder is a copy, and the original may have traded since."
-    elif used and used[-1].line.id > marked:
+    elif used and used[-1].history.id > marked:
         reason = "The database has been replaced by a later one, and then put back."
-    elif spool.line.timeline != timeline or not _continues(data, spool):
+    elif spool.history.timeline != timeline or not _continues(data, spool):
         reason = (
             "The database does not carry on from its spool, so it may have been rolled back. "
-            f"`till restore --line {marked}` brings back every commit that was spooled."
+            f"`till restore --history {marked}` brings back every commit that was spooled."
         )
     else:
         with suppress(OSError):  # On a full disk, the old seal will do.
             seal.renew(spool.path)
         return spool
-    return begin_line(home, data, server, pause_because=reason)
+    return begin_history(home, data, server, pause_because=reason)
 
 
-def begin_line(
+def begin_history(
     home: Path, data: Path, server: psycopg.Connection, *, pause_because: str | None
 ) -> Spool:
-    """The mark comes last, so whatever interrupts this, the same cause is found again."""
+    """The id file comes last, so whatever interrupts this, the same cause is found again."""
     if pause_because:
         _pause(server, pause_because)
     [(system, timeline, position)] = server.execute(IDENTITY)
-    earlier = [each.line for each in spools_in(home).values()]
+    earlier = [each.history for each in spools_in(home).values()]
     start = wal.parse(position)
-    line = lines.new_line(data, system=system, timeline=timeline, start=start, after=earlier)
-    spool = Spool.create(home, line)
-    lines.mark(data, line)
+    history = histories.new_history(
+        data, system=system, timeline=timeline, start=start, after=earlier
+    )
+    spool = Spool.create(home, history)
+    histories.mark(data, history)
     return spool
 
 
 def _continues(data: Path, spool: Spool) -> bool:
-    timeline, folder = spool.line.timeline, data / "pg_wal"
+    timeline, folder = spool.history.timeline, data / "pg_wal"
     names = (file.name for file in folder.glob(f"{timeline:08X}*"))
     oldest = min(map(wal.start_of, filter(wal.SEGMENT_NAME.fullmatch, names)))
     if spool.end < oldest:

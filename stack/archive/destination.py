@@ -8,7 +8,7 @@ from pkgutil import resolve_name
 from pyrage import IdentityError
 from pyrage.x25519 import Identity
 
-from stack.archive.stores import FolderStore, Store
+from stack.archive.storage import FolderStorage, Storage
 from stack.console import StartupError
 from stack.home import Home, write_private
 
@@ -35,11 +35,12 @@ class Destination:
             url = str(_folder(url, home))
         return cls(url.rstrip("/"), is_elsewhere=True, days=int(days))
 
-    def store(self) -> Store:
+    def storage(self) -> Storage:
         if not self.url.startswith("s3://"):
-            return FolderStore(Path(self.url))
-        store: Store = resolve_name("stack.archive.s3:S3Store")(self.url)  # boto3 is slow to load.
-        return store
+            return FolderStorage(Path(self.url))
+        # boto3 is slow to load.
+        storage: Storage = resolve_name("stack.archive.s3:S3Storage")(self.url)
+        return storage
 
 
 def _folder(url: str, home: Path) -> Path:

@@ -30,7 +30,7 @@ class FileShipper:
 
     def __init__(self, archive: Archive, root: Path) -> None:
         self.archive, self.root = archive, root
-        self.archived = set(archive.store.names(FILES))
+        self.archived = set(archive.storage.names(FILES))
         self.listings: dict[str, Listing] = {}
 
     def ship(self, folder: str = "") -> None:
@@ -75,7 +75,7 @@ def fetch_missing(archive: Archive, root: Path) -> None:
         (root / name).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         write_private(root / name, content)
 
-    names = (name for name in archive.store.names(FILES) if ".." not in name.split("/"))
+    names = (name for name in archive.storage.names(FILES) if ".." not in name.split("/"))
     missing = [name for name in names if name[0] != "/" and not (root / name).exists()]
     with ThreadPoolExecutor(FETCHES_AT_ONCE) as pool:
         list(pool.map(fetch, missing))

@@ -1,4 +1,4 @@
-"""Ships a line's log from its spool to the archive."""
+"""Ships a history's log from its spool to the archive."""
 
 import time
 from dataclasses import replace
@@ -15,12 +15,12 @@ RECORD_EVERY_SECONDS = 10
 
 class LogShipper:
     def __init__(self, archive: Archive, spool: Spool) -> None:
-        self.archive, self.spool, self.line_id = archive, spool, spool.line.id
-        pieces = archive.pieces(self.line_id)
+        self.archive, self.spool, self.history_id = archive, spool, spool.history.id
+        pieces = archive.pieces(self.history_id)
         self.shipped_to = end_of(pieces)
         self.loose = [each for each in pieces if each.start >= wal.segment_start(self.shipped_to)]
         """The open segment's pieces."""
-        self.record = archive.line(self.line_id)
+        self.record = archive.history(self.history_id)
         self.recorded_at = -float(RECORD_EVERY_SECONDS)
 
     def ship(self, end: int) -> None:
@@ -33,7 +33,7 @@ class LogShipper:
             if stop - segment == wal.SEGMENT_SIZE or len(self.loose) >= MOST_PIECES:
                 self._put(Piece(segment, stop))
                 replaced, self.loose = self.loose, []
-                self.archive.store.delete(each.name_in(self.line_id) for each in replaced)
+                self.archive.storage.delete(each.name_in(self.history_id) for each in replaced)
                 position = segment
             else:
                 self._put(Piece(position, stop))
@@ -45,23 +45,23 @@ class LogShipper:
             self.write_record()
 
     def write_record(self) -> None:
-        if self.archive.line(self.line_id) != self.record:
+        if self.archive.history(self.history_id) != self.record:
             raise Damaged(
                 f"Something else has changed the archive at {self.archive.destination.url}."
             )
         record = replace(
-            self.spool.line, shipped_to=self.shipped_to, written_at=self.spool.written_at
+            self.spool.history, shipped_to=self.shipped_to, written_at=self.spool.written_at
         )
         if record != self.record:
-            self.archive.put_line(record)
+            self.archive.put_history(record)
         self.record, self.recorded_at = record, time.monotonic()
 
     def _put(self, piece: Piece) -> None:
         content = self.spool.read(*piece)
         if len(content) != piece.end - piece.start:
-            name = wal.segment_name(self.spool.line.timeline, piece.start)
+            name = wal.segment_name(self.spool.history.timeline, piece.start)
             raise Damaged(f"{self.spool.path / name} is missing or cut short.")
-        self.archive.put(piece.name_in(self.line_id), content)
+        self.archive.put(piece.name_in(self.history_id), content)
 
 
 def end_of(pieces: list[Piece]) -> int:
@@ -69,8 +69,8 @@ def end_of(pieces: list[Piece]) -> int:
 
 
 def continues_archive(archive: Archive, spool: Spool) -> bool:
-    """False if the archive has log of this line that the spool has never had, or has otherwise."""
-    if not (pieces := archive.pieces(spool.line.id)):
+    """False if the archive has log of this history that the spool never had, or has otherwise."""
+    if not (pieces := archive.pieces(spool.history.id)):
         return True
     last = max(pieces, key=lambda each: each.end)
     if last.end > spool.end:
@@ -78,7 +78,7 @@ def continues_archive(archive: Archive, spool: Spool) -> bool:
     if not (spooled := spool.read(*last)):
         return True  # It has been shipped and discarded.
     try:
-        return archive.get(last.name_in(spool.line.id)) == spooled
+        return archive.get(last.name_in(spool.history.id)) == spooled
     except Damaged:
         return True  # That is no sign of another history, and a restore will report it.
 
@@ -86,7 +86,7 @@ def continues_archive(archive: Archive, spool: Spool) -> bool:
 def unbroken_since(archive: Archive, spool: Spool) -> int:
     """The position from which the archive and the spool together have all of the log."""
     position = spool.start  # First, since a segment leaves the spool only once it is archived.
-    for piece in sorted(archive.pieces(spool.line.id), key=lambda each: each.end, reverse=True):
+    for piece in sorted(archive.pieces(spool.history.id), key=lambda each: each.end, reverse=True):
         if piece.end >= position:
             position = min(position, piece.start)
     return position

@@ -16,7 +16,7 @@ SETTINGS = {
     "restore_command": "false",  # It must be set. The log is all in pg_wal, which is tried next.
     "hot_standby": "off",  # A server in single-user mode cannot be one.
     "recovery_target_action": "promote",
-    "wal_keep_size": "64MB",  # The new line's spool begins with the segment in which replay ends.
+    "wal_keep_size": "64MB",  # The new history's spool begins with the segment where replay ends.
     "log_timezone": "UTC",
     "log_min_error_statement": "panic",  # The one statement has a password in it.
     "exit_on_error": "on",
@@ -52,11 +52,11 @@ def replay(postgres: Postgres, data: Path, *, to: float | None) -> Replay:
     if not has_succeeded:
         causes = "; ".join(FAILURE.findall(output)) or f"see {postgres.log}"
         raise StartupError(f"PostgreSQL could not replay the log ({causes}).")
-    history = max((data / "pg_wal").glob("*.history"))
-    _, end, _ = history.read_text().strip().splitlines()[-1].split("\t")
+    history_file = max((data / "pg_wal").glob("*.history"))
+    _, end, _ = history_file.read_text().strip().splitlines()[-1].split("\t")
     found = LAST_COMMIT.search(output)
     last_commit_at = datetime.fromisoformat(found[1]).timestamp() if found else None
-    return Replay(int(history.stem, 16), wal.parse(end), last_commit_at)
+    return Replay(int(history_file.stem, 16), wal.parse(end), last_commit_at)
 
 
 def is_one_torn_record(rest: bytes, position: int) -> bool:

@@ -19,7 +19,7 @@ PATIENCE = Config(
 DELETIONS_AT_ONCE = 8
 
 
-class S3Store:
+class S3Storage:
     def __init__(self, url: str) -> None:
         self.url, parts = url, urlsplit(url)
         self.bucket, self.prefix = parts.netloc, f"{parts.path.strip('/')}/".lstrip("/")

@@ -10,7 +10,7 @@ from stack.archive import archiver, bases, health, log, shipping
 from stack.archive.destination import KEY_FILE, Destination, given_key
 from stack.archive.errors import Damaged, Unreachable
 from stack.archive.health import Health
-from stack.archive.objects import Archive, Base
+from stack.archive.objects import Archive, BaseBackup
 from stack.archive.shipping import Shipper
 from stack.console import StartupError, tell
 from stack.home import Home, is_locked, locked
@@ -53,8 +53,8 @@ def checked(postgres: Postgres) -> Iterator[None]:
 
 
 def wait_for_a_base(home: Home) -> None:
-    """A restored line need not wait, since its parent's base backups serve it too."""
-    if Postgres(home).spooling.spool().line.parent:
+    """A restored history need not wait, since its parent's base backups serve it too."""
+    if Postgres(home).spooling.spool().history.parent:
         return
     deadline = time.monotonic() + FIRST_BASE_TIMEOUT_SECONDS
     while time.monotonic() < deadline and (found := Health.read(home.path)):
@@ -77,7 +77,7 @@ def advice(home: Home) -> str:
     )
 
 
-def back_up_now(postgres: Postgres) -> Base:
+def back_up_now(postgres: Postgres) -> BaseBackup:
     """It returns once the archive also has the log that the base backup needs."""
     home = postgres.home
     running = Health.read(home.path) if is_locked(home.path / archiver.LOCK) else None
@@ -92,19 +92,19 @@ def back_up_now(postgres: Postgres) -> Base:
             locks.enter_context(locked(home.path / archiver.LOCK))
             shipper = Shipper(archive, shipping.join(archive, postgres, has_current_keys=False))
         locks.enter_context(locked(home.path / bases.LOCK))
-        base = bases.take(archive, postgres.spooling.spool().line.id, postgres)
+        base = bases.take(archive, postgres.spooling.spool().history.id, postgres)
         _wait_until_shipped(archive, base, shipper)
     return base
 
 
-def _wait_until_shipped(archive: Archive, base: Base, shipper: Shipper | None) -> None:
+def _wait_until_shipped(archive: Archive, base: BaseBackup, shipper: Shipper | None) -> None:
     """Without a shipper, it waits for the archiver."""
     deadline = time.monotonic() + SHIPPING_TIMEOUT_SECONDS
     while time.monotonic() < deadline:
         if shipper:
             shipper.ship()
             shipper.log.write_record()
-        if log.end_of(archive.pieces(base.line_id)) >= base.end:
+        if log.end_of(archive.pieces(base.history_id)) >= base.end:
             return
         time.sleep(0.1)
     raise StartupError("The log is not reaching the archive; see `till status`.")

@@ -6,7 +6,7 @@ from dataclasses import replace
 from stack.archive import files, keys, log, wal
 from stack.archive.errors import WrongArchive
 from stack.archive.files import FileShipper
-from stack.archive.lines import Line
+from stack.archive.histories import History
 from stack.archive.log import LogShipper
 from stack.archive.objects import KEYS, Archive
 from stack.archive.spool import Spool, spools_in
@@ -15,14 +15,14 @@ from stack.postgres import Postgres
 
 def join(archive: Archive, postgres: Postgres, *, has_current_keys: bool) -> Spool:
     """Gives the spool to ship. If the archive knows more than the database, Till is paused and a
-    new line begins. Only what `till up` runs is sure to have been given the current keys."""
+    new history begins. Only what `till up` runs is sure to have been given the current keys."""
     home, spool = postgres.home, postgres.spooling.spool()
     saved, current = archive.keys(home.path), keys.in_use(home)
-    known = [line for line in archive.lines().values() if line]
+    known = [history for history in archive.histories().values() if history]
     # A dump that is restored has a new system identifier, but brings its keys.
     is_ours = (
         not (known and archive.destination.is_elsewhere)
-        or spool.line.system in {line.system for line in known}
+        or spool.history.system in {history.system for history in known}
         or (saved and saved["keys"]["TILL_SECRET_KEY"] == current["keys"]["TILL_SECRET_KEY"])
     )
     if not is_ours:
@@ -30,27 +30,27 @@ def join(archive: Archive, postgres: Postgres, *, has_current_keys: bool) -> Spo
             f"The archive at {archive.destination.url} belongs to other books; set "
             "TILL_BACKUP_URL to an empty place."
         )
-    own = next((line for line in known if line.id == spool.line.id), None)
+    own = next((history for history in known if history.id == spool.history.id), None)
     if reason := _sign_of_a_gap(archive, spool, own, known):
-        spool = postgres.begin_line(pause_because=reason)
+        spool = postgres.begin_history(pause_because=reason)
     if not saved or has_current_keys:
         archive.put(KEYS, json.dumps(keys.with_earlier(current, saved)).encode())
-    if not own or own.id != spool.line.id:
-        # They are the evidence of what an earlier line sent to the banks.
+    if not own or own.id != spool.history.id:
+        # They are the evidence of what an earlier history sent to the banks.
         files.fetch_missing(archive, home.path / "files")
-        archive.put_line(replace(spool.line, written_at=spool.written_at))
+        archive.put_history(replace(spool.history, written_at=spool.written_at))
     return spool
 
 
 def _sign_of_a_gap(
-    archive: Archive, spool: Spool, own: Line | None, known: list[Line]
+    archive: Archive, spool: Spool, own: History | None, known: list[History]
 ) -> str | None:
     if not log.continues_archive(archive, spool):
         return (
             "The archive has commits that the database lacks, so the disk may have been rolled "
-            f"back. `till restore --line {spool.line.id}` brings them back."
+            f"back. `till restore --history {spool.history.id}` brings them back."
         )
-    if own and any(line.id > own.id and line.began_at > own.written_at for line in known):
+    if own and any(history.id > own.id and history.began_at > own.written_at for history in known):
         return "Another copy of these books has run since this one stopped."
     return None
 
@@ -62,7 +62,7 @@ class Shipper:
         is_elsewhere = archive.destination.is_elsewhere
         self.files = FileShipper(archive, self.home / "files") if is_elsewhere else None
         self.log = LogShipper(archive, spool)
-        self._ship_earlier_lines()
+        self._ship_earlier_histories()
 
     def ship(self) -> None:
         """A file is stored before the commit that names it, and is shipped in the same order."""
@@ -71,7 +71,7 @@ class Shipper:
             self.files.ship()
         self.log.ship(end if self.archive.destination.is_elsewhere else wal.segment_start(end))
 
-    def _ship_earlier_lines(self) -> None:
+    def _ship_earlier_histories(self) -> None:
         if self.files:
             self.files.ship()
         for spool in earlier_spools(self.spool):
@@ -82,4 +82,6 @@ class Shipper:
 
 
 def earlier_spools(spool: Spool) -> list[Spool]:
-    return [each for name, each in spools_in(spool.path.parents[1]).items() if name < spool.line.id]
+    return [
+        each for name, each in spools_in(spool.path.parents[1]).items() if name < spool.history.id
+    ]

@@ -1,15 +1,15 @@
-"""The folder in which a line's log waits to be shipped. A commit is here before it is answered."""
+"""The folder where a history's log waits to be shipped. A commit is here before it is answered."""
 
 import shutil
 from contextlib import suppress
 from pathlib import Path
 
 from stack.archive import seal, wal
-from stack.archive.lines import Line
+from stack.archive.histories import History
 from stack.home import sync_folder, write_private
 
 FOLDER = "wal"
-RECORD = "line.json"
+RECORD = "history.json"
 # pg_receivewal's suffix for the segment that it is still writing.
 PARTIAL = ".partial"
 
@@ -17,17 +17,17 @@ PARTIAL = ".partial"
 class Spool:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.line = Line.from_json((path / RECORD).read_text())
+        self.history = History.from_json((path / RECORD).read_text())
 
     @classmethod
-    def create(cls, home: Path, line: Line) -> "Spool":
-        path = home / FOLDER / line.id
+    def create(cls, home: Path, history: History) -> "Spool":
+        path = home / FOLDER / history.id
         path.parent.mkdir(mode=0o700, exist_ok=True)
         path.mkdir(mode=0o700)
         # pg_receivewal begins with the last segment that it finds.
-        (path / f"{wal.segment_name(line.timeline, line.start)}{PARTIAL}").touch(mode=0o600)
+        (path / f"{wal.segment_name(history.timeline, history.start)}{PARTIAL}").touch(mode=0o600)
         seal.renew(path)
-        write_private(path / RECORD, line.to_json())
+        write_private(path / RECORD, history.to_json())
         sync_folder(path.parent)
         sync_folder(home)
         return cls(path)
@@ -56,11 +56,11 @@ class Spool:
         for _, file in sorted(self._segments().items(), reverse=True):
             with suppress(FileNotFoundError):
                 return file.stat().st_mtime
-        return self.line.began_at
+        return self.history.began_at
 
     def read(self, start: int, end: int) -> bytes:
         """Within one segment. It gives less if the spool lacks some."""
-        name = wal.segment_name(self.line.timeline, start)
+        name = wal.segment_name(self.history.timeline, start)
         for file in (f"{name}{PARTIAL}", name):  # The receiver may rename it in between.
             with suppress(FileNotFoundError):
                 return wal.read(self.path / file, start, end)
@@ -102,6 +102,6 @@ class Spool:
 
 
 def spools_in(home: Path) -> dict[str, Spool]:
-    """By their lines' ids, the oldest first."""
+    """By their histories' ids, the oldest first."""
     records = sorted((home / FOLDER).glob(f"*/{RECORD}"))
     return {record.parent.name: Spool(record.parent) for record in records}

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import psycopg
 
-from stack.archive import continuity, lines, receiver, seal
+from stack.archive import continuity, histories, receiver, seal
 from stack.archive.errors import Missing
 from stack.archive.receiver import Receiver
 from stack.archive.spool import FOLDER, RECORD, Spool
@@ -36,10 +36,12 @@ class Spooling:
                 receiver.reserve_slot(server)
                 self.receiver.start(continuity.spool_for(self.home, self.data, server), server)
 
-    def begin_line(self, url: str, *, pause_because: str) -> Spool:
+    def begin_history(self, url: str, *, pause_because: str) -> Spool:
         with self._without_a_receiver(url) as server:
             receiver.reserve_slot(server)
-            spool = continuity.begin_line(self.home, self.data, server, pause_because=pause_because)
+            spool = continuity.begin_history(
+                self.home, self.data, server, pause_because=pause_because
+            )
             self.receiver.start(spool, server)
         return spool
 
@@ -50,7 +52,7 @@ class Spooling:
                 seal.renew(folder)
 
     def _folder(self) -> Path | None:
-        marked = lines.marked_in(self.data)
+        marked = histories.marked_in(self.data)
         folder = self.home / FOLDER / (marked or "")
         return folder if marked and (folder / RECORD).exists() else None
 

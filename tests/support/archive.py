@@ -77,9 +77,9 @@ class Books:
     def lose_the_database(self):
         shutil.rmtree(self.postgres.data)
 
-    def restore(self, *, to=None, line=None):
+    def restore(self, *, to=None, history=None):
         archive = restoring.existing_archive(self.path)
-        return restoring.restore(archive, self.home, to=to, line_id=line)
+        return restoring.restore(archive, self.home, to=to, history_id=history)
 
 
 def copy(source, target):

@@ -33,7 +33,7 @@ def test_an_outage_is_told_stops_no_sale_and_loses_nothing_once_it_is_over(
         return getattr(Health.read(books.path), name, None)
 
     with books.running(), archiving(books):
-        books.postgres.begin_line(pause_because="So that there is an earlier spool.")
+        books.postgres.begin_history(pause_because="So that there is an earlier spool.")
         wait_for(lambda: told("base_at") and len(spools_in(books.path)) == 1, "a base backup")
         unplugged = elsewhere.rename(tmp_path / "unplugged")
         elsewhere.touch()

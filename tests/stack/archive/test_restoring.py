@@ -50,7 +50,7 @@ def test_any_time_can_be_restored_even_one_that_an_earlier_restore_left_behind(b
         first = books.sell("first")
         second = books.sell("second")
         books.sell("third")
-    between_the_lines = time.time()
+    between_the_histories = time.time()
 
     def sales_at(moment):
         books.lose_the_database()
@@ -64,7 +64,7 @@ def test_any_time_can_be_restored_even_one_that_an_earlier_restore_left_behind(b
         books.ship()
     assert sales_at(second) == ["first", "second"]
     assert sales_at(instead) == ["first", "instead"]
-    assert sales_at(between_the_lines) == ["first", "second", "third"]
+    assert sales_at(between_the_histories) == ["first", "second", "third"]
     books.lose_the_database()
     for moment, refusal in ((too_early, "does not reach back"), (time.time(), "archive ends at")):
         with pytest.raises(StartupError, match=refusal):
@@ -85,8 +85,8 @@ def test_damage_is_an_error_that_destroys_nothing_and_spares_what_came_before(bo
         books.ship()
         spooled = books.spool.open_segment()
     books.lose_the_database()
-    [piece] = books.path.glob(f"archive/lines/*/log/{damaged:016X}-*")
-    [chunk, *_] = books.path.glob("archive/lines/*/chunks/*/*")
+    [piece] = books.path.glob(f"archive/histories/*/log/{damaged:016X}-*")
+    [chunk, *_] = books.path.glob("archive/histories/*/chunks/*/*")
 
     for file, change, refusal in (
         (piece, lambda _: None, "lacks some of segment"),
@@ -114,7 +114,7 @@ def test_a_corrupt_base_gives_way_to_an_older_one_and_a_copied_spool_proves_noth
         newer = books.back_up()
         books.sell("after")
     books.lose_the_database()
-    next(books.path.glob(f"archive/lines/*/chunks/{newer.id}/*")).write_bytes(b"rot")
+    next(books.path.glob(f"archive/histories/*/chunks/{newer.id}/*")).write_bytes(b"rot")
     other = Books(copy(books.path, tmp_path / "copy"))
 
     assert not other.restore().is_whole
@@ -136,7 +136,7 @@ def test_a_new_machine_gets_the_last_second_with_the_files_and_the_keys(
             shipper.ship()
         shipper.log.write_record()
         books.sell("never shipped")
-    *_, last = pieces = sorted(elsewhere.glob("lines/*/log/*"))
+    *_, last = pieces = sorted(elsewhere.glob("histories/*/log/*"))
     assert len([each for each in pieces if each.name[:10] == last.name[:10]]) == 3
     assert all(
         each.read_bytes().startswith(b"age-encryption.org/v1")
@@ -163,13 +163,13 @@ def test_after_two_copies_have_run_at_once_the_operator_must_choose(books, elsew
             trial.sell("trial")
             trial.ship()
         books.sell("real")
-        line = books.spool.line.id
+        history = books.spool.history.id
     shutil.rmtree(trial.path)
     books.lose_the_database()
 
-    with pytest.raises(StartupError, match=f"(?s)ran at once.*{line}"):
+    with pytest.raises(StartupError, match=f"(?s)ran at once.*{history}"):
         books.restore()
-    assert not books.restore(line=line).is_whole
+    assert not books.restore(history=history).is_whole
     assert books.sales() == ["real"]
 
 
@@ -185,21 +185,21 @@ def test_pruning_keeps_what_a_restore_to_the_oldest_promised_time_needs(books):
         horizon = books.sell("at the horizon")
         books.sell("later")
         newest = books.back_up()
-        archive, line = books.archive, books.spool.line.id
-        archive.put(f"lines/{line}/chunks/unfinished/000000", b"")
+        archive, history = books.archive, books.spool.history.id
+        archive.put(f"histories/{history}/chunks/unfinished/000000", b"")
 
-        pruning.prune(archive, line, now=horizon + 7 * pruning.DAY_SECONDS)
+        pruning.prune(archive, history, now=horizon + 7 * pruning.DAY_SECONDS)
 
-    assert (list(archive.lines()), archive.bases(line)) == ([line], [kept, newest])
-    assert {*archive.store.folders(f"lines/{line}/chunks")} == {kept.id, newest.id}
-    assert archive.pieces(line)[0].start == wal.segment_start(kept.start)
-    assert len(list(spools_in(books.path)[line].path.glob("0*"))) <= 3
+    assert (list(archive.histories()), archive.bases(history)) == ([history], [kept, newest])
+    assert {*archive.storage.folders(f"histories/{history}/chunks")} == {kept.id, newest.id}
+    assert archive.pieces(history)[0].start == wal.segment_start(kept.start)
+    assert len(list(spools_in(books.path)[history].path.glob("0*"))) <= 3
     books.lose_the_database()
     books.restore(to=horizon)
     assert books.sales() == ["at the horizon"]
 
-    pruning.prune(archive, line, now=horizon + 1000 * pruning.DAY_SECONDS)
-    assert archive.bases(line) == [newest]
+    pruning.prune(archive, history, now=horizon + 1000 * pruning.DAY_SECONDS)
+    assert archive.bases(history) == [newest]
 
 
 def record(length):

@@ -37,9 +37,9 @@ def test_a_commit_waits_for_the_receiver_which_comes_back_by_itself(books):
         assert books.pauses() == []
 
         shutil.rmtree(books.path / "wal")
-        wait_for(books.pauses, "a new line")
-        books.sell("on a new line")
-        assert b"on a new line" in books.spool.open_segment().read_bytes()
+        wait_for(books.pauses, "a new history")
+        books.sell("on a new history")
+        assert b"on a new history" in books.spool.open_segment().read_bytes()
     assert not books.postgres.spooling.receiver.is_running()
 
 
@@ -63,7 +63,7 @@ def test_a_database_that_is_put_back_is_paused_and_its_lost_commits_can_be_resto
 ):
     with books.running():
         books.back_up()
-        line = books.spool.line.id
+        history = books.spool.history.id
     earlier = copy(books.postgres.data, tmp_path / "earlier")
     with books.running():
         books.sell("forgotten")
@@ -71,9 +71,9 @@ def test_a_database_that_is_put_back_is_paused_and_its_lost_commits_can_be_resto
     earlier.rename(books.postgres.data)
 
     [reason] = books.pauses()
-    assert f"`till restore --line {line}`" in reason
+    assert f"`till restore --history {history}`" in reason
     books.lose_the_database()
-    books.restore(line=line)
+    books.restore(history=history)
     assert books.sales() == ["forgotten"]
 
 
@@ -130,7 +130,7 @@ def test_an_archive_is_refused_to_other_books_and_one_with_a_hole_needs_a_new_ba
         books.finish_the_segment()
         books.ship()
         assert bases.latest(books.archive, books.spool) == base
-        max(elsewhere.glob("lines/*/log/*000000-*000000")).unlink()
+        max(elsewhere.glob("histories/*/log/*000000-*000000")).unlink()
         assert bases.latest(books.archive, books.spool) is None
 
         monkeypatch.delenv("TILL_BACKUP_KEY")
@@ -148,7 +148,7 @@ def test_the_data_folders_own_archive_takes_whatever_books_are_put_there(books):
     with books.running():
         books.ship()
 
-        assert (len(books.archive.lines()), books.pauses()) == (2, [])
+        assert (len(books.archive.histories()), books.pauses()) == (2, [])
 
 
 def test_an_older_copy_that_is_laid_over_a_folder_breaks_its_seal(tmp_path):

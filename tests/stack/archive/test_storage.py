@@ -35,20 +35,20 @@ def archive(books, elsewhere):
     return Archive.of(books.home)
 
 
-def assert_keeps_its_promises(store):
-    assert (store.names("a"), store.folders("a")) == ([], [])
+def assert_keeps_its_promises(storage):
+    assert (storage.names("a"), storage.folders("a")) == ([], [])
     for name in ("a/b/c", "a/d", "ab/e", "a/d"):
-        store.put(name, name.encode())
-    assert (sorted(store.names("a")), store.folders("a")) == (["b/c", "d"], ["b"])
-    assert store.get("a/b/c") == b"a/b/c"
-    store.delete(["a/b/c", "a/never there"])
-    assert store.names("a") == ["d"]
+        storage.put(name, name.encode())
+    assert (sorted(storage.names("a")), storage.folders("a")) == (["b/c", "d"], ["b"])
+    assert storage.get("a/b/c") == b"a/b/c"
+    storage.delete(["a/b/c", "a/never there"])
+    assert storage.names("a") == ["d"]
     with pytest.raises(Missing):
-        store.get("a/b/c")
+        storage.get("a/b/c")
 
 
 def test_a_folder_stores_lists_and_deletes(archive):
-    assert_keeps_its_promises(archive.store)
+    assert_keeps_its_promises(archive.storage)
 
 
 @pytest.mark.slow
@@ -56,7 +56,7 @@ def test_a_folder_stores_lists_and_deletes(archive):
 def test_books_are_archived_to_s3_pruned_there_and_restored_on_a_new_machine(
     bucket, books, tmp_path
 ):
-    assert_keeps_its_promises(books.archive.store)
+    assert_keeps_its_promises(books.archive.storage)
     with books.running():
         books.back_up()
     books.lose_the_database()
@@ -67,13 +67,13 @@ def test_books_are_archived_to_s3_pruned_there_and_restored_on_a_new_machine(
         (books.path / "files/part_1.csv").write_text("sent")
         books.sell("after the backup")
         books.ship()
-    archive, line = books.archive, books.spool.line.id
+    archive, history = books.archive, books.spool.history.id
 
-    pruning.prune(archive, line, now=time.time() + 8 * pruning.DAY_SECONDS)
+    pruning.prune(archive, history, now=time.time() + 8 * pruning.DAY_SECONDS)
     (new := Books(tmp_path / "new machine")).restore()
 
-    assert [each.id for each in archive.lines().values() if each] == [line]
-    assert archive.bases(line) == [newest]
+    assert [each.id for each in archive.histories().values() if each] == [history]
+    assert archive.bases(history) == [newest]
     assert new.sales() == ["after the backup"]
     assert (new.path / "files/part_1.csv").read_text() == "sent"
     assert all(each.key.startswith("a prefix/") for each in bucket.objects.all())
@@ -84,7 +84,7 @@ def test_a_server_that_is_down_is_never_taken_for_an_empty_archive(books, elsewh
     monkeypatch.setenv("TILL_BACKUP_URL", "s3://till")
 
     with pytest.raises(Unreachable, match="s3://till cannot be used"):
-        books.archive.lines()
+        books.archive.histories()
 
 
 def test_a_file_is_shipped_once_unless_it_is_replaced_and_quiet_folders_are_not_listed(

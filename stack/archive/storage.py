@@ -10,8 +10,8 @@ from stack.archive.errors import Missing, Unreachable
 from stack.home import sync_folder, write_private
 
 
-class Store(Protocol):
-    """Each method raises `Unreachable` if the store fails."""
+class Storage(Protocol):
+    """Each method raises `Unreachable` if the storage fails."""
 
     def put(self, name: str, content: bytes) -> None:
         """The object appears whole and durable, or not at all."""
@@ -29,7 +29,7 @@ class Store(Protocol):
         """Those that are gone already are passed over."""
 
 
-class FolderStore:
+class FolderStorage:
     def __init__(self, root: Path) -> None:
         self.root = root
 
