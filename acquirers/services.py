@@ -1,6 +1,6 @@
 """How other apps reach an acquirer."""
 
-from acquirers.connectors.http import http_request
+from acquirers.connectors.http import NOT_OFFERED, http_request
 from acquirers.connectors.http_disputes import HttpDesk
 from acquirers.gateway.dispatch import call_bank, connector_for, find_fault
 from acquirers.gateway.traces import (
@@ -20,6 +20,7 @@ __all__ = [
     "find_fault",
     # Till's own HTTP protocol, for files and disputes.
     "http_request",
+    "NOT_OFFERED",
     "HttpDesk",
     # Its own records, after a restore.
     "list_records",

@@ -9,6 +9,8 @@ from datetime import datetime, timedelta
 
 from django.utils import timezone
 
+# Till's and a bank's.
+CLOCKS_AGREE_WITHIN = timedelta(minutes=5)
 # Both clocks are slewed alike, so only a jump or a suspended machine parts them by this much.
 TOLERANCE = timedelta(seconds=1)
 

@@ -25,6 +25,8 @@ class Kind(StrEnum):
     ROLE_LIMITED = auto()
     """To the `role` among its facts, or to none."""
     USER_DEACTIVATED = auto()
+    STAFF_RIGHTS_LIMITED = auto()
+    """To those among its facts."""
     STORE_SUSPENDED = auto()
     ACCOUNT_PAUSED = auto()
     ACCOUNT_REPLACED = auto()
@@ -32,8 +34,8 @@ class Kind(StrEnum):
 
 
 def note(kind: Kind, subject_id: object, *, is_lifted: bool = False, **facts: Any) -> None:
-    """In the transaction that makes the change. The change stands even if the file cannot be
-    stored, and `store_waiting` then tries again."""
+    """Requires the transaction that makes the change. The change stands even if the file cannot
+    be stored, and `store_waiting` then tries again."""
     Restriction.objects.create(
         kind=kind, subject_id=str(subject_id), is_lifted=is_lifted, facts=facts
     )

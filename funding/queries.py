@@ -1,9 +1,9 @@
 """What other apps may ask about deposits."""
 
 from funding.deposits.detail import DEPOSIT_DETAIL_ROWS, DEPOSIT_DETAIL_TOTAL
-from funding.payouts.lost_files import payout_files_forgotten_at
+from funding.payouts.lost_files import received_payout_files_not_in_books
 from funding.payouts.payout_banks import unapproved_bank_changes
-from funding.payouts.restores import forgotten_payout_paths
+from funding.payouts.restores import stored_payout_files_not_in_books
 from funding.reconciliation.reversed_decisions import is_confirmed_by_hand
 from funding.rounds import funding_alert_causes
 
@@ -13,6 +13,6 @@ __all__ = [
     "is_confirmed_by_hand",
     "funding_alert_causes",
     "unapproved_bank_changes",
-    "payout_files_forgotten_at",
-    "forgotten_payout_paths",
+    "received_payout_files_not_in_books",
+    "stored_payout_files_not_in_books",
 ]

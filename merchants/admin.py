@@ -22,6 +22,8 @@ from core.money import Money
 from merchants.access import keys, people, second_factor
 from merchants.models import ApiKey, FeePlan, Membership, Merchant, Organisation, Terminal, User
 
+STAFF_RIGHTS = ("is_staff", "is_superuser", "groups", "user_permissions")
+
 
 @asks_first("Issue a new key", permission="change")
 def issue_key(request: HttpRequest, owner: Any, answers: Any) -> str:
@@ -225,10 +227,9 @@ class UserAdmin(DjangoUserAdmin[User], Editable):
         return "; ".join([*(roles if user.is_staff else ()), *places]) or "None"
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> tuple[str, ...]:
-        rights = ("is_staff", "is_superuser", "groups", "user_permissions")
         return (
             *("last_login", "date_joined"),
-            *(() if _is_superuser(request) else rights),
+            *(() if _is_superuser(request) else STAFF_RIGHTS),
             *(() if _may_set_login(request, obj) else ("username", "email")),
         )
 
@@ -253,6 +254,11 @@ class UserAdmin(DjangoUserAdmin[User], Editable):
             if not obj.is_active:
                 people.tell_of_deactivation(obj, by=request.user.get_username())
         super().save_model(request, obj, form, change)
+
+    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
+        super().save_related(request, form, formsets, change)
+        if change and {*STAFF_RIGHTS} & {*form.changed_data}:
+            people.witness_staff_rights(form.instance)
 
     def save_formset(self, request: HttpRequest, form: Any, formset: Any, change: bool) -> None:
         formset.save(commit=False)

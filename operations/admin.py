@@ -12,7 +12,7 @@ from core.admin.actions import Uploads
 from core.admin.pages import RecordAdmin, RecordInline
 from merchants.models import Merchant
 from operations.models import AuditRun, Gap, GapReport
-from operations.restores import reconciliation, reports
+from operations.restores import reconciliation, uploads
 
 
 @admin.register(AuditRun)
@@ -72,9 +72,9 @@ class GapAdmin(Uploads, RecordAdmin):
             time_zone=answers["time_zone"] or None,
             merchant_id=answers["store"] and answers["store"].id,
         )
-        report = reports.read_upload(answers["file"], style)
+        report = uploads.read_upload(answers["file"], style)
         if answers["dry_run"]:
             return f"{report} Nothing was kept."
         acquirer, name, now = answers["acquirer"], answers["file"].name, timezone.now()
-        reports.take_upload(report, acquirer, name, by=answers["user"].get_username(), now=now)
+        uploads.take_upload(report, acquirer, name, by=answers["user"].get_username(), now=now)
         return f"{report} Till rebuilds those that it lacks within a minute or two."

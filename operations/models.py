@@ -47,7 +47,8 @@ class Pulse(models.Model):
     number = models.PositiveBigIntegerField(help_text="The witness is told each one.")
     beat_at = models.DateTimeField()
     silences = models.JSONField(
-        default=dict, help_text="By each bank that has yet to be asked about one: when it began."
+        default=dict,
+        help_text="For each bank that has yet to be asked about a silence, when that began.",
     )
 
     def __str__(self) -> str:
@@ -74,6 +75,11 @@ class Gap(models.Model):
     def __str__(self) -> str:
         return f"Restore of {self.noticed_at:%Y-%m-%d}"
 
+    @property
+    def extent(self) -> str:
+        """It names the gap, and changes if its start is moved."""
+        return f"{self.pk} {self.began_at.timestamp() if self.began_at else 0}"
+
 
 class GapReport(models.Model):
     """An acquirer has said what it approved in a gap: when asked, or in an uploaded file."""
@@ -81,6 +87,7 @@ class GapReport(models.Model):
     gap = models.ForeignKey(Gap, models.PROTECT, related_name="reports", verbose_name="restore")
     acquirer = models.ForeignKey(Acquirer, models.PROTECT, related_name="+")
     name = models.CharField()
+    covers_from = models.DateTimeField(null=True, help_text="The gap's start, as it was then.")
     records = models.PositiveIntegerField(help_text="With those that the books had already.")
     received_at = models.DateTimeField()
     uploaded_by = models.CharField(null=True)

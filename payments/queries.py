@@ -11,7 +11,7 @@ from payments.manual_requests import refundable
 from payments.methods.offline_sales import is_lost_offline_sale
 from payments.notifications.remakes import all_remakes, outlasts_failure, remakes_of
 from payments.refunds import undecided_postings
-from payments.restores.evidence import first_forgotten
+from payments.restores.comparison import first_forgotten
 from payments.restores.rebuilding import source_ids_in_books, undecided_records
 
 __all__ = [

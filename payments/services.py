@@ -30,9 +30,9 @@ from payments.recovery.confirmations import (
 )
 from payments.recovery.unanswered_calls import check_with_bank
 from payments.refunds import Author, RefundOrder
-from payments.restores.doubles import give_back_doubles, raise_look_alikes
-from payments.restores.evidence import keep_records
-from payments.restores.rebuilding import complete_record, rebuild
+from payments.restores.comparison import keep_records
+from payments.restores.duplicates import raise_look_alikes, reverse_duplicates
+from payments.restores.rebuilding import complete_record, rebuild_holds
 from payments.risk.review import block_token
 
 __all__ = [
@@ -74,8 +74,8 @@ __all__ = [
     "store_transaction",
     # After a restore.
     "keep_records",
-    "rebuild",
+    "rebuild_holds",
     "complete_record",
-    "give_back_doubles",
+    "reverse_duplicates",
     "raise_look_alikes",
 ]

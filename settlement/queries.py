@@ -3,8 +3,8 @@
 from settlement.adjustments.bookings import unexplained_row
 from settlement.alerts import delays_of_file, night_alert_causes
 from settlement.batches.planner import last_closed_days, takes_files, unfiled_at
-from settlement.delivery.bank_copies import files_forgotten_at
-from settlement.delivery.forgotten_files import filed_records, forgotten_files
+from settlement.delivery.bank_copies import is_part_id, received_files_not_in_books
+from settlement.delivery.forgotten_files import filed_records, stored_files_not_in_books
 from settlement.delivery.interventions import STOPPED_FILE_KINDS
 from settlement.exceptions.reversed_decisions import is_a_persons_decision
 from settlement.journal_lines import lines_in_journal
@@ -33,7 +33,8 @@ __all__ = [
     "check_new_connector",
     "check_route",
     # After a restore.
-    "forgotten_files",
+    "stored_files_not_in_books",
     "filed_records",
-    "files_forgotten_at",
+    "is_part_id",
+    "received_files_not_in_books",
 ]

@@ -3,7 +3,7 @@
 from settlement.delivery.bank_copies import (
     ask_for_results_again,
     fetch_copies,
-    forgotten_ids,
+    ids_not_in_books,
     store_copy,
 )
 from settlement.delivery.contents import require_totals
@@ -14,7 +14,7 @@ from settlement.delivery.interventions import (
     take_as_received,
     withdrawing,
 )
-from settlement.delivery.restores import is_held_back, rebuild_parts, take_as_sent
+from settlement.delivery.restores import rebuild_parts, take_as_sent, was_stopped_before_leaving
 from settlement.delivery.transmission import send_file
 from settlement.exceptions.resolutions import (
     accept_amount,
@@ -62,9 +62,9 @@ __all__ = [
     # After a restore.
     "rebuild_parts",
     "take_as_sent",
-    "is_held_back",
+    "was_stopped_before_leaving",
     "lift_stop",
-    "forgotten_ids",
+    "ids_not_in_books",
     "fetch_copies",
     "store_copy",
     "ask_for_results_again",

@@ -33,6 +33,8 @@ FIELDS = (
     *("key", "payment_id", "merchant_id", "terminal_id", "currency", "amount", "tip", "token"),
     *("allow_partial", "entry_mode", "chip_data", "is_offline", "hold_ref", "hold_key"),
 )
+# How a server may answer a request that the protocol leaves optional.
+NOT_OFFERED = (400, 403, 404, 405, 410, 501)
 
 
 @lru_cache(maxsize=64)

@@ -7,14 +7,13 @@ from typing import Any
 from urllib3.exceptions import HTTPError
 
 from acquirers.capabilities.records import CannotList, Record
-from acquirers.connectors.http import http_request
+from acquirers.connectors.http import NOT_OFFERED, http_request
 from acquirers.models import Acquirer
 from acquirers.protocol import TryLater
 from acquirers.record_fields import read_record
 from core.db.sql import release_connection
 
 TIMEOUT_SECONDS = 20
-NOT_OFFERED = (400, 403, 404, 405, 410, 501)
 
 
 class HttpRecords:

@@ -35,7 +35,7 @@ def skip_trace_numbers_of(silence: timedelta) -> None:
 
 
 def skip_trace_numbers_of_pause() -> None:
-    """In the transaction that ends the pause."""
+    """Requires the transaction that ends the pause."""
     _skip(LEAP + LEAST_SKIP)
 
 

@@ -15,12 +15,15 @@ from payments.services import complete_record
 from settlement.admin.files import decision
 from settlement.services import store_copy
 from worklist.exceptions import resolve_exceptions
-from worklist.kinds import ExceptionKind
+from worklist.losses import Loss, open_losses, told_apart_by
 from worklist.models import WorkException
 
 Answers = dict[str, Any]
-# By action: how the id of its exception's subject begins.
-SUBJECTS = {"rebuild_record": "rec_", "upload_copy": "part_", "record_payouts": "pof_"}
+LOSSES = {
+    "rebuild_record": Loss.RECORD,
+    "upload_copy": Loss.PART,
+    "record_payouts": Loss.PAYOUT_FILE,
+}
 
 
 class RecordForm(ReasonForm):
@@ -60,7 +63,9 @@ def upload_copy(request: HttpRequest, exception: WorkException, answers: Answers
     """Till counts its lines as filed when the restore is next reconciled."""
     _require(exception, "upload_copy")
     answers["file"].seek(0)
-    store_copy(Acquirer.objects.get(pk=exception.occasion), exception.subject_id, answers["file"])
+    store_copy(
+        Acquirer.objects.get(pk=told_apart_by(exception)), exception.subject_id, answers["file"]
+    )
     resolve_exceptions(decision(request, answers), pk=exception.pk)
 
 
@@ -76,9 +81,8 @@ def record_payouts(request: HttpRequest, exception: WorkException, answers: Answ
 
 def restore_actions(exception: WorkException) -> dict[str, bool]:
     """By action, whether it applies."""
-    is_lost = exception.kind == ExceptionKind.LOST_IN_RESTORE and not exception.resolved_at
     return {
-        name: is_lost and exception.subject_id.startswith(start) for name, start in SUBJECTS.items()
+        name: open_losses(loss).filter(pk=exception.pk).exists() for name, loss in LOSSES.items()
     }
 
 

@@ -15,47 +15,48 @@ from django.db import transaction
 from acquirers.protocol import WORD, plain
 from core.db import restores
 from core.db.locks import Lock
-from core.db.sql import execute
 from core.files.storage import store_once
 from core.files.tables import UnreadableFile, read_table
 from core.ids import new_id
-from core.money import Money, typed_amount
+from core.money import typed_amount
 from core.refusals import Refusal
 from funding.models import PayoutBank, PayoutFile
-from funding.payouts import bank_accounts, memos
+from funding.payouts import bank_accounts, memos, payout_files
 from funding.payouts.restores import rebuild_payout_files
-from settlement.services import connect_by_sftp, forgotten_ids, take_as_received
-from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
-from worklist.kinds import ExceptionKind
-from worklist.models import WorkException
+from settlement.services import connect_by_sftp, ids_not_in_books, take_as_received
+from worklist.exceptions import Decision, resolve_exceptions
+from worklist.losses import Loss, by_restore, open_losses, raise_loss
 
-LOST = ExceptionKind.LOST_IN_RESTORE
 NEEDED = ("store", "amount")
-NEXT_SERIAL = "SELECT nextval(pg_get_serial_sequence('funding_payout', 'id'))"
+ONLY_AT_THE_BANK = (
+    "The payout bank has received {}, which is neither in the books nor among the stored files. "
+    "Ask it whom that file paid, and record those payouts here. Without them, Till would pay those "
+    "stores again."
+)
 
 
-def payout_files_forgotten_at(bank: PayoutBank) -> list[str]:
+def received_payout_files_not_in_books(bank: PayoutBank) -> list[str]:
     """Forbids a transaction, and raises OSError."""
     if not bank.uses_sftp:
         return []
     with connect_by_sftp(bank) as transport:
-        return forgotten_ids(transport, transport.held_files(), PayoutFile)
+        return ids_not_in_books(transport, transport.received_files(), PayoutFile)
 
 
 def raise_lost_payout_files(*, now: datetime) -> None:
     """Opens transactions. A bank that cannot be asked now is asked before any file goes to it."""
     for bank in PayoutBank.objects.all():
         with suppress(OSError):
-            raise_exceptions(map(_finding, payout_files_forgotten_at(bank)), now=now)
-    known = PayoutFile.objects.values("pk")
-    decision = Decision.automatic(by="restore", reason="Its memo has turned up.", now=now)
-    resolve_exceptions(decision, kind=LOST, subject_id__in=known, occasion="")
+            for file_id in received_payout_files_not_in_books(bank):
+                raise_loss(Loss.PAYOUT_FILE, file_id, ONLY_AT_THE_BANK.format(file_id), now=now)
+    found = open_losses(Loss.PAYOUT_FILE).filter(subject_id__in=PayoutFile.objects.values("pk"))
+    resolve_exceptions(by_restore("Its memo has turned up.", now), pk__in=found.values("pk"))
 
 
 def record_lost_payouts(
     file_id: str, table: IO[bytes], *, paid_on: date, decision: Decision
-) -> str:
-    """Opens transactions. Says what it has recorded."""
+) -> None:
+    """Opens transactions."""
     if not restores.is_paused():
         raise Refusal("Till is not paused.")
     try:
@@ -65,24 +66,23 @@ def record_lost_payouts(
     [currency, *others] = {each.pop("currency") for each in entries}
     if others or not PayoutBank.objects.filter(pk=currency).exists():
         raise Refusal("Its stores must all be paid by one payout bank.")
-    total, path = sum(each["amount"] for each in entries), f"payouts.{currency}/{file_id}.lost"
+    path = f"payouts.{currency}/{file_id}.lost"
     with transaction.atomic(durable=True):
         Lock.FUNDING.take()
         if PayoutFile.objects.filter(pk=file_id).exists():
             raise Refusal("Its payouts have been recorded already.")
         for entry in entries:
-            [(entry["id"],)] = execute(NEXT_SERIAL)
+            entry["id"] = payout_files.next_serial()
             entry["reference"] = entry["reference"] or f"lost-{entry['id']}"
     memo = {"id": file_id, "bank_id": currency, "number": 0, "effective_date": paid_on}
     memo |= {"created_at": decision.now, "payouts": entries}
     # With a file beside its memo, it counts as sent, and is never written.
     store_once(path, BytesIO(b"Only the bank has this file.\n"))
     store_once(path + memos.SUFFIX, BytesIO(json.dumps(memo, default=str).encode()))
-    resolve_exceptions(decision, kind=LOST, subject_id=file_id)
+    resolve_exceptions(decision, subject_id=file_id)
     rebuild_payout_files(now=decision.now)
     file = PayoutFile.objects.get(pk=file_id)
     take_as_received(file, f"Confirmed by {decision.by}", now=decision.now)
-    return f"It paid {Money(total, currency)} in {len(entries)} payouts."
 
 
 def _entries(table: IO[bytes], paid_on: date) -> list[dict[str, Any]]:
@@ -108,14 +108,3 @@ def _entries(table: IO[bytes], paid_on: date) -> list[dict[str, Any]]:
     if not entries:
         raise UnreadableFile("It lists no payouts.")
     return entries
-
-
-def _finding(file_id: str) -> Finding:
-    detail = (
-        f"The payout bank has received {file_id}, which is neither in the books nor among the "
-        "stored files. Ask it whom that file paid, and record those payouts here. Without them, "
-        "Till would pay those stores again."
-    )
-    return Finding(
-        kind=LOST, severity=WorkException.Severity.HIGH, subject_id=file_id, detail=detail
-    )

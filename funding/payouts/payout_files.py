@@ -93,7 +93,7 @@ def _make_file(bank: PayoutBank, isolation: Isolation, now: datetime) -> None:
         due_at=now,
     )
     for deposit in paid:
-        [(serial,)] = execute("SELECT nextval(pg_get_serial_sequence('funding_payout', 'id'))")
+        serial = next_serial()
         payout = Payout(
             id=serial,
             merchant_id=deposit.merchant_id,
@@ -103,6 +103,11 @@ def _make_file(bank: PayoutBank, isolation: Isolation, now: datetime) -> None:
             reference=layout.reference(bank, deposit, serial),
         )
         record(payout, now=now)
+
+
+def next_serial() -> int:
+    """A payout's id, from which its trace number is made."""
+    return int(execute("SELECT nextval(pg_get_serial_sequence('funding_payout', 'id'))")[0][0])
 
 
 def record(payout: Payout, *, now: datetime) -> None:

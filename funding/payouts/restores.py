@@ -7,7 +7,6 @@ from typing import Any
 from django.db import transaction
 
 from core.db.locks import Lock
-from core.db.sql import execute
 from core.files.storage import all_under, fetched
 from core.refusals import Refusal
 from funding.deposits import assembly
@@ -26,21 +25,19 @@ from funding.payouts import bank_accounts, memos, payout_files, returns, withdra
 from merchants.models import Merchant
 from settlement.models import FileState
 from settlement.models.outgoing import UNRECEIVED
-from settlement.services import is_held_back, lift_stop, take_as_sent
-from worklist.exceptions import Decision, Finding, raise_exceptions
-from worklist.kinds import ExceptionKind
-from worklist.models import WorkException
+from settlement.services import lift_stop, take_as_sent, was_stopped_before_leaving
+from worklist.losses import Loss, by_restore, raise_loss
 
 
 def rebuild_payout_files(*, now: datetime) -> list[str]:
     """Opens transactions. Gives the paths of the files that it took on."""
-    for file in filter(is_held_back, PayoutFile.objects.filter(state=FileState.UPLOADED)):
+    for file in filter(
+        was_stopped_before_leaving, PayoutFile.objects.filter(state=FileState.UPLOADED)
+    ):
         lift_stop(file)
         reason = "Forgotten files come first."
-        withdrawals.repeat_withdrawal(
-            file, Decision.automatic(by="restore", reason=reason, now=now)
-        )
-    stored, forgotten = _stored(), forgotten_payout_paths()
+        withdrawals.repeat_withdrawal(file, by_restore(reason, now))
+    stored, forgotten = _stored(), stored_payout_files_not_in_books()
     for path in forgotten:
         if path + memos.SUFFIX not in stored:
             raise Refusal(f"{path} has no memo beside it, so Till cannot tell whom it paid.")
@@ -53,9 +50,7 @@ def rebuild_payout_files(*, now: datetime) -> list[str]:
         take_as_sent(file, now=now)
     for file in PayoutFile.objects.filter(state__in=UNRECEIVED):
         if file.withdrawal_path in stored:
-            decision = Decision.automatic(
-                by="restore", reason="It was withdrawn since the backup.", now=now
-            )
+            decision = by_restore("It was withdrawn since the backup.", now)
             withdrawals.repeat_withdrawal(file, decision)
     kept = set(ReturnFile.objects.values_list("path", flat=True))
     return_files = sorted(set(all_under("payouts.returns")) - kept)
@@ -65,7 +60,7 @@ def rebuild_payout_files(*, now: datetime) -> list[str]:
     return [*forgotten, *return_files]
 
 
-def forgotten_payout_paths() -> list[str]:
+def stored_payout_files_not_in_books() -> list[str]:
     """In the order in which they were made."""
     named = {path.removesuffix(memos.SUFFIX) for path in _stored() if not path.endswith(WITHDRAWN)}
     known = set(PayoutFile.objects.values_list("path", flat=True))
@@ -86,8 +81,7 @@ def _rebuild_file(path: str, memo: dict[str, Any], now: datetime) -> None:
         own = {name: entry[name] for name in ("id", "merchant_id", "account_id", "reference")}
         payout_files.record(Payout(**own, deposit=deposit, file=file), now=now)
         # A trace number must not come round again.
-        next_serial = "SELECT nextval(pg_get_serial_sequence('funding_payout', 'id'))"
-        while execute(next_serial)[0][0] < entry["id"]:
+        while payout_files.next_serial() < entry["id"]:
             pass
 
 
@@ -102,7 +96,7 @@ def _find_account(entry: dict[str, Any], file_id: str, now: datetime) -> bool:
         entry["account_id"] = account.pk
     lost = "an account" if store else "a store"
     detail = f"{file_id} paid {entry['amount']} for {entry['merchant_id']} to {lost} that is lost."
-    _tell_a_person(entry["merchant_id"], file_id, detail, now)
+    raise_loss(Loss.PAYOUT, entry["merchant_id"], detail, of=file_id, now=now)
     return store is not None
 
 
@@ -115,19 +109,7 @@ def _compare_with_memo(file: PayoutFile, now: datetime) -> None:
             f"{file.path} paid {memo['total']} as {memo['id']}, and the books have {file.total} as "
             f"{file.id}. Compare its memo with each store's deposit, then mark the file delivered."
         )
-        _tell_a_person(memo["id"], file.id, detail, now)
-
-
-def _tell_a_person(subject_id: str, occasion: str, detail: str, now: datetime) -> None:
-    high = WorkException.Severity.HIGH
-    finding = Finding(
-        kind=ExceptionKind.LOST_IN_RESTORE,
-        severity=high,
-        subject_id=subject_id,
-        occasion=occasion,
-        detail=detail,
-    )
-    raise_exceptions([finding], now=now)
+        raise_loss(Loss.PAYOUT, memo["id"], detail, of=file.id, now=now)
 
 
 def _advance(entry: dict[str, Any], now: datetime) -> Deposit:

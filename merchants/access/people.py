@@ -77,6 +77,19 @@ def _witness_role(membership: Membership, role: int | None) -> None:
     )
 
 
+def witness_staff_rights(user: User) -> None:
+    """Requires the transaction that has changed them."""
+    witness.note(
+        witness.Kind.STAFF_RIGHTS_LIMITED,
+        user.pk,
+        username=user.username,
+        is_staff=user.is_staff,
+        is_superuser=user.is_superuser,
+        groups=[each.name for each in user.groups.all()],
+        permissions=[each.codename for each in user.user_permissions.all()],
+    )
+
+
 def tell_of_deactivation(user: User, *, by: str) -> None:
     """Before it is saved, while the user still counts as an owner."""
     for membership in user.memberships.all():

@@ -54,6 +54,10 @@ class Migration(migrations.Migration):
                 ),
                 ("name", models.CharField()),
                 (
+                    "covers_from",
+                    models.DateTimeField(help_text="The gap's start, as it was then.", null=True),
+                ),
+                (
                     "records",
                     models.PositiveIntegerField(help_text="With those that the books had already."),
                 ),
@@ -82,7 +86,7 @@ class Migration(migrations.Migration):
                     "silences",
                     models.JSONField(
                         default=dict,
-                        help_text="By each bank that has yet to be asked about one: when it began.",
+                        help_text="For each bank that has yet to be asked about a silence, when that began.",
                     ),
                 ),
             ],

@@ -18,13 +18,19 @@ from acquirers.capabilities.records import CannotList
 from acquirers.models import Acquirer
 from acquirers.services import list_records, skip_trace_numbers_of
 from core import witness
+from core.clock import CLOCKS_AGREE_WITHIN
 from core.db import restores
 from funding.models import PayoutBank
-from funding.queries import forgotten_payout_paths, payout_files_forgotten_at
+from funding.queries import received_payout_files_not_in_books, stored_payout_files_not_in_books
 from operations.models import Pulse
 from operations.restores import gaps
 from payments.queries import first_forgotten
-from settlement.queries import files_forgotten_at, forgotten_files, takes_files
+from settlement.queries import (
+    is_part_id,
+    received_files_not_in_books,
+    stored_files_not_in_books,
+    takes_files,
+)
 from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
 
@@ -95,17 +101,19 @@ def _banks() -> dict[str, Callable[[datetime], object]]:
 
 def _ask_acquirer(acquirer: Acquirer, since: datetime) -> object:
     with suppress(CannotList):
-        records = list_records(acquirer, since=since - gaps.CLOCKS_AGREE_WITHIN)
+        records = list_records(acquirer, since=since - CLOCKS_AGREE_WITHIN)
         if call := first_forgotten(acquirer, records):
             return call
-    files = files_forgotten_at(acquirer) if takes_files(acquirer) else []
-    return next((each for each in files if each.startswith("part_")), None)
+    files = received_files_not_in_books(acquirer) if takes_files(acquirer) else []
+    return next(filter(is_part_id, files), None)
 
 
 def _ask_bank(bank: PayoutBank, since: datetime) -> str | None:
-    return next(iter(payout_files_forgotten_at(bank)), None)
+    return next(iter(received_payout_files_not_in_books(bank)), None)
 
 
 def _forgotten_stored_file() -> str | None:
-    parts = (file.path for each in gaps.acquirers_in_use() for file in forgotten_files(each))
-    return next(chain(parts, forgotten_payout_paths()), None)
+    parts = (
+        file.path for each in gaps.acquirers_in_use() for file in stored_files_not_in_books(each)
+    )
+    return next(chain(parts, stored_payout_files_not_in_books()), None)

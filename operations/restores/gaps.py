@@ -12,8 +12,9 @@ from core.db.locks import Lock
 from core.models import Lineage
 from operations.models import Gap, Pulse
 from payments.models import Payment
+from worklist.exceptions import resolve_exceptions
+from worklist.losses import by_restore
 
-CLOCKS_AGREE_WITHIN = timedelta(minutes=5)
 # A call that was under way at the last pulse may have been approved this long before it.
 REACH_BACK = timedelta(hours=1)
 BEFORE_TILL = datetime(2020, 1, 1, tzinfo=UTC)
@@ -42,6 +43,21 @@ def latest() -> Gap | None:
 
 def earliest_record(gap: Gap) -> datetime:
     return gap.began_at - REACH_BACK if gap.began_at else BEFORE_TILL
+
+
+def in_words(gap: Gap) -> str:
+    until = f"{gap.noticed_at:%Y-%m-%d %H:%M} UTC"
+    start = earliest_record(gap)
+    return f"from {start:%Y-%m-%d %H:%M} to {until}" if gap.began_at else f"up to {until}"
+
+
+def move_start(gap: Gap, *, to: datetime, now: datetime) -> None:
+    """Only ever back. What has been said of the shorter gap no longer covers it."""
+    if gap.began_at and to < gap.began_at:
+        with transaction.atomic(durable=True):
+            resolve_exceptions(by_restore("The gap is longer.", now), occasion=gap.extent)
+            gap.began_at = to
+            gap.save(update_fields=["began_at"])
 
 
 def last_known_time() -> datetime | None:

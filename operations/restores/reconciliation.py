@@ -1,7 +1,8 @@
 """Rebuilds a gap in the order of a sale's life, and ends the pause once nothing is in doubt."""
 
 import time
-from dataclasses import dataclass, field
+from collections import Counter
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from django.db import transaction
@@ -16,46 +17,54 @@ from core.refusals import Refusal
 from disputes.services import take_notices_again
 from funding.services import raise_lost_payout_files, rebuild_payout_files
 from operations.models import Gap, Pulse
-from operations.restores import gaps, reports, restrictions
+from operations.restores import acquirer_records, gaps, restrictions
+from payments.models import AcquirerRecord
 from payments.queries import undecided_records
-from payments.services import give_back_doubles, raise_look_alikes, rebuild
+from payments.services import raise_look_alikes, rebuild_holds, reverse_duplicates
 from settlement.queries import takes_files
 from settlement.services import ask_for_results_again, rebuild_parts
-from worklist.kinds import ExceptionKind
-from worklist.models import WorkException
+from worklist.losses import Loss, open_losses, told_apart_by
 
-LOST = ExceptionKind.LOST_IN_RESTORE
+Outcome = AcquirerRecord.Outcome
 
 
-@dataclass
+@dataclass(frozen=True, kw_only=True)
 class Reconciled:
     gap: Gap
-    files: list[str] = field(default_factory=list)
+    files: list[str]
     """The paths of those that it took on."""
+    calls: Counter[str]
+    """By type, all that have been rebuilt since the restore."""
+    records_needed: list[str]
+    obstacles: list[str]
 
 
 def reconcile(*, now: datetime, since: datetime | None = None) -> Reconciled:
     """Opens transactions. It may be repeated. `since` moves the start of the gap back."""
     if not restores.is_paused():
         raise Refusal("Till is not paused.")
-    done = Reconciled(gap := gaps.current(now=now))
-    if since and gap.began_at and since < gap.began_at:
-        gap.began_at = since
-        gap.save(update_fields=["began_at"])
+    gap, files = gaps.current(now=now), []
+    if since:
+        gaps.move_start(gap, to=since, now=now)
     restrictions.repeat_forgotten(now=now)
     for acquirer in gaps.acquirers_in_use():
-        count = reports.ask_for_records(gap, acquirer, now=now)
-        reports.gather_files(acquirer, now=now)
-        if count is not None and not reports.has_report(gap, acquirer):
-            reports.record_report(gap, acquirer, reports.LISTING, count, now=now)
+        acquirer_records.collect(gap, acquirer, reads_files_anyway=True, now=now)
     rebuild_payments(gap, now=now)
     for acquirer in Acquirer.objects.order_by("pk"):
         if _has_all_its_payments(gap, acquirer):
-            done.files += rebuild_parts(acquirer, now=now)
+            files += rebuild_parts(acquirer, now=now)
             take_notices_again(acquirer, since=gaps.earliest_record(gap), now=now)
-    done.files += rebuild_payout_files(now=now)
+    files += rebuild_payout_files(now=now)
     raise_lost_payout_files(now=now)
-    return done
+    rebuilt = AcquirerRecord.objects.filter(outcome=Outcome.REBUILT, decided_at__gte=gap.noticed_at)
+    needed = acquirer_records.records_needed_exceptions(gap).filter(resolved_at=None)
+    return Reconciled(
+        gap=gap,
+        files=files,
+        calls=Counter(rebuilt.values_list("type", flat=True)),
+        records_needed=[each.detail for each in needed.order_by("number")],
+        obstacles=obstacles(gap),
+    )
 
 
 def rebuild_payments(gap: Gap, *, now: datetime, within: timedelta | None = None) -> None:
@@ -70,15 +79,15 @@ def rebuild_payments(gap: Gap, *, now: datetime, within: timedelta | None = None
     )
     records = undecided_records().exclude(is_early)
     if within:
-        records = records.filter(outcome="waiting")
+        records = records.filter(outcome=Outcome.WAITING)
     ends_at = time.monotonic() + (within.total_seconds() if within else float("inf"))
     has_rebuilt = False
-    for _ in rebuild(records, now=now):
+    for _ in rebuild_holds(records, now=now):
         has_rebuilt = True
         if time.monotonic() > ends_at:
             break
     if has_rebuilt or not within:
-        give_back_doubles(since=gaps.earliest_record(gap), now=now)
+        reverse_duplicates(since=gaps.earliest_record(gap), now=now)
         raise_look_alikes(since=gaps.earliest_record(gap), now=now)
 
 
@@ -89,15 +98,15 @@ def obstacles(gap: Gap) -> list[str]:
         for each in gaps.acquirers_in_use()
         if _waits_for_records(gap, each)
     ]
-    if count := WorkException.objects.filter(kind=LOST, resolved_at=None).count():
-        found.append(f"Settle the {LOST} exceptions with the banks first; {count} are open.")
+    if count := open_losses().count():
+        found.append(f"Resolve the lost_in_restore exceptions first; {count} are open.")
     return found
 
 
 def resume(*, by: str, reason: str, now: datetime) -> None:
-    gap = reconcile(now=now).gap
-    if found := obstacles(gap):
-        raise Refusal(" ".join(found))
+    """Opens transactions, and calls the banks, since it reconciles once more."""
+    if (done := reconcile(now=now)).obstacles:
+        raise Refusal(" ".join(done.obstacles))
     for acquirer in filter(takes_files, gaps.acquirers_in_use()):
         ask_for_results_again(acquirer)
     witnessed = witness.last_pulse()
@@ -105,13 +114,15 @@ def resume(*, by: str, reason: str, now: datetime) -> None:
         skip_trace_numbers_of_pause()
         pulse = {"number": witnessed, "beat_at": now, "silences": {}}
         Pulse.objects.update_or_create(pk=1, defaults=pulse)
-        Gap.objects.filter(pk=gap.pk).update(resumed_at=now)
+        Gap.objects.filter(pk=done.gap.pk).update(resumed_at=now)
         restores.resume(by=by, reason=reason)
 
 
 def _waits_for_records(gap: Gap, acquirer: Acquirer) -> bool:
     """An acquirer that takes no files holds nothing up, since its payouts show what Till lacks."""
-    return takes_files(acquirer) and reports.is_awaited(gap, acquirer) and not gap.resumed_at
+    return (
+        takes_files(acquirer) and acquirer_records.is_awaited(gap, acquirer) and not gap.resumed_at
+    )
 
 
 def _has_all_its_payments(gap: Gap, acquirer: Acquirer) -> bool:
@@ -122,7 +133,4 @@ def _has_all_its_payments(gap: Gap, acquirer: Acquirer) -> bool:
 
 
 def _acquirers_with_missing_files() -> list[str]:
-    missing = WorkException.objects.filter(
-        kind=LOST, resolved_at=None, subject_id__startswith="part_"
-    )
-    return list(missing.values_list("occasion", flat=True))
+    return list(map(told_apart_by, open_losses(Loss.PART)))

@@ -1,8 +1,10 @@
 """Takes away again the rights that were taken away in the gap, as the witness tells of them."""
 
 from datetime import datetime
+from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from core import witness
 from core.db.locks import Lock
@@ -12,9 +14,7 @@ from funding.models import BankAccount
 from funding.services import mark_paused
 from merchants.access import keys
 from merchants.models import ApiKey, Membership, Merchant, Terminal, User
-from worklist.exceptions import Finding, raise_exceptions
-from worklist.kinds import ExceptionKind
-from worklist.models import WorkException
+from worklist.losses import Loss, raise_loss
 
 
 def repeat_forgotten(*, now: datetime) -> None:
@@ -41,15 +41,29 @@ def _take_access_away(restriction: Restriction, now: datetime) -> None:
             for terminal in Terminal.objects.filter(pk=subject):
                 keys.revoke_terminal(terminal, now=now)
         case Kind.ROLE_LIMITED:
-            higher = Membership.objects.filter(**facts["of"], role__gt=facts["role"] or 0)
-            if facts["role"]:
-                higher.update(role=facts["role"])
-            else:
-                higher.delete()
+            _limit_role(Membership.objects.filter(**facts["of"]), facts["role"])
         case Kind.USER_DEACTIVATED:
             User.objects.filter(pk=subject, username=facts["username"]).update(is_active=False)
+        case Kind.STAFF_RIGHTS_LIMITED:
+            for user in User.objects.filter(pk=subject, username=facts["username"]):
+                _limit_staff_rights(user, facts)
         case Kind.STORE_SUSPENDED:
             Merchant.objects.filter(pk=subject).update(status=Merchant.Status.SUSPENDED)
+
+
+def _limit_role(memberships: QuerySet[Membership], role: int | None) -> None:
+    if role:
+        memberships.filter(role__gt=role).update(role=role)
+    else:
+        memberships.delete()
+
+
+def _limit_staff_rights(user: User, kept: dict[str, Any]) -> None:
+    user.is_staff &= kept["is_staff"]
+    user.is_superuser &= kept["is_superuser"]
+    user.save()
+    user.groups.set(user.groups.filter(name__in=kept["groups"]))
+    user.user_permissions.set(user.user_permissions.filter(codename__in=kept["permissions"]))
 
 
 def _stop_payouts(restriction: Restriction, now: datetime) -> None:
@@ -66,21 +80,10 @@ def _stop_payouts(restriction: Restriction, now: datetime) -> None:
                     f"{facts['last4']}. Till has paused the old one. Enter the new one again, and "
                     "have it approved."
                 )
-                _tell_a_person(account.id, restriction, detail, now)
+                raise_loss(Loss.BANK_DETAILS, account.id, detail, of=restriction.id, now=now)
         case Kind.PAYOUT_BANK_CHANGED:
             detail = (
                 f"The payout bank for {subject} was changed in the gap, and the books have its "
                 "earlier settings. Propose the change again, and have it approved."
             )
-            _tell_a_person(subject, restriction, detail, now)
-
-
-def _tell_a_person(subject_id: str, restriction: Restriction, detail: str, now: datetime) -> None:
-    finding = Finding(
-        kind=ExceptionKind.LOST_IN_RESTORE,
-        severity=WorkException.Severity.HIGH,
-        subject_id=subject_id,
-        occasion=restriction.id,
-        detail=detail,
-    )
-    raise_exceptions([finding], now=now)
+            raise_loss(Loss.BANK_DETAILS, subject, detail, of=restriction.id, now=now)

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from core.db import restores
 from operations.models import Gap
-from operations.restores import detection, gaps, reconciliation, reports, restrictions
+from operations.restores import acquirer_records, detection, gaps, reconciliation, restrictions
 from payments.services import raise_look_alikes
 from worklist.alerts import AlertCause, set_alerts
 from worklist.kinds import AlertKind, Watcher
@@ -13,7 +13,10 @@ from worklist.kinds import AlertKind, Watcher
 REBUILDS_FOR = timedelta(seconds=10)
 # Each look goes back over the payments of several earlier ones.
 RECENT = timedelta(minutes=10)
-PAUSED = "The database is a restored copy. Recovery, refunds, the night and payouts are paused."
+PAUSED = (
+    "Till is paused, since its database may have lost some commits. The stores can take cards, but "
+    "recovery, refunds, the night and payouts wait. Run `till reconcile_restore`."
+)
 
 
 def start(*, now: datetime) -> None:
@@ -45,14 +48,11 @@ def _look(now: datetime, *, is_start: bool) -> None:
 
 
 def _catch_up(gap: Gap, now: datetime) -> None:
-    """The payments only. Files and payouts wait for `till reconcile_restore`."""
+    """Rebuilds the payments. Parts, payouts and disputes wait for `till reconcile_restore`."""
+    asked = acquirer_records.records_needed_exceptions(gap).values_list("subject_id", flat=True)
     for acquirer in gaps.acquirers_in_use():
         # Once Till has resumed, an acquirer that has come into use since has nothing to tell.
-        is_owed = (
-            not gap.resumed_at or reports.requests(gap).filter(subject_id=acquirer.id).exists()
-        )
-        is_awaited = is_owed and reports.is_awaited(gap, acquirer)
-        if is_awaited and (count := reports.ask_for_records(gap, acquirer, now=now)) is not None:
-            reports.gather_files(acquirer, now=now)
-            reports.record_report(gap, acquirer, reports.LISTING, count, now=now)
+        may_know = not gap.resumed_at or acquirer.id in asked
+        if may_know and acquirer_records.is_awaited(gap, acquirer):
+            acquirer_records.collect(gap, acquirer, reads_files_anyway=False, now=now)
     reconciliation.rebuild_payments(gap, now=now, within=REBUILDS_FOR)

@@ -83,14 +83,15 @@ def what_became_of(merchant_id: str, idempotency_key: str, *, now: datetime) -> 
 
 
 def _what_was_rebuilt(payment: Payment | None) -> dict[str, Any]:
-    """A restore has lost the saved answer, so the payment as it now is stands for it."""
+    """A restore has lost the saved answer, so a payment that is charged stands for it. One that is
+    only held may be half of a sale, which goes on only if its request is repeated."""
     if payment is None:
         raise NotFound("No request with this key has arrived. One may still be on its way.")
-    stands = not payment.release_began_at
+    unanswered = "released" if payment.release_began_at else "not_sent"
     return {
-        "outcome": "answered" if stands else "released",
-        "status": 201 if stands else None,
-        "answer": payment_document(payment) if stands else None,
+        "outcome": "answered" if payment.is_charged else unanswered,
+        "status": 201 if payment.is_charged else None,
+        "answer": payment_document(payment) if payment.is_charged else None,
         "payment": payment_in_full(payment.id),
     }
 

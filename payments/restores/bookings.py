@@ -4,7 +4,6 @@ Each goes through `answers.apply`, at the time that it was given, and no bank is
 here gives the attempt that the record has approved, or None if the books need no change.
 """
 
-from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any
 
@@ -20,25 +19,24 @@ from payments.models import AcquirerRecord, Attempt, Payment, PaymentState
 from payments.models.attempt import REBUILT
 from payments.models.payment import UNDECIDED
 from payments.refunds import Author, RefundOrder
+from payments.restores.matching import HoldRecords, of_type, own_attempt, refund_attempt
 from worklist.kinds import ExceptionKind
 
 # An increment that its capture follows this closely was for the tip, unless a record says.
 TIP_WITHIN = timedelta(minutes=1)
-CLOCKS_AGREE_WITHIN = timedelta(minutes=5)
-Story = Sequence[AcquirerRecord]
-"""The records of one hold, in the order in which they must be booked."""
+AUTHOR = Author(name="A restore", is_staff=True)
 
 
 class Unproved(Exception):
     """The records do not fit the books. The message tells staff why."""
 
 
-def book(step: Step, record: AcquirerRecord, story: Story) -> Attempt | None:
-    """The step has locked the payment, and its time is the record's."""
+def book(step: Step, record: AcquirerRecord, records: HoldRecords) -> Attempt | None:
+    """Requires the step's transaction, with the payment locked and the time set to the record's."""
     if record.currency != step.payment.currency:
         raise Unproved(f"{step.merchant} takes {step.payment.currency}.")
     step.request = None
-    capture, cancel = (of_type(story, each) for each in (CallType.CAPTURE, CallType.CANCEL))
+    capture, cancel = (of_type(records, each) for each in (CallType.CAPTURE, CallType.CANCEL))
     match record.type:
         case CallType.AUTHORIZE:
             return _book_hold(step, record, is_captured=bool(capture), is_cancelled=bool(cancel))
@@ -49,24 +47,6 @@ def book(step: Step, record: AcquirerRecord, story: Story) -> Attempt | None:
         case CallType.CANCEL:
             return _book_cancel(step, record)
     return _book_refund(step, record)
-
-
-def of_type(story: Story, call_type: CallType) -> AcquirerRecord | None:
-    return next((each for each in story if each.type == call_type), None)
-
-
-def own_attempt(attempts: Sequence[Attempt], record: AcquirerRecord) -> Attempt | None:
-    """The attempt that sent this very call, if the books have it."""
-    for each in attempts:
-        has_its_key = each.bank_key == record.bank_key and each.sends_in_doubt > 0
-        has_its_trace = each.stan is not None and each.stan == record.stan
-        is_its_hold = record.type == each.type == CallType.AUTHORIZE and record.hold_ref in (
-            each.rrn,
-            each.provider_ref,
-        )
-        if each.acquirer_id == record.acquirer_id and (has_its_key or has_its_trace or is_its_hold):
-            return each
-    return None
 
 
 def begin_payment(step: Step, record: AcquirerRecord) -> Attempt:
@@ -80,12 +60,19 @@ def begin_payment(step: Step, record: AcquirerRecord) -> Attempt:
 def _book_hold(
     step: Step, record: AcquirerRecord, *, is_captured: bool, is_cancelled: bool
 ) -> Attempt | None:
-    """The payment was under way at the backup. A sale that went no further than its hold is left
-    to its register and to recovery, since nobody can have been told that it was paid."""
+    """Books the approval of a payment that was under way at the backup.
+
+    - One that was then captured is approved.
+    - One that was then cancelled is left to be released, unless that was a reversal, which may have
+      made way for another try.
+    - A plain hold that still stands is approved, since its register may have been told so.
+    - A sale or a checkout that went no further is left to its register and to recovery, since
+      nobody can have been told that it was paid.
+    """
     payment, own = step.payment, own_attempt(step.attempts, record)
     if payment.state not in UNDECIDED or payment.release_began_at or (own and own.processed_at):
         return None
-    if is_cancelled and not record.acquirer.reverses:  # A reversal may make way for another try.
+    if is_cancelled and not record.acquirer.reverses:
         _overtake_all(step)
         releases.commit(step, Payment.ReleaseReason.ABANDONED)
     is_acknowledged = payment.kind == Payment.Kind.HOLD and not payment.is_checkout
@@ -144,6 +131,13 @@ def _approve_hold(step: Step, hold: Attempt, record: AcquirerRecord, *, amount: 
 def _book_increment(
     step: Step, record: AcquirerRecord, capture: AcquirerRecord | None
 ) -> Attempt | None:
+    """Books an increment that the books lack.
+
+    - The one that was unanswered at the backup is approved, unless Till may be reversing it.
+    - A raise is booked as one.
+    - One for a tip is booked only with its capture. Without that, its register has had no answer,
+      and asks again.
+    """
     payment, asked = step.payment, _change_under_way(step)
     if payment.state != PaymentState.AUTHORIZED or record.amount <= payment.amount_authorized:
         return None
@@ -156,9 +150,10 @@ def _book_increment(
         _clear_the_way(step)
         return _approve(step, _sent(step, Purpose.RAISE, amount=record.amount), record)
     if not capture:
-        return None  # Its register has had no answer, and asks again.
+        return None
     _clear_the_way(step)
-    tip = _tip_of(step, capture)
+    _book_implied_raise(step, capture)
+    tip = _tip_of(step.payment, capture)
     return _approve(step, _sent(step, Purpose.TIP, amount=record.amount, tip=tip), record)
 
 
@@ -192,7 +187,8 @@ def _book_capture(step: Step, record: AcquirerRecord) -> Attempt | None:
             step.flush()
             return asked
     _clear_the_way(step)
-    tip = _tip_of(step, record)
+    _book_implied_raise(step, record)
+    tip = _tip_of(payment, record)
     capture = _approve(step, _sent(step, Purpose.CAPTURE, amount=record.amount, tip=tip), record)
     step.flush()
     return capture
@@ -206,17 +202,17 @@ def _book_hold_of_capture(step: Step, capture: AcquirerRecord) -> None:
         _approve_hold(step, hold, capture, amount=amount)
 
 
-def _tip_of(step: Step, capture: AcquirerRecord) -> int:
-    """Unless the record says, whatever exceeds the base. A smaller tip proves a raise."""
-    payment = step.payment
-    above_base = max(0, capture.amount - payment.amount_base)
-    if capture.tip is None or capture.tip >= above_base:
-        return above_base if capture.tip is None else capture.tip
-    raised = capture.amount - capture.tip + payment.tip_on_reader
-    if raised <= payment.amount_authorized:
-        return above_base
-    _approve(step, _sent(step, Purpose.RAISE, amount=raised), capture)
-    return capture.tip
+def _book_implied_raise(step: Step, capture: AcquirerRecord) -> None:
+    """A capture that exceeds the hold by more than its stated tip proves that it was raised."""
+    if capture.tip is not None:
+        raised = capture.amount - capture.tip + step.payment.tip_on_reader
+        if raised > step.payment.amount_authorized:
+            _approve(step, _sent(step, Purpose.RAISE, amount=raised), capture)
+
+
+def _tip_of(payment: Payment, capture: AcquirerRecord) -> int:
+    """What the record states, and at least whatever exceeds the base."""
+    return max(capture.tip or 0, capture.amount - payment.amount_base)
 
 
 def _report_cancel_of_a_sale(step: Step) -> None:
@@ -244,13 +240,16 @@ def _book_cancel(step: Step, record: AcquirerRecord) -> Attempt | None:
 
 def _book_refund(step: Step, record: AcquirerRecord) -> Attempt | None:
     payment = step.payment
-    if (attempt := _refund_attempt(step, record)) and attempt.processed_at:
+    attempt = refund_attempt(payment, step.attempts, record)
+    if attempt and attempt.processed_at:
         record.attempt = attempt
         return None
+    if attempt and attempt.type != CallType.REFUND:
+        raise Unproved(f"A cancel of {payment.id} has made it, and has no answer yet.")
     if not attempt:
         if not payment.is_charged:
             raise Unproved(f"The books have {payment.id} as {payment.state}.")
-        order = RefundOrder(amount=record.amount, tip=record.tip, author=Author(name="A restore"))
+        order = RefundOrder(amount=record.amount, tip=record.tip, author=AUTHOR)
         try:
             tip = refunds.tip_share(step, order)
         except Problem as refusal:
@@ -262,33 +261,6 @@ def _book_refund(step: Step, record: AcquirerRecord) -> Attempt | None:
     _approve(step, attempt, record)
     step.flush()
     return attempt
-
-
-def _refund_attempt(step: Step, record: AcquirerRecord) -> Attempt | None:
-    """Where refunds have no reference of their own, each attempt stands for one record only."""
-    if own := own_attempt(step.attempts, record):
-        if own.processed_at or own.type == CallType.REFUND:
-            return own
-        raise Unproved(f"A cancel of {step.payment.id} has made it, and has no answer yet.")
-    taken = set(step.payment.records.values_list("attempt", flat=True))
-    calls = (each for each in step.attempts if each.type == CallType.REFUND)
-    equal = [each for each in calls if each.amount == record.amount and each.id not in taken]
-    if named := next((each for each in equal if each.refund_id == record.stated_refund_id), None):
-        return named
-    for each in equal:
-        if each.provider_ref == record.reference and _may_be_the_same_refund(each, record):
-            return each
-    if record.stated_refund_id or (record.bank_key and not record.acquirer.is_traced):
-        return None
-    return next((each for each in equal if not each.processed_at), None)
-
-
-def _may_be_the_same_refund(made: Attempt, record: AcquirerRecord) -> bool:
-    assert made.processed_at
-    is_later = record.occurred_at > made.processed_at + CLOCKS_AGREE_WITHIN
-    return record.reference != record.hold_ref or not (
-        is_later or record.bank_key or record.stated_refund_id
-    )
 
 
 def _sent(step: Step, purpose: Purpose, **fields: Any) -> Attempt:

@@ -18,34 +18,32 @@ from core.refusals import Refusal
 from merchants.models import Merchant
 from payments.engine.steps import Caller, Step
 from payments.models import AcquirerRecord, Attempt, Payment
-from payments.models.payment import UNDECIDED
-from payments.restores import bookings, evidence
-from payments.restores.bookings import Story, Unproved, of_type
-from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
-from worklist.kinds import ExceptionKind
-from worklist.models import WorkException
+from payments.restores import bookings, comparison
+from payments.restores.bookings import Unproved
+from payments.restores.matching import HoldRecords, of_type, payment_of
+from worklist.exceptions import Decision, resolve_exceptions
+from worklist.losses import RESTORE, Loss, by_restore, open_losses, raise_loss
 
 logger = logging.getLogger(__name__)
 
 Outcome = AcquirerRecord.Outcome
 ORDER = (CallType.AUTHORIZE, CallType.INCREMENT, CallType.CAPTURE, CallType.CANCEL, CallType.REFUND)
-LOST = ExceptionKind.LOST_IN_RESTORE
-# A refund in one of Till's files does not name its hold, and so is a story by itself.
+# A refund in one of Till's files does not name its hold, and so stands by itself.
 HOLD = Coalesce("hold_ref", "id", output_field=AcquirerRecord._meta.get_field("reference"))
 
 
 def undecided_records() -> QuerySet[AcquirerRecord]:
     """Those that wait, and those whose exception staff have yet to close. A refund has one of its
     own, and a hold's other records share one."""
-    raised = WorkException.objects.filter(kind=LOST, resolved_at=None).values("subject_id")
-    holds = AcquirerRecord.objects.filter(pk__in=raised).exclude(type=CallType.REFUND)
-    is_open = Q(pk__in=raised) | ~Q(type=CallType.REFUND) & Q(hold_ref__in=holds.values("hold_ref"))
+    raised, is_refund = open_losses(Loss.RECORD).values("subject_id"), Q(type=CallType.REFUND)
+    holds = AcquirerRecord.objects.filter(~is_refund, pk__in=raised).values("hold_ref")
+    is_open = Q(pk__in=raised) | Q(~is_refund, hold_ref__in=holds)
     return AcquirerRecord.objects.filter(
         Q(outcome=Outcome.WAITING) | Q(is_open, outcome=Outcome.UNPROVED)
     )
 
 
-def rebuild(records: QuerySet[AcquirerRecord], *, now: datetime) -> Iterator[None]:
+def rebuild_holds(records: QuerySet[AcquirerRecord], *, now: datetime) -> Iterator[None]:
     """Opens transactions, and yields after each hold, so that the caller may stop.
 
     A payment may have had holds that were reversed, so those that were captured claim its id first.
@@ -65,11 +63,11 @@ def rebuild(records: QuerySet[AcquirerRecord], *, now: datetime) -> Iterator[Non
     for acquirer_id, hold in list(holds.values_list("acquirer", "hold")):
         acquirer = acquirers[acquirer_id]
         if acquirer_id not in stores:
-            stores[acquirer_id] = evidence.store_ids(acquirer)
+            stores[acquirer_id] = comparison.store_ids(acquirer)
         own = records.filter(Q(hold_ref=hold) | Q(pk=hold), acquirer=acquirer)
         with transaction.atomic(durable=True):
             Lock.ACQUIRER_RECORDS.take()
-            _decide(_story(own, acquirer), stores[acquirer_id], now)
+            _decide(_in_order(own, acquirer), stores[acquirer_id], now)
         yield
 
 
@@ -79,28 +77,30 @@ def complete_record(
     """Opens a transaction. Staff say which store's sale it is, or which payment it refunds."""
     with transaction.atomic(durable=True):
         Lock.ACQUIRER_RECORDS.take()
-        is_its_story = Q(pk=record.pk)
+        is_of_its_hold = Q(pk=record.pk)
         if record.type != CallType.REFUND:
-            is_its_story = Q(hold_ref=record.hold_ref) & ~Q(type=CallType.REFUND)
-        story = _story(undecided_records().filter(is_its_story), record.acquirer)
-        if record not in story:
+            is_of_its_hold = Q(hold_ref=record.hold_ref) & ~Q(type=CallType.REFUND)
+        records = _in_order(undecided_records().filter(is_of_its_hold), record.acquirer)
+        if record not in records:
             raise Refusal("It has been dealt with already.")
         sale = Payment.objects.filter(pk=payment_id, acquirer=record.acquirer).first()
         if payment_id and not sale:
             raise Refusal(f"{record.acquirer} has no payment {payment_id}.")
-        stores = evidence.store_ids(record.acquirer)
+        stores = comparison.store_ids(record.acquirer)
         if (record.type == CallType.REFUND) != (sale is not None):
             raise Refusal("Name the payment for a refund, and only the store for anything else.")
-        for each in story:
+        for each in records:
             stated = stores.get(each.store)
             if stated and stated != (sale.merchant_id if sale else store and store.id):
                 raise Refusal(f"The record is {stated}'s.")
             each.store = store.id if store else each.store
             if sale:
                 each.stated_payment_id, each.hold_ref = sale.id, sale.provider_ref
-        if doubt := _try_to_book(story, stores, decision.now):
-            raise Refusal(doubt)
-        resolve_exceptions(decision, kind=LOST, subject_id__in=[each.id for each in story])
+        try:
+            _book_or_undo(records, stores, decision.now)
+        except Unproved as doubt:
+            raise Refusal(str(doubt)) from None
+        resolve_exceptions(decision, subject_id__in=[each.id for each in records])
 
 
 def source_ids_in_books(acquirer: Acquirer, stated: Collection[str]) -> dict[str, str | None]:
@@ -118,108 +118,88 @@ def source_ids_in_books(acquirer: Acquirer, stated: Collection[str]) -> dict[str
     return {str(stated_id): source_id for stated_id, source_id in (*sales, *refunds)}
 
 
-def _story(records: QuerySet[AcquirerRecord], acquirer: Acquirer) -> Story:
-    story = list(records.filter(acquirer=acquirer))
-    for each in story:
+def _in_order(records: QuerySet[AcquirerRecord], acquirer: Acquirer) -> HoldRecords:
+    found = list(records.filter(acquirer=acquirer))
+    for each in found:
         each.acquirer = acquirer
 
     def place(record: AcquirerRecord) -> tuple[object, ...]:
         rising = record.amount if record.type == CallType.INCREMENT else 0
         return ORDER.index(CallType(record.type)), rising, record.occurred_at, record.id
 
-    return sorted(story, key=place)
+    return sorted(found, key=place)
 
 
-def _decide(story: Story, stores: dict[str | None, str], now: datetime) -> None:
+def _decide(records: HoldRecords, stores: dict[str | None, str], now: datetime) -> None:
     """A refund that does not fit must not keep its sale, or another refund, out of the books."""
-    refunds = [[each] for each in story if each.type == CallType.REFUND]
-    for part in filter(None, [[each for each in story if each.type != CallType.REFUND], *refunds]):
+    refunds = [[each] for each in records if each.type == CallType.REFUND]
+    for part in filter(
+        None, [[each for each in records if each.type != CallType.REFUND], *refunds]
+    ):
         ids = [each.id for each in part]
-        if doubt := _try_to_book(part, stores, now):
+        try:
+            _book_or_undo(part, stores, now)
+        except Unproved as doubt:
             AcquirerRecord.objects.filter(pk__in=ids).update(outcome=Outcome.UNPROVED)
-            raise_exceptions([_finding(part[-1], doubt)], now=now)
+            raise_loss(Loss.RECORD, part[-1].id, f"{_in_words(part[-1])} {doubt}", now=now)
         else:
-            decision = Decision.automatic(by="restore", reason="It is rebuilt.", now=now)
-            resolve_exceptions(decision, kind=LOST, subject_id__in=ids)
+            resolve_exceptions(by_restore("It is rebuilt.", now), subject_id__in=ids)
 
 
-def _try_to_book(story: Story, stores: dict[str | None, str], now: datetime) -> str | None:
-    """Says why not, if it cannot. One hold's fault must not keep Till paused for good."""
+def _book_or_undo(records: HoldRecords, stores: dict[str | None, str], now: datetime) -> None:
+    """Raises Unproved, even for a fault of Till's own, which must not keep it paused for good."""
     try:
         with transaction.atomic():
-            _book(story, stores, now)
-    except Unproved as doubt:
-        return str(doubt)
-    except (OperationalError, InterfaceError):
+            _book(records, stores, now)
+    except (Unproved, OperationalError, InterfaceError):
         raise
     except Exception as error:
-        logger.exception("%s could not be booked.", story[0].id)
-        return f"Till has failed to book it, with a {type(error).__name__} that is in its log."
-    return None
+        logger.exception("%s could not be booked.", records[0].id)
+        raise Unproved(
+            f"Till has failed to book it, and has logged a {type(error).__name__}."
+        ) from error
 
 
-def _book(story: Story, stores: dict[str | None, str], now: datetime) -> None:
+def _book(records: HoldRecords, stores: dict[str | None, str], now: datetime) -> None:
     """Requires the records' lock. Raises Unproved."""
-    store_id = next((stores[each.store] for each in story if each.store in stores), None)
-    payment = _payment_of(story, store_id)
-    if not payment and _needs_no_payment(story, store_id):
-        for record in story:
+    store_id = next((stores[each.store] for each in records if each.store in stores), None)
+    payment = payment_of(records, store_id)
+    if not payment and _needs_no_payment(records, store_id):
+        for record in records:
             _conclude(record, None, None, now)
         return
-    store = payment.merchant if payment else _store_for_new_payment(story, store_id)
-    caller = Caller(merchant=store, name="restore", is_restore=True)
-    with Step.within(caller, min(now, story[0].occurred_at)) as step:
+    store = payment.merchant if payment else _store_for_new_payment(records, store_id)
+    caller = Caller(merchant=store, name=RESTORE, is_restore=True)
+    with Step.within(caller, min(now, records[0].occurred_at)) as step:
         hold = None
         if payment:
             step.lock(payment.id)
         else:
-            first = of_type(story, CallType.AUTHORIZE) or of_type(story, CallType.CAPTURE)
+            first = of_type(records, CallType.AUTHORIZE) or of_type(records, CallType.CAPTURE)
             assert first
-            step.payment, first.began_payment = _new_payment(step, first, story), True
+            step.payment, first.began_payment = _new_payment(step, first, records), True
             hold = bookings.begin_payment(step, first)
         booked = []
-        for record in story:
+        for record in records:
             step.now = max(step.now, step.payment.created_at, min(now, record.occurred_at))
             is_begun = hold and record.type == CallType.AUTHORIZE
-            booked.append(hold if is_begun else bookings.book(step, record, story))
-    for record, attempt in zip(story, booked, strict=True):
+            booked.append(hold if is_begun else bookings.book(step, record, records))
+    for record, attempt in zip(records, booked, strict=True):
         _conclude(record, step.payment, attempt, now)
 
 
-def _payment_of(story: Story, store_id: str | None) -> Payment | None:
-    """The one that has this hold or, if Till had no answer at the backup, that asked for it."""
-    first = story[0]
-    if payment := evidence.payments_of_hold(first).first():
-        return payment
-    if not (first.hold_ref or first.acquirer.is_traced):  # It may share its sale's reference.
-        sales = Payment.objects.filter(acquirer=first.acquirer, provider_ref=first.reference)
-        if payment := sales.first():
-            return payment
-    stated_ids = [each.stated_payment_id for each in story]
-    asking = Payment.objects.filter(pk__in=stated_ids)
-    if first.stated_refund_id:
-        asking = Payment.objects.filter(refunds=first.stated_refund_id)
-    elif not any(stated_ids) and first.bank_key and store_id:
-        asking = Payment.objects.filter(attempts__in=evidence.attempts_under_key(first, store_id))
-    if not (payment := asking.first()) or first.type == CallType.REFUND:
-        return payment if not first.hold_ref else None
-    is_own = bookings.own_attempt(list(payment.attempts.all()), first) is not None
-    is_reversed = of_type(story, CallType.CANCEL) is not None
-    return payment if payment.state in UNDECIDED or is_own or is_reversed else None
-
-
-def _needs_no_payment(story: Story, store_id: str | None) -> bool:
+def _needs_no_payment(records: HoldRecords, store_id: str | None) -> bool:
     """It is a hold that has been given back, and of which too little is known to rebuild it."""
-    return bool(of_type(story, CallType.CANCEL)) and not (
-        story[0].type == CallType.AUTHORIZE and store_id
+    return bool(of_type(records, CallType.CANCEL)) and not (
+        records[0].type == CallType.AUTHORIZE and store_id
     )
 
 
-def _store_for_new_payment(story: Story, store_id: str | None) -> Merchant:
-    first = story[0]
+def _store_for_new_payment(records: HoldRecords, store_id: str | None) -> Merchant:
+    first = records[0]
     if first.type == CallType.REFUND:
         raise Unproved("Till cannot tell which sale it refunds.")
-    if not (of_type(story, CallType.AUTHORIZE) or of_type(story, CallType.CAPTURE)):
+    if not (of_type(records, CallType.AUTHORIZE) or of_type(records, CallType.CAPTURE)):
         raise Unproved("No record tells of its hold.")
     if not store_id:
         raise Unproved(f"Till has no store {first.store}." if first.store else "It names no store.")
@@ -229,10 +209,10 @@ def _store_for_new_payment(story: Story, store_id: str | None) -> Merchant:
     return store
 
 
-def _new_payment(step: Step, first: AcquirerRecord, story: Story) -> Payment:
+def _new_payment(step: Step, first: AcquirerRecord, records: HoldRecords) -> Payment:
     """It keeps its id, which its register, its file and its acquirer all know."""
     for name in ("stated_payment_id", "key_mark", "token", "terminal", "card_last4"):
-        setattr(first, name, next(filter(None, (getattr(each, name) for each in story)), None))
+        setattr(first, name, next(filter(None, (getattr(each, name) for each in records)), None))
     payment_id = first.stated_payment_id
     if not payment_id or Payment.objects.filter(pk=payment_id).exists():
         payment_id = new_marked_id("pay", first.key_mark) if first.key_mark else new_id("pay")
@@ -271,14 +251,11 @@ def _conclude(
     record.save()
 
 
-def _finding(record: AcquirerRecord, doubt: str) -> Finding:
+def _in_words(record: AcquirerRecord) -> str:
     card = f" on the card ending {record.card_last4}" if record.card_last4 else ""
     known_as = record.stated_refund_id or record.stated_payment_id
-    detail = (
+    return (
         f"{record.acquirer} has a {record.type} of {Money(record.amount, record.currency)}{card} "
         f"at {record.occurred_at:%Y-%m-%d %H:%M} UTC, under {record.reference}"
-        f"{f' and {known_as}' if known_as else ''}, which the restored books lack. {doubt}"
-    )
-    return Finding(
-        kind=LOST, severity=WorkException.Severity.HIGH, subject_id=record.id, detail=detail
+        f"{f' and {known_as}' if known_as else ''}, which the restored books lack."
     )

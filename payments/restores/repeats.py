@@ -49,7 +49,8 @@ def begin_to_read(
 
 
 def same_tap(step: Step, records: list[AcquirerRecord]) -> Payment | None:
-    """The step's payment is the one that its request would make."""
+    """Gives the rebuilt payment that this request first made. The step holds the one that it would
+    otherwise make. A key that came with another order is refused."""
     if not (record := _of_this_request(step, records)):
         return None
     first, asked = record.payment, step.payment

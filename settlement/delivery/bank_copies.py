@@ -19,33 +19,40 @@ from settlement import transports
 from settlement.formats import FORMATS
 from settlement.models import Channel, FileState, Line, Manifest, OutgoingFile, Part
 from settlement.transports.protocol import TIMEOUT_SECONDS, Stop, Transport, copy_result
-from worklist.exceptions import Finding, raise_exceptions
-from worklist.kinds import ExceptionKind
-from worklist.models import WorkException
+from worklist.losses import Loss, losses, raise_loss
 
-LOST = ExceptionKind.LOST_IN_RESTORE
 NOT_ITS_COPY = "It is not {}, as Till sent it. Ask the bank for the very file that it received."
 
 
-def forgotten_ids(transport: Transport, held: set[str], model: type[OutgoingFile]) -> list[str]:
-    """Of the files that the bank holds, those of this kind that the books lack. One that it has
-    refused moves no money, and one whose exception staff have closed is none of Till's."""
+def ids_not_in_books(
+    transport: Transport, received: set[str], model: type[OutgoingFile]
+) -> list[str]:
+    """Of the files that the bank has, those of this kind that the books lack. One that it has
+    refused moves no money, and one whose exception staff have closed is none of Till's.
+    Forbids a transaction."""
     prefix: Any = model._meta.pk
-    ids = {each for each in held if re.fullmatch(f"{prefix.prefix}_[0-9A-Z]{{26}}", each)}
+    ids = {each for each in received if re.fullmatch(f"{prefix.prefix}_[0-9A-Z]{{26}}", each)}
     ids -= set(model._default_manager.filter(pk__any=ids).values_list("pk", flat=True))
-    closed = WorkException.objects.filter(kind=LOST, subject_id__any=ids).exclude(resolved_at=None)
+    closed = losses().filter(subject_id__any=ids).exclude(resolved_at=None)
     ids -= set(closed.filter(is_resolved_by_till=False).values_list("subject_id", flat=True))
     release_connection()
     return [each for each in sorted(ids) if not _is_refused(transport, each)]
 
 
-def files_forgotten_at(acquirer: Acquirer) -> list[str]:
+def received_files_not_in_books(acquirer: Acquirer) -> list[str]:
     """Its parts, and then its manifests. Forbids a transaction, and raises OSError."""
     with transports.connect(Channel.of(acquirer)) as transport:
-        held = transport.held_files()
+        received = transport.received_files()
         return [
-            each for model in (Part, Manifest) for each in forgotten_ids(transport, held, model)
+            each
+            for model in (Part, Manifest)
+            for each in ids_not_in_books(transport, received, model)
         ]
+
+
+def is_part_id(file_id: str) -> bool:
+    """A manifest moves no money, so it need not be recovered."""
+    return file_id.startswith("part_")
 
 
 def fetch_copies(acquirer: Acquirer, file_ids: list[str], *, now: datetime) -> None:
@@ -55,20 +62,13 @@ def fetch_copies(acquirer: Acquirer, file_ids: list[str], *, now: datetime) -> N
             if copy := _ask_for_copy(acquirer, file_id):
                 store_copy(acquirer, file_id, copy)
                 continue
-        if file_id.startswith("part_"):
+        if is_part_id(file_id):
             detail = (
                 f"{acquirer} has received {file_id}, which is neither in the books nor among the "
                 "stored files. Ask it for its copy, and upload that here. Without it, Till would "
                 "file those sales and refunds again."
             )
-            finding = Finding(
-                kind=LOST,
-                severity=WorkException.Severity.HIGH,
-                subject_id=file_id,
-                occasion=acquirer.id,
-                detail=detail,
-            )
-            raise_exceptions([finding], now=now)
+            raise_loss(Loss.PART, file_id, detail, of=acquirer.id, now=now)
 
 
 def store_copy(acquirer: Acquirer, file_id: str, file: IO[bytes]) -> None:
@@ -128,7 +128,7 @@ def _check(rows: list[list[str]], file_id: str) -> None:
         amounts: dict[str, list[int]] = {kind: [] for kind in Line.Kind.values}
         for kind, source_id, store, reference, amount, tip, business_day in lines:
             date.fromisoformat(business_day)
-            is_sound &= 0 <= int(tip) <= int(amount) > 0 and bool(reference)
+            is_sound &= int(amount) > 0 and 0 <= int(tip) <= int(amount) and bool(reference)
             is_sound &= all(re.fullmatch(WORD, each) for each in (source_id, store))
             amounts[kind].append(int(amount))
         totals = [figure for each in amounts.values() for figure in (len(each), sum(each))]

@@ -40,7 +40,8 @@ class ForgottenFile(NamedTuple):
         return {row[1]: row for row in _rows(self.path) if row[0] in Line.Kind.values}
 
 
-def forgotten_files(acquirer: Acquirer) -> list[ForgottenFile]:
+def stored_files_not_in_books(acquirer: Acquirer) -> list[ForgottenFile]:
+    """One whose path a newer part has been given is first stored under another, as it needs."""
     stored = set(filter(OURS.search, all_under(acquirer.id)))
     stored |= {_copy_aside(part) for part in displaced_parts(acquirer, stored)}
     known_ids = set()

@@ -59,7 +59,7 @@ def send_again(file: OutgoingFile, decision: Decision) -> None:
 
 
 def lift_stop(file: OutgoingFile) -> None:
-    """For a restore that is about to withdraw it, which the stop for an unknown file would bar."""
+    """Opens a transaction. A restore is about to withdraw it, which its stop would bar."""
     with file.locked():
         file.stopped_by = None
 

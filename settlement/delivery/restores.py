@@ -26,7 +26,11 @@ from payments.services import (
 )
 from settlement.batches import claims, lifecycle
 from settlement.delivery import interventions
-from settlement.delivery.forgotten_files import ForgottenFile, displaced_parts, forgotten_files
+from settlement.delivery.forgotten_files import (
+    ForgottenFile,
+    displaced_parts,
+    stored_files_not_in_books,
+)
 from settlement.models import (
     Batch,
     FileState,
@@ -41,9 +45,9 @@ from settlement.models.outgoing import TOTALS
 from settlement.results import intake
 from settlement.results.matching import AWAITED, LINE_KINDS
 from settlement.revisions import copies
-from worklist.exceptions import Decision, Finding, raise_exceptions, resolve_exceptions
+from worklist.exceptions import resolve_exceptions
 from worklist.kinds import ExceptionKind
-from worklist.models import WorkException
+from worklist.losses import Loss, by_restore, raise_loss
 
 UNSENT = (FileState.WRITING, FileState.UPLOADED)
 
@@ -51,11 +55,11 @@ UNSENT = (FileState.WRITING, FileState.UPLOADED)
 def rebuild_parts(acquirer: Acquirer, *, now: datetime) -> list[str]:
     """Opens transactions, once the books have all that can be proved of the files' lines. Gives the
     paths of the files that it took on."""
-    stored, forgotten = set(all_under(acquirer.id)), forgotten_files(acquirer)
+    stored, forgotten = set(all_under(acquirer.id)), stored_files_not_in_books(acquirer)
     displaced = displaced_parts(acquirer, stored)
     for model in (Part, Manifest):
         for file in model.objects.filter(batch__acquirer=acquirer, state__in=UNSENT):
-            if file not in displaced and not is_held_back(file):
+            if file not in displaced and not was_stopped_before_leaving(file):
                 take_as_sent(file, now=now)
     parts = [each for each in forgotten if each.is_part]
     _withdraw_younger_parts(acquirer, parts, now)
@@ -84,7 +88,7 @@ def rebuild_parts(acquirer: Acquirer, *, now: datetime) -> list[str]:
     return [*sorted(each.path for each in forgotten), *results]
 
 
-def is_held_back(file: OutgoingFile) -> bool:
+def was_stopped_before_leaving(file: OutgoingFile) -> bool:
     """It was stored, and then stopped as it was about to leave, for a file that the bank had."""
     is_stopped = (file.state, file.stopped_by) == (FileState.UPLOADED, ExceptionKind.UNKNOWN_FILE)
     return is_stopped and not file.may_have_left
@@ -94,12 +98,12 @@ def _withdraw_younger_parts(acquirer: Acquirer, parts: list[ForgottenFile], now:
     """They were made before the restore was noticed, and have not left."""
     unsent = Part.objects.filter(batch__acquirer=acquirer, state__in=UNSENT)
     unwritten = unsent.filter(state=FileState.WRITING)
-    younger = list(filter(is_held_back, unsent))
+    younger = list(filter(was_stopped_before_leaving, unsent))
     if parts:
         # Its id may sort before the forgotten ones, so a part that repeats their lines counts too.
         repeating = {each for file in parts for each in _parts_repeating(file, unwritten)}
         younger += unwritten.filter(Q(pk__gt=min(each.id for each in parts)) | Q(pk__in=repeating))
-    decision = Decision.automatic(by="restore", reason="Forgotten files come first.", now=now)
+    decision = by_restore("Forgotten files come first.", now)
     for part in younger:
         interventions.lift_stop(part)
         interventions.withdraw(part, decision)
@@ -140,9 +144,7 @@ def _sales_among(lines: dict[str, list[str]]) -> dict[tuple[str, str, str], str]
 
 def _retire_earlier_lines(file: ForgottenFile, ids: list[str], now: datetime) -> None:
     """In the time that is lost, a person sent these again. Nobody may do so once more."""
-    decision = Decision.automatic(
-        by="restore", reason=f"It went out again in {file.path}.", now=now
-    )
+    decision = by_restore(f"It went out again in {file.path}.", now)
     unposted = Line.objects.filter(status__in=AWAITED, amount_posted=None, part_id__lt=file.id)
     for line in unposted.filter(source_id__any=ids).select_for_update(no_key=True):
         copies.mark_retired(line, now)
@@ -179,17 +181,12 @@ def _claim_lines(acquirer: Acquirer, file: ForgottenFile, now: datetime) -> None
         for claimed in model.objects.filter(batch_part_id=file.id).values_list("pk", flat=True):
             del lines[claimed]
     if lines:
-        finding = Finding(
-            kind=ExceptionKind.LOST_IN_RESTORE,
-            severity=WorkException.Severity.HIGH,
-            subject_id=file.batch_id,  # The part's own exceptions end with its result.
-            occasion=file.id,
-            detail=(
-                f"{file.path} has {len(lines)} lines that the restored books lack, or have in "
-                f"another part: {', '.join(list(lines)[:20])}."
-            ),
+        detail = (
+            f"{file.path} has {len(lines)} lines that the restored books lack, or have in "
+            f"another part: {', '.join(list(lines)[:20])}."
         )
-        raise_exceptions([finding], now=now)
+        # Not the part's own exception, which would end with its result.
+        raise_loss(Loss.LINES, file.batch_id, detail, of=file.id, now=now)
 
 
 def _rebuild_batch(

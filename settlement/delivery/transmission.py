@@ -140,21 +140,21 @@ def _has_arrived_before(file: OutgoingFile, transport: Transport, now: datetime)
     """Only the bank can tell if the database and the stored files have gone back together. It may
     then have this very file, or another that Till has forgotten and that this one would repeat."""
     release_connection()
-    held = transport.held_files()
-    if file.pk in held and _is_held_as_written(file, transport):
+    received = transport.received_files()
+    if file.pk in received and _has_these_bytes(file, transport):
         with file.locked():
             if _is_at(file, FileState.UPLOADED) and not file.sending_at:
                 file.sending_at = file.submitted_at = now
                 file.submit()
         return True
     moves_money = not isinstance(file, Manifest)
-    if moves_money and (forgotten := bank_copies.forgotten_ids(transport, held, type(file))):
+    if moves_money and (forgotten := bank_copies.ids_not_in_books(transport, received, type(file))):
         detail = f"The bank has {forgotten[0]}, of which Till has no record. Was there a restore?"
         raise Stop(ExceptionKind.UNKNOWN_FILE, detail)
     return False
 
 
-def _is_held_as_written(file: OutgoingFile, transport: Transport) -> bool:
+def _has_these_bytes(file: OutgoingFile, transport: Transport) -> bool:
     """Not so if staff are sending it again, because the bank has refused it or has other bytes."""
     try:
         receipt = transport.receipt(file.pk)

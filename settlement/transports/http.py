@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import IO, Any
 from urllib.parse import quote
 
@@ -10,7 +10,7 @@ import urllib3
 from urllib3.exceptions import HTTPError
 
 from acquirers.models import Acquirer
-from acquirers.services import http_request
+from acquirers.services import NOT_OFFERED, http_request
 from settlement.models import Channel
 from settlement.transports.protocol import (
     OTHER_WAY,
@@ -25,7 +25,6 @@ from settlement.transports.protocol import (
 from worklist.kinds import ExceptionKind
 
 TIMEOUT = urllib3.Timeout(connect=10, read=TIMEOUT_SECONDS)
-OUTAGES = (429, 502, 503, 504)
 
 
 @contextmanager
@@ -60,14 +59,12 @@ class HttpTransport:
         response = self._ask("GET", f"files/{file_id}", 200, 404)
         return parse_receipt(response.data) if response.status == 200 else None
 
-    def held_files(self) -> set[str]:
-        response = http_request(self.acquirer, "GET", "files", timeout=TIMEOUT)
-        if response.status in OUTAGES:
-            raise TransportError(f"The bank answered GET with HTTP {response.status}.")
-        with suppress(ValueError, LookupError, TypeError):
-            if response.status == 200:
-                return set(map(str, response.json()["files"]))
-        return set()
+    def received_files(self) -> set[str]:
+        response = self._ask("GET", "files", 200, *NOT_OFFERED)
+        try:
+            return set(map(str, response.json()["files"])) if response.status == 200 else set()
+        except (ValueError, LookupError, TypeError):
+            raise TransportError("The bank's list of files cannot be read.") from None
 
     def waiting_results(self) -> list[str]:
         return [str(name) for name in self._ask("GET", "results", 200).json()["results"]]

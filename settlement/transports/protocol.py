@@ -52,7 +52,7 @@ class Transport(Protocol):
 
     def receipt(self, file_id: str) -> Receipt | None: ...
 
-    def held_files(self) -> set[str]:
+    def received_files(self) -> set[str]:
         """The ids of the files that have reached the bank. It is empty if the bank does not say."""
 
     def waiting_results(self) -> list[str]: ...

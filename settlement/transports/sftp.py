@@ -115,7 +115,7 @@ class SftpTransport:
         except FileNotFoundError:
             return None
 
-    def held_files(self) -> set[str]:
+    def received_files(self) -> set[str]:
         """Those that wait to be collected, and then those that have a receipt."""
         names = []
         for folder in ("incoming", "receipts"):

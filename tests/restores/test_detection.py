@@ -1,7 +1,9 @@
 """A disk that has been rolled back, or a copy of the machine, is noticed without being told."""
 
 import pytest
+from urllib3 import HTTPResponse
 
+from acquirers.services import http_request
 from core.db import restores
 from core.db.sql import execute
 from core.models import Lineage
@@ -124,6 +126,26 @@ def test_a_payout_file_is_held_back_while_the_bank_has_one_that_till_has_forgott
         on(night, day)
 
     assert (banks.payouts(), open_exceptions(), failed_checks()) == ([9770, 950], [], set())
+
+
+@pytest.mark.parametrize(("status", "state"), [(404, "result_applied"), (500, "uploaded")])
+def test_a_file_waits_for_a_list_that_fails_but_not_for_one_that_is_not_offered(
+    pos, night, monkeypatch, status, state
+):
+    def request(acquirer, method, path, **options):
+        is_list = (method, path) == ("GET", "files")
+        return (
+            HTTPResponse(status=status)
+            if is_list
+            else http_request(acquirer, method, path, **options)
+        )
+
+    monkeypatch.setattr("settlement.transports.http.http_request", request)
+    pos.sold(500)
+
+    night.passes()
+
+    assert Part.objects.get().state == state
 
 
 def test_a_stored_file_that_left_in_the_gap_does_not_leave_again(lane, banks, night, disk, clock):

@@ -17,7 +17,7 @@ from payments.models import Payment, Refund
 from settlement.batches import claims, planner
 from settlement.exceptions import resolutions
 from settlement.models import Part
-from stack import backups
+from stack import dumps
 from stack.home import Home
 from tests.support import stripe
 from tests.support.books import balances, failed_checks, open_exceptions
@@ -40,11 +40,11 @@ def forgetting(tmp_path):
 
     @contextmanager
     def gap():
-        backups.back_up(home, database_url(), tmp_path / "backup")
+        dumps.back_up(home, database_url(), tmp_path / "backup")
         yield
         execute(f"CREATE DATABASE {name}_restored")
         use_database(f"{name}_restored")
-        backups.restore(home, database_url(), tmp_path / "backup")
+        dumps.restore(home, database_url(), tmp_path / "backup")
 
     restores.begin_lineage()
     yield gap
@@ -128,10 +128,10 @@ def test_files_that_were_about_to_be_sent_wait_for_their_receipts(banks, night, 
 
 
 def test_a_restore_never_overwrites_a_database(tmp_path):
-    backups.back_up(Home(tmp_path), database_url(), tmp_path / "backup")
+    dumps.back_up(Home(tmp_path), database_url(), tmp_path / "backup")
 
     with pytest.raises(Exception, match="not empty"):
-        backups.restore(Home(tmp_path), database_url(), tmp_path / "backup")
+        dumps.restore(Home(tmp_path), database_url(), tmp_path / "backup")
 
 
 def days(night, *numbers):

@@ -64,6 +64,7 @@ def test_a_sale_that_had_got_only_as_far_as_its_hold_is_captured_when_it_is_repe
         lane.held(575, key="sale")  # The acquirer cannot tell it from a sale's first call.
     start()
 
+    assert ok(lane.get("/v1/requests?idempotency_key=sale"))["outcome"] == "not_sent"
     sold = ok(lane.sale(575, tip=75, key="sale"), 201)
 
     assert (sold["state"], sold["tip"], Payment.objects.get().kind) == ("captured", 75, "sale")

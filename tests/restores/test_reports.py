@@ -7,6 +7,7 @@ import pytest
 from django.core.management import CommandError
 
 from acquirers.records import ReportStyle, read_report
+from core.db import restores
 from core.files.tables import UnreadableFile
 from operations.models import Gap
 from payments.models import AcquirerRecord, Payment, Refund
@@ -183,3 +184,21 @@ def test_the_audit_finds_a_rebuilt_sale_that_differs_from_its_record(pos, disk):
         AcquirerRecord.objects.filter(type="capture").update(amount=501)
 
     assert failed_checks() == {"restores_match_records"}
+
+
+@pytest.mark.slow
+def test_a_gap_that_is_moved_back_needs_the_acquirers_word_anew(pos, banks, disk, clock):
+    began_at = clock.now()
+    with disk.unnoticed(files_too=True):
+        pos.sold(300)
+    banks.set(lists_records=False)
+    clock.advance(hours=5)
+    look(), restores.pause(by="test", reason="It was a snapshot.")
+    reconcile(), close("records_needed")
+
+    said = reconcile("--since", began_at.isoformat())
+    banks.set(lists_records=True)
+    resume()
+
+    assert "from 2026-06-02 18:00" in said
+    assert (Payment.objects.get().amount_captured, open_exceptions()) == (300, [])

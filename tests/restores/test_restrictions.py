@@ -1,6 +1,7 @@
 """What was revoked, replaced or paused in the gap stays so."""
 
 import pytest
+from django.contrib.auth.models import Group
 from django.core.management import CommandError
 
 from core import witness
@@ -8,7 +9,7 @@ from funding.payouts import bank_accounts
 from merchants.access import keys, people
 from merchants.models import ApiKey, Membership, Merchant
 from tests.support.books import failed_checks, open_exceptions
-from tests.support.factories import StoreFactory
+from tests.support.factories import StoreFactory, UserFactory
 from tests.support.funding import on, open_account
 from tests.support.point_of_sale import PointOfSale
 from tests.support.restores import close, look, resume, start
@@ -37,6 +38,23 @@ def test_access_that_was_taken_away_in_the_gap_is_gone_before_the_first_request(
         "demoted@shop.example": Membership.Role.READ_ONLY,
         "stayed@shop.example": Membership.Role.OWNER,
     }
+
+
+def test_a_staff_role_that_was_taken_away_in_the_gap_stays_so(client, banks, clock, disk):
+    clerk = UserFactory(is_staff=True, is_superuser=True)
+    clerk.groups.set(Group.objects.filter(name__in=["Finance", "Support"]))
+    client.force_login(UserFactory(is_staff=True, is_superuser=True))
+    with disk.forgetting():
+        kept = {"username": clerk.username, "is_active": "on", "is_staff": "on"}
+        kept |= {"groups": Group.objects.get(name="Support").pk}
+        kept |= {"memberships-TOTAL_FORMS": 0, "memberships-INITIAL_FORMS": 0}
+        assert client.post(f"/admin/merchants/user/{clerk.pk}/change/", kept).status_code == 302
+
+    start()
+
+    clerk.refresh_from_db()
+    assert (clerk.is_staff, clerk.is_superuser) == (True, False)
+    assert [each.name for each in clerk.groups.all()] == ["Support"]
 
 
 def test_of_a_suspension_the_last_word_counts_and_none_is_lifted_by_a_file(banks, clock, disk):

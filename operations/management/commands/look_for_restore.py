@@ -5,11 +5,7 @@ from django.utils import timezone
 from core import commands
 from core.db.restores import is_paused
 from operations import restores
-
-PAUSED = (
-    "Till is paused, since its database may have lost some commits. The stores can take cards. "
-    "Run `till reconcile_restore`."
-)
+from operations.restores.watcher import PAUSED
 
 
 class Command(commands.Command):

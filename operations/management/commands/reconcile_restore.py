@@ -4,16 +4,15 @@ from datetime import datetime
 from typing import Any
 
 from django.core.management.base import CommandParser
-from django.db.models import Count
 from django.utils import timezone
 
 import progress
+from acquirers.protocol import CallType
 from core import commands
 from core.db.restores import is_paused
 from operations import restores
-from operations.restores import reconciliation, reports
-from payments.models import AcquirerRecord
 
+COUNTED = {CallType.AUTHORIZE: "holds", CallType.CAPTURE: "sales", CallType.REFUND: "refunds"}
 NOT_PAUSED = (
     "Till is not paused, and has found nothing lost. If you know of a restore that it has not "
     "noticed, run `till pause` first."
@@ -38,24 +37,13 @@ class Command(commands.Command):
             return NOT_PAUSED
         with progress.step("Comparing the banks' records and the stored files with the database"):
             done = restores.reconcile(now=timezone.now(), since=since)
-        rebuilt = AcquirerRecord.objects.filter(
-            outcome=AcquirerRecord.Outcome.REBUILT, decided_at__gte=done.gap.noticed_at
-        )
-        counts = dict(rebuilt.values_list("type").annotate(Count("pk")))
-        calls = ", ".join(
-            f"{counts.get(each, 0)} {name}"
-            for each, name in (("authorize", "holds"), ("capture", "sales"), ("refund", "refunds"))
-        )
-        needed = reports.requests(done.gap).filter(resolved_at=None).order_by("number")
+        calls = ", ".join(f"{done.calls[each]} {name}" for each, name in COUNTED.items())
         return "\n".join(
             [
                 *(f"Rebuilt the records of {path}" for path in done.files),
                 f"{len(done.files)} files rebuilt. Since the restore, Till has rebuilt {calls}.",
-                *needed.values_list("detail", flat=True),
-                *(
-                    reconciliation.obstacles(done.gap)
-                    or ["Nothing is in the way of `till resume`."]
-                ),
+                *done.records_needed,
+                *(done.obstacles or ["Nothing is in the way of `till resume`."]),
             ]
         )
 

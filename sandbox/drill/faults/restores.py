@@ -122,7 +122,7 @@ def _see_to(file: Part | Manifest) -> bool:
     """Says whether the bank has answered."""
     try:
         with transports.connect(Channel.of(file.batch.acquirer)) as transport:
-            has_arrived = file.pk in transport.held_files()
+            has_arrived = file.pk in transport.received_files()
     except OSError:
         return False
     if not has_arrived:

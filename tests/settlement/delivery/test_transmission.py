@@ -257,7 +257,9 @@ def test_a_part_that_the_bank_has_begun_to_answer_is_never_sent_or_withdrawn(nig
 
 
 def test_a_file_that_was_begun_over_another_transport_waits_for_a_person(night, banks, monkeypatch):
-    monkeypatch.setattr(HttpTransport, "held_files", lambda self: set())  # It goes down after that.
+    monkeypatch.setattr(
+        HttpTransport, "received_files", lambda self: set()
+    )  # It goes down after that.
     seller("summit").sold(100)
     Channel.objects.update(transport="http")
     banks.set("summit", mode="down")

@@ -17,9 +17,12 @@ from payments import refunds
 from payments.engine.steps import Caller, Step
 from payments.models import AcquirerRecord, KeyedRequest, Payment
 from payments.problems import AmountTooLarge
-from payments.refunds import Author, RefundOrder
+from payments.refunds import RefundOrder
+from payments.restores.bookings import AUTHOR
+from payments.restores.repeats import LOOK_ALIKES_WITHIN
 from worklist.exceptions import Finding, raise_exceptions
 from worklist.kinds import ExceptionKind
+from worklist.losses import RESTORE
 from worklist.models import WorkException
 
 REASON = "Its register was given another answer after a restore."
@@ -39,11 +42,11 @@ LOOK_ALIKES = """
         AND NOT EXISTS (SELECT FROM payments_acquirerrecord WHERE payment_id = later.id)
         AND coalesce(later.token = record.token, later.card_last4 = record.card_last4, true)
         AND CASE WHEN later.kind = 'offline' THEN later.taken_at < lost.created_at
-            ELSE key_mark IS NULL AND later.created_at < decided_at + interval '1 hour' END
+            ELSE key_mark IS NULL AND later.created_at < decided_at + %(within)s END
 """
 
 
-def give_back_doubles(*, since: datetime, now: datetime) -> None:
+def reverse_duplicates(*, since: datetime, now: datetime) -> None:
     """Opens transactions. `since` is when the gap began. Recovery makes the calls."""
     rebuilt = AcquirerRecord.objects.filter(
         began_payment=True, key_mark__isnull=False, repeated_at=None, decided_at__gte=since
@@ -58,8 +61,9 @@ def give_back_doubles(*, since: datetime, now: datetime) -> None:
 
 
 def raise_look_alikes(*, since: datetime, now: datetime) -> None:
-    """Of the payments that were made since then."""
-    pairs = execute(LOOK_ALIKES, {"since": since, "rebuilt_since": now - REPEATS_COME_WITHIN})
+    """Opens transactions. A person must see each sale since then that may repeat a rebuilt one."""
+    times = {"since": since, "rebuilt_since": now - REPEATS_COME_WITHIN}
+    pairs = execute(LOOK_ALIKES, times | {"within": LOOK_ALIKES_WITHIN})
     raise_exceptions((_finding(*pair) for pair in pairs), now=now)
 
 
@@ -67,7 +71,7 @@ def _give_back(record: AcquirerRecord, request: KeyedRequest, now: datetime) -> 
     """The key stands for another payment or for none, which is what its register has been told."""
     assert record.merchant
     assert record.payment_id
-    caller = Caller(merchant=record.merchant, name="restore", is_restore=True)
+    caller = Caller(merchant=record.merchant, name=RESTORE, is_restore=True)
     with transaction.atomic(durable=True), Step.within(caller, now) as step:
         lost = step.lock(record.payment_id)
         if not AcquirerRecord.objects.filter(pk=record.pk, repeated_at=None).update(
@@ -87,9 +91,7 @@ def _refund(step: Step, request: KeyedRequest) -> None:
     told = f"was given {second.id}, which is {second.state}" if second else "cancelled its key"
     done = "Ask the store whether the customer has paid twice, and refund it if so."
     if second is None or second.is_charged:
-        order = RefundOrder(
-            amount=amount, reason=REASON, author=Author(name="A restore", is_staff=True)
-        )
+        order = RefundOrder(amount=amount, reason=REASON, author=AUTHOR)
         with suppress(AmountTooLarge):
             refunds.new_attempt(step, order, tip=refunds.tip_share(step, order))
             done = "Till refunds it once it has resumed. See that the refund succeeds."

@@ -20,7 +20,7 @@ from payments.models.record import STORED_FILES
 
 RECORDS_PER_ROUND = 1000
 # No call on a hold comes later than this, and no acquirer uses a reference again sooner.
-LONGEST_HOLD = timedelta(days=35)
+REFERENCE_LIFE = timedelta(days=35)
 # An offline sale is authorized at most this long after Till has received it.
 LONGEST_TRY = timedelta(days=4)
 RENAMED = {"payment_id": "stated_payment_id", "refund_id": "stated_refund_id"}
@@ -40,8 +40,8 @@ def keep_records(acquirer: Acquirer, records: Iterable[Record], *, source: str) 
 
 
 def first_forgotten(acquirer: Acquirer, records: Iterable[Record]) -> AcquirerRecord | None:
-    """A call that this very Till made, and of which its books know nothing. Every call is committed
-    before it is sent, so that can only follow a restore."""
+    """Finds a call that this very Till made, and of which its books know nothing. Every call is
+    committed before it is sent, so that can only follow a restore. Forbids a transaction."""
     stores = store_ids(acquirer)
     for rows in _missing(acquirer, records, source=""):
         seen = _stored(acquirer, rows)
@@ -57,7 +57,7 @@ def first_forgotten(acquirer: Acquirer, records: Iterable[Record]) -> AcquirerRe
 
 
 def store_ids(acquirer: Acquirer) -> dict[str | None, str]:
-    """By whatever a record may call each store."""
+    """Gives each store's id, under both names that a record may use: that id, and its code."""
     ids, connector = list(Merchant.objects.values_list("pk", flat=True)), connector_for(acquirer)
     return {name: each for each in ids for name in (connector.store_code(each), each)}
 
@@ -66,7 +66,7 @@ def payments_of_hold(record: AcquirerRecord) -> QuerySet[Payment]:
     """An acquirer that knows messages by their trace may give one reference to several holds."""
     payments = Payment.objects.filter(acquirer=record.acquirer, provider_ref=record.hold_ref)
     if record.acquirer.is_traced and record.type != CallType.REFUND:
-        payments = payments.filter(created_at__gte=record.occurred_at - LONGEST_HOLD)
+        payments = payments.filter(created_at__gte=record.occurred_at - REFERENCE_LIFE)
     return payments.order_by("-created_at") if record.hold_ref else payments.none()
 
 
@@ -135,7 +135,7 @@ def _is_booked(
         return has_own_reference and (record.reference, record.amount) in refunds
     if record.acquirer.is_traced:
         payments = [
-            each for each in payments if each.created_at > record.occurred_at - LONGEST_HOLD
+            each for each in payments if each.created_at >= record.occurred_at - REFERENCE_LIFE
         ]
     match record.type:
         case CallType.AUTHORIZE:
@@ -162,7 +162,8 @@ def _fill_in(kept: AcquirerRecord, row: AcquirerRecord) -> bool:
     """Says whether the row has told anything new."""
     news = {name: getattr(row, name) for name in DETAILS if getattr(kept, name) is None}
     news = {name: value for name, value in news.items() if value is not None}
-    if kept.source == STORED_FILES != row.source:
+    is_only_from_a_file = kept.source == STORED_FILES
+    if is_only_from_a_file and row.source != STORED_FILES:
         news |= {"occurred_at": row.occurred_at, "source": row.source}
     vars(kept).update(news)
     return bool(news)
