@@ -81,6 +81,12 @@ class Acquirer(models.Model):
         null=True, editable=False, help_text="Set while it fails too often to be given new holds."
     )
 
+    unknown_until = models.DateTimeField(
+        null=True,
+        editable=False,
+        help_text="After a restore: its refunds up to then are not known.",
+    )
+
     class Meta:
         constraints = [
             models.CheckConstraint(

@@ -27,14 +27,15 @@ def read_record(given: Mapping[str, object]) -> Record:
     fields = {name: str(value).strip() for name, value in given.items() if value is not None}
     call_type = CallType(_matching(fields, "type", "|".join(TYPES), " or ".join(TYPES)).lower())
     hold_ref = _word(fields, "hold_ref")
-    has_own_reference = call_type == CallType.REFUND and fields.get("reference")
+    if call_type == CallType.REFUND and not fields.get("reference"):
+        raise fault_in(fields, "reference", "the refund's own, or its sale's if it has none")
     amount = _whole_number(fields, "amount", least=0 if call_type == CallType.CANCEL else 1)
     tip = _whole_number(fields, "tip", most=amount) if fields.get("tip") else None
     token = plain(fields.get("token"), "[!-~]{1,255}")
     return Record(
         type=call_type,
         hold_ref=hold_ref,
-        reference=_word(fields, "reference") if has_own_reference else hold_ref,
+        reference=_word(fields, "reference") if call_type == CallType.REFUND else hold_ref,
         amount=amount,
         currency=currency_of(fields),
         occurred_at=_moment(fields),
@@ -61,8 +62,8 @@ def _payment_id(fields: dict[str, str]) -> str:
 
 
 def _word(fields: dict[str, str], name: str) -> str:
-    if re.fullmatch(r"[0-9][.,][0-9]+E\+?[0-9]+", fields.get(name, ""), re.IGNORECASE):
-        raise fault_in(fields, name, "text; a spreadsheet has rounded it as a number")
+    if re.fullmatch(r"[0-9]+[.,](0+|[0-9]+E\+?[0-9]+)", fields.get(name, ""), re.IGNORECASE):
+        raise fault_in(fields, name, "text; a spreadsheet has taken it for a number")
     return _matching(fields, name, WORD, "1 to 64 letters, digits or _.:-")
 
 

@@ -17,7 +17,7 @@ from acquirers.protocol import CallType
 from acquirers.record_fields import NEEDED, currency_of, fault_in, read_record
 from core.dates import in_iso_order
 from core.files.tables import UnreadableFile, read_table
-from core.money import typed_amount
+from core.money import decimals, typed_amount
 
 _THEIRS_BY_OURS = {
     CallType.AUTHORIZE: "auth authorise authorisation authorization authorised authorized hold",
@@ -52,11 +52,19 @@ def list_records(acquirer: Acquirer, *, since: datetime) -> Iterator[Record]:
 def read_report(file: IO[bytes], style: ReportStyle) -> Iterator[Record]:
     """Raises UnreadableFile."""
     text = TextIOWrapper(file, encoding="utf-8-sig", errors="replace", newline="")
+    has_decimals, needs_decimals = False, False
     for line, cells in read_table(text, NEEDED):
         try:
-            yield read_record(_in_tills_terms(cells, style))
+            yield (record := read_record(_in_tills_terms(cells, style)))
         except ValueError as fault:
             raise UnreadableFile(f"Line {line}: {fault}.") from None
+        has_decimals |= not cells["amount"].removeprefix("-").isdecimal()
+        needs_decimals |= decimals(record.currency) > 0 and not style.has_minor_units
+    if needs_decimals and not has_decimals:
+        raise UnreadableFile(
+            "None of its amounts has decimals, so they may be in minor units. If they are not, "
+            "write one of them in full, such as 7.00."
+        )
 
 
 def _in_tills_terms(cells: dict[str, str], style: ReportStyle) -> dict[str, object]:

@@ -83,7 +83,9 @@ def typed_amount(text: str, currency: str) -> int | None:
     symbol, places = get_currency_symbol(currency, "en_US"), decimals(currency)
     signs = f"{currency}|{re.escape(symbol)}|{re.escape(symbol.lstrip(ascii_uppercase))}"
     number = re.sub(f"^(?:{signs})|(?:{signs})$", "", text.strip().upper()).strip()
-    if re.fullmatch(r"[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]+)?", number):
+    if re.fullmatch(r"[0-9]{1,3}([.\s][0-9]{3})+,[0-9]+", number):  # As in 1.238,13.
+        number = re.sub(r"[.\s]", "", number)
+    elif re.fullmatch(r"[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]+)?", number):
         # With three decimals, 1,250 could be either.
         is_unclear = places == 3 and number.count(",") == 1 and "." not in number
         number = "" if is_unclear else number.replace(",", "")

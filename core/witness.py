@@ -28,6 +28,8 @@ class Kind(StrEnum):
     STAFF_RIGHTS_LIMITED = auto()
     """To those among its facts."""
     STORE_SUSPENDED = auto()
+    FEE_PLAN_ADDED = auto()
+    """It must be there before the gap's sales are rebuilt, since it prices them."""
     ACCOUNT_PAUSED = auto()
     ACCOUNT_REPLACED = auto()
     PAYOUT_BANK_CHANGED = auto()

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import date
 
+from core import witness
 from core.db.rows import Read
 from core.money import share
 from merchants.models import FeePlan
@@ -34,3 +35,15 @@ def _in_force(plans: list[FeePlan], day: date) -> FeePlan:
 
 def _taxed(amount: int, plan: FeePlan) -> Fee:
     return Fee(amount, share(amount, plan.tax_basis_points))
+
+
+def witness_plan(plan: FeePlan) -> None:
+    """Requires the transaction that has added it."""
+    names = ("basis_points", "fixed", "chargeback_fee", "tax_basis_points")
+    witness.note(
+        witness.Kind.FEE_PLAN_ADDED,
+        f"{plan.merchant_id} {plan.start_date}",
+        merchant_id=plan.merchant_id,
+        start_date=str(plan.start_date),
+        terms={name: getattr(plan, name) for name in names},
+    )

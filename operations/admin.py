@@ -32,7 +32,8 @@ class ReportForm(forms.Form):
     acquirer = forms.ModelChoiceField(Acquirer.objects.order_by("name"))
     file = forms.FileField(
         help_text="A CSV file with the columns type, hold_ref, amount, currency and at. "
-        "merchant_id, payment_id, reference, tip and token help, if the acquirer has them."
+        "A refund also needs reference. merchant_id, payment_id, tip and token help, "
+        "if the acquirer has them."
     )
     amounts = forms.ChoiceField(
         label="It writes 5.75 as",
@@ -72,9 +73,9 @@ class GapAdmin(Uploads, RecordAdmin):
             time_zone=answers["time_zone"] or None,
             merchant_id=answers["store"] and answers["store"].id,
         )
-        report = uploads.read_upload(answers["file"], style)
+        report = uploads.read_upload(answers["acquirer"], answers["file"], style)
         if answers["dry_run"]:
             return f"{report} Nothing was kept."
-        acquirer, name, now = answers["acquirer"], answers["file"].name, timezone.now()
-        uploads.take_upload(report, acquirer, name, by=answers["user"].get_username(), now=now)
+        name, now = answers["file"].name, timezone.now()
+        uploads.take_upload(report, name, by=answers["user"].get_username(), now=now)
         return f"{report} Till rebuilds those that it lacks within a minute or two."

@@ -11,8 +11,13 @@ from payments.manual_requests import refundable
 from payments.methods.offline_sales import is_lost_offline_sale
 from payments.notifications.remakes import all_remakes, outlasts_failure, remakes_of
 from payments.refunds import undecided_postings
-from payments.restores.comparison import first_forgotten
-from payments.restores.rebuilding import source_ids_in_books, undecided_records
+from payments.restores.comparison import first_forgotten, first_missing_money
+from payments.restores.rebuilding import (
+    is_filed_and_unplaced,
+    refunds_to_retry,
+    source_ids_in_books,
+    undecided_records,
+)
 
 __all__ = [
     # Finding payments and requests.
@@ -38,6 +43,9 @@ __all__ = [
     "unsettled_sales",
     # After a restore.
     "first_forgotten",
+    "first_missing_money",
+    "is_filed_and_unplaced",
     "undecided_records",
+    "refunds_to_retry",
     "source_ids_in_books",
 ]

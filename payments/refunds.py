@@ -24,6 +24,11 @@ from webhooks.models import EventType
 from worklist.kinds import ExceptionKind
 from worklist.models import WorkException
 
+MAY_HAVE_BEEN_REFUNDED = (
+    "This sale may have been refunded in a time that a restore has lost. Its refunds wait until "
+    "staff have brought the acquirer's report."
+)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Author:
@@ -48,6 +53,9 @@ def begin(step: Step, payment_id: str, order: RefundOrder) -> Outcome:
     payment = step.lock(payment_id)
     if restores.is_paused():
         raise problems.ServiceUnavailable("Refunds are paused until a restore is reconciled.")
+    unknown_until = step.hold.acquirer.unknown_until
+    if unknown_until and payment.created_at < unknown_until:
+        raise problems.ServiceUnavailable(MAY_HAVE_BEEN_REFUNDED)
     if attempt := step.own_unresolved():
         return attempts.send(step, attempt)
     if first := replays.repeated_refund(step):

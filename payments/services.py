@@ -30,8 +30,8 @@ from payments.recovery.confirmations import (
 )
 from payments.recovery.unanswered_calls import check_with_bank
 from payments.refunds import Author, RefundOrder
-from payments.restores.comparison import keep_records
 from payments.restores.duplicates import raise_look_alikes, reverse_duplicates
+from payments.restores.merging import keep_records
 from payments.restores.rebuilding import complete_record, rebuild_holds
 from payments.risk.review import block_token
 

@@ -24,6 +24,8 @@ class Loss(StrEnum):
     """A payout file that only the bank has."""
     LINES = auto()
     """The batch of a stored part, some of whose lines the books cannot take."""
+    STORE = auto()
+    """A store that was added and paid in the gap."""
     PAYOUT = auto()
     """A store or a payout file, whose payout is not as the books can record it."""
     BANK_DETAILS = auto()

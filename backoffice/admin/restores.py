@@ -40,9 +40,10 @@ class CopyForm(ReasonForm):
 class PayoutsForm(ReasonForm):
     file = forms.FileField(
         label="Whom it paid",
-        help_text="A CSV file with the columns store and amount, such as store_oakland_12 and "
-        "900.00. Add reference, with each trace number or end-to-end id, if you have them.",
+        help_text="A CSV file with the columns store, amount and reference, which is each payout's "
+        "trace number or end-to-end id. Include any that came back, and then upload those returns.",
     )
+    total = forms.CharField(help_text="The whole file's, as the bank states it.")
     paid_on = forms.DateField(help_text="The file's effective date, such as 2026-06-04.")
 
 
@@ -75,7 +76,11 @@ def record_payouts(request: HttpRequest, exception: WorkException, answers: Answ
     _require(exception, "record_payouts")
     made = decision(request, answers)
     record_lost_payouts(
-        exception.subject_id, answers["file"], paid_on=answers["paid_on"], decision=made
+        exception.subject_id,
+        answers["file"],
+        total=answers["total"],
+        paid_on=answers["paid_on"],
+        decision=made,
     )
 
 

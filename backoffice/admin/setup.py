@@ -17,7 +17,8 @@ from core.db.locks import Lock
 from funding.admin.deposits import TermsInline
 from merchants.access import people
 from merchants.admin import FeePlanInline, StoreForm, fees_in_words, invite, issue_key
-from merchants.models import DEFAULT_DOLLARS, Merchant
+from merchants.fees import witness_plan
+from merchants.models import DEFAULT_DOLLARS, FeePlan, Merchant
 from payments.models import Payment
 from settlement.admin.files import ChannelInline, SftpForm
 from settlement.models import Channel
@@ -95,6 +96,11 @@ class MerchantAdmin(Uploads, Editable):
             is_active = obj.status == Merchant.Status.ACTIVE
             witness.note(witness.Kind.STORE_SUSPENDED, obj.pk, is_lifted=is_active)
         super().save_model(request, obj, form, change)
+
+    def save_formset(self, request: HttpRequest, form: Any, formset: Any, change: bool) -> None:
+        super().save_formset(request, form, formset, change)
+        for plan in formset.new_objects if formset.model is FeePlan else ():
+            witness_plan(plan)
 
     def take_upload(self, answers: dict[str, Any]) -> str:
         return store_list.import_stores(answers["file"], dry_run=answers["dry_run"])

@@ -12,13 +12,13 @@ from typing import IO, Any
 
 from django.db import transaction
 
-from acquirers.protocol import WORD, plain
+from acquirers.protocol import plain
 from core.db import restores
 from core.db.locks import Lock
 from core.files.storage import store_once
 from core.files.tables import UnreadableFile, read_table
 from core.ids import new_id
-from core.money import typed_amount
+from core.money import Money, typed_amount
 from core.refusals import Refusal
 from funding.models import PayoutBank, PayoutFile
 from funding.payouts import bank_accounts, memos, payout_files
@@ -27,7 +27,7 @@ from settlement.services import connect_by_sftp, ids_not_in_books, take_as_recei
 from worklist.exceptions import Decision, resolve_exceptions
 from worklist.losses import Loss, by_restore, open_losses, raise_loss
 
-NEEDED = ("store", "amount")
+NEEDED = ("store", "amount", "reference")
 ONLY_AT_THE_BANK = (
     "The payout bank has received {}, which is neither in the books nor among the stored files. "
     "Ask it whom that file paid, and record those payouts here. Without them, Till would pay those "
@@ -54,7 +54,7 @@ def raise_lost_payout_files(*, now: datetime) -> None:
 
 
 def record_lost_payouts(
-    file_id: str, table: IO[bytes], *, paid_on: date, decision: Decision
+    file_id: str, table: IO[bytes], *, total: str, paid_on: date, decision: Decision
 ) -> None:
     """Opens transactions."""
     if not restores.is_paused():
@@ -66,6 +66,8 @@ def record_lost_payouts(
     [currency, *others] = {each.pop("currency") for each in entries}
     if others or not PayoutBank.objects.filter(pk=currency).exists():
         raise Refusal("Its stores must all be paid by one payout bank.")
+    if typed_amount(total, currency) != (found := sum(each["amount"] for each in entries)):
+        raise Refusal(f"Its payouts come to {Money(found, currency)}, which is not the total.")
     path = f"payouts.{currency}/{file_id}.lost"
     with transaction.atomic(durable=True):
         Lock.FUNDING.take()
@@ -73,7 +75,6 @@ def record_lost_payouts(
             raise Refusal("Its payouts have been recorded already.")
         for entry in entries:
             entry["id"] = payout_files.next_serial()
-            entry["reference"] = entry["reference"] or f"lost-{entry['id']}"
     memo = {"id": file_id, "bank_id": currency, "number": 0, "effective_date": paid_on}
     memo |= {"created_at": decision.now, "payouts": entries}
     # With a file beside its memo, it counts as sent, and is never written.
@@ -94,12 +95,17 @@ def _entries(table: IO[bytes], paid_on: date) -> list[dict[str, Any]]:
         store = account.merchant
         if not (amount := typed_amount(cells.get("amount", ""), store.currency)):
             raise UnreadableFile(f"Line {line}: give the amount in {store.currency}, such as 5.75.")
+        if not (reference := plain(cells.get("reference"), "[A-Za-z0-9-]{15,35}")):
+            raise UnreadableFile(
+                f"Line {line}: give its trace number of 15 digits, or its end-to-end id. A return "
+                "names its payout by that."
+            )
         entries.append(
             {
                 "merchant_id": store.id,
                 "account_id": account.id,
                 "deposit_id": new_id("dep"),
-                "reference": plain(cells.get("reference"), WORD),
+                "reference": reference,
                 "amount": amount,
                 "funding_date": paid_on,
                 "currency": store.currency,

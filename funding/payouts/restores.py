@@ -8,6 +8,7 @@ from django.db import transaction
 
 from core.db.locks import Lock
 from core.files.storage import all_under, fetched
+from core.money import Money
 from core.refusals import Refusal
 from funding.deposits import assembly
 from funding.journals import owe
@@ -26,7 +27,8 @@ from merchants.models import Merchant
 from settlement.models import FileState
 from settlement.models.outgoing import UNRECEIVED
 from settlement.services import lift_stop, take_as_sent, was_stopped_before_leaving
-from worklist.losses import Loss, by_restore, raise_loss
+from worklist.exceptions import resolve_exceptions
+from worklist.losses import Loss, by_restore, open_losses, raise_loss
 
 
 def rebuild_payout_files(*, now: datetime) -> list[str]:
@@ -38,12 +40,15 @@ def rebuild_payout_files(*, now: datetime) -> list[str]:
         reason = "Forgotten files come first."
         withdrawals.repeat_withdrawal(file, by_restore(reason, now))
     stored, forgotten = _stored(), stored_payout_files_not_in_books()
-    for path in forgotten:
+    for path in list(forgotten):
         if path + memos.SUFFIX not in stored:
             raise Refusal(f"{path} has no memo beside it, so Till cannot tell whom it paid.")
         with fetched(path + memos.SUFFIX) as content, transaction.atomic(durable=True):
             Lock.FUNDING.take()
-            _rebuild_file(path, json.load(content), now)
+            if _waits_for_a_store(memo := json.load(content), now):
+                forgotten.remove(path)
+            else:
+                _rebuild_file(path, memo, now)
     for file in PayoutFile.objects.filter(submitted_at=None).exclude(state=FileState.WITHDRAWN):
         if f"{file.path}{memos.SUFFIX}" in stored:
             _compare_with_memo(file, now)
@@ -71,6 +76,23 @@ def _stored() -> set[str]:
     return {path for bank in PayoutBank.objects.all() for path in all_under(f"payouts.{bank.pk}")}
 
 
+def _waits_for_a_store(memo: dict[str, Any], now: datetime) -> bool:
+    """A file is rebuilt only once. If it left out a store that staff then added again, that store
+    would be paid a second time."""
+    for entry in memo["payouts"]:
+        if not Merchant.objects.filter(pk=(store_id := entry["merchant_id"])).exists():
+            detail = (
+                f"{memo['id']} paid {Money(entry['amount'], memo['bank_id'])} to {store_id}, which "
+                "was added in the gap. Add that store and its bank account again, and reconcile. "
+                "Close this only if the store will never be added again."
+            )
+            raise_loss(Loss.STORE, store_id, detail, of=memo["id"], now=now)
+    lost = open_losses(Loss.STORE)
+    found = lost.filter(subject_id__in=Merchant.objects.values("pk"))
+    resolve_exceptions(by_restore("It has been added again.", now), pk__in=found.values("pk"))
+    return lost.filter(subject_id__in=[each["merchant_id"] for each in memo["payouts"]]).exists()
+
+
 def _rebuild_file(path: str, memo: dict[str, Any], now: datetime) -> None:
     entries = [entry for entry in memo.pop("payouts") if _find_account(entry, memo["id"], now)]
     memo |= {"count": len(entries), "total": sum(entry["amount"] for entry in entries)}
@@ -89,15 +111,17 @@ def _find_account(entry: dict[str, Any], file_id: str, now: datetime) -> bool:
     """If the account was lost too, the store's present one stands in. If the store was, none."""
     if BankAccount.objects.filter(pk=entry["account_id"]).exclude(approved_at=None).exists():
         return True
-    store = Merchant.objects.filter(pk=entry["merchant_id"]).first()
-    if store:
-        if not (account := bank_accounts.in_use().filter(merchant=store).first()):
-            raise Refusal(f"{store} was paid in the gap. Enter and approve its account again.")
-        entry["account_id"] = account.pk
-    lost = "an account" if store else "a store"
-    detail = f"{file_id} paid {entry['amount']} for {entry['merchant_id']} to {lost} that is lost."
-    raise_loss(Loss.PAYOUT, entry["merchant_id"], detail, of=file_id, now=now)
-    return store is not None
+    if not (store := Merchant.objects.filter(pk=entry["merchant_id"]).first()):
+        return False
+    if not (account := bank_accounts.in_use().filter(merchant=store).first()):
+        raise Refusal(f"{store} was paid in the gap. Enter and approve its account again.")
+    entry["account_id"] = account.pk
+    detail = (
+        f"{file_id} paid {Money(entry['amount'], store.currency)} for {store} to an account that "
+        "was entered in the gap. Till has counted it as paid. Check with the bank, and close this."
+    )
+    raise_loss(Loss.PAYOUT, store.id, detail, of=file_id, now=now)
+    return True
 
 
 def _compare_with_memo(file: PayoutFile, now: datetime) -> None:

@@ -12,6 +12,7 @@ from acquirers.models import Acquirer
 from acquirers.services import list_records
 from operations.models import Gap, GapReport
 from operations.restores import gaps
+from payments.models import AcquirerRecord
 from payments.models.record import STORED_FILES
 from payments.services import keep_records
 from pci.card_numbers import masked
@@ -83,7 +84,7 @@ def record_report(
     fields = {"name": name, "records": count, "uploaded_by": by, "received_at": now}
     GapReport.objects.create(gap=gap, acquirer=acquirer, covers_from=gap.began_at, **fields)
     decision = by_restore(f"Its records have come: {name}.", now)
-    resolve_exceptions(decision, kind=NEEDED, subject_id=acquirer.id)
+    resolve_exceptions(decision, kind=NEEDED, subject_id=acquirer.id, occasion=gap.extent)
 
 
 def _has_report(gap: Gap, acquirer: Acquirer) -> bool:
@@ -100,11 +101,31 @@ def records_needed_exceptions(gap: Gap) -> QuerySet[WorkException]:
     return WorkException.objects.filter(kind=NEEDED, occasion=gap.extent)
 
 
+def gaps_without_records() -> list[tuple[Gap, Acquirer]]:
+    """Those whose `records_needed` exception is open, the oldest first."""
+    needed = WorkException.objects.filter(kind=NEEDED, resolved_at=None).order_by("number")
+    by_extent = {each.extent: each for each in Gap.objects.all()}
+    return [(by_extent[each.occasion], Acquirer.objects.get(pk=each.subject_id)) for each in needed]
+
+
+def hold_back_refunds() -> None:
+    """Opens transactions. While an acquirer's records have not come, or wait to be booked, any of
+    its earlier sales may have been refunded already."""
+    until = {acquirer.id: gap.noticed_at for gap, acquirer in gaps_without_records()}
+    waiting = AcquirerRecord.objects.filter(outcome=AcquirerRecord.Outcome.WAITING)
+    done = Acquirer.objects.exclude(pk__in=until).exclude(pk__in=waiting.values("acquirer"))
+    done.exclude(unknown_until=None).update(unknown_until=None)
+    for acquirer_id, time in until.items():
+        Acquirer.objects.filter(pk=acquirer_id).exclude(unknown_until=time).update(
+            unknown_until=time
+        )
+
+
 def _request_for_a_report(gap: Gap, acquirer: Acquirer, why: str) -> Finding:
     detail = (
         f"{acquirer} {why}, so Till cannot tell what it approved {gaps.in_words(gap)}. Upload its "
-        "report of that time under Restores. Close this only if it approved nothing, or to go on "
-        "with what the stored files prove."
+        "report of that time under Restores. Until then, refunds of its earlier sales wait. "
+        "Close this only if it approved nothing, or to go on with what the stored files prove."
     )
     return Finding(
         kind=NEEDED,

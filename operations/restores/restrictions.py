@@ -29,6 +29,7 @@ def repeat_forgotten(*, now: datetime) -> None:
             if not each.is_lifted:
                 _take_access_away(each, now)
                 _stop_payouts(each, now)
+                _add_fee_plan(each)
 
 
 def _take_access_away(restriction: Restriction, now: datetime) -> None:
@@ -87,3 +88,10 @@ def _stop_payouts(restriction: Restriction, now: datetime) -> None:
                 "earlier settings. Propose the change again, and have it approved."
             )
             raise_loss(Loss.BANK_DETAILS, subject, detail, of=restriction.id, now=now)
+
+
+def _add_fee_plan(restriction: Restriction) -> None:
+    facts = restriction.facts
+    if restriction.kind == Kind.FEE_PLAN_ADDED:
+        for store in Merchant.objects.filter(pk=facts["merchant_id"]):
+            store.fee_plans.get_or_create(start_date=facts["start_date"], defaults=facts["terms"])

@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 
+from acquirers.models import Acquirer
 from core.db import restores
 from operations.models import Gap
 from operations.restores import acquirer_records, detection, gaps, reconciliation, restrictions
@@ -41,18 +42,17 @@ def _look(now: datetime, *, is_start: bool) -> None:
     if restores.is_paused():
         gap = gaps.current(now=now)
         restrictions.repeat_forgotten(now=now)
-        _catch_up(gap, now)
+        awaited = [
+            each for each in gaps.acquirers_in_use() if acquirer_records.is_awaited(gap, each)
+        ]
+        _catch_up(gap, [(gap, each) for each in awaited], now)
     elif last := gaps.latest():  # An acquirer's records may come after Till has resumed.
-        _catch_up(last, now)
+        _catch_up(last, acquirer_records.gaps_without_records(), now)
         raise_look_alikes(since=now - RECENT, now=now)
 
 
-def _catch_up(gap: Gap, now: datetime) -> None:
+def _catch_up(latest: Gap, awaited: list[tuple[Gap, Acquirer]], now: datetime) -> None:
     """Rebuilds the payments. Parts, payouts and disputes wait for `till reconcile_restore`."""
-    asked = acquirer_records.records_needed_exceptions(gap).values_list("subject_id", flat=True)
-    for acquirer in gaps.acquirers_in_use():
-        # Once Till has resumed, an acquirer that has come into use since has nothing to tell.
-        may_know = not gap.resumed_at or acquirer.id in asked
-        if may_know and acquirer_records.is_awaited(gap, acquirer):
-            acquirer_records.collect(gap, acquirer, reads_files_anyway=False, now=now)
-    reconciliation.rebuild_payments(gap, now=now, within=REBUILDS_FOR)
+    for gap, acquirer in awaited:
+        acquirer_records.collect(gap, acquirer, reads_files_anyway=False, now=now)
+    reconciliation.rebuild_payments(latest, now=now, within=REBUILDS_FOR)

@@ -10,7 +10,7 @@ import core.triggers
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("acquirers", "0004_token_formats"),
+        ("acquirers", "0005_restores"),
         ("merchants", "0004_labels"),
         ("payments", "0016_labels"),
     ]
@@ -56,6 +56,10 @@ class Migration(migrations.Migration):
                 ("bank_key", core.ids.IdField(null=True)),
                 ("stan", models.PositiveIntegerField(null=True, verbose_name="STAN")),
                 ("tip", models.PositiveBigIntegerField(null=True)),
+                (
+                    "is_filed",
+                    models.BooleanField(default=False, help_text="One of Till's own files has it."),
+                ),
                 ("is_checkout", models.BooleanField(default=False)),
                 ("token", models.CharField(null=True)),
                 ("card_brand", models.CharField(null=True)),
@@ -131,9 +135,9 @@ class Migration(migrations.Migration):
                 "indexes": [
                     models.Index(fields=["hold_ref"], name="records_by_hold"),
                     models.Index(
-                        condition=models.Q(("outcome", "waiting")),
-                        fields=["id"],
-                        name="waiting_records",
+                        condition=models.Q(("outcome__in", ["waiting", "unproved"])),
+                        fields=["outcome"],
+                        name="undecided_records",
                     ),
                     models.Index(
                         condition=models.Q(("began_payment", True)),

@@ -50,6 +50,7 @@ class AcquirerRecord(models.Model):
     bank_key = IdField(null=True)
     stan = models.PositiveIntegerField("STAN", null=True)
     tip = models.PositiveBigIntegerField(null=True)
+    is_filed = models.BooleanField(default=False, help_text="One of Till's own files has it.")
     is_checkout = models.BooleanField(default=False)
     token = models.CharField(null=True)
     card_brand = models.CharField(null=True)
@@ -77,7 +78,11 @@ class AcquirerRecord(models.Model):
         verbose_name = "acquirer's record"
         indexes = [
             models.Index(fields=["hold_ref"], name="records_by_hold"),
-            models.Index(fields=["id"], name="waiting_records", condition=Q(outcome="waiting")),
+            models.Index(
+                fields=["outcome"],
+                name="undecided_records",
+                condition=Q(outcome__in=["waiting", "unproved"]),
+            ),
             *(
                 models.Index(fields=[name], name=f"rebuilt_by_{name}", condition=IS_REBUILT_TAP)
                 for name in ("key_mark", "bank_key", "token")

@@ -4,7 +4,6 @@ Each goes through `answers.apply`, at the time that it was given, and no bank is
 here gives the attempt that the record has approved, or None if the books need no change.
 """
 
-from datetime import timedelta
 from typing import Any
 
 from acquirers.protocol import Approved, CallType, Card
@@ -22,8 +21,6 @@ from payments.refunds import Author, RefundOrder
 from payments.restores.matching import HoldRecords, of_type, own_attempt, refund_attempt
 from worklist.kinds import ExceptionKind
 
-# An increment that its capture follows this closely was for the tip, unless a record says.
-TIP_WITHIN = timedelta(minutes=1)
 AUTHOR = Author(name="A restore", is_staff=True)
 
 
@@ -158,13 +155,11 @@ def _book_increment(
 
 
 def _is_for_the_tip(increment: AcquirerRecord, capture: AcquirerRecord | None) -> bool:
+    """Only if a record says so."""
     if capture is None:
         return bool(increment.tip)
-    if capture.amount != increment.amount:
-        return False
-    if (tip := capture.tip if increment.tip is None else increment.tip) is not None:
-        return tip > 0
-    return capture.occurred_at - increment.occurred_at <= TIP_WITHIN
+    tip = capture.tip if increment.tip is None else increment.tip
+    return capture.amount == increment.amount and bool(tip)
 
 
 def _book_capture(step: Step, record: AcquirerRecord) -> Attempt | None:

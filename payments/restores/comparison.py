@@ -1,18 +1,16 @@
-"""Compares an acquirer's records with the books, and keeps those that the books may lack."""
+"""Compares an acquirer's records with the books."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import timedelta
 from itertools import islice
 
-from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from acquirers.capabilities.records import Record
 from acquirers.models import Acquirer
 from acquirers.protocol import CallType
 from acquirers.services import connector_for
-from core.db.locks import Lock
 from core.ids import is_mark, mark_in
 from merchants.models import Merchant
 from payments.models import AcquirerRecord, Attempt, Payment, Refund, RefundState
@@ -24,36 +22,34 @@ REFERENCE_LIFE = timedelta(days=35)
 # An offline sale is authorized at most this long after Till has received it.
 LONGEST_TRY = timedelta(days=4)
 RENAMED = {"payment_id": "stated_payment_id", "refund_id": "stated_refund_id"}
-DETAILS = [
-    each.name
-    for each in AcquirerRecord._meta.fields
-    if each.null and each.name in (*Record.__dataclass_fields__, *RENAMED.values())
-]
-
-
-def keep_records(acquirer: Acquirer, records: Iterable[Record], *, source: str) -> None:
-    """Opens transactions. `records` are all that one source has, and may be given again."""
-    for rows in _missing(acquirer, records, source):
-        with transaction.atomic(durable=True):
-            Lock.ACQUIRER_RECORDS.take()
-            _merge(acquirer, rows)
 
 
 def first_forgotten(acquirer: Acquirer, records: Iterable[Record]) -> AcquirerRecord | None:
     """Finds a call that this very Till made, and of which its books know nothing. Every call is
     committed before it is sent, so that can only follow a restore. Forbids a transaction."""
     stores = store_ids(acquirer)
-    for rows in _missing(acquirer, records, source=""):
-        seen = _stored(acquirer, rows)
-        for row in rows:
-            is_ours = row.store in stores and (row.stated_payment_id or row.bank_key)
-            if (
-                is_ours
-                and _identity(row) not in seen
-                and not _was_sent(row, stores[str(row.store)])
-            ):
-                return row
+    for row in _never_seen(acquirer, records):
+        is_ours = row.store in stores and (row.stated_payment_id or row.bank_key)
+        if is_ours and not _was_sent(row, stores[row.store]):
+            return row
     return None
+
+
+def first_missing_money(acquirer: Acquirer, records: Iterable[Record]) -> AcquirerRecord | None:
+    """Finds a capture or a refund that the books lack."""
+    for row in _never_seen(acquirer, records):
+        is_refund = row.type == CallType.REFUND
+        if is_refund and row.reference == row.hold_ref:
+            is_refund = not payments_of_hold(row).filter(refunds__amount=row.amount).exists()
+        if is_refund or row.type == CallType.CAPTURE:
+            return row
+    return None
+
+
+def _never_seen(acquirer: Acquirer, records: Iterable[Record]) -> Iterator[AcquirerRecord]:
+    for rows in missing(acquirer, records, source=""):
+        seen = set(map(likeness, stored_like(acquirer, rows)))
+        yield from (each for each in rows if likeness(each) not in seen)
 
 
 def store_ids(acquirer: Acquirer) -> dict[str | None, str]:
@@ -95,10 +91,10 @@ def _was_sent(record: AcquirerRecord, merchant_id: str) -> bool:
     return attempts.filter(type=record.type).exists()
 
 
-def _missing(
-    acquirer: Acquirer, records: Iterable[Record], source: str
+def missing(
+    acquirer: Acquirer, records: Iterable[Record], *, source: str
 ) -> Iterator[list[AcquirerRecord]]:
-    """Round by round, those that the books do not plainly have."""
+    """Gives, round by round, those that the books do not plainly have. They are not saved."""
     rows = _rows(acquirer, records, source)
     while some := list(islice(rows, RECORDS_PER_ROUND)):
         payments = defaultdict(list)
@@ -115,15 +111,12 @@ def _missing(
 
 
 def _rows(acquirer: Acquirer, records: Iterable[Record], source: str) -> Iterator[AcquirerRecord]:
-    equal_refunds = Counter[tuple[str, int]]()
     for record in records:
         fields = {RENAMED.get(name, name): value for name, value in vars(record).items()}
         row = AcquirerRecord(**fields, acquirer=acquirer, source=source, occurrence=1)
         mark = record.key_mark or mark_in(record.payment_id or "")
         row.key_mark = mark if is_mark(mark) else None
-        if record.type == CallType.REFUND and record.hold_ref in (record.reference, None):
-            equal_refunds[record.reference, record.amount] += 1
-            row.occurrence = equal_refunds[record.reference, record.amount]
+        row.is_filed = source == STORED_FILES
         yield row
 
 
@@ -147,35 +140,10 @@ def _is_booked(
     return any(not each.is_open for each in payments)
 
 
-def _merge(acquirer: Acquirer, rows: list[AcquirerRecord]) -> None:
-    """Requires the records' lock."""
-    known, new = _stored(acquirer, rows), []
-    for row in rows:
-        if (kept := known.setdefault(_identity(row), row)) is row:
-            new.append(row)
-        elif _fill_in(kept, row) and not kept._state.adding:
-            kept.save()
-    AcquirerRecord.objects.bulk_create(new)
-
-
-def _fill_in(kept: AcquirerRecord, row: AcquirerRecord) -> bool:
-    """Says whether the row has told anything new."""
-    news = {name: getattr(row, name) for name in DETAILS if getattr(kept, name) is None}
-    news = {name: value for name, value in news.items() if value is not None}
-    is_only_from_a_file = kept.source == STORED_FILES
-    if is_only_from_a_file and row.source != STORED_FILES:
-        news |= {"occurred_at": row.occurred_at, "source": row.source}
-    vars(kept).update(news)
-    return bool(news)
-
-
-def _stored(
-    acquirer: Acquirer, rows: list[AcquirerRecord]
-) -> dict[tuple[object, ...], AcquirerRecord]:
+def stored_like(acquirer: Acquirer, rows: list[AcquirerRecord]) -> QuerySet[AcquirerRecord]:
     references = [each.reference for each in rows]
-    stored = AcquirerRecord.objects.filter(acquirer=acquirer, reference__in=references)
-    return {_identity(each): each for each in stored}
+    return AcquirerRecord.objects.filter(acquirer=acquirer, reference__in=references)
 
 
-def _identity(record: AcquirerRecord) -> tuple[object, ...]:
-    return record.reference, str(record.type), record.amount, record.occurrence
+def likeness(record: AcquirerRecord) -> tuple[str, str, int]:
+    return record.reference, str(record.type), record.amount

@@ -63,20 +63,22 @@ def refund_attempt(
         if each.refund_id == record.stated_refund_id:
             return each
     for each in equal:
-        if each.provider_ref == record.reference and not _is_another_refund(each, record):
+        if each.status == Attempt.Status.SUCCESS and _is_the_same_refund(each, record):
             return each
     if record.stated_refund_id or (record.bank_key and not record.acquirer.is_traced):
         return None
     return next((each for each in equal if not each.processed_at), None)
 
 
-def _is_another_refund(made: Attempt, record: AcquirerRecord) -> bool:
-    """Where refunds share their sale's reference, only a key, an id or the time tells two apart."""
+def _is_the_same_refund(made: Attempt, record: AcquirerRecord) -> bool:
+    """If the record has only its sale's reference, a key, an id or else its time must decide."""
     assert made.processed_at
     if record.reference != record.hold_ref:
+        return made.provider_ref == record.reference
+    if record.bank_key or record.stated_refund_id:
         return False
-    is_later = record.occurred_at > made.processed_at + CLOCKS_AGREE_WITHIN
-    return is_later or bool(record.bank_key or record.stated_refund_id)
+    first, last = made.created_at - CLOCKS_AGREE_WITHIN, made.processed_at + CLOCKS_AGREE_WITHIN
+    return first <= record.occurred_at <= last
 
 
 def _sale_of_filed_refund(record: AcquirerRecord) -> Payment | None:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 from datetime import datetime
 
 from django.db import InterfaceError, OperationalError, transaction
-from django.db.models import Count, Max, Q, QuerySet
+from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
 
 from acquirers.models import Acquirer
@@ -41,6 +41,28 @@ def undecided_records() -> QuerySet[AcquirerRecord]:
     return AcquirerRecord.objects.filter(
         Q(outcome=Outcome.WAITING) | Q(is_open, outcome=Outcome.UNPROVED)
     )
+
+
+def refunds_to_retry(*, now: datetime) -> QuerySet[AcquirerRecord]:
+    """The acquirer has made them, on sales that the books have. One may not fit until Till hears
+    that an earlier refund has failed, so it is tried again even once its exception is closed."""
+    sales = Payment.objects.filter(acquirer=OuterRef("acquirer"), provider_ref=OuterRef("hold_ref"))
+    return AcquirerRecord.objects.filter(
+        Exists(sales),
+        outcome=Outcome.UNPROVED,
+        type=CallType.REFUND,
+        is_filed=False,
+        occurred_at__gt=now - comparison.REFERENCE_LIFE,
+    )
+
+
+def is_filed_and_unplaced(record_id: str) -> bool:
+    """Till's own file proves it, and it lacks only its store or its sale. If it were given up, its
+    part would be rebuilt without it, and it could never be booked."""
+    filed = AcquirerRecord.objects.filter(pk=record_id, is_filed=True, outcome=Outcome.UNPROVED)
+    if not (record := filed.first()):
+        return False
+    return not payment_of([record], None)
 
 
 def rebuild_holds(records: QuerySet[AcquirerRecord], *, now: datetime) -> Iterator[None]:

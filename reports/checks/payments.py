@@ -51,7 +51,7 @@ CHECKOUTS_AGREE = """
         SELECT count(*) FILTER (WHERE processed_at IS NULL) AS unanswered,
             count(*) FILTER (WHERE reader IS NOT NULL AND sends_in_doubt > 0) AS prompts,
             max(sends_in_doubt) FILTER (WHERE reader IS NOT NULL) AS most_sends,
-            max(amount) FILTER (WHERE reader IS NOT NULL AND status = 'success') AS approved,
+            max(amount) FILTER (WHERE type = 'authorize' AND status = 'success') AS approved,
             bool_or(undoes_ref = payment.provider_ref) AS is_reversed
         FROM payments_attempt WHERE payment_id = payment.id
     ) calls

@@ -16,7 +16,7 @@ from core.refusals import Refusal
 from ledger.models import Account
 from merchants.models import Merchant, User
 from payments.models import Payment, RefundState
-from payments.queries import refunded_in_all
+from payments.queries import is_filed_and_unplaced, refunded_in_all
 from payments.services import LockedPayment
 from settlement import journals
 from settlement.adjustments import bookings
@@ -193,6 +193,10 @@ def close_exception(exception: WorkException, decision: Decision) -> None:
         raise Refusal("A payout must carry the difference, or the bank's amount be accepted.")
     if exception.kind == ExceptionKind.CHARGEBACK_IMPLAUSIBLE:
         raise Refusal("Open its dispute, and book the chargeback or leave it unbooked.")
+    if exception.kind == ExceptionKind.LOST_IN_RESTORE and is_filed_and_unplaced(
+        exception.subject_id
+    ):
+        raise Refusal("Till's own file has it, so it must be rebuilt. Its acquirer can say more.")
     if bookings.unexplained_row(exception):
         raise Refusal("Its row is money in a payout, and must be booked.")
     _resolve(exception, decision)

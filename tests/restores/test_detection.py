@@ -7,7 +7,7 @@ from acquirers.services import http_request
 from core.db import restores
 from core.db.sql import execute
 from core.models import Lineage
-from funding.models import PayoutFile
+from funding.models import Payout
 from payments.models import Payment
 from settlement.batches import claims, planner
 from settlement.delivery import transmission
@@ -23,6 +23,12 @@ pytestmark = pytest.mark.slow
 def why_paused():
     assert restores.is_paused()
     return Lineage.objects.latest("pk").reason
+
+
+def record_payout(client, payout, amount, *, total=None):
+    table = f"Store;Amount;Reference\n\n{payout.merchant_id.upper()};{amount};{payout.reference}\n"
+    typed = {"file": table, "total": total or amount, "paid_on": "2026-06-04"}
+    return act(client, "record_payouts", payout.file_id, **typed)
 
 
 def test_a_restart_in_the_middle_of_trade_pauses_nothing(lane, banks, night, disk, clock):
@@ -82,7 +88,7 @@ def test_a_night_that_the_whole_machine_has_forgotten_is_neither_filed_nor_paid_
     ok(lane.refund(lane.sold(10_000), 1000), 201)
     with disk.unnoticed(files_too=True):
         on(night, 3), on(night, 4)
-        paid, file_id = banks.payouts(), PayoutFile.objects.get().id
+        paid, payout = banks.payouts(), Payout.objects.get()
     if is_noticed_at_start:
         start()
     else:
@@ -92,8 +98,7 @@ def test_a_night_that_the_whole_machine_has_forgotten_is_neither_filed_nor_paid_
     assert "part_" in why_paused()
 
     assert "1 are open" in reconcile()
-    table = f"Store;Amount\n\n{lane.store.id.upper()};{paid[0] / 100:.2f}\n".replace(".", ",")
-    act(finance(), "record_payouts", file_id, file=table, paid_on="2026-06-04")
+    record_payout(finance(), payout, "87,70")
     resume()
     on(night, 8), on(night, 9)
 
@@ -112,14 +117,14 @@ def test_a_payout_file_is_held_back_while_the_bank_has_one_that_till_has_forgott
     on(night, 3)
     with disk.unnoticed(files_too=True):
         on(night, 4)
-        file_id = PayoutFile.objects.get().id
+        payout = Payout.objects.get()
     on(night, 5)
     look()
     assert "pof_" in why_paused()
 
     reconcile()
-    table = f"store,amount\n{pos.store.id},97.70\n"
-    act(finance(), "record_payouts", file_id, file=table, paid_on="2026-06-04")
+    assert "not the total" in record_payout(finance(), payout, "977.00", total="97.70")
+    record_payout(finance(), payout, "97.70")
     resume()
     pos.sold(1000)
     for day in (8, 9, 10):

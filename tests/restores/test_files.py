@@ -140,9 +140,11 @@ def days(night, *numbers):
 
 
 def resume_despite_losses():
+    """Closing some exceptions may bring on those that waited behind them."""
     with pytest.raises(CommandError, match="lost_in_restore"):
         resume()
-    close("lost_in_restore")
+    while "lost_in_restore" in reconcile():
+        close("lost_in_restore")
     resume()
 
 
@@ -298,3 +300,19 @@ def test_a_payout_file_that_was_recalled_in_the_gap_stays_withdrawn(
 
     assert PayoutFile.objects.earliest("pk").state == "withdrawn"
     assert (banks.payouts(), failed_checks()) == ([1930], set())
+
+
+def test_a_store_that_was_added_and_paid_in_the_gap_is_not_paid_again(pos, banks, night, disk):
+    on(night, 2)
+    open_account(banks, pos.store)
+    with disk.forgetting():
+        open_account(banks, (newcomer := PointOfSale(StoreFactory(id="store_new"))).store)
+        newcomer.sold(10_000)
+        days(night, 3, 4)
+    reconcile()
+
+    open_account(banks, StoreFactory(id="store_new"))
+    resume_despite_losses()
+    days(night, 5, 8, 9)
+
+    assert (banks.payouts(), open_exceptions(), failed_checks()) == ([9770], [], set())

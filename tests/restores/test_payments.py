@@ -1,15 +1,21 @@
 """Sales, captures, refunds and disputes that a restore has lost come back from the acquirer."""
 
+from datetime import date
+
 import pytest
+from django.db import transaction
 
 from disputes.models import Dispute
+from merchants.access.keys import issue_key
+from merchants.fees import witness_plan
 from merchants.models import Merchant
 from payments.models import Payment, Refund
 from tests.support.books import balances, failed_checks, open_exceptions
-from tests.support.factories import StoreFactory
+from tests.support.factories import FeePlanFactory, StoreFactory
 from tests.support.funding import on, open_account
-from tests.support.point_of_sale import PointOfSale, ok, problem
-from tests.support.restores import reconcile, resume, start
+from tests.support.point_of_sale import Caller, PointOfSale, ok, problem
+from tests.support.restores import close, look, reconcile, resume, start
+from tests.support.shops import Shop, pay_out
 
 pytestmark = pytest.mark.slow
 
@@ -26,9 +32,10 @@ def test_a_days_trade_that_was_never_filed_is_rebuilt_and_filed_once(lane, banks
         lane.sold(475, tip=75), lane.sold(500, tip=2000)
         ok(lane.refund(lane.sold(1000), 300), 201)
         ok(lane.refund(earlier, 700), 201)
+        ok(lane.sale(575, tip=75), 201)
         tab = lane.held(1000)
         ok(lane.raise_hold(tab, 3000))
-        ok(lane.capture(tab, tip=500))
+        ok(lane.capture(tab))
         ok(lane.cancel(lane.held(600)))
         lane.held(800)
         before, books = payments(), balances()
@@ -39,7 +46,7 @@ def test_a_days_trade_that_was_never_filed_is_rebuilt_and_filed_once(lane, banks
     night.passes()
     assert banks.books() == {
         "open_holds": 1,
-        **dict.fromkeys(("captured", "filed_sales"), 8250),
+        **dict.fromkeys(("captured", "filed_sales"), 8325),
         **dict.fromkeys(("refunded", "filed_refunds"), 1000),
     }
     assert (open_exceptions(), failed_checks()) == ([], set())
@@ -156,10 +163,9 @@ def test_refunds_wait_for_the_resume_although_their_sales_are_rebuilt_at_the_sta
     assert problem(pos.refund(sold, 100)) == (503, "service_unavailable")
 
 
-@pytest.mark.parametrize("protocol", ["stripe"])
-def test_stripes_own_lists_rebuild_its_sales_and_refunds(banks, clock, disk, protocol):
-    store = StoreFactory(with_route__primary_id=banks.add_acquirer(protocol).id)
-    pos, _ = PointOfSale(store), banks.add_reader(store.id, protocol)
+def test_stripes_own_lists_rebuild_its_sales_and_refunds(banks, clock, disk):
+    store = StoreFactory(with_route__primary_id=banks.add_acquirer("stripe").id)
+    pos, _ = PointOfSale(store), banks.add_reader(store.id, "stripe")
     held = pos.held(1000)
     with disk.forgetting():
         ok(pos.capture(held, amount=900, tip=100))
@@ -173,3 +179,63 @@ def test_stripes_own_lists_rebuild_its_sales_and_refunds(banks, clock, disk, pro
     assert (sorted(each[1:7] for each in payments()), balances()) == (before, books)
     assert (again["amount_refunded"], banks.books()) == (200, {"captured": 1475, "refunded": 200})
     assert (open_exceptions(), failed_checks()) == ([], set())
+
+
+def test_a_refund_that_fits_only_once_its_chargeback_is_won_is_rebuilt(pos, banks, night, disk):
+    sold = pos.sold(2000, "tok_chargeback")
+    on(night, 3)
+    with disk.forgetting():
+        path = f"/v1/disputes/{Dispute.objects.get().id}/evidence"
+        ok(Caller(issue_key(pos.store)).post(path, text="Signed."))
+        night.funds(), night.funds()
+        ok(pos.refund(sold, 2000), 201)
+
+    resume()
+    on(night, 4)
+
+    assert (Dispute.objects.get().state, Refund.objects.get().state) == ("won", "settled")
+    assert not failed_checks()
+
+
+def test_the_gaps_sales_are_priced_by_a_fee_plan_that_was_added_in_it(pos, disk, clock):
+    with disk.forgetting():
+        with transaction.atomic():
+            plan = FeePlanFactory(merchant=pos.store, start_date=date(2026, 6, 1), basis_points=500)
+            witness_plan(plan)
+        pos.sold(10_000)
+
+    resume()
+
+    assert (Payment.objects.get().fee, failed_checks()) == (530, set())
+
+
+def test_stripes_checkouts_are_rebuilt_with_the_tips_from_their_readers(banks, clock, disk):
+    shop = Shop("stripe", banks, clock)
+    pending = ok(shop.post("/v1/checkouts", amount=400, currency="USD", ask_for_tip=True), 202)
+    with disk.forgetting():
+        banks.tap(shop.store.id, "tok_visa", tip=50), shop.hear()
+        ok(shop.capture(shop.read(pending)))
+        ok(shop.capture(shop.read(shop.paid(1000, tip=200))))
+        shop.paid(700, tip=70)
+
+    resume()
+    ok(shop.capture(shop.read({"payment_id": Payment.objects.get(state="authorized").id})))
+
+    assert sorted(each[2:4] for each in payments()) == [(450, 50), (770, 70), (1200, 200)]
+    assert not failed_checks()
+
+
+def test_a_refund_that_replaced_a_failed_one_is_booked_once_till_hears_of_the_failure(
+    banks, clock, disk
+):
+    shop = Shop("stripe", banks, clock)
+    ok(shop.capture(shop.read(sold := shop.paid(1000))))
+    ok(shop.refund(sold, 1000), 201), shop.hear(), pay_out(shop)
+    with disk.forgetting():
+        banks.fail_refunds("tok_visa"), shop.hear(), pay_out(shop)
+        ok(shop.refund(sold, 1000), 201), shop.hear()
+    reconcile(), close("lost_in_restore"), resume()
+
+    pay_out(shop), look()
+
+    assert (Payment.objects.get().amount_refunded, failed_checks()) == (1000, set())

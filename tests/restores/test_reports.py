@@ -1,5 +1,6 @@
 """Where an acquirer lists nothing, staff bring its report, and finish what that leaves unproved."""
 
+from datetime import UTC, datetime
 from io import BytesIO
 from zoneinfo import ZoneInfo
 
@@ -13,8 +14,10 @@ from operations.models import Gap
 from payments.models import AcquirerRecord, Payment, Refund
 from settlement.models import Part
 from tests.support.books import failed_checks, guards_off, open_exceptions
-from tests.support.point_of_sale import ok, problem
+from tests.support.factories import StoreFactory
+from tests.support.point_of_sale import PointOfSale, ok, problem
 from tests.support.restores import act, close, look, reconcile, resume, upload_report
+from tests.support.shops import Shop
 
 CLEAN = "type,hold_ref,amount,currency,at,last4\ncapture,H1,1234.50,USD,2026-06-02T19:00:00Z,0042\n"
 STYLE = ReportStyle(has_minor_units=False, time_zone=ZoneInfo("Europe/Berlin"))
@@ -52,7 +55,9 @@ def test_a_report_reads_the_same_however_it_was_saved(saved):
     ("old", "new", "cause"),
     [
         ("capture", "fee", "type is 'fee'"),
-        ("H1", "1.23457E+11", "a spreadsheet has rounded it"),
+        ("H1", "1.23457E+11", "a spreadsheet has taken it for a number"),
+        ("H1", "615319000587.0", "a spreadsheet has taken it for a number"),
+        ("capture", "refund", "reference is empty"),
         ("1234.50", "12.345", "amount is '12.345'"),
         ("1234.50", "-5.00", "amount is '-5.00'"),
         ("2026-06-02T19:00:00Z", "06/02/2026 19:00", "at is '06/02/2026 19:00'"),
@@ -117,6 +122,8 @@ def test_a_report_that_comes_after_the_resume_still_rebuilds_its_sales(
         table = report(row_of("sale", pos.sold(300), "3.00"))
     banks.set(lists_records=False)
     reconcile(), close("records_needed"), resume()
+    night.clock.advance(hours=5)
+    restores.pause(by="test", reason="Another."), reconcile(), close("records_needed"), resume()
 
     assert "no record from the gap" in upload_report(finance(), "harbor", CLEAN.replace("26", "25"))
     upload_report(finance(), "harbor", table)
@@ -142,6 +149,7 @@ def test_staff_name_the_sale_of_a_refund_that_only_a_file_tells_of(
     reconcile(), close("records_needed"), reconcile()
     record_id = AcquirerRecord.objects.get().id
 
+    assert "it must be rebuilt" in act(finance(), "close", record_id)
     refusal = act(finance(), "rebuild_record", record_id, payment_id=small["payment_id"])
     act(finance(), "rebuild_record", record_id, payment_id=sold["payment_id"])
     resume()
@@ -202,3 +210,67 @@ def test_a_gap_that_is_moved_back_needs_the_acquirers_word_anew(pos, banks, disk
 
     assert "from 2026-06-02 18:00" in said
     assert (Payment.objects.get().amount_captured, open_exceptions()) == (300, [])
+
+
+@pytest.mark.slow
+def test_a_report_that_looks_misread_is_refused_whole(banks, clock, disk, finance):
+    clock.set(datetime(2030, 6, 4, 19, tzinfo=UTC))  # This year's RRNs begin with a zero.
+    pos = PointOfSale(StoreFactory(with_route__primary_id="summit"))
+    known = pos.sold(700)
+    with disk.forgetting():
+        table = report(row_of("sale", known, "7.00"), row_of("sale", pos.sold(575), "5.75"))
+    banks.set("summit", lists_records=False)
+    reconcile()
+    head, _, last = table.rpartition("\n")
+    misread = {
+        "None of its amounts has decimals": table.replace("7.00", "700").replace(",5.75", ",575"),
+        "as $700.00, and the books as $7.00": table.replace(",7.00", ",700"),
+        "removed its first zeros": table.replace("sale,0", "sale,"),
+        "Check the time zone": f"{head}\n{last.replace('+00:00', '-05:00')}",
+    }
+
+    for cause, each in misread.items():
+        assert cause in upload_report(finance(), "summit", each, store=pos.store.id)
+    assert not AcquirerRecord.objects.exists()
+
+
+@pytest.mark.slow
+def test_refunds_that_have_only_their_sales_reference_are_told_apart_by_their_times(
+    pos, banks, disk, finance, clock
+):
+    def refund():
+        ok(pos.refund(sold, 300), 201)
+        reference = Payment.objects.get().provider_ref
+        rows.append(("refund", reference, reference, "3.00", "USD", clock.now().isoformat(), ""))
+        clock.advance(minutes=20)
+
+    sold, rows = pos.sold(1000), []
+    refund()
+    with disk.forgetting():
+        refund(), refund()
+    banks.set(lists_records=False)
+    reconcile()
+
+    for some in (rows[:2], rows[2:], rows):
+        upload_report(finance(), "harbor", report(*some))
+        look()
+
+    assert (Payment.objects.get().amount_refunded, open_exceptions()) == (900, [])
+
+
+@pytest.mark.slow
+def test_refunds_at_adyen_wait_for_its_report_although_till_has_resumed(
+    banks, clock, disk, finance
+):
+    shop = Shop("adyen", banks, clock)
+    ok(shop.capture(shop.read(sold := shop.paid(2000)))), shop.hear()
+    with disk.forgetting():
+        ok(shop.refund(sold, 500), 201), shop.hear()
+        row = row_of("refund", sold, "5.00", Refund.objects.get().provider_ref)
+    resume()
+    assert problem(shop.refund(sold, 500)) == (503, "service_unavailable")
+
+    upload_report(finance(), "adyen", report(row).replace("USD", "EUR")), look()
+
+    assert problem(shop.refund(sold, 2000)) == (422, "amount_too_large")
+    assert (Payment.objects.get().amount_refunded, open_exceptions()) == (500, [])

@@ -176,8 +176,6 @@ class Row:
         if not ((text := self[title]) and (currency := self.currency)):
             return 0
         number = text.removeprefix("-")
-        if re.fullmatch(r"[0-9]{1,3}([.\s][0-9]{3})+,[0-9]+", number):  # As in 1.238,13.
-            number = re.sub(r"[.\s]", "", number)
         if (amount := typed_amount(number, currency)) is None:
             raise self.fault(title, f"an amount in {currency}, with no more decimals than it has")
         return -amount if text.startswith("-") else amount

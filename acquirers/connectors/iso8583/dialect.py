@@ -33,6 +33,7 @@ class Dialect:
     token_field: int = 48
     payment_id_field: int = 0
     network_id_field: int = 0
+    tip_field: int = 0
     card_field: int = 0
     card_pattern: str = "(?P<brand>[a-z]+) (?P<last4>[0-9]{4})"
     constants: Fields = field(default_factory=dict)
@@ -68,8 +69,10 @@ class Dialect:
             raise ValueError(f"field {self.token_field} cannot carry the token")
         own = {self.token_field, self.payment_id_field, self.card_field}
         free = {*range(2, 129)} - STANDARD_FIELDS - CARD_NUMBER_FIELDS - own
-        if self.network_id_field and self.network_id_field not in free:
-            raise ValueError(f"field {self.network_id_field} cannot carry the network's id")
+        for number, what in ((self.network_id_field, "network's id"), (self.tip_field, "tip")):
+            if number and number not in free:
+                raise ValueError(f"field {number} cannot carry the {what}")
+            free.discard(number)
         if not all(re.fullmatch("[0-9]{3}", each) for each in self.sign_off_codes):
             raise ValueError("each of sign_off_codes is three digits")
         codes.check(self.response_codes)

@@ -80,6 +80,8 @@ def request(call: Call, dialect: Dialect) -> Fields:
     }
     if dialect.payment_id_field:
         message[str(dialect.payment_id_field)] = call.payment_id
+    if dialect.tip_field and call.type != CallType.CANCEL:
+        message[str(dialect.tip_field)] = f"{call.tip:012}"
     if original:
         message["90"] = _original_data(original, dialect)
     if call.type in ADVICES and call.approval_code:

@@ -13,6 +13,10 @@ from core.db.restores import is_paused
 from operations import restores
 
 COUNTED = {CallType.AUTHORIZE: "holds", CallType.CAPTURE: "sales", CallType.REFUND: "refunds"}
+UNSTATED_TIPS = (
+    "No record states the tips of {} of those sales, so Till took whatever exceeded each hold. "
+    "Tell the stores to go by their own receipts for the tips of the gap."
+)
 NOT_PAUSED = (
     "Till is not paused, and has found nothing lost. If you know of a restore that it has not "
     "noticed, run `till pause` first."
@@ -42,6 +46,7 @@ class Command(commands.Command):
             [
                 *(f"Rebuilt the records of {path}" for path in done.files),
                 f"{len(done.files)} files rebuilt. Since the restore, Till has rebuilt {calls}.",
+                *([UNSTATED_TIPS.format(done.unstated_tips)] if done.unstated_tips else []),
                 *done.records_needed,
                 *(done.obstacles or ["Nothing is in the way of `till resume`."]),
             ]
