@@ -60,11 +60,7 @@ class Dialect:
             raise ValidationError(f"The options cannot be used: {error}.") from None
         return dialect
 
-    def _check(self) -> None:
-        if not self.host or not 0 < self.port < 2**16:
-            raise ValueError("a host and a port are required")
-        if self.framing not in WIDTHS:
-            raise ValueError(f"framing is one of {', '.join(WIDTHS)}")
+    def _check_private_fields(self) -> None:
         if self.token_field in STANDARD_FIELDS or not 2 <= self.token_field <= 128:
             raise ValueError(f"field {self.token_field} cannot carry the token")
         own = {self.token_field, self.payment_id_field, self.card_field}
@@ -73,6 +69,13 @@ class Dialect:
             if number and number not in free:
                 raise ValueError(f"field {number} cannot carry the {what}")
             free.discard(number)
+
+    def _check(self) -> None:
+        if not self.host or not 0 < self.port < 2**16:
+            raise ValueError("a host and a port are required")
+        if self.framing not in WIDTHS:
+            raise ValueError(f"framing is one of {', '.join(WIDTHS)}")
+        self._check_private_fields()
         if not all(re.fullmatch("[0-9]{3}", each) for each in self.sign_off_codes):
             raise ValueError("each of sign_off_codes is three digits")
         codes.check(self.response_codes)
