@@ -12,7 +12,8 @@ bootstrap:
     synchronous_mode: true
     synchronous_mode_strict: true
     # Commits wait for both standbys while both are up, and the one that is further on is promoted.
-    # With one, the other might be ahead of it, and commits would wait while that was rewound.
+    # If only one were synchronous, the other could be ahead of the promoted one, and commits would
+    # then wait until it had been rewound.
     synchronous_node_count: 2
     # Only a synchronous standby is promoted, and whatever it lacks was never confirmed. The
     # default of 1 MB would leave the cluster with no primary after a failure in a large night.

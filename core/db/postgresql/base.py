@@ -125,7 +125,7 @@ class DatabaseWrapper(base.DatabaseWrapper):
             poll = select.poll()
             poll.register(connection, select.POLLIN)
             if not poll.poll(0):
-                if connection.is_still_followed():
+                if connection.still_has_a_standby():
                     return connection
                 self.pool.drain()  # The other idle ones lead to the same server.
             connection.close()

@@ -29,7 +29,7 @@ AT_WORK = """
 """
 # A primary whose standbys have all left it can confirm no commit, and they may have gone to a new
 # primary. Whatever it would answer may then be out of date.
-IS_FOLLOWED = """
+HAS_A_STANDBY = """
     SELECT pg_is_in_recovery() OR current_setting('synchronous_standby_names') = ''
         OR EXISTS (SELECT FROM pg_stat_replication)
 """
@@ -47,7 +47,7 @@ class Unreplicated(psycopg.OperationalError):
     """The connection has been closed. The server has committed, but a failover may undo that."""
 
 
-class Deserted(psycopg.OperationalError):
+class NoStandby(psycopg.OperationalError):
     """The server's commits wait for a standby, and it has none."""
 
 
@@ -57,7 +57,7 @@ class WatchedConnection(psycopg.Connection[Any]):
     server_pid: int | None = None
     """None behind a pooler, which makes up the id that it greets with, and may change servers."""
     is_one_of_several = False
-    followed_at = -math.inf
+    standby_seen_at = -math.inf
     has_unreplicated_commit = False
 
     @classmethod
@@ -71,7 +71,7 @@ class WatchedConnection(psycopg.Connection[Any]):
                     connection = cls._connect_to_one(conninfo, options | host._asdict())
                     on_failure.callback(connection.close)
                     connection.is_one_of_several = True
-                    connection.require_followers()
+                    connection.require_standby()
                     on_failure.pop_all()
             except psycopg.OperationalError as error:
                 errors.append(f"{host.host}: {error}")
@@ -85,26 +85,26 @@ class WatchedConnection(psycopg.Connection[Any]):
         options = options | {"autocommit": True}
         connection = super().connect(conninfo, **options)
         connection.address = conninfo, options
-        connection.add_notice_handler(connection._hear)
+        connection.add_notice_handler(connection._on_notice)
         if (pid := connection._ask("SELECT pg_backend_pid()")) == connection.info.backend_pid:
             connection.server_pid = pid
         return connection
 
-    def require_followers(self) -> None:
-        """Of a server among several. Its answer is trusted for as long as a silence is borne,
-        which is far less time than it takes to replace a primary."""
+    def require_standby(self) -> None:
+        """Raises NoStandby if this is one server of several, and has none. A yes is trusted for
+        DATABASE_SILENCE, which is far less time than it takes to replace a primary."""
         now, trusted_for = time.monotonic(), settings.DATABASE_SILENCE.total_seconds()
-        if self.is_one_of_several and now > self.followed_at + trusted_for:
-            if not self._ask(IS_FOLLOWED):
-                raise Deserted("It has no standby.")
-            self.followed_at = now
+        if self.is_one_of_several and now > self.standby_seen_at + trusted_for:
+            if not self._ask(HAS_A_STANDBY):
+                raise NoStandby("It has no standby.")
+            self.standby_seen_at = now
 
     def _ask(self, query: str) -> Any:
         with timeouts.applied(replace(timeouts.current(), allows_long_statements=False)):
             [(answer,)] = self.execute(query)
         return answer
 
-    def _hear(self, notice: psycopg.errors.Diagnostic) -> None:
+    def _on_notice(self, notice: psycopg.errors.Diagnostic) -> None:
         """If a commit's wait for the standby is cancelled, PostgreSQL warns and reports success."""
         if notice.source_function == "SyncRepWaitForLSN":
             self.has_unreplicated_commit = True
@@ -153,9 +153,9 @@ class WatchedConnection(psycopg.Connection[Any]):
                 WatchedConnection.connect(conninfo, **options) as second,
             ):
                 second.is_one_of_several = self.is_one_of_several
-                second.require_followers()
+                second.require_standby()
                 return bool(second.execute(AT_WORK, [self.server_pid]).rowcount)
-        except (Stalled, Deserted, psycopg.errors.ConnectionTimeout):
+        except (Stalled, NoStandby, psycopg.errors.ConnectionTimeout):
             return False
         except psycopg.OperationalError:
             return True  # A server that refuses us, as a full one does, has not stalled.
@@ -186,8 +186,8 @@ class PooledConnection(WatchedConnection):
             connection.prepared = set()
         return connection
 
-    def is_still_followed(self) -> bool:
+    def still_has_a_standby(self) -> bool:
         with suppress(psycopg.OperationalError):
-            self.require_followers()
+            self.require_standby()
             return True
         return False
