@@ -84,7 +84,7 @@ class Acquirer(models.Model):
     unknown_until = models.DateTimeField(
         null=True,
         editable=False,
-        help_text="After a restore: its refunds up to then are not known.",
+        help_text="After a restore: its calls up to then are not known.",
     )
 
     class Meta:

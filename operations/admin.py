@@ -63,7 +63,7 @@ class GapAdmin(Uploads, RecordAdmin):
     def page_context(self, request: HttpRequest, record: Gap) -> dict[str, Any]:
         context = super().page_context(request, record)
         if not record.resumed_at:
-            steps = reconciliation.obstacles(record) or ["Run till resume."]
+            steps = reconciliation.obstacles() or ["Upload any report that is needed, and resume."]
             context["facts"].append(("What is left", " ".join(steps)))
         return context
 

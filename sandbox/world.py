@@ -74,11 +74,7 @@ def _banks_port(home: Home, *, taken: tuple[int, ...]) -> int:
 def disposable(settings_module: str, *, backup_url: str | None = None) -> Iterator[World]:
     """A world with its own folder, database, broker and port, all gone afterwards. It is
     archived only if it is given a place for that."""
-    for name in list(os.environ):
-        if name in ("DATABASE_URL", "BROKER_URL", "REPLICA_URL") or (
-            name.startswith("TILL_") and name not in KEPT
-        ):
-            del os.environ[name]
+    forget_operators_settings()
     if backup_url:
         os.environ["TILL_BACKUP_URL"] = backup_url
     with TemporaryDirectory(prefix="till-") as folder:
@@ -86,3 +82,12 @@ def disposable(settings_module: str, *, backup_url: str | None = None) -> Iterat
         server.environment["DJANGO_SETTINGS_MODULE"] = settings_module
         with prepared(server) as world:
             yield world
+
+
+def forget_operators_settings() -> None:
+    """So that nothing disposable can reach a real database, broker or bucket."""
+    for name in list(os.environ):
+        if name in ("DATABASE_URL", "BROKER_URL", "REPLICA_URL") or (
+            name.startswith("TILL_") and name not in KEPT
+        ):
+            del os.environ[name]

@@ -113,7 +113,7 @@ class Postgres:
         self, data: Path, settings: Mapping[str, object], statement: str
     ) -> tuple[bool, str]:
         """Open another folder in single-user mode. Gives whether that ended well, and its log."""
-        if account := _account():
+        if account := postgres_account():
             for path in (data, *data.rglob("*")):
                 os.chown(path, account["user"], account["group"], follow_symlinks=False)
         options = [f"--{name}={value}" for name, value in {**SETTINGS, **settings}.items()]
@@ -216,7 +216,7 @@ class Postgres:
         shutil.rmtree(scratch, ignore_errors=True)
         (scratch / "data").mkdir(mode=0o700, parents=True)
         write_private(scratch / "password", self.home.secrets["postgres_password"])
-        if account := _account():
+        if account := postgres_account():
             for path in (scratch, scratch / "data", scratch / "password"):
                 os.chown(path, account["user"], account["group"])
         options = ["--username=till", "--pwfile=../password", "--auth=scram-sha-256"]
@@ -269,7 +269,7 @@ def _quit(processes: list[psutil.Process]) -> None:
 
 def _inside(data: Path) -> dict[str, Any]:
     """How to start one of PostgreSQL's programs on this folder."""
-    account = _account()
+    account = postgres_account()
     # `nobody` may have no right to walk down to the folder, so it starts inside it and names it
     # through /proc, which needs no such right.
     environment = {
@@ -280,8 +280,8 @@ def _inside(data: Path) -> dict[str, Any]:
     return {"cwd": data, "env": environment, **account}
 
 
-def _account() -> dict[str, Any]:
-    """PostgreSQL refuses to run as root."""
+def postgres_account() -> dict[str, Any]:
+    """PostgreSQL refuses to run as root, and so does Patroni."""
     if os.geteuid() != 0:
         return {}
     nobody = pwd.getpwnam("nobody")

@@ -12,7 +12,7 @@ class Migration(migrations.Migration):
             name="unknown_until",
             field=models.DateTimeField(
                 editable=False,
-                help_text="After a restore: its refunds up to then are not known.",
+                help_text="After a restore: its calls up to then are not known.",
                 null=True,
             ),
         ),

@@ -68,7 +68,9 @@ def _ask_for_records(gap: Gap, acquirer: Acquirer, now: datetime) -> int | None:
     except CannotList:
         why = "does not list its records"
     except Exception as error:  # Whatever is wrong with one acquirer must stop no other.
-        logger.warning("%s has not listed its records.", acquirer.id, exc_info=True)
+        logger.warning(
+            "%s has not listed its records.", acquirer.id, exc_info=not isinstance(error, OSError)
+        )
         why = f"has not listed its records ({masked(str(error))[:200]})"
     else:
         return listed.count
@@ -108,9 +110,9 @@ def gaps_without_records() -> list[tuple[Gap, Acquirer]]:
     return [(by_extent[each.occasion], Acquirer.objects.get(pk=each.subject_id)) for each in needed]
 
 
-def hold_back_refunds() -> None:
-    """Opens transactions. While an acquirer's records have not come, or wait to be booked, any of
-    its earlier sales may have been refunded already."""
+def mark_unknown_times() -> None:
+    """Opens transactions. While an acquirer's records have not come, or wait to be booked, anything
+    may have been done to its earlier payments. So their refunds and their recovery wait."""
     until = {acquirer.id: gap.noticed_at for gap, acquirer in gaps_without_records()}
     waiting = AcquirerRecord.objects.filter(outcome=AcquirerRecord.Outcome.WAITING)
     done = Acquirer.objects.exclude(pk__in=until).exclude(pk__in=waiting.values("acquirer"))
@@ -124,7 +126,8 @@ def hold_back_refunds() -> None:
 def _request_for_a_report(gap: Gap, acquirer: Acquirer, why: str) -> Finding:
     detail = (
         f"{acquirer} {why}, so Till cannot tell what it approved {gaps.in_words(gap)}. Upload its "
-        "report of that time under Restores. Until then, refunds of its earlier sales wait. "
+        "report of that time under Restores. Until then, its earlier payments are "
+        "neither refunded nor released. "
         "Close this only if it approved nothing, or to go on with what the stored files prove."
     )
     return Finding(

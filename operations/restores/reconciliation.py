@@ -42,8 +42,14 @@ class Reconciled:
     obstacles: list[str]
 
 
-def reconcile(*, now: datetime, since: datetime | None = None) -> Reconciled:
-    """Opens transactions. It may be repeated. `since` moves the start of the gap back."""
+def reconcile(
+    *, now: datetime, since: datetime | None = None, waits_for_records: bool = True
+) -> Reconciled:
+    """Opens transactions. It may be repeated. `since` moves the start of the gap back.
+
+    A stored file says less of a sale than its acquirer does, so an acquirer's files wait for its
+    records until Till is to resume.
+    """
     if not restores.is_paused():
         raise Refusal("Till is not paused.")
     gap, files = gaps.current(now=now), []
@@ -52,15 +58,15 @@ def reconcile(*, now: datetime, since: datetime | None = None) -> Reconciled:
     restrictions.repeat_forgotten(now=now)
     for acquirer in gaps.acquirers_in_use():
         acquirer_records.collect(gap, acquirer, reads_files_anyway=True, now=now)
-    rebuild_payments(gap, now=now)
+    awaited = awaited_acquirers(gap) if waits_for_records else []
+    rebuild_payments(gap, awaited, now=now)
+    ready = Acquirer.objects.exclude(pk__in=awaited).order_by("pk")
     waiting = undecided_records().filter(outcome=Outcome.WAITING).values("acquirer")
-    for acquirer in Acquirer.objects.exclude(pk__in=waiting).order_by("pk"):
-        if not _is_waited_for(gap, acquirer):
-            take_notices_again(acquirer, since=gaps.earliest_record(gap), now=now)
-    rebuild_payments(gap, now=now)  # A refund may fit only now that its dispute is won.
-    for acquirer in Acquirer.objects.order_by("pk"):
-        if _has_all_its_payments(gap, acquirer):
-            files += rebuild_parts(acquirer, now=now)
+    for acquirer in ready.exclude(pk__in=waiting):
+        take_notices_again(acquirer, since=gaps.earliest_record(gap), now=now)
+    rebuild_payments(gap, awaited, now=now)  # A refund may fit only now that its dispute is won.
+    for acquirer in filter(_has_all_its_payments, ready):
+        files += rebuild_parts(acquirer, now=now)
     files += rebuild_payout_files(now=now)
     raise_lost_payout_files(now=now)
     rebuilt = AcquirerRecord.objects.filter(outcome=Outcome.REBUILT, decided_at__gte=gap.noticed_at)
@@ -71,17 +77,18 @@ def reconcile(*, now: datetime, since: datetime | None = None) -> Reconciled:
         calls=Counter(rebuilt.values_list("type", flat=True)),
         unstated_tips=rebuilt.filter(type=CallType.CAPTURE, tip=None).count(),
         records_needed=[each.detail for each in needed.order_by("number")],
-        obstacles=obstacles(gap),
+        obstacles=obstacles(),
     )
 
 
-def rebuild_payments(gap: Gap, *, now: datetime, within: timedelta | None = None) -> None:
+def rebuild_payments(
+    gap: Gap, awaited: list[str], *, now: datetime, within: timedelta | None = None
+) -> None:
     """Opens transactions. With `within`, it leaves what is unproved, and stops in that time.
 
-    A stored file says less of a sale than its acquirer does, so it waits for the acquirer's
-    records. A refund gets its id only from its file, so it waits for any file that is missing.
+    The records of the `awaited` acquirers wait. A refund gets its id only from its file, so it also
+    waits for any file that is missing.
     """
-    awaited = [each for each in gaps.acquirers_in_use() if _is_waited_for(gap, each)]
     is_early = Q(acquirer__in=awaited) | Q(
         type=CallType.REFUND, acquirer__in=_acquirers_with_missing_files()
     )
@@ -101,24 +108,25 @@ def rebuild_payments(gap: Gap, *, now: datetime, within: timedelta | None = None
         )  # A late report may be of an older gap.
         reverse_duplicates(since=since, now=now)
         raise_look_alikes(since=since, now=now)
-    acquirer_records.hold_back_refunds()
+    acquirer_records.mark_unknown_times()
 
 
-def obstacles(gap: Gap) -> list[str]:
-    """What keeps Till from resuming."""
-    found = [
-        f"Upload {each}'s report of the gap, or close its records_needed exception."
-        for each in gaps.acquirers_in_use()
-        if _is_waited_for(gap, each)
-    ]
-    if count := open_losses().count():
-        found.append(f"Resolve the lost_in_restore exceptions first; {count} are open.")
-    return found
+def obstacles() -> list[str]:
+    """What keeps Till from resuming. Records that have not come hold up only the refunds and the
+    recovery of their own acquirer's earlier payments."""
+    count = open_losses().count()
+    return [f"Resolve the lost_in_restore exceptions first; {count} are open."] if count else []
+
+
+def awaited_acquirers(gap: Gap) -> list[str]:
+    """The ids of those that take files, and whose records have yet to come."""
+    filing = filter(takes_files, gaps.acquirers_in_use())
+    return [each.id for each in filing if acquirer_records.is_awaited(gap, each)]
 
 
 def resume(*, by: str, reason: str, now: datetime) -> None:
     """Opens transactions, and calls the banks, since it reconciles once more."""
-    if (done := reconcile(now=now)).obstacles:
+    if (done := reconcile(now=now, waits_for_records=False)).obstacles:
         raise Refusal(" ".join(done.obstacles))
     for acquirer in filter(takes_files, gaps.acquirers_in_use()):
         ask_for_results_again(acquirer)
@@ -131,21 +139,10 @@ def resume(*, by: str, reason: str, now: datetime) -> None:
         restores.resume(by=by, reason=reason)
 
 
-def _is_waited_for(gap: Gap, acquirer: Acquirer) -> bool:
-    """An acquirer that takes no files holds up only its own refunds, since nothing else of its can
-    go twice."""
-    holds_up = takes_files(acquirer) and acquirer in gaps.acquirers_in_use() and not gap.resumed_at
-    return holds_up and acquirer_records.is_awaited(gap, acquirer)
-
-
-def _has_all_its_payments(gap: Gap, acquirer: Acquirer) -> bool:
+def _has_all_its_payments(acquirer: Acquirer) -> bool:
     """A part's lines are fixed as it is rebuilt, so all that can be must be in the books first."""
     is_in_doubt = takes_files(acquirer) and undecided_records().filter(acquirer=acquirer).exists()
-    return not (
-        _is_waited_for(gap, acquirer)
-        or is_in_doubt
-        or acquirer.id in _acquirers_with_missing_files()
-    )
+    return not (is_in_doubt or acquirer.id in _acquirers_with_missing_files())
 
 
 def _acquirers_with_missing_files() -> list[str]:

@@ -55,4 +55,5 @@ def _catch_up(latest: Gap, awaited: list[tuple[Gap, Acquirer]], now: datetime) -
     """Rebuilds the payments. Parts, payouts and disputes wait for `till reconcile_restore`."""
     for gap, acquirer in awaited:
         acquirer_records.collect(gap, acquirer, reads_files_anyway=False, now=now)
-    reconciliation.rebuild_payments(latest, now=now, within=REBUILDS_FOR)
+    early = [] if latest.resumed_at else reconciliation.awaited_acquirers(latest)
+    reconciliation.rebuild_payments(latest, early, now=now, within=REBUILDS_FOR)

@@ -33,7 +33,11 @@ def recover_next(*, now: datetime) -> bool:
     claimed = execute(
         f"""
         UPDATE payments_payment SET recover_at = %s WHERE id = (
-            SELECT id FROM payments_payment WHERE recover_at <= %s AND NOT {restores.IS_PAUSED}
+            SELECT id FROM payments_payment due WHERE recover_at <= %s AND NOT {restores.IS_PAUSED}
+                AND NOT EXISTS (
+                    SELECT FROM acquirers_acquirer
+                    WHERE id = due.acquirer_id AND due.created_at < unknown_until
+                )
             ORDER BY recover_at LIMIT 1 FOR NO KEY UPDATE SKIP LOCKED
         ) RETURNING id, merchant_id
         """,

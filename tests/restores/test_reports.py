@@ -5,7 +5,6 @@ from io import BytesIO
 from zoneinfo import ZoneInfo
 
 import pytest
-from django.core.management import CommandError
 
 from acquirers.records import ReportStyle, read_report
 from core.db import restores
@@ -77,7 +76,7 @@ def test_a_card_number_in_a_report_is_not_taken_for_a_token():
 
 
 @pytest.mark.slow
-def test_till_stays_paused_until_an_uploaded_report_has_rebuilt_the_gap(
+def test_an_uploaded_report_and_the_stored_files_together_rebuild_the_gap(
     pos, banks, night, disk, finance
 ):
     known = pos.sold(700)
@@ -93,8 +92,7 @@ def test_till_stays_paused_until_an_uploaded_report_has_rebuilt_the_gap(
             row_of("refund", known, "-2.00", Refund.objects.get().provider_ref),
         )
     banks.set(lists_records=False)
-    with pytest.raises(CommandError, match=r"Upload .* report of the gap"):
-        resume()
+    assert "Harbor does not list its records" in reconcile()
 
     said = upload_report(finance(), "harbor", table, store=pos.store.id, dry_run=True)
     assert "capture $15.00; refund $2.00" in said
@@ -274,3 +272,24 @@ def test_refunds_at_adyen_wait_for_its_report_although_till_has_resumed(
 
     assert problem(shop.refund(sold, 2000)) == (422, "amount_too_large")
     assert (Payment.objects.get().amount_refunded, open_exceptions()) == (500, [])
+
+
+@pytest.mark.slow
+def test_after_resuming_without_an_acquirer_its_earlier_payments_wait_until_it_answers(
+    pos, banks, night, disk, recover
+):
+    sold, held = pos.sold(1000), pos.held(500)
+    with disk.forgetting():
+        ok(pos.refund(sold, 300), 201), ok(pos.capture(held))
+    banks.set(mode="down")
+    resume()
+    recover(days=1)
+    assert Payment.objects.get(state="authorized").release_began_at is None
+    assert problem(pos.refund(sold, 300)) == (503, "service_unavailable")
+
+    banks.set(mode="up")
+    look()
+    night.passes()
+
+    assert (banks.books()["filed_sales"], banks.books()["filed_refunds"]) == (1500, 300)
+    assert (open_exceptions(), failed_checks()) == ([], set())

@@ -30,9 +30,7 @@ class Site:
 @contextmanager
 def prepared(cluster: Cluster, settings_module: str) -> Iterator[Site]:
     """Neither is serving yet, and both are gone afterwards."""
-    for name in list(os.environ):
-        if name.startswith(("TILL_", "BROKER_URL", "REPLICA_URL")) and name not in world.KEPT:
-            del os.environ[name]
+    world.forget_operators_settings()
     os.environ["DATABASE_URL"] = cluster.url
     os.environ.setdefault("TILL_WEB_WORKERS", "1")
     database.claim(cluster.url, demo=True)

@@ -1,7 +1,6 @@
 """Three database nodes, run from the files in deploy/cluster, each on a loopback address."""
 
 import os
-import pwd
 import secrets
 import shlex
 import shutil
@@ -12,7 +11,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 from urllib.parse import quote
 
 import psutil
@@ -24,6 +22,7 @@ import progress
 from stack.console import StartupError
 from stack.home import SOURCE, is_checkout
 from stack.ports import LOOPBACK, free_port
+from stack.postgres import postgres_account
 from stack.programs import Bundle, program
 from stack.supervisor import Supervisor
 
@@ -49,7 +48,9 @@ class Node:
         self.address, self.folder, self.data = address, folder, folder / "postgres"
         self.script = folder.parent / "files" / "node"
         environment = {"PATH": os.defpath, "HOME": str(folder)}
-        self.supervisor = Supervisor(logs=folder, environment=environment, account=_account())
+        self.supervisor = Supervisor(
+            logs=folder, environment=environment, account=postgres_account()
+        )
 
     def start(self) -> None:
         """Those of its programs that are not running. Only the main thread may call it."""
@@ -64,7 +65,7 @@ class Node:
             cwd=self.folder,
             env=self.supervisor.environment,
             text=True,
-            **_account(),
+            **postgres_account(),
         )
         return output
 
@@ -165,7 +166,7 @@ class Cluster:
             values = self.values | {"NODE": node.address}
             lines = (f"{name}={shlex.quote(value)}\n" for name, value in values.items())
             (node.folder / "node.env").write_text("".join(lines))
-        if account := _account():
+        if account := postgres_account():
             for path in (folder, *folder.rglob("*")):
                 os.chown(path, account["user"], account["group"])
 
@@ -181,11 +182,3 @@ def running() -> Iterator[Cluster]:
                 node.start()
             cluster.wait_until_whole()
         yield cluster
-
-
-def _account() -> dict[str, Any]:
-    """Patroni and PostgreSQL refuse to run as root."""
-    if os.geteuid() != 0:
-        return {}
-    nobody = pwd.getpwnam("nobody")
-    return {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}

@@ -17,6 +17,7 @@ from core.db import restores
 from core.refusals import Refusal
 from operations import restores as operator
 from operations.models import Pulse
+from operations.restores import gaps, reconciliation
 from payments.models import AcquirerRecord
 from sandbox.drill import nights
 from sandbox.drill.faults.kills import PATIENCE_SECONDS, Havoc
@@ -100,15 +101,18 @@ class Restores:
         return restores.is_paused()
 
     def _resumes(self) -> bool:
+        operator.watch(now=timezone.now())
+        if reconciliation.awaited_acquirers(gaps.current(now=timezone.now())):
+            return False
         try:
             operator.resume(by="drill", reason="The drill's banks agree.", now=timezone.now())
         except Refusal:
             return False
         # No reader is used in a gap, so an acquirer that settles by itself has nothing to report.
-        for each in WorkException.objects.filter(
-            kind=ExceptionKind.RECORDS_NEEDED, resolved_at=None
-        ):
+        needed = WorkException.objects.filter(kind=ExceptionKind.RECORDS_NEEDED, resolved_at=None)
+        for each in needed:
             close_exception(each, _decision("It approved nothing."))
+        operator.watch(now=timezone.now())
         return True
 
     def _send_what_never_left(self) -> None:
