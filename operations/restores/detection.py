@@ -102,6 +102,8 @@ def _banks() -> dict[str, Callable[[datetime], object]]:
 def _ask_acquirer(acquirer: Acquirer, since: datetime) -> object:
     with suppress(CannotList):
         records = list_records(acquirer, since=since - CLOCKS_AGREE_WITHIN)
+        if last := gaps.latest():  # What an earlier gap has lost is no news.
+            records = (each for each in records if each.occurred_at > last.noticed_at)
         if call := first_forgotten(acquirer, records):
             return call
     files = received_files_not_in_books(acquirer) if takes_files(acquirer) else []

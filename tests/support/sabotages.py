@@ -9,6 +9,8 @@ class Sabotage(NamedTuple):
     replacement: str
     symptom: str
     """The start of a line of standard error, which no other sabotage of its drill causes."""
+    second_guard: str | None = None
+    """A condition in the same file that would prevent the harm by itself, and is made false."""
 
 
 AT_THE_COUNTER = {
@@ -54,6 +56,7 @@ ON_PAYDAYS = {
         'departures.take_as_unsent(file) if file.pk.startswith("pof") else '
         'departures.await_receipt(file, "Its upload is gone',
         r"wrong_payouts: \S+ was paid \d+ times",
+        second_guard="_has_arrived_before(file, transport, now)",
     ),
     "a payout's return is ignored": Sabotage(
         "funding/payouts/returns.py",
@@ -137,4 +140,8 @@ DRILLS = {
 
 def plant(sabotage, source):
     file = source / sabotage.file
-    file.write_text(file.read_text().replace(sabotage.guard, sabotage.replacement))
+    text = file.read_text().replace(sabotage.guard, sabotage.replacement)
+    if sabotage.second_guard:
+        assert text.count(sabotage.second_guard) == 1
+        text = text.replace(sabotage.second_guard, "False")
+    file.write_text(text)

@@ -3,9 +3,11 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 
+from django.db.models import F
+
 from funding.models import BankEntry, Expectation, Payout
 from inbox.models import InboundEvent
-from payments.models import Payment, RefundState
+from payments.models import AcquirerRecord, Payment, RefundState
 from reports.audit import audit
 from sandbox.bank import second_thoughts
 from sandbox.bank.books import open_books, totals
@@ -153,13 +155,23 @@ def _faults(told: Told, payments: list[Payment], bank: dict[str, int]) -> Iterat
         bank["refunded"],
         bank["filed_refunds"],
     )
-    if max(sales) > told_captured or max(credits_) > told.refunded or len(payments) > 1:
+    if max(sales) > told_captured or max(credits_) > told.refunded or _count_orders(payments) > 1:
         yield "double_charges"
     if min(sales) < told_captured or min(credits_) < told.refunded:
         yield "lost_sales"
     if bank["open_holds"] or any(payment.is_open or payment.recover_at for payment in payments):
         yield "orphan_holds"
     yield from _counter_faults(told)
+
+
+def _count_orders(payments: list[Payment]) -> int:
+    """A late copy of a reversed hold may stand at the bank when a restore loses it. Till rebuilds
+    that as a payment of its own, only to release it."""
+    if len(payments) < 2:
+        return len(payments)
+    rebuilt = AcquirerRecord.objects.filter(payment__in=payments, began_payment=True)
+    copies = rebuilt.filter(payment__captured_at=None).exclude(stated_payment_id=F("payment"))
+    return len(payments) - copies.count()
 
 
 def _troubled_faults(
