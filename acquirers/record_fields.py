@@ -5,16 +5,14 @@ docs/reference/acquirer-records.md describes the fields.
 
 import re
 from collections.abc import Mapping
-from contextlib import suppress
-from datetime import UTC, datetime
 
 from iso4217 import Currency
 
 from acquirers.capabilities.records import Record
 from acquirers.protocol import WORD, CallType, plain
-from core.dates import YEARS
+from core.files.fields import fault_in, moment_in
 from core.money import MAX_AMOUNT, currency_choices
-from pci.card_numbers import holds_card_number, without_card_numbers
+from pci.card_numbers import holds_card_number
 
 NEEDED = ("type", "hold_ref", "amount", "currency", "at")
 TYPES = [each.value for each in CallType if each != CallType.INQUIRE]
@@ -38,7 +36,7 @@ def read_record(given: Mapping[str, object]) -> Record:
         reference=_word(fields, "reference") if call_type == CallType.REFUND else hold_ref,
         amount=amount,
         currency=currency_of(fields),
-        occurred_at=_moment(fields),
+        occurred_at=moment_in(fields, "at"),
         store=_word(fields, "merchant_id") if fields.get("merchant_id") else None,
         terminal=plain(fields.get("terminal_id"), WORD),
         payment_id=_payment_id(fields) if fields.get("payment_id") else None,
@@ -89,16 +87,3 @@ def currency_of(fields: dict[str, str]) -> str:
     if (code := BY_NUMBER.get(text.zfill(3), text)) not in dict(currency_choices()):
         raise fault_in(fields, "currency", "a currency's code, such as USD or 840")
     return code
-
-
-def _moment(fields: dict[str, str]) -> datetime:
-    with suppress(ValueError):
-        moment = datetime.fromisoformat(fields.get("at", "").upper())
-        if moment.tzinfo and moment.year in YEARS:
-            return moment.astimezone(UTC)
-    raise fault_in(fields, "at", "a time with its zone, such as 2026-06-02T22:00:00Z")
-
-
-def fault_in(fields: dict[str, str], name: str, wanted: str) -> ValueError:
-    value = without_card_numbers(fields.get(name, "")[:200])[:40]
-    return ValueError(f"{name} is {repr(value) if value else 'empty'}, but must be {wanted}")

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
-from io import TextIOWrapper
 from typing import IO
 
 from acquirers.capabilities.payouts import reports_payouts
@@ -14,9 +13,10 @@ from acquirers.connectors.http_records import HttpRecords
 from acquirers.gateway.dispatch import connector_for
 from acquirers.models import Acquirer
 from acquirers.protocol import CallType
-from acquirers.record_fields import NEEDED, currency_of, fault_in, read_record
+from acquirers.record_fields import NEEDED, currency_of, read_record
 from core.dates import in_iso_order
-from core.files.tables import UnreadableFile, read_table
+from core.files.fields import fault_in
+from core.files.tables import UnreadableFile, read_bank_table
 from core.money import decimals, typed_amount
 
 _THEIRS_BY_OURS = {
@@ -51,9 +51,8 @@ def list_records(acquirer: Acquirer, *, since: datetime) -> Iterator[Record]:
 
 def read_report(file: IO[bytes], style: ReportStyle) -> Iterator[Record]:
     """Raises UnreadableFile."""
-    text = TextIOWrapper(file, encoding="utf-8-sig", errors="replace", newline="")
     has_decimals, needs_decimals = False, False
-    for line, cells in read_table(text, NEEDED):
+    for line, cells in read_bank_table(file, NEEDED):
         try:
             yield (record := read_record(_in_tills_terms(cells, style)))
         except ValueError as fault:

@@ -63,11 +63,12 @@ def begin(step: Step, order: HoldOrder, tip: int) -> Outcome:
     )
     routes = ROUTE(step.merchant.id)
     brakes.begin_to_read_for_tap(step)  # In the same round trip, as are the next two.
-    rebuilt = repeats.begin_to_read(step, token=order.token)
-    if first := replays.payment_of_pruned_key(step) or repeats.same_tap(step, rebuilt()):
+    read_rebuilt = repeats.begin_to_read(step, token=order.token)
+    pruned, rebuilt = replays.payment_of_pruned_key(step), read_rebuilt()
+    if first := pruned or repeats.same_tap(step, rebuilt):
         del step.payment
         return _stand_for(step, first, order, tip)
-    if reply := repeats.refuse_tap_look_alike(step, rebuilt()):
+    if reply := repeats.refuse_tap_look_alike(step, rebuilt):
         return reply
     if (route := next(iter(routes()), None)) is None:
         raise problems.Forbidden("This store has no acquirer yet.")
@@ -102,8 +103,7 @@ def _take_up_rebuilt(step: Step, payment: Payment, order: HoldOrder, tip: int) -
     is_idle = payment.is_open and not (payment.release_began_at or payment.cancel_asked_at)
     repeats.take_up(step, vars(order))
     if not (is_idle or payment.is_charged):
-        detail = f"This request made an earlier payment, which is now {payment.state}."
-        return step.answer_with_problem(step.problem(problems.InvalidState, detail))
+        return step.answer_with_problem(replays.made_already(payment))
     if payment.is_charged or order.kind == Payment.Kind.HOLD:
         return step.answer(201)
     step.require_no_change_under_way()

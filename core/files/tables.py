@@ -4,7 +4,8 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from io import TextIOWrapper
 from itertools import islice
 from typing import IO, Self
 
@@ -48,6 +49,22 @@ class Lines:
     def end_record(self) -> None:
         """A record may run over several lines, so only its reader can tell."""
         self.room = LONGEST_RECORD
+
+
+@contextmanager
+def as_text(file: IO[bytes]) -> Iterator[IO[str]]:
+    """Whatever counts in a bank's table is ASCII, so only a title or a reason can lose a letter."""
+    text = TextIOWrapper(file, encoding="utf-8-sig", errors="replace", newline="")
+    try:
+        yield text
+    finally:
+        with suppress(ValueError):  # The file is its owner's to close, and may be closed already.
+            text.detach()
+
+
+def read_bank_table(file: IO[bytes], needed: Sequence[str]) -> Iterator[tuple[int, dict[str, str]]]:
+    with as_text(file) as text:
+        yield from read_table(text, needed)
 
 
 def read_table(text: IO[str], needed: Sequence[str]) -> Iterator[tuple[int, dict[str, str]]]:

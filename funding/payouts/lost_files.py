@@ -7,7 +7,7 @@ is paid next, and the bank's statement checks the total.
 import json
 from contextlib import suppress
 from datetime import date, datetime
-from io import BytesIO, TextIOWrapper
+from io import BytesIO
 from typing import IO, Any
 
 from django.db import transaction
@@ -16,7 +16,7 @@ from acquirers.protocol import plain
 from core.db import restores
 from core.db.locks import Lock
 from core.files.storage import store_once
-from core.files.tables import UnreadableFile, read_table
+from core.files.tables import UnreadableFile, read_bank_table
 from core.ids import new_id
 from core.money import Money, typed_amount
 from core.refusals import Refusal
@@ -88,8 +88,8 @@ def record_lost_payouts(
 
 def _entries(table: IO[bytes], paid_on: date) -> list[dict[str, Any]]:
     accounts = {each.merchant_id.lower(): each for each in bank_accounts.in_use()}
-    text, entries = TextIOWrapper(table, encoding="utf-8-sig", errors="replace", newline=""), []
-    for line, cells in read_table(text, NEEDED):
+    entries = []
+    for line, cells in read_bank_table(table, NEEDED):
         if not (account := accounts.get(name := cells.get("store", "").lower())):
             raise UnreadableFile(f"Line {line}: no store {name!r:.64} has an approved account.")
         store = account.merchant

@@ -49,7 +49,7 @@ def look_for_a_gap(*, now: datetime, is_start: bool = False) -> None:
 def _beat(now: datetime, is_start: bool) -> str | None:
     witnessed = witness.last_pulse()  # First, since another process may be about to beat.
     with transaction.atomic(durable=True):
-        first = {"number": 0, "beat_at": gaps.last_known_time() or now}
+        first = {"number": 0, "beat_at": lambda: gaps.last_known_time() or now}
         pulse, _ = Pulse.objects.select_for_update().get_or_create(pk=1, defaults=first)
         if witnessed > pulse.number:
             return "The stored files are newer than the database."
@@ -88,7 +88,8 @@ def _ask_the_banks(now: datetime) -> str | None:
     if is_stopped and (stored := _forgotten_stored_file()):
         return f"{stored} is among the stored files, and the database lacks it."
     left = {name: since for name, since in silences.items() if name in unanswered}
-    Pulse.objects.filter(silences=silences).update(silences=left)
+    if left != silences:
+        Pulse.objects.filter(silences=silences).update(silences=left)
     return None
 
 

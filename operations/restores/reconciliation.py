@@ -59,12 +59,13 @@ def reconcile(
     for acquirer in gaps.acquirers_in_use():
         acquirer_records.collect(gap, acquirer, reads_files_anyway=True, now=now)
     awaited = awaited_acquirers(gap) if waits_for_records else []
-    rebuild_payments(gap, awaited, now=now)
+    first = rebuild_payments(awaited, now=now)
     ready = Acquirer.objects.exclude(pk__in=awaited).order_by("pk")
     waiting = undecided_records().filter(outcome=Outcome.WAITING).values("acquirer")
     for acquirer in ready.exclude(pk__in=waiting):
         take_notices_again(acquirer, since=gaps.earliest_record(gap), now=now)
-    rebuild_payments(gap, awaited, now=now)  # A refund may fit only now that its dispute is won.
+    rebuild_payments(awaited, now=now)  # A refund may fit only now that its dispute is won.
+    look_for_duplicates(gap, first or now, now=now)
     for acquirer in filter(_has_all_its_payments, ready):
         files += rebuild_parts(acquirer, now=now)
     files += rebuild_payout_files(now=now)
@@ -82,9 +83,10 @@ def reconcile(
 
 
 def rebuild_payments(
-    gap: Gap, awaited: list[str], *, now: datetime, within: timedelta | None = None
-) -> None:
-    """Opens transactions. With `within`, it leaves what is unproved, and stops in that time.
+    awaited: list[str], *, now: datetime, within: timedelta | None = None
+) -> datetime | None:
+    """Opens transactions, and gives the time of the earliest record that it had to decide. With
+    `within`, it leaves what is unproved, and stops in that time.
 
     The records of the `awaited` acquirers wait. A refund gets its id only from its file, so it also
     waits for any file that is missing.
@@ -95,20 +97,22 @@ def rebuild_payments(
     records = undecided_records().exclude(is_early)
     if within:
         records = records.filter(outcome=Outcome.WAITING)
-    first = records.aggregate(first=Min("occurred_at"))["first"]
+    first: datetime | None = records.aggregate(first=Min("occurred_at"))["first"]
     ends_at = time.monotonic() + (within.total_seconds() if within else float("inf"))
     for _ in chain(
         rebuild_holds(records, now=now), rebuild_holds(refunds_to_retry(now=now), now=now)
     ):
         if time.monotonic() > ends_at:
             break
-    if first or not within:
-        since = min(
-            gaps.earliest_record(gap), first or now
-        )  # A late report may be of an older gap.
-        reverse_duplicates(since=since, now=now)
-        raise_look_alikes(since=since, now=now)
     acquirer_records.mark_unknown_times()
+    return first
+
+
+def look_for_duplicates(gap: Gap, first_record: datetime, *, now: datetime) -> None:
+    """Opens transactions. The first record may be of an older gap, if its report came late."""
+    since = min(gaps.earliest_record(gap), first_record)
+    reverse_duplicates(since=since, now=now)
+    raise_look_alikes(since=since, now=now)
 
 
 def obstacles() -> list[str]:

@@ -56,4 +56,5 @@ def _catch_up(latest: Gap, awaited: list[tuple[Gap, Acquirer]], now: datetime) -
     for gap, acquirer in awaited:
         acquirer_records.collect(gap, acquirer, reads_files_anyway=False, now=now)
     early = [] if latest.resumed_at else reconciliation.awaited_acquirers(latest)
-    reconciliation.rebuild_payments(latest, early, now=now, within=REBUILDS_FOR)
+    if first := reconciliation.rebuild_payments(early, now=now, within=REBUILDS_FOR):
+        reconciliation.look_for_duplicates(latest, first, now=now)

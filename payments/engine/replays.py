@@ -122,13 +122,17 @@ def outcome_of(step: Step, first: Payment) -> Reply:
     A checkout is never answered as paid, since another customer may be at the counter now.
     """
     if first.kind == Payment.Kind.HOLD or first.is_checkout or not first.captured_at:
-        detail = f"This request made an earlier payment, which is now {first.state}."
-        reply = step.answer_with_problem(problems.InvalidState(detail, payment_id=first.id))
+        reply = step.answer_with_problem(made_already(first))
     else:
         reply = step.answer(201, payment_document(first))
     if step.request:
         step.request.payment = first
     return reply
+
+
+def made_already(first: Payment) -> problems.Problem:
+    detail = f"This request made an earlier payment, which is now {first.state}."
+    return problems.InvalidState(detail, payment_id=first.id)
 
 
 def is_key_spent(step: Step, hold: Attempt) -> bool:

@@ -11,6 +11,7 @@ REBUILT_AGREES = """
         (attempt.status, attempt.type, attempt.acquirer_id, payment.id, payment.currency)
             IS DISTINCT FROM
             ('success', record.type, record.acquirer_id, record.payment_id, record.currency)
+        OR record.merchant_id IS DISTINCT FROM payment.merchant_id
         OR record.type <> 'cancel' AND attempt.amount <> record.amount
     )
 UNION ALL

@@ -160,7 +160,7 @@ def _has_these_bytes(file: OutgoingFile, transport: Transport) -> bool:
         receipt = transport.receipt(file.pk)
     except Stop:
         return False
-    return receipt is None or receipt.sha256 == file.sha256 or receipt.totals == file.totals
+    return receipt is None or not _mismatch(file, receipt)
 
 
 def _stage(file: OutgoingFile, content: IO[bytes], transport: Transport, now: datetime) -> None:
@@ -195,13 +195,17 @@ def _same_upload(file: OutgoingFile) -> Iterator[None]:
         yield
 
 
-def _take_receipt(file: OutgoingFile, receipt: Receipt, now: datetime) -> None:
+def _mismatch(file: OutgoingFile, receipt: Receipt) -> str | None:
     if receipt.totals is None:
-        if receipt.sha256 != file.sha256:
-            raise Stop(ExceptionKind.RECEIPT_MISMATCH, "The bank has other bytes under its id.")
-    elif receipt.totals != file.totals:
-        detail = f"The bank took it with counts and totals of {receipt.totals!a:.200}."
-        raise Stop(ExceptionKind.RECEIPT_MISMATCH, detail)
+        return None if receipt.sha256 == file.sha256 else "The bank has other bytes under its id."
+    if receipt.totals != file.totals:
+        return f"The bank took it with counts and totals of {receipt.totals!a:.200}."
+    return None
+
+
+def _take_receipt(file: OutgoingFile, receipt: Receipt, now: datetime) -> None:
+    if mismatch := _mismatch(file, receipt):
+        raise Stop(ExceptionKind.RECEIPT_MISMATCH, mismatch)
     with file.locked():
         if _is_at(file, FileState.SUBMITTED):
             file.receipt, file.received_at = receipt.reference, now

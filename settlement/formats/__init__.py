@@ -1,11 +1,9 @@
 """The layouts of the night's files. docs/reference/settlement-files.md describes each."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from io import TextIOWrapper
 from typing import IO, Protocol
 
-from core.files.tables import UnreadableFile
+from core.files.tables import UnreadableFile, as_text
 from settlement.formats import delimited, fixed_width
 from settlement.formats.records import ResultRecord, Row, result_record
 
@@ -25,14 +23,9 @@ FORMATS: dict[str, Format] = {"csv": delimited, "txt": fixed_width}
 
 
 def read_result(file: IO[bytes], format_name: str) -> Iterator[tuple[int, ResultRecord]]:
-    # Whatever counts in a result is ASCII. Only a title or a reason can lose a letter here.
-    text = TextIOWrapper(file, encoding="utf-8-sig", errors="replace", newline="")
-    try:
+    with as_text(file) as text:
         for number, fields in FORMATS[format_name].read_result(text):
             try:
                 yield number, result_record(fields)
             except ValueError as error:
                 raise UnreadableFile(f"Line {number}: {error}.") from None
-    finally:
-        with suppress(ValueError):  # The file is its owner's to close, and may be closed already.
-            text.detach()

@@ -4,11 +4,12 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import date, datetime
 from typing import NamedTuple
 
 from acquirers.capabilities.payouts import Movement
 from core.dates import YEARS
+from core.files.fields import fault_in, moment_in
 from pci.card_numbers import without_card_numbers
 
 Row = Sequence[str | int | date]
@@ -87,7 +88,7 @@ def result_record(fields: dict[str, str]) -> ResultRecord:
                 sequence=_number(fields, "sequence", least=1, digits=9),
                 is_final=_choice(fields, "status", "final", "partial") == "final",
                 currency=_currency(fields) if fields.get("currency") else None,
-                closed_at=_moment(fields, "closed_at") if fields.get("closed_at") else None,
+                closed_at=moment_in(fields, "closed_at") if fields.get("closed_at") else None,
                 paid_on=_day(fields, "paid_on") if fields.get("paid_on") else None,
                 other_fees=_signed(fields, "fee_withheld") or 0,
                 payout=_signed(fields, "payout"),
@@ -96,7 +97,7 @@ def result_record(fields: dict[str, str]) -> ResultRecord:
         case "trailer":
             return ResultTrailer(lines=_number(fields, "count"), total=_number(fields, "amount"))
     if fields.get("count"):
-        raise _fault(fields, "count", "empty here; a separator inside an amount needs quotes")
+        raise fault_in(fields, "count", "empty here; a separator inside an amount needs quotes")
     is_accepted = _choice(fields, "status", "accepted", "rejected") == "accepted"
     amount = _number(fields, "amount", digits=12)
     return ResultLine(
@@ -106,13 +107,13 @@ def result_record(fields: dict[str, str]) -> ResultRecord:
 
 def _choice(fields: dict[str, str], name: str, *choices: str) -> str:
     if (value := fields.get(name, "").lower()) not in choices:
-        raise _fault(fields, name, " or ".join(choices))
+        raise fault_in(fields, name, " or ".join(choices))
     return value
 
 
 def _id(fields: dict[str, str], name: str = "id") -> str:
     if not _ID.fullmatch(value := fields.get(name, "")):
-        raise _fault(fields, name, "1 to 64 letters, digits or _.:-")
+        raise fault_in(fields, name, "1 to 64 letters, digits or _.:-")
     return value
 
 
@@ -123,7 +124,7 @@ def _number(fields: dict[str, str], name: str, *, least: int = 0, digits: int = 
         if least <= number < 10**digits:
             return number
     unit = "minor units, such as 575 for 5.75" if name == "amount" else f"at most {digits} digits"
-    raise _fault(fields, name, f"a whole number of {unit}")
+    raise fault_in(fields, name, f"a whole number of {unit}")
 
 
 def _signed(fields: dict[str, str], name: str) -> int | None:
@@ -132,13 +133,13 @@ def _signed(fields: dict[str, str], name: str) -> int | None:
     try:
         size = _number({name: text.removeprefix("-")}, name, digits=12)
     except ValueError:
-        raise _fault(fields, name, "a whole number of minor units") from None
+        raise fault_in(fields, name, "a whole number of minor units") from None
     return -size if text.startswith("-") else size
 
 
 def _currency(fields: dict[str, str]) -> str:
     if not re.fullmatch("[A-Za-z]{3}", fields["currency"]):
-        raise _fault(fields, "currency", "three letters, such as USD")
+        raise fault_in(fields, "currency", "three letters, such as USD")
     return fields["currency"].upper()
 
 
@@ -147,20 +148,7 @@ def _day(fields: dict[str, str], name: str) -> date:
         day = date.fromisoformat(fields[name])
         if day.isoformat() == fields[name] and day.year in YEARS:
             return day
-    raise _fault(fields, name, "a date, such as 2026-06-04")
-
-
-def _moment(fields: dict[str, str], name: str) -> datetime:
-    with suppress(ValueError):
-        moment = datetime.fromisoformat(fields[name].upper())
-        if moment.tzinfo and moment.year in YEARS:
-            return moment.astimezone(UTC)
-    raise _fault(fields, name, "a time with its zone, such as 2026-06-02T22:00:00Z")
-
-
-def _fault(fields: dict[str, str], name: str, wanted: str) -> ValueError:
-    value = _plain(fields.get(name, ""))[:40]
-    return ValueError(f"{name} is {repr(value) if value else 'empty'}, but must be {wanted}")
+    raise fault_in(fields, name, "a date, such as 2026-06-04")
 
 
 def _plain(text: str) -> str:

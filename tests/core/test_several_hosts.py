@@ -98,6 +98,7 @@ def test_a_worker_leaves_a_frozen_host_as_soon_as_a_request_would(own_port, sett
     settings.DATABASE_SILENCE = timedelta(seconds=0.5)
     with Relay.in_the_way() as relay, among(relay.server_address[1], own_port):
         assert port_in_use() != own_port
+        connection.pool.wait()  # A connection that froze half made would fail the next caller too.
         relay.stall_at(b"SELECT 2", whole_server=True)
         started = time.monotonic()
 

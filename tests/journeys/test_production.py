@@ -398,4 +398,4 @@ def test_up_runs_with_its_own_roles_and_its_backup_comes_back_paused(tmp_path):
     assert (
         copy.run("reconcile_restore").returncode == copy.run("resume", "Checked.").returncode == 0
     )
-    assert "not paused" in copy.run("reconcile_restore").stderr
+    assert "not paused" in copy.run("reconcile_restore").stdout

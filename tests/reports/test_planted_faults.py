@@ -25,6 +25,8 @@ NOT_MONEY = {
     "ledger_totalsmark.last_entry_id",
     "webhooks_event.position",
     "disputes_dispute.notice_sequence",
+    "operations_pulse.number",
+    "payments_acquirerrecord.tip",  # It may be stated only after the capture has been booked.
 }
 # Staff set these, and no record is worked out from them afterwards.
 LIMITS = "merchants_merchant"

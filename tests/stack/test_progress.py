@@ -79,6 +79,6 @@ def test_each_long_command_shows_progress_only_on_a_terminal(tmp_path):
         assert till.run("backup", tmp_path / "second").stderr == ""
 
     assert "Restoring the database" in shown(copy, "restore", tmp_path / "first")
-    assert "Comparing the stored files" in shown(copy, "reconcile_restore")
+    assert "Comparing the banks' records" in shown(copy, "reconcile_restore")
     piped = Till(tmp_path / "other").run("restore", tmp_path / "second")
     assert (piped.stdout[:9], piped.stderr) == ("Restored.", "")

@@ -1,5 +1,7 @@
 """Books with a journal of every kind, and a value in every money column."""
 
+from acquirers.capabilities.records import Record
+from acquirers.protocol import CallType
 from core.money import Money
 from corrections.manual_journals import ManualJournal
 from disputes.models import Dispute
@@ -10,6 +12,9 @@ from funding.reconciliation import matching
 from ledger import totals
 from ledger.models import Account
 from merchants.access.keys import issue_key
+from operations.restores.reconciliation import rebuild_payments
+from payments.models import Payment
+from payments.services import keep_records
 from settlement.adjustments import bookings
 from settlement.exceptions import resolutions
 from tests.support.decisions import decided, post_by_hand, raised, resolved, reverse, write_off
@@ -30,6 +35,7 @@ def trade(banks, night, monkeypatch):
     Terms.objects.create(merchant=platform.store, reserve_basis_points=600, reserve_days=1)
     open_account(banks, platform.store)
     _at_the_counter(platform)
+    _in_a_gap(platform, night.clock.now())
     _with_a_sandbox_night(platform, direct, night)
     _with_results_that_go_wrong(platform, direct, night.clock)
     _at_the_operators_bank(platform, night)
@@ -43,6 +49,14 @@ def _at_the_counter(pos):
     ok(pos.raise_hold(tab, 1500))
     ok(pos.capture(tab, amount=1700, tip=200), 200)
     pos.refund(tab, 300, tip=50)
+
+
+def _in_a_gap(pos, now):
+    payment = Payment.objects.get(pk=pos.held(600)["payment_id"])
+    call = {"hold_ref": payment.provider_ref, "reference": payment.provider_ref, "amount": 600}
+    cancel = Record(type=CallType.CANCEL, currency="USD", occurred_at=now, **call)
+    keep_records(payment.acquirer, [cancel], source="Its own list")
+    rebuild_payments([], now=now)
 
 
 def _with_a_sandbox_night(platform, direct, night):

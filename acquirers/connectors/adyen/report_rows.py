@@ -9,6 +9,7 @@ from datetime import datetime, timedelta, timezone
 from acquirers.capabilities.payouts import Movement
 from acquirers.protocol import WORD, plain
 from core.dates import YEARS, in_iso_order
+from core.files.fields import fault_in
 from core.money import typed_amount
 from pci.card_numbers import without_card_numbers
 
@@ -148,8 +149,7 @@ class Row:
         )
 
     def fault(self, title: str, wanted: str) -> ValueError:
-        value = without_card_numbers(self[title])[:40]
-        return ValueError(f"{title} is {repr(value) if value else 'empty'}, but must be {wanted}")
+        return fault_in({title: self[title]}, title, wanted)
 
     def _id(self, *, comes_once: bool) -> str:
         """Adyen gives a row no id. A modification has one row of each type, but may fail again

@@ -1,10 +1,8 @@
 """The Settlement details report, which lists one batch: what Adyen paid out, and for what."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
-from io import TextIOWrapper
 from itertools import pairwise
 from typing import IO
 
@@ -19,7 +17,7 @@ from acquirers.connectors.adyen.report_rows import ACCOUNT, NEEDED, PAYOUT, Row,
 from acquirers.connectors.tls import pool_for
 from acquirers.protocol import TryLater
 from core.db.sql import release_connection
-from core.files.tables import UnreadableFile, read_table
+from core.files.tables import UnreadableFile, read_bank_table
 from core.money import Money
 
 SECONDS_OF_SILENCE = 60
@@ -62,19 +60,14 @@ class AdyenReports:
             raise TryLater("The report's download did not finish.") from None
 
     def read(self, file: IO[bytes]) -> Iterator[tuple[int, Payout | Movement]]:
-        # Whatever counts in a report is ASCII, so only a description can lose a letter here.
-        text = TextIOWrapper(file, encoding="utf-8-sig", errors="replace", newline="")
         batch, line = _Batch(self.account.merchant_account), 0
         try:
-            for line, cells in read_table(text, [column(title) for title in NEEDED]):
+            for line, cells in read_bank_table(file, [column(title) for title in NEEDED]):
                 if movement := batch.add(line, Row(cells)):
                     yield line, movement
             yield batch.payout_line or line, batch.payout()
         except ValueError as error:
             raise UnreadableFile(f"Line {line or 1}: {error}.") from None
-        finally:
-            with suppress(ValueError):  # The file is its owner's to close, and may be closed.
-                text.detach()
 
     def missing_among(self, payout_ids: set[str]) -> list[str]:
         """An account's batches are numbered in a row."""

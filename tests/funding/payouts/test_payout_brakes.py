@@ -126,7 +126,8 @@ def test_a_brake_stops_a_payout_in_a_file_that_has_not_left_and_no_other(
 
     def pull():
         if brake == "pause":
-            assert bank_accounts.pause(account, "Fraud.", now=night.clock.now()) == []
+            gone = together(lambda: bank_accounts.pause(account, "Fraud.", now=night.clock.now()))
+            assert gone == [[]]
         else:
             together(lambda: set_status(account, "suspended"))
 
