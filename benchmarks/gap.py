@@ -11,7 +11,7 @@ from benchmarks import audit
 from benchmarks.seed import STORES, seed_sales, seed_stores
 from core.db import restores
 from core.ids import mark_of, new_marked_id
-from operations import restores as watcher
+from operations.restores import watcher
 from payments.models import Payment
 from sandbox.bank import approvals
 from sandbox.bank.books import open_books

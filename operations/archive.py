@@ -5,7 +5,7 @@ The archiver runs without Django, and tells of itself in a file. stack/archive/h
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import UTC, datetime, timedelta
 
 from django.conf import settings
@@ -39,7 +39,7 @@ def health() -> Health | None:
         return None
     for name in ("started_at", "shipped_at", "base_at"):
         told[name] = told[name] and datetime.fromtimestamp(told[name], UTC)
-    return Health(**told)
+    return Health(**{each.name: told[each.name] for each in fields(Health)})
 
 
 def watch(*, now: datetime) -> None:

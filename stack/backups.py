@@ -1,6 +1,7 @@
 """`till backup` and `till restore`: of the archive, or of a dump in a folder."""
 
 import os
+import shutil
 import subprocess
 from contextlib import ExitStack
 from datetime import UTC, datetime
@@ -10,7 +11,7 @@ import click
 
 import progress
 from stack import books, dumps, verification
-from stack.archive import restoring, service
+from stack.archive import on_demand, restoring, startup
 from stack.console import StartupError
 from stack.home import Home
 from stack.postgres import Postgres
@@ -65,9 +66,9 @@ def backup_command(folder: Path | None, verify: bool) -> None:
         postgres = books.private_database(home := books.home_with_books())
         with postgres.running():
             books.require_books(home, postgres.url)
-            base = service.back_up_now(postgres)
+            base = on_demand.back_up_now(postgres)
         print(f"The base backup is whole, and takes {base.size / 1e6:,.0f} MB.")
-        print(service.advice(home))
+        print(startup.advice(home))
 
 
 @click.command("restore")
@@ -94,12 +95,15 @@ def restore_command(folder: Path | None, to: float | None, history: str | None) 
 def _restore_dump(folder: Path) -> None:
     dumps.require_whole(folder)
     home = Home(Home.chosen())
-    with ExitStack() as cleanup:
+    with ExitStack() as on_failure, ExitStack() as running:
         if not (url := os.environ.get("DATABASE_URL")):
+            if not (postgres := Postgres(home)).exists():  # `till up` would take it for new books.
+                on_failure.callback(shutil.rmtree, postgres.data, ignore_errors=True)
             # Its history begins with the next command, so a restore that fails leaves none.
-            cleanup.enter_context((postgres := Postgres(home)).running())
+            running.enter_context(postgres.running())
             url = postgres.url
         dumps.restore(home, url, folder)
+        on_failure.pop_all()
         books.migrate(home.environment() | {"DATABASE_URL": url})
     print(f"Restored. {PAUSED}")
 
@@ -115,8 +119,11 @@ def _restore_archive(*, to: float | None, history_id: str | None) -> None:
                 environment["PGOPTIONS"] = restoring.claim_of_wholeness(restored, postgres.url)
             with progress.step("Migrating"):
                 books.migrate(environment)
+            is_whole = restored.is_whole and restoring.is_recorded_as_whole(postgres.url)
     print(f"Restored. {restored.summary}")
-    print("No commit was lost, so `till up` carries on as before." if restored.is_whole else PAUSED)
+    if to is not None:
+        print(f"`till restore --history {restored.history.id}` would bring back the later commits.")
+    print("No commit was lost, so `till up` carries on as before." if is_whole else PAUSED)
 
 
 def _require_private_database() -> None:

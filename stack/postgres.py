@@ -94,7 +94,7 @@ class Postgres:
         if (self.data / "postmaster.pid").exists():
             self._run(self.data, "pg_ctl", "stop", "--mode", mode)
         elif not self.exists():  # It may have outlived its folder.
-            _quit(self._processes())
+            _quit(processes_in(self.data))
         self.spooling.stop()
 
     def exists(self) -> bool:
@@ -195,18 +195,11 @@ class Postgres:
         can start. They get the signal that their own would have sent after a crash."""
         with suppress(FileNotFoundError, IndexError, ValueError):
             server = abs(int((self.data / "postmaster.pid").read_text().split()[0]))
-            ours = self._processes()
+            ours = processes_in(self.data)
             # In a container, a live server has noted another pid, but is still the others' parent.
             servers = {server, *(each.info["ppid"] for each in ours)}
             if not any(each.pid in servers for each in ours):
                 _quit(ours)
-
-    def _processes(self) -> list[psutil.Process]:
-        return [
-            each
-            for each in psutil.process_iter(["name", "cwd", "ppid"])
-            if (each.info["name"], each.info["cwd"]) == ("postgres", str(self.data))
-        ]
 
     def _create(self) -> None:
         program("initdb")
@@ -286,3 +279,12 @@ def postgres_account() -> dict[str, Any]:
         return {}
     nobody = pwd.getpwnam("nobody")
     return {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+
+
+def processes_in(data: Path) -> list[psutil.Process]:
+    """The server of that folder and its sessions, whoever has started them."""
+    return [
+        each
+        for each in psutil.process_iter(["name", "cwd", "ppid", "create_time"])
+        if (each.info["name"], each.info["cwd"]) == ("postgres", str(data))
+    ]

@@ -13,8 +13,7 @@ from kombu.exceptions import KombuError
 
 import progress
 from stack import books, database, processes
-from stack.archive import health
-from stack.archive import service as archive
+from stack.archive import health, startup
 from stack.console import StartupError
 from stack.home import SHARED_KEYS, Home, write_private
 from stack.ports import LOOPBACK, free_port, is_listening, require_free
@@ -33,7 +32,7 @@ class Server:
         processes.command("web")  # Its settings are checked before anything starts.
         self.environment = home.environment()
         is_private = "DATABASE_URL" not in self.environment
-        archive.check_settings(home, is_private=is_private)
+        startup.check_settings(home, is_private=is_private)
         self.postgres = books.private_database(home, archived=archived) if is_private else None
         self.has_archive = False
         self.processes = Supervisor(logs=home.logs, environment=self.environment)
@@ -67,7 +66,7 @@ class Server:
             if self.postgres and head_start:
                 head_start(self.postgres.url)
             if self.postgres and self.postgres.spooling.is_working():
-                cleanup.enter_context(archive.checked(self.postgres))
+                cleanup.enter_context(startup.checked(self.postgres))
                 self.has_archive = True
             cleanup.callback(self.services.stop)
             cleanup.callback(self.processes.stop)
@@ -86,8 +85,8 @@ class Server:
         """Start those of Till's processes that have not been launched, and wait until it serves."""
         self._start_archiver()
         if self.has_archive and not self.home.is_demo:
-            archive.wait_for_a_base(self.home)
-            print(archive.advice(self.home))
+            startup.wait_for_a_base(self.home)
+            print(startup.advice(self.home))
         with progress.step("Starting the web server, the workers and beat"):
             waiting = [name for name in processes.NAMES if name not in self.processes.children]
             self.launch(name for name in waiting if name not in AFTER_THE_LOOK)
@@ -130,8 +129,8 @@ class Server:
         return url
 
     def _start_archiver(self) -> None:
-        if self.has_archive and archive.NAME not in self.services.children:
-            self.services.start(archive.NAME, archive.COMMAND)
+        if self.has_archive and startup.NAME not in self.services.children:
+            self.services.start(startup.NAME, startup.COMMAND)
 
     def _start_valkey(self) -> None:
         # It keeps nothing on disk: what is due is decided from rows, so no message matters.

@@ -31,7 +31,7 @@ NEEDED = ("store", "amount", "reference")
 ONLY_AT_THE_BANK = (
     "The payout bank has received {}, which is neither in the books nor among the stored files. "
     "Ask it whom that file paid, and record those payouts here. Without them, Till would pay those "
-    "stores again."
+    "stores again. If any of them came back, upload those returns again afterwards."
 )
 
 

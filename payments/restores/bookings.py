@@ -10,7 +10,7 @@ from acquirers.protocol import Approved, CallType, Card
 from core.api.problems import Problem
 from core.encryption import digest
 from core.money import Money
-from payments import refunds, releases
+from payments import captures, refunds, releases
 from payments.engine import answers, attempts, reversals
 from payments.engine.attempts import Purpose
 from payments.engine.steps import Step
@@ -198,10 +198,15 @@ def _book_hold_of_capture(step: Step, capture: AcquirerRecord) -> None:
 
 
 def _book_implied_raise(step: Step, capture: AcquirerRecord) -> None:
-    """A capture that exceeds the hold by more than its stated tip proves that it was raised."""
-    if capture.tip is not None:
-        raised = capture.amount - capture.tip + step.payment.tip_on_reader
-        if raised > step.payment.amount_authorized:
+    """A capture proves that its hold was raised, if it exceeds it by more than its stated tip, or
+    by more than any tip that the store may take."""
+    payment, tip = step.payment, capture.tip
+    excess = capture.amount - payment.amount_base
+    if tip is None and excess > captures.tip_limit(step.merchant, payment.amount_base):
+        tip = payment.tip_on_reader
+    if tip is not None:
+        raised = capture.amount - tip + payment.tip_on_reader
+        if raised > payment.amount_authorized:
             _approve(step, _sent(step, Purpose.RAISE, amount=raised), capture)
 
 

@@ -11,7 +11,7 @@ from stack import console
 from stack.archive import bases, histories, pruning, shipping
 from stack.archive.destination import Destination
 from stack.archive.health import Health
-from stack.archive.objects import Archive
+from stack.archive.objects import Archive, BaseBackup
 from stack.archive.shipping import Shipper
 from stack.console import StartupError
 from stack.home import Home, locked
@@ -95,16 +95,21 @@ class Archiver:
         archive, spool = shipper.archive, shipper.spool
         base = bases.latest(archive, spool)
         self.health.base_at, self.has_news = base.finished_at if base else None, True
+        if base:  # First, since the next one may need the room.
+            self._prune(shipper, base)
         if not base or abs(time.time() - base.finished_at) >= BASE_EVERY_SECONDS:
             base = bases.take(archive, spool.history.id, self.postgres)
             self.health.base_at, self.has_news = base.finished_at, True
             _log(f"A base backup of {base.size:,} bytes is in the archive.")
+            self._prune(shipper, base)
+
+    def _prune(self, shipper: Shipper, base: BaseBackup) -> None:
         while shipper.log.shipped_to < base.end:  # Until then, the older ones are still needed.
             if self.is_over or shipper is not self.shipper:
                 return
             time.sleep(SHIP_EVERY_SECONDS)
-        pruning.prune(archive, spool.history.id, now=time.time())
-        for each in shipping.earlier_spools(spool):
+        pruning.prune(shipper.archive, shipper.spool.history.id, now=time.time())
+        for each in shipping.earlier_spools(shipper.spool):
             each.remove()
 
     def _told(self, error: str | None, before: str | None) -> str | None:

@@ -9,7 +9,8 @@ from pathlib import Path
 from tempfile import TemporaryFile
 
 from stack import database
-from stack.archive import histories, log, wal
+from stack.archive import histories, log, pruning, wal
+from stack.archive.errors import Unreachable
 from stack.archive.objects import Archive, BaseBackup, chunk_name
 from stack.archive.receiver import client_environment
 from stack.archive.spool import Spool
@@ -24,8 +25,19 @@ OPTIONS = ("--pgdata=-", "--format=tar", "--wal-method=none", "--checkpoint=fast
 
 
 def take(archive: Archive, history_id: str, postgres: Postgres) -> BaseBackup:
-    """It needs no room on the disk. It is of use once the log has been shipped up to its end."""
+    """It needs no room on the disk. It is of use once the log has been shipped up to its end.
+    One that fails takes its chunks back, since they may have used the last of the room."""
     postgres.require_running()
+    pruning.drop_unfinished_bases(archive, history_id)
+    try:
+        return _take(archive, history_id, postgres)
+    except BaseException:
+        with suppress(Unreachable):
+            pruning.drop_unfinished_bases(archive, history_id)
+        raise
+
+
+def _take(archive: Archive, history_id: str, postgres: Postgres) -> BaseBackup:
     with database.connected(postgres.url) as server:
         server.autocommit = True
         [(start,)] = server.execute("SELECT pg_current_wal_flush_lsn()::text")

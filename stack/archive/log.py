@@ -30,6 +30,7 @@ class LogShipper:
         while position < end:
             segment = wal.segment_start(position)
             stop = min(end, segment + wal.SEGMENT_SIZE)
+            self.loose = [each for each in self.loose if each.start >= segment]  # After a hole.
             if stop - segment == wal.SEGMENT_SIZE or len(self.loose) >= MOST_PIECES:
                 self._put(Piece(segment, stop))
                 replaced, self.loose = self.loose, []
@@ -40,21 +41,27 @@ class LogShipper:
             if stop % wal.SEGMENT_SIZE:
                 self.loose.append(Piece(position, stop))
             position = self.shipped_to = stop
+            if stop % wal.SEGMENT_SIZE == 0:
+                self._require_the_same_archive()
             self.spool.discard_before(stop)
         if time.monotonic() - self.recorded_at >= RECORD_EVERY_SECONDS:
             self.write_record()
 
     def write_record(self) -> None:
-        if self.archive.history(self.history_id) != self.record:
-            raise Damaged(
-                f"Something else has changed the archive at {self.archive.destination.url}."
-            )
+        self._require_the_same_archive()
         record = replace(
             self.spool.history, shipped_to=self.shipped_to, written_at=self.spool.written_at
         )
         if record != self.record:
             self.archive.put_history(record)
         self.record, self.recorded_at = record, time.monotonic()
+
+    def _require_the_same_archive(self) -> None:
+        """Another copy of Till may write there, or its disk may have been unmounted."""
+        if self.archive.history(self.history_id) != self.record:
+            raise Damaged(
+                f"Something else has changed the archive at {self.archive.destination.url}."
+            )
 
     def _put(self, piece: Piece) -> None:
         content = self.spool.read(*piece)

@@ -90,12 +90,15 @@ class Archive:
             raise Damaged(f"{self.destination.url}/{name} is corrupt.") from error
 
     def keys(self, home: Path) -> dict[str, Any] | None:
-        """They are the first object to be written, so they also show that the key fits."""
+        """They are the first object to be written, so they also show that the key fits. If they
+        alone are corrupt, they count as missing, and the archiver writes them again."""
         try:
             return dict(json.loads(self.get(KEYS)))
         except Missing:
             return None
         except Damaged:
+            if any(self.histories().values()):
+                return None
             raise needs_its_key(self.destination, home) from None
 
     def histories(self) -> dict[str, History | None]:

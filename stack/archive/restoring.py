@@ -21,6 +21,11 @@ from stack.postgres import Postgres
 
 # No record of Till's comes near it.
 LONGEST_TORN_RECORD = 2 * wal.SEGMENT_SIZE
+# A copy's name ends with its timeline.
+IS_RECORDED_AS_WHOLE = """
+    SELECT right(copy, 8) = left(pg_walfile_name(pg_current_wal_lsn()), 8)
+    FROM core_lineage ORDER BY id DESC LIMIT 1
+"""
 
 
 @dataclass(frozen=True)
@@ -52,8 +57,7 @@ def existing_archive(home: Path) -> Archive:
     if not (key := given_key(home)):
         raise needs_its_key(destination, home)
     archive = Archive(destination, key)
-    if not archive.keys(home):
-        raise Missing(f"The archive at {destination.url} lacks Till's keys.")
+    archive.keys(home)  # It raises if the key does not fit.
     return archive
 
 
@@ -93,6 +97,9 @@ def rebuild(
     if to is not None and to > history.written_at and history.id == max(sources.histories):
         ends_at = in_words(history.written_at)
         raise StartupError(f"The archive ends at {ends_at}. To restore all of it, leave out --to.")
+    had_books = bool(spools_in(home.path))  # If not, its own keys have encrypted nothing.
+    if not (saved := archive.keys(home.path)) and not had_books:
+        raise Missing(f"The archive at {archive.destination.url} lacks Till's keys.")
     try:
         plan = _unpack_a_base(sources, history, data, to=to)
         restored = _replay(sources, plan, Postgres(home), data, to=to)
@@ -101,8 +108,7 @@ def rebuild(
     except BaseException:
         shutil.rmtree(data, ignore_errors=True)
         raise
-    if saved := archive.keys(home.path):
-        had_books = bool(spools_in(home.path))  # If not, its own keys have encrypted nothing.
+    if saved:
         keys.install(home, keys.with_earlier(saved, {"keys": home.secrets} if had_books else None))
     return restored
 
@@ -114,6 +120,13 @@ def claim_of_wholeness(restored: Restored, url: str) -> str:
             "SELECT floor(extract(epoch FROM pg_postmaster_start_time()))::text"
         )
     return rf"-c till.whole_timeline={restored.history.timeline:08X}\ {started}"
+
+
+def is_recorded_as_whole(url: str) -> bool:
+    """The claim counts for nothing if an earlier restore has left the books paused."""
+    with database.connected(url) as server:
+        [(is_recorded,)] = server.execute(IS_RECORDED_AS_WHOLE)
+    return bool(is_recorded)
 
 
 def _unpack_a_base(

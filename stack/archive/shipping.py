@@ -4,13 +4,18 @@ import json
 from dataclasses import replace
 
 from stack.archive import files, keys, log, wal
-from stack.archive.errors import WrongArchive
+from stack.archive.errors import Unreachable, WrongArchive
 from stack.archive.files import FileShipper
 from stack.archive.histories import History
 from stack.archive.log import LogShipper
 from stack.archive.objects import KEYS, Archive
-from stack.archive.spool import Spool, spools_in
+from stack.archive.spool import FOLDER, Spool, spools_in
+from stack.archive.storage import FolderStorage
+from stack.home import write_private
 from stack.postgres import Postgres
+
+# It names the folder that last held the archive.
+ARCHIVED_TO = f"{FOLDER}/archived_to"
 
 
 def join(archive: Archive, postgres: Postgres, *, has_current_keys: bool) -> Spool:
@@ -19,6 +24,13 @@ def join(archive: Archive, postgres: Postgres, *, has_current_keys: bool) -> Spo
     home, spool = postgres.home, postgres.spooling.spool()
     saved, current = archive.keys(home.path), keys.in_use(home)
     known = [history for history in archive.histories().values() if history]
+    note, url = home.path / ARCHIVED_TO, archive.destination.url
+    is_noted = note.exists() and note.read_text() == url
+    if is_noted and not known:
+        raise Unreachable(
+            f"The archive at {url} has gone; is its disk mounted? To begin a new one there, delete "
+            f"{note}."
+        )
     # A dump that is restored has a new system identifier, but brings its keys.
     is_ours = (
         not (known and archive.destination.is_elsewhere)
@@ -39,6 +51,9 @@ def join(archive: Archive, postgres: Postgres, *, has_current_keys: bool) -> Spo
         # They are the evidence of what an earlier history sent to the banks.
         files.fetch_missing(archive, home.path / "files")
         archive.put_history(replace(spool.history, written_at=spool.written_at))
+    is_mounted = archive.destination.is_elsewhere and isinstance(archive.storage, FolderStorage)
+    if is_mounted and not is_noted:
+        write_private(note, url)
     return spool
 
 

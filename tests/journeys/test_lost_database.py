@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from datetime import UTC, datetime
 
 import pytest
 
@@ -50,11 +51,16 @@ def test_a_sale_and_a_refund_after_the_last_backup_outlive_the_database_and_are_
         again = register.post("/v1/sales", expect=201, amount=1000, idempotency_key="k", **CARD)
         assert again == sale
         settle(sale)
+        settled_at = datetime.now(UTC)
         verified = till.succeed("backup", "--verify")
     assert "its books pass the audit" in verified
     filed_once = {"captured": 1000, "refunded": 300, "filed_sales": 1000, "filed_refunds": 300}
     assert banks.books() == filed_once
     assert (till.survivors(), (till.home / "verify").exists()) == ([], False)
+
+    for arguments in (["--to", settled_at.isoformat()], []):  # The second has all of the first.
+        shutil.rmtree(till.home / "postgres")
+        assert "Till stays paused" in till.succeed("restore", *arguments)
 
 
 def test_a_restore_to_a_time_needs_its_offset_and_the_private_database(tmp_path):

@@ -113,6 +113,19 @@ def test_an_uploaded_report_and_the_stored_files_together_rebuild_the_gap(
 
 
 @pytest.mark.slow
+def test_more_than_any_tip_could_be_is_taken_for_a_raised_tab(pos, banks, disk, finance):
+    tab, tipped = pos.held(1000), pos.held(1000)
+    with disk.forgetting():
+        ok(pos.raise_hold(tab, 9000)), ok(pos.capture(tab)), ok(pos.capture(tipped, tip=200))
+        table = report(row_of("sale", tab, "90.00"), row_of("sale", tipped, "12.00"))
+    banks.set(lists_records=False)
+    reconcile(), upload_report(finance(), "harbor", table), resume()
+
+    totals = [(each["amount_captured"], each["tip"]) for each in map(pos.read, (tab, tipped))]
+    assert (totals, failed_checks()) == ([(9000, 0), (1200, 200)], set())
+
+
+@pytest.mark.slow
 def test_a_report_that_comes_after_the_resume_still_rebuilds_its_sales(
     pos, banks, night, disk, finance
 ):

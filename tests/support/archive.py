@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import psycopg
 
-from stack.archive import restoring, service, shipping
+from stack.archive import on_demand, restoring, shipping
 from stack.archive.objects import Archive
 from stack.archive.shipping import Shipper
 from stack.home import Home
@@ -72,7 +72,7 @@ class Books:
         return shipper
 
     def back_up(self):
-        return service.back_up_now(self.postgres)
+        return on_demand.back_up_now(self.postgres)
 
     def lose_the_database(self):
         shutil.rmtree(self.postgres.data)

@@ -28,6 +28,7 @@ from stack.console import StartupError
 from stack.server import Server
 
 LONGEST_OUTAGE_SECONDS = 30
+FAILOVERS = (Failure.PRIMARY_DIES, Failure.PRIMARY_FREEZES, Failure.PRIMARY_CRASHES)
 RUSH_SECONDS = 0.2
 """A failure strikes up to this long after some customers have tapped."""
 STALE_SECONDS = 6
@@ -73,7 +74,10 @@ class ClusterHavoc(Havoc):
         for node in self.cluster.nodes:
             node.start()
         connection.close()  # The drill's own may still lead to the old primary.
-        self.failovers += self._wait_for_the_cluster(self.cluster.primary) is not primary
+        if self._wait_for_the_cluster(self.cluster.primary) is not primary:
+            self.failovers += 1
+        elif fault in FAILOVERS:
+            self.lapses.append(f"No other node took over when {fault}.")
         if not self.wait(lambda: not restores.is_paused(), seconds=LONGEST_OUTAGE_SECONDS):
             self.lapses.append(f"Till was paused after {fault}.")
         self.wait(lambda: all(map(Future.done, self.sales)), seconds=2 * PATIENCE_SECONDS)

@@ -22,7 +22,7 @@ import progress
 from stack.console import StartupError
 from stack.home import SOURCE, is_checkout
 from stack.ports import LOOPBACK, free_port
-from stack.postgres import postgres_account
+from stack.postgres import postgres_account, processes_in
 from stack.programs import Bundle, program
 from stack.supervisor import Supervisor
 
@@ -71,12 +71,7 @@ class Node:
 
     def postgres(self) -> list[psutil.Process]:
         """The server and its sessions, oldest first. Patroni detaches them from itself."""
-        everyone = psutil.process_iter(["name", "cwd", "create_time"])
-        ours = [
-            each
-            for each in everyone
-            if (each.info["name"], each.info["cwd"]) == ("postgres", str(self.data))
-        ]
+        ours = processes_in(self.data)
         return sorted(ours, key=lambda each: (each.info["create_time"], each.pid))
 
     def patroni(self) -> psutil.Process:

@@ -25,7 +25,7 @@ from payments.models import Payment
 from sandbox.client import wait_for
 from sandbox.world import World
 from stack import database
-from stack.archive import log, service, wal
+from stack.archive import log, on_demand, startup, wal
 from stack.archive.destination import KEY_FILE
 from stack.archive.objects import Archive
 from stack.home import Home
@@ -55,7 +55,7 @@ def measure(world: World, *, payments: int, rounds: int, seconds: int) -> dict[s
     seed_sales(world, payments - later)
     _wait_for_the_archive(postgres)
     report["database_mb"], started = taps.bytes_stored() / 1e6, time.monotonic()
-    report["base_backup_mb"] = service.back_up_now(postgres).size / 1e6
+    report["base_backup_mb"] = on_demand.back_up_now(postgres).size / 1e6
     report["base_backup_seconds"], base_end = time.monotonic() - started, _position()
     seed_sales(world, later)
     _wait_for_the_archive(postgres)
@@ -89,7 +89,7 @@ def _lone_tap_ms(load: Load, seconds: int) -> float:
 @contextmanager
 def _without_the_archive(world: World) -> Iterator[None]:
     """Commits do not wait for the spool, and the receiver and the archiver are frozen."""
-    postgres, archiver = world.server.postgres, world.server.services.children[service.NAME]
+    postgres, archiver = world.server.postgres, world.server.services.children[startup.NAME]
     assert postgres
     receiver = postgres.spooling.receiver.process
     assert receiver

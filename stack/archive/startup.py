@@ -1,19 +1,17 @@
-"""The archiver, as `till up` and `till backup` deal with it."""
+"""What `till up` checks of the archive, and tells of it, as it starts."""
 
 import os
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 
-import progress
-from stack.archive import archiver, bases, health, log, shipping
+from stack.archive import archiver, health, shipping
 from stack.archive.destination import KEY_FILE, Destination, given_key
 from stack.archive.errors import Damaged, Unreachable
 from stack.archive.health import Health
-from stack.archive.objects import Archive, BaseBackup
-from stack.archive.shipping import Shipper
+from stack.archive.objects import Archive
 from stack.console import StartupError, tell
-from stack.home import Home, is_locked, locked
+from stack.home import Home, locked
 from stack.postgres import Postgres
 from stack.supervisor import python
 
@@ -21,7 +19,6 @@ NAME = "archiver"
 COMMAND = python("stack.archive.archiver")
 # Enough for new books. Larger ones serve while their first base backup is taken.
 FIRST_BASE_TIMEOUT_SECONDS = 10
-SHIPPING_TIMEOUT_SECONDS = 300
 
 
 def check_settings(home: Home, *, is_private: bool) -> None:
@@ -75,36 +72,3 @@ def advice(home: Home) -> str:
         f"The archive is in {destination.url}. Nothing can be restored without its key, so keep a "
         f"copy of {'TILL_BACKUP_KEY' if has_own_key else home.path / KEY_FILE} off this machine."
     )
-
-
-def back_up_now(postgres: Postgres) -> BaseBackup:
-    """It returns once the archive also has the log that the base backup needs."""
-    home = postgres.home
-    running = Health.read(home.path) if is_locked(home.path / archiver.LOCK) else None
-    if running and running.url != Destination.chosen(home.path).url:
-        raise StartupError(f"Till is archiving to {running.url}; set TILL_BACKUP_URL as it has it.")
-    archive = Archive.of(home)
-    with progress.step("Taking a base backup"), ExitStack() as locks:
-        shipper = None
-        if running:
-            archive.keys(home.path)  # This command may have been given another key.
-        else:
-            locks.enter_context(locked(home.path / archiver.LOCK))
-            shipper = Shipper(archive, shipping.join(archive, postgres, has_current_keys=False))
-        locks.enter_context(locked(home.path / bases.LOCK))
-        base = bases.take(archive, postgres.spooling.spool().history.id, postgres)
-        _wait_until_shipped(archive, base, shipper)
-    return base
-
-
-def _wait_until_shipped(archive: Archive, base: BaseBackup, shipper: Shipper | None) -> None:
-    """Without a shipper, it waits for the archiver."""
-    deadline = time.monotonic() + SHIPPING_TIMEOUT_SECONDS
-    while time.monotonic() < deadline:
-        if shipper:
-            shipper.ship()
-            shipper.log.write_record()
-        if log.end_of(archive.pieces(base.history_id)) >= base.end:
-            return
-        time.sleep(0.1)
-    raise StartupError("The log is not reaching the archive; see `till status`.")
