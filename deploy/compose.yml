@@ -16,6 +16,8 @@ services:
       - 127.0.0.1:8000:8000
     volumes:
       - data:/var/lib/till
+      # For TILL_BACKUP_URL=/var/backups/till. User 10001 must own the folder.
+      # - /mnt/second-disk/till:/var/backups/till
     # PostgreSQL leaves processes to be reaped, and its parallel queries need shared memory.
     init: true
     shm_size: 1gb

@@ -1,6 +1,7 @@
 """`till backup` and `till restore`: of the archive, or of a dump in a folder."""
 
 import os
+import re
 import shutil
 import subprocess
 from contextlib import ExitStack
@@ -29,7 +30,7 @@ class Moment(click.ParamType[float]):
     ) -> float:
         example = "2026-06-02T14:30:00+02:00, or 2026-06-02T12:30:00Z for UTC"
         try:
-            moment = datetime.fromisoformat(value.strip())
+            moment = datetime.fromisoformat(re.sub(r"(?i)\s*UTC$", "Z", value.strip()))
         except ValueError:
             self.fail(f"Write it as in {example}.", param, ctx)
         if moment.tzinfo is None:

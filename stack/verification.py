@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 
 import progress
 from stack import books, dumps
-from stack.archive import restoring
+from stack.archive import histories, restoring
 from stack.archive.sources import Sources
 from stack.archive.spool import spools_in
 from stack.console import StartupError
@@ -33,7 +33,9 @@ def of_archive() -> str:
     with _scratch_home() as home:
         postgres = Postgres(home)
         sources = Sources(archive, spools)
-        restored = restoring.rebuild(sources, home, postgres.data, to=None, history_id=None)
+        own = histories.marked_in(Home.chosen() / postgres.data.name)
+        named = own if own in sources.histories else None
+        restored = restoring.rebuild(sources, home, postgres.data, to=None, history_id=named)
         if not archive.destination.is_elsewhere and (files := Home.chosen() / "files").exists():
             shutil.copytree(files, home.path / "files", ignore=HALF_WRITTEN, copy_function=_link)
         with postgres.running():

@@ -2,6 +2,7 @@
 told the banks, so it begins a new history and Till is paused."""
 
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import psycopg
@@ -55,7 +56,7 @@ def begin_history(
     history = histories.new_history(
         data, system=system, timeline=timeline, start=start, after=earlier
     )
-    spool = Spool.create(home, history)
+    spool = Spool.create(home, replace(history, is_of_a_copy=bool(pause_because)))
     histories.mark(data, history)
     return spool
 

@@ -33,6 +33,8 @@ class History:
     """The archive has had the log at least this far, so a restore that gets less has failed."""
     written_at: float = 0
     """When the log was last added to."""
+    is_of_a_copy: bool = False
+    """It began on a database that had gone back, so an earlier history may have more."""
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))

@@ -189,5 +189,5 @@ def _is_torn(log: HistoryLog, start: int, end: int) -> bool:
     if end - start > LONGEST_TORN_RECORD or start < log.history.start:
         return False
     segments = range(wal.segment_start(start), end, wal.SEGMENT_SIZE)
-    content = b"".join(log.read(each, min(end, each + wal.SEGMENT_SIZE)) for each in segments)
+    content = b"".join(log.read(each, min(end, each + wal.SEGMENT_SIZE))[0] for each in segments)
     return replay.is_one_torn_record(content[start % wal.SEGMENT_SIZE :], start)

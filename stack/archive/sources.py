@@ -25,15 +25,15 @@ class HistoryLog:
         self.pieces = archive.pieces(history.id)
         self.end = max(spooled_to, log.end_of(self.pieces), history.shipped_to, history.start)
 
-    def read(self, start: int, end: int) -> bytes:
-        """From a segment's start."""
-        try:
-            return self._read(start, end)
-        except Missing:  # An archiver may have moved it since the pieces were listed.
+    def read(self, start: int, end: int) -> tuple[bytes, Damaged | None]:
+        """From a segment's start. Gives as much as is unbroken, and what cut that short."""
+        content, fault = self._read(start, end)
+        if isinstance(fault, Missing):  # An archiver may have moved it since they were listed.
             self.pieces = self.archive.pieces(self.history.id)
             return self._read(start, end)
+        return content, fault
 
-    def _read(self, start: int, end: int) -> bytes:
+    def _read(self, start: int, end: int) -> tuple[bytes, Damaged | None]:
         name = wal.segment_name(self.history.timeline, start)
         fault: Damaged = Missing(f"The archive lacks some of segment {name} of the log.")
         content, pieces = b"", [each for each in self.pieces if start <= each.start < end]
@@ -46,9 +46,7 @@ class HistoryLog:
                     fault = error
         if self.spool and start + len(content) < end:
             content += self.spool.read(start + len(content), end)
-        if start + len(content) < end:
-            raise fault
-        return content[: end - start]
+        return content[: end - start], fault if start + len(content) < end else None
 
 
 @dataclass(frozen=True)
@@ -73,21 +71,22 @@ class ReplayPlan:
                     each.history.timeline_history
                 )
 
-        def fetch(segment: tuple[HistoryLog, int, int]) -> int:
+        def fetch(segment: tuple[HistoryLog, int, int]) -> tuple[int, Damaged | None]:
             source, start, end = segment
             file = folder / wal.segment_name(source.history.timeline, start)
-            file.write_bytes(source.read(start, end).ljust(wal.SEGMENT_SIZE, b"\0"))
-            return start + wal.written_length(file)
+            content, fault = source.read(start, end)
+            file.write_bytes(content.ljust(wal.SEGMENT_SIZE, b"\0"))
+            return start + wal.written_length(file), fault
 
-        reached, pool = 0, ThreadPoolExecutor(FETCHES_AT_ONCE)
+        reached, fault, pool = 0, None, ThreadPoolExecutor(FETCHES_AT_ONCE)
         try:
-            for end in pool.map(fetch, segments):
-                reached = end
-        except Damaged as fault:
-            return reached, fault
+            for fetched in pool.map(fetch, segments):
+                reached, fault = fetched
+                if fault:
+                    break
         finally:
             pool.shutdown(cancel_futures=True)
-        return reached, None
+        return reached, fault
 
 
 class Sources:
@@ -119,6 +118,11 @@ class Sources:
         *earlier, history = begun
         if any(each.written_at > max(history.began_at, at or 0) for each in earlier):
             raise StartupError(f"Two copies of these books ran at once. {self._choices()}")
+        if earlier and history.is_of_a_copy and history.id not in self.spools:
+            raise StartupError(
+                f"History {history.id} began on a copy of these books, which may have been out of "
+                f"date. {self._choices()}"
+            )
         return history
 
     def plans(self, history: History, *, at: float | None) -> Iterator[ReplayPlan]:

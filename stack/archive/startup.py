@@ -46,6 +46,8 @@ def checked(postgres: Postgres) -> Iterator[None]:
     try:
         yield
     finally:
+        if (last := Health.read(home.path)) and last.log_error:
+            tell(f"The archive lacks the latest commits, which are in wal/. {last.log_error}")
         health.forget(home.path)
 
 

@@ -68,6 +68,6 @@ def test_a_restore_to_a_time_needs_its_offset_and_the_private_database(tmp_path)
     outside = Till(till.home, DATABASE_URL="postgresql:///unused")
 
     assert "it is ambiguous" in till.run("restore", "--to", "2026-10-25 02:30").stderr
-    assert "has not come yet" in till.run("restore", "--to", "2999-01-01T00:00Z").stderr
+    assert "has not come yet" in till.run("restore", "--to", "2999-01-01 00:00 UTC").stderr
     assert "name a dump's FOLDER" in outside.run("restore").stderr
     assert not till.home.exists()

@@ -47,5 +47,5 @@ def test_an_outage_is_told_stops_no_sale_and_loses_nothing_once_it_is_over(
         wait_for(lambda: not told("log_error"), "the archiver to recover")
         books.sell("just before the stop")
 
-    (new := Books(tmp_path / "new machine")).restore()
+    (new := Books(tmp_path / "new machine")).restore(history=books.spool.history.id)
     assert new.sales() == ["in the outage", "just before the stop"]

@@ -52,18 +52,18 @@ def test_nothing_leaves_the_spool_for_a_disk_that_has_been_unmounted(books, else
         assert books.back_up() in books.archive.bases(books.spool.history.id)
 
 
-def test_the_log_before_a_hole_is_kept(books, elsewhere, monkeypatch):
+def test_the_log_before_a_hole_is_kept_and_can_be_restored(books, elsewhere, monkeypatch):
     with books.running():
         books.back_up()
-        books.sell("before the hole")
-        before = books.ship().log.loose
+        chosen, _ = books.sell("before the hole"), books.sell("next")
+        books.ship()
         monkeypatch.delenv("TILL_BACKUP_URL")
         books.finish_the_segment(), books.finish_the_segment(), books.ship()
         monkeypatch.setenv("TILL_BACKUP_URL", str(elsewhere))
         books.finish_the_segment(), books.ship()
 
-        assert before
-        assert {*before} < {*books.archive.pieces(books.spool.history.id)}
+    books.lose_the_database(), books.restore(to=chosen)
+    assert books.sales() == ["before the hole"]
 
 
 def test_pruning_keeps_the_parent_of_a_history_that_never_had_a_base(books):

@@ -115,6 +115,9 @@ def test_a_machine_that_was_replaced_is_paused_when_it_comes_back(books, elsewhe
         books.ship()
         assert books.pauses() == ["Another copy of these books has run since this one stopped."]
 
+    with pytest.raises(StartupError, match="may have been out of date"):
+        Books(tmp_path / "third machine").restore()
+
 
 @slow
 def test_an_archive_is_refused_to_other_books_and_one_with_a_hole_needs_a_new_base(
