@@ -115,7 +115,7 @@ def test_a_machine_that_was_replaced_is_paused_when_it_comes_back(books, elsewhe
         books.ship()
         assert books.pauses() == ["Another copy of these books has run since this one stopped."]
 
-    with pytest.raises(StartupError, match="may have been out of date"):
+    with pytest.raises(StartupError, match="`till restore --history HISTORY` takes one"):
         Books(tmp_path / "third machine").restore()
 
 
