@@ -16,6 +16,8 @@ from stack.home import Home, write_private
 from stack.programs import program
 
 DUMP, KEYS = "database.dump", "keys.json"
+# A stored file has a hidden name until it is whole.
+HALF_WRITTEN = shutil.ignore_patterns(".*")
 
 
 def back_up(home: Home, url: str, folder: Path) -> None:
@@ -66,9 +68,8 @@ def _copy_missing(source: Path, target: Path) -> None:
         if not Path(to).exists():
             shutil.copy2(file, to)
 
-    half_written = shutil.ignore_patterns(".*")
     with progress.step("Copying the files"):
-        shutil.copytree(source, target, ignore=half_written, copy_function=copy, dirs_exist_ok=True)
+        shutil.copytree(source, target, ignore=HALF_WRITTEN, copy_function=copy, dirs_exist_ok=True)
 
 
 def _run(name: str, url: str, *arguments: str, title: str) -> None:

@@ -22,7 +22,6 @@ from stack.home import Home, locked
 from stack.postgres import Postgres
 from stack.supervisor import python
 
-HALF_WRITTEN = shutil.ignore_patterns(".*")
 SETTINGS = ("TILL_", "PG", "REPLICA_URL", "BROKER_URL")
 
 
@@ -37,7 +36,9 @@ def of_archive() -> str:
         named = own if own in sources.histories else None
         restored = restoring.rebuild(sources, home, postgres.data, to=None, history_id=named)
         if not archive.destination.is_elsewhere and (files := Home.chosen() / "files").exists():
-            shutil.copytree(files, home.path / "files", ignore=HALF_WRITTEN, copy_function=_link)
+            shutil.copytree(
+                files, home.path / "files", ignore=dumps.HALF_WRITTEN, copy_function=_link
+            )
         with postgres.running():
             _audit(home, postgres.url)
     return f"The archive restores, and its books pass the audit. {restored.summary}"

@@ -63,7 +63,6 @@ def rebuild_record(request: HttpRequest, exception: WorkException, answers: Answ
 def upload_copy(request: HttpRequest, exception: WorkException, answers: Answers) -> None:
     """Till counts its lines as filed when the restore is next reconciled."""
     _require(exception, "upload_copy")
-    answers["file"].seek(0)
     store_copy(
         Acquirer.objects.get(pk=told_apart_by(exception)), exception.subject_id, answers["file"]
     )
@@ -86,11 +85,13 @@ def record_payouts(request: HttpRequest, exception: WorkException, answers: Answ
 
 def restore_actions(exception: WorkException) -> dict[str, bool]:
     """By action, whether it applies."""
-    return {
-        name: open_losses(loss).filter(pk=exception.pk).exists() for name, loss in LOSSES.items()
-    }
+    return {action: _applies(exception, action) for action in LOSSES}
+
+
+def _applies(exception: WorkException, action: str) -> bool:
+    return open_losses(LOSSES[action]).filter(pk=exception.pk).exists()
 
 
 def _require(exception: WorkException, action: str) -> None:
-    if not restore_actions(exception)[action]:
+    if not _applies(exception, action):
         raise Refusal("That does not apply to this exception.")

@@ -9,7 +9,10 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile, TemporaryFile
 from typing import IO, Any
 
+from django.conf import settings
 from django.core.files.storage import FileSystemStorage, default_storage
+
+from core.refusals import Refusal
 
 
 class CreateOnlyStorage(FileSystemStorage):
@@ -96,3 +99,10 @@ def all_under(folder: str) -> Iterator[str]:
     yield from (f"{folder}/{name}" for name in files if not name.startswith("."))
     for name in folders:
         yield from all_under(f"{folder}/{name}")
+
+
+def require_allowed_size(file: IO[bytes], what: str = "file") -> None:
+    """Raises Refusal. The file is left at its start."""
+    if file.seek(0, os.SEEK_END) > settings.MAX_FILE_BYTES:
+        raise Refusal(f"A {what} may have at most {settings.MAX_FILE_BYTES} bytes.")
+    file.seek(0)

@@ -1,6 +1,5 @@
 """A payout that comes back returns to the store's balance, and its account is paused."""
 
-import os
 from collections import Counter
 from datetime import datetime
 from functools import partial
@@ -10,7 +9,7 @@ from django.conf import settings
 from django.db import transaction
 
 from core.db.locks import Lock
-from core.files.storage import sha256, store_once
+from core.files.storage import require_allowed_size, sha256, store_once
 from core.files.tables import UnreadableFile
 from core.money import Money
 from core.refusals import Refusal
@@ -60,9 +59,7 @@ def receive(name: str, file: IO[bytes], *, now: datetime) -> None:
 
 def import_returns(name: str, file: IO[bytes], *, now: datetime) -> str:
     """Opens a transaction. Says what it did. A report that has come before changes nothing."""
-    if file.seek(0, os.SEEK_END) > settings.MAX_FILE_BYTES:
-        raise Refusal(f"A file may have at most {settings.MAX_FILE_BYTES} bytes.")
-    file.seek(0)
+    require_allowed_size(file)
     try:
         reports = read_status_reports(file.read())
     except UnreadableFile as error:

@@ -3,19 +3,17 @@
 What is rebuilt from it is charged for good, so a report that looks misread is refused whole.
 """
 
-import os
 from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
 from typing import IO
-
-from django.conf import settings
 
 from acquirers.capabilities.records import Record
 from acquirers.models import Acquirer
 from acquirers.protocol import CallType
 from acquirers.services import ReportStyle, read_report
 from core.clock import CLOCKS_AGREE_WITHIN
+from core.files.storage import require_allowed_size
 from core.files.tables import UnreadableFile
 from core.money import Money
 from core.refusals import Refusal
@@ -77,9 +75,7 @@ def take_upload(upload: Upload, name: str, *, by: str, now: datetime) -> None:
 
 
 def _read(file: IO[bytes], style: ReportStyle) -> list[Record]:
-    if file.seek(0, os.SEEK_END) > settings.MAX_FILE_BYTES:
-        raise Refusal(f"A file may have at most {settings.MAX_FILE_BYTES:,} bytes.")
-    file.seek(0)
+    require_allowed_size(file)
     try:
         return list(read_report(file, style))
     except UnreadableFile as fault:

@@ -6,14 +6,13 @@ from datetime import date, datetime
 from io import BytesIO, StringIO
 from typing import IO, Any
 
-from django.conf import settings
 from urllib3.exceptions import HTTPError
 
 from acquirers.models import Acquirer
 from acquirers.protocol import WORD
 from acquirers.services import http_request
 from core.db.sql import release_connection
-from core.files.storage import DifferentFileStored, store_once
+from core.files.storage import DifferentFileStored, require_allowed_size, store_once
 from core.refusals import Refusal
 from settlement import transports
 from settlement.formats import FORMATS
@@ -73,9 +72,8 @@ def fetch_copies(acquirer: Acquirer, file_ids: list[str], *, now: datetime) -> N
 
 def store_copy(acquirer: Acquirer, file_id: str, file: IO[bytes]) -> None:
     """It is stored as Till wrote it, whatever an editor has done to its line ends."""
-    if len(content := file.read(settings.MAX_FILE_BYTES + 1)) > settings.MAX_FILE_BYTES:
-        raise Refusal(f"A file may have at most {settings.MAX_FILE_BYTES:,} bytes.")
-    lines = content.decode("utf-8-sig", errors="replace").splitlines()
+    require_allowed_size(file)
+    lines = file.read().decode("utf-8-sig", errors="replace").splitlines()
     text = "".join(f"{line}\n" for line in lines if line.strip())
     extension = "csv" if text.startswith(("header,", "manifest,")) else "txt"
     try:

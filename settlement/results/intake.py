@@ -1,13 +1,11 @@
 """Takes in an acquirer's result files. Each is kept, and checked whole before any of it posts."""
 
 import hashlib
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import IO
 
-from django.conf import settings
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
@@ -15,10 +13,9 @@ from acquirers.capabilities.payouts import ReportFiles, reports_payouts
 from acquirers.models import Acquirer
 from acquirers.services import connector_for
 from core.db.locks import Lock
-from core.files.storage import sha256, store_once
+from core.files.storage import require_allowed_size, sha256, store_once
 from core.files.tables import UnreadableFile
 from core.money import Money, currency_choices
-from core.refusals import Refusal
 from payments.models import Attempt
 from pci.card_numbers import masked
 from settlement.delivery import interventions
@@ -100,8 +97,7 @@ def receive_result(acquirer: Acquirer, name: str, file: IO[bytes], *, now: datet
 
 def examine(acquirer: Acquirer, name: str, file: IO[bytes], *, now: datetime) -> ResultFile:
     """What the file is, or why it is refused. Stores nothing."""
-    if file.seek(0, os.SEEK_END) > settings.MAX_FILE_BYTES:
-        raise Refusal(f"A result file may have at most {settings.MAX_FILE_BYTES} bytes.")
+    require_allowed_size(file, "result file")
     channel, digest = Channel.of(acquirer), sha256(file)
     layout: str = Channel.Format.CSV if name.lower().endswith(".csv") else channel.format
     if movements.is_a_failures_report(file):

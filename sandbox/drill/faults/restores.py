@@ -26,6 +26,7 @@ from settlement import transports
 from settlement.delivery import interventions
 from settlement.exceptions.resolutions import close_exception
 from settlement.models import Channel, FileState, Manifest, Part
+from stack.dumps import HALF_WRITTEN
 from stack.programs import program
 from worklist.exceptions import Decision
 from worklist.kinds import ExceptionKind
@@ -69,7 +70,7 @@ class Restores:
         with TemporaryDirectory() as folder:
             dump, files = Path(folder, "dump"), Path(folder, "files")
             _run("pg_dump", "--format=custom", f"--file={dump}")
-            shutil.copytree(self.files, files, ignore=shutil.ignore_patterns(".*"))
+            shutil.copytree(self.files, files, ignore=HALF_WRITTEN)
             yield
             for child in self.server.processes.children.values():
                 child.kill()
