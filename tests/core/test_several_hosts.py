@@ -98,7 +98,6 @@ def test_a_worker_leaves_a_frozen_host_as_soon_as_a_request_would(own_port, sett
     settings.DATABASE_SILENCE = timedelta(seconds=0.5)
     with Relay.in_the_way() as relay, among(relay.server_address[1], own_port):
         assert port_in_use() != own_port
-        connection.pool.wait()  # A connection that froze half made would fail the next caller too.
         relay.stall_at(b"SELECT 2", whole_server=True)
         started = time.monotonic()
 
@@ -108,6 +107,15 @@ def test_a_worker_leaves_a_frozen_host_as_soon_as_a_request_would(own_port, sett
 
         assert port_in_use() == own_port
         assert time.monotonic() - started < settings.BACKGROUND_DATABASE_SILENCE.total_seconds() / 2
+
+
+@pytest.mark.slow
+def test_a_host_that_freezes_as_a_connection_is_made_is_passed_over(own_port, settings):
+    settings.DATABASE_SILENCE = timedelta(seconds=0.5)
+    with Relay.in_the_way() as relay, among(relay.server_address[1], own_port):
+        relay.stall_at(b"till.whole_timeline", whole_server=True)
+
+        assert port_in_use() == own_port
 
 
 @pytest.fixture

@@ -173,7 +173,6 @@ class PooledConnection(WatchedConnection):
             # The pool's own thread connects, but a request may be waiting for it.
             with timeouts.applied(timeouts.for_call()):
                 connection = super().connect(conninfo, **options)
-                connection.has_a_claim_to_record = connection._ask(HAS_A_CLAIM_TO_RECORD)
         except psycopg.OperationalError:
             cls.is_server_down = True
             raise
@@ -184,6 +183,13 @@ class PooledConnection(WatchedConnection):
         connection.adapters.register_loader(TIMESTAMPTZ, loader)
         if settings.PREPARES_STATEMENTS and connection.server_pid:
             connection.prepared = set()
+        return connection
+
+    @classmethod
+    def _connect_to_one(cls, conninfo: str, options: dict[str, Any]) -> Any:
+        """Asked here, so that a host which freezes at this question gives way to the next."""
+        connection = super()._connect_to_one(conninfo, options)
+        connection.has_a_claim_to_record = connection._ask(HAS_A_CLAIM_TO_RECORD)
         return connection
 
     def still_has_a_standby(self) -> bool:
